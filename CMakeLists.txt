@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.24)
+
+file(STRINGS include/bintally.h version_lines REGEX "^#define BTY_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers "." version)
+project(bintally VERSION ${version} DESCRIPTION "Exact counting at the speed of memory" LANGUAGES C)
+
+option(BINTALLY_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(BINTALLY_CLI "Build the command-line tool" ON)
+option(BINTALLY_TESTS "Build the tests" OFF)
+option(BINTALLY_BENCH "Build the scoreboard and its peers" OFF)
+option(BINTALLY_WERROR "Treat warnings as errors" OFF)
+set(BINTALLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Compilers.cmake)
+
+add_subdirectory(src)
+include(cmake/Install.cmake)
+if(BINTALLY_CLI OR BINTALLY_TESTS OR BINTALLY_BENCH)
+  add_subdirectory(bench)
+endif()
+if(BINTALLY_CLI)
+  add_subdirectory(cli)
+endif()
+if(BINTALLY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,59 @@
+# Languages, and the flags that all targets share.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+enable_language(CXX)
+
+set(BINTALLY_HAS_CUDA OFF)
+if(BINTALLY_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(BINTALLY_CUDA AND CMAKE_CUDA_COMPILER)
+  set(BINTALLY_HAS_CUDA ON)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE capabilities ERROR_QUIET)
+    # The kernels need compute capability 8.0.
+    string(REGEX MATCHALL "([89]|[1-9][0-9])\\.[0-9]" capabilities "${capabilities}")
+    string(REPLACE "." "" architectures "${capabilities}")
+    list(REMOVE_DUPLICATES architectures)
+    if(NOT architectures)
+      set(architectures 80-real 90)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to build for")
+  endif()
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12.0 REQUIRED)
+  message(STATUS "bintally: CUDA back end for architectures ${CMAKE_CUDA_ARCHITECTURES}")
+elseif(BINTALLY_CUDA)
+  message(STATUS "bintally: nvcc was not found, so the CUDA back end is left out")
+endif()
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+add_compile_definitions(_DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
+# Contraction would let the CPU and the GPU round differently. Without traps, compilers may
+# vectorise comparisons; no value changes.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off;-fno-trapping-math;-fno-math-errno>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:$<$<NOT:$<BOOL:$<TARGET_PROPERTY:BINTALLY_PEER>>>:-fmad=false>;-Xcompiler=-Wall,-Wextra,-ffp-contract=off>")
+if(BINTALLY_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
+                      "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+if(BINTALLY_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${BINTALLY_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${BINTALLY_SANITIZE})
+endif()

@@ -1,0 +1,400 @@
+/* bintally: exact counting at the speed of memory, on CPUs and NVIDIA GPUs.
+ *
+ * Results   never depend on the instruction set, thread count, device or order of the samples.
+ * Errors    are returned as a bty_status, and bty_context_error() names the cause. The library
+ *           never prints, exits or aborts. A failed call leaves its histogram as it was, unless the
+ *           status is BTY_ERROR_DEVICE.
+ * Threads   may use different contexts and histograms at once. Each context and each histogram
+ *           serves one call at a time, and that includes calls that only read.
+ * GPU calls are queued on the context's stream and return at once. Those that must wait say so.
+ * Options   structs begin with their size: set it with BTY_INIT. Zero is every field's default, and
+ *           a null pointer stands for all defaults. Later versions only append to them.
+ */
+#ifndef BINTALLY_H
+#define BINTALLY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BTY_VERSION_MAJOR 0
+#define BTY_VERSION_MINOR 1
+#define BTY_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define BTY_API __attribute__((visibility("default")))
+#else
+#define BTY_API
+#endif
+
+/* Initialises a struct that begins with its size: bty_fill_options o = BTY_INIT(o); */
+#ifdef __cplusplus
+#define BTY_INIT(variable)                                                                         \
+    [] {                                                                                           \
+        decltype(variable) initial{};                                                              \
+        initial.size = sizeof initial;                                                             \
+        return initial;                                                                            \
+    }()
+#else
+#define BTY_INIT(variable)                                                                         \
+    { .size = sizeof(variable) }
+#endif
+
+#define BTY_MAX_DIMS 8                   /* dimensions of an array */
+#define BTY_MAX_AXES 16                  /* axes of a histogram */
+#define BTY_MAX_BINS (INT64_C(1) << 30)  /* bins of an axis */
+#define BTY_MAX_CELLS (INT64_C(1) << 31) /* slices x product of (bins + 2) over the axes */
+
+/* The version of the library in use, such as "0.1.0". */
+BTY_API const char *bty_version(void);
+
+typedef enum bty_status {
+    BTY_OK = 0,
+    BTY_ERROR_ARGUMENT = 1,  /* an argument is invalid */
+    BTY_ERROR_MEMORY = 2,    /* host or GPU memory ran out; the context still works */
+    BTY_ERROR_NO_DEVICE = 3, /* the GPU asked for is absent, or CUDA was not built in */
+    BTY_ERROR_DEVICE = 4,    /* the GPU failed */
+    BTY_ERROR_LIMIT = 5,     /* the request exceeds a documented limit */
+    BTY_ERROR_OVERFLOW = 6,  /* an exact integer result does not fit its type */
+    BTY_ERROR_MISMATCH = 7,  /* two histograms differ in axes, slices or weights */
+    BTY_ERROR_FORMAT = 8     /* exported bytes are damaged, or from a later version */
+} bty_status;
+
+/* A short, static description of a status. */
+BTY_API const char *bty_status_text(bty_status status);
+
+/* ---- Arrays ---------------------------------------------------------------------------------- */
+
+typedef enum bty_type {
+    BTY_BOOL = 1, /* one byte; anything but zero is 1 */
+    BTY_U8 = 2,
+    BTY_I8 = 3,
+    BTY_U16 = 4,
+    BTY_I16 = 5,
+    BTY_U32 = 6,
+    BTY_I32 = 7,
+    BTY_U64 = 8,
+    BTY_I64 = 9,
+    BTY_F16 = 10,
+    BTY_BF16 = 11,
+    BTY_F32 = 12,
+    BTY_F64 = 13
+} bty_type;
+
+/* Bytes per element, or 0 if `type` is not a type. */
+BTY_API size_t bty_type_size(bty_type type);
+/* "bool", "u8" ... "f64", or NULL if `type` is not a type. */
+BTY_API const char *bty_type_name(bty_type type);
+
+typedef enum bty_space {
+    BTY_HOST = 0,
+    BTY_CUDA = 1 /* memory of the context's GPU */
+} bty_space;
+
+/* A view of memory that the caller owns. Inputs are never written to. `data` and the strides are
+ * multiples of the element size. An array with no elements is valid, and its `data` may be null. */
+typedef struct bty_array {
+    void *data; /* the element whose indices are all zero */
+    bty_type type;
+    bty_space space;
+    int32_t ndim; /* 0 to BTY_MAX_DIMS */
+    int64_t shape[BTY_MAX_DIMS];
+    int64_t strides[BTY_MAX_DIMS]; /* in bytes; may be negative or zero */
+} bty_array;
+
+/* A contiguous array in C order. */
+static inline bty_array bty_dense(const void *data, bty_type type, bty_space space, int ndim,
+                                  const int64_t *shape) {
+    bty_array array = {(void *)data, type, space, ndim, {0}, {0}};
+    uint64_t stride = bty_type_size(type);
+    for (int dim = ndim <= BTY_MAX_DIMS ? ndim : 0; dim-- > 0;) {
+        array.shape[dim] = shape[dim];
+        array.strides[dim] = (int64_t)stride;
+        stride *= (uint64_t)shape[dim];
+    }
+    return array;
+}
+
+/* `length` consecutive elements. */
+static inline bty_array bty_vector(const void *data, bty_type type, bty_space space,
+                                   int64_t length) {
+    return bty_dense(data, type, space, 1, &length);
+}
+
+/* An interleaved image of shape height x width x channels whose rows are `row_bytes` apart. */
+static inline bty_array bty_image(const void *data, bty_type type, bty_space space, int64_t height,
+                                  int64_t width, int64_t channels, int64_t row_bytes) {
+    const int64_t shape[3] = {height, width, channels};
+    bty_array array = bty_dense(data, type, space, 3, shape);
+    array.strides[0] = row_bytes;
+    return array;
+}
+
+/* ---- Contexts -------------------------------------------------------------------------------- */
+
+/* Owns the choice of device, the stream, the thread count, scratch memory and the error text. */
+typedef struct bty_context bty_context;
+
+/* `allocate` returns memory aligned to 64 bytes, or NULL. For BTY_CUDA both functions are ordered
+ * on `stream`, like cudaMallocAsync and cudaFreeAsync. They are called on the caller's thread. */
+typedef struct bty_allocator {
+    void *(*allocate)(void *user, size_t bytes, void *stream);
+    void (*release)(void *user, void *memory, size_t bytes, void *stream);
+    void *user;
+} bty_allocator;
+
+typedef struct bty_context_options {
+    size_t size;
+    bty_allocator host_allocator; /* must outlive the context and the histograms it creates */
+    bty_allocator cuda_allocator; /* likewise */
+} bty_context_options;
+
+typedef enum bty_device {
+    /* GPU data is processed on the GPU. Host data goes there only when that is faster, start-up and
+     * transfer included. */
+    BTY_DEVICE_AUTO = 0,
+    /* CUDA is never touched, and GPU data is refused. */
+    BTY_DEVICE_CPU = 1,
+    /* Host data is streamed through the GPU too. */
+    BTY_DEVICE_CUDA = 2
+} bty_device;
+
+/* Makes no CUDA call. On failure *context is NULL. */
+BTY_API bty_status bty_context_create(const bty_context_options *options, bty_context **context);
+/* Queued GPU work still completes. NULL is allowed. */
+BTY_API void bty_context_destroy(bty_context *context);
+/* Why the latest failed call failed. Valid until the next call on this context. */
+BTY_API const char *bty_context_error(const bty_context *context);
+
+/* Chooses where work runs, and which GPU is the context's (0 at first). BTY_DEVICE_CUDA starts that
+ * GPU now, and fails with BTY_ERROR_NO_DEVICE if it is absent. */
+BTY_API bty_status bty_context_set_device(bty_context *context, bty_device device, int gpu);
+/* The most CPU threads a call may use; 0 is OpenMP's default. A forked child uses one. */
+BTY_API bty_status bty_context_set_threads(bty_context *context, int threads);
+/* The cudaStream_t for later GPU work; NULL is the default stream. As with any GPU buffer, it is up
+ * to the caller to order uses of one histogram on different streams. */
+BTY_API bty_status bty_context_set_stream(bty_context *context, void *stream);
+/* Waits for the context's stream, and reports (once) any error that queued work has found. */
+BTY_API bty_status bty_context_wait(bty_context *context);
+
+typedef struct bty_cpu_info {
+    size_t size;
+    const char *instruction_set; /* in use: "portable", "avx2" or "avx512" */
+    int32_t threads;
+} bty_cpu_info;
+
+typedef struct bty_gpu_info {
+    size_t size;
+    char name[128];
+    int32_t compute_capability; /* 90 for 9.0 */
+    int32_t multiprocessors;
+    uint64_t memory_bytes;
+    uint64_t shared_memory_bytes; /* per block */
+} bty_gpu_info;
+
+BTY_API bty_status bty_describe_cpu(bty_context *context, bty_cpu_info *info);
+/* GPUs are numbered from 0. Past the last, returns BTY_ERROR_NO_DEVICE and says why. */
+BTY_API bty_status bty_describe_gpu(bty_context *context, int gpu, bty_gpu_info *info);
+
+/* ---- Minimum and maximum --------------------------------------------------------------------- */
+
+enum {
+    BTY_ONLY_FINITE = 1,  /* skip infinities */
+    BTY_ONLY_POSITIVE = 2 /* skip zero and negative values */
+};
+
+/* Writes the least and the greatest of `values` to `out`, two consecutive elements of the same type
+ * in either space. NaN is skipped, and -0 is less than +0. If nothing is left, out[0] is the type's
+ * greatest value and out[1] its least (+inf and -inf for floats). Values in host memory are always
+ * read by the CPU. Waits if `values` and `out` are in different spaces. */
+BTY_API bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t flags,
+                              const bty_array *out);
+
+/* ---- Axes ------------------------------------------------------------------------------------ */
+
+typedef enum bty_axis_kind {
+    /* Bin i holds first + i * width <= x < first + (i + 1) * width, in exact arithmetic. */
+    BTY_AXIS_INTEGER = 1,
+    /* Equal bins from lo to hi. If both ends are decimals of up to 15 digits, each edge is the
+     * double nearest its decimal value; otherwise, nearest its binary value. */
+    BTY_AXIS_EVEN = 2,
+    /* Bins of equal ratio from lo > 0 to hi, with edges rounded in the same way. */
+    BTY_AXIS_LOG = 3,
+    /* bins + 1 non-decreasing edges, which may be infinite. */
+    BTY_AXIS_EDGES = 4
+} bty_axis_kind;
+
+enum {
+    /* Even, log and edges axes: the last bin does not hold its upper edge, as it otherwise does. */
+    BTY_AXIS_OPEN = 1,
+    /* Integer axes: the bin is floor((x - first) / width) mod bins. Only infinities are below or
+     * above. width * bins is at most 2^63. */
+    BTY_AXIS_PERIODIC = 2,
+    /* Integer axes: `first` holds the bits of a uint64_t. */
+    BTY_AXIS_UNSIGNED = 4
+};
+
+/* Bin i holds edge[i] <= x < edge[i + 1]. Samples of any type are compared with edges exactly. */
+typedef struct bty_axis {
+    bty_axis_kind kind;
+    uint32_t flags;
+    int64_t bins;
+    int64_t first;      /* integer axes */
+    uint64_t width;     /* integer axes */
+    double lo, hi;      /* even and log axes */
+    const void *edges;  /* edges axes: in host memory; a histogram keeps its own copy */
+    bty_type edge_type; /* edges axes: BTY_F64, BTY_I64 or BTY_U64 */
+} bty_axis;
+
+static inline bty_axis bty_integer_axis(int64_t bins, int64_t first, uint64_t width) {
+    const bty_axis axis = {BTY_AXIS_INTEGER, 0, bins, first, width, 0, 0, NULL, BTY_F64};
+    return axis;
+}
+
+static inline bty_axis bty_even_axis(int64_t bins, double lo, double hi) {
+    const bty_axis axis = {BTY_AXIS_EVEN, 0, bins, 0, 0, lo, hi, NULL, BTY_F64};
+    return axis;
+}
+
+static inline bty_axis bty_log_axis(int64_t bins, double lo, double hi) {
+    const bty_axis axis = {BTY_AXIS_LOG, 0, bins, 0, 0, lo, hi, NULL, BTY_F64};
+    return axis;
+}
+
+static inline bty_axis bty_edges_axis(int64_t bins, const double *edges) {
+    const bty_axis axis = {BTY_AXIS_EDGES, 0, bins, 0, 0, 0, 0, edges, BTY_F64};
+    return axis;
+}
+
+/* Writes the axis's bins + 1 edges: the very values that samples are compared with, except that
+ * integer edges past 2^53 are rounded. */
+BTY_API bty_status bty_axis_edges(bty_context *context, const bty_axis *axis, double *edges);
+
+typedef struct bty_fit_options {
+    size_t size;
+    int64_t bins;        /* exactly this many bins from the least value to the greatest, or */
+    double width;        /* as many bins of this width as it takes, with edges at its multiples */
+    int32_t logarithmic; /* non-zero: a log axis over the positive values; not with `width` */
+} bty_fit_options;
+
+/* Chooses an axis that holds every finite value. Integers get an integer axis, unless `width` is a
+ * fraction or the axis is logarithmic. With neither `bins` nor `width`, an 8-bit type gets a bin
+ * for each value of the type, integers that span at most 256 values get unit bins, and other data
+ * gets at most 100 bins whose width is 1, 2 or 5 times a power of ten.
+ *
+ * Only the type and the extremes matter, so data that comes in pieces can be fitted by passing the
+ * bty_minmax() results of the pieces. Waits if `values` is in GPU memory. */
+BTY_API bty_status bty_axis_fit(bty_context *context, const bty_array *values,
+                                const bty_fit_options *options, bty_axis *axis);
+
+/* ---- Histograms ------------------------------------------------------------------------------ */
+
+/* Exact 64-bit counts, and optionally exact sums of weights, over one or more axes. It may be used
+ * with any context, and filled from host and GPU memory alike. */
+typedef struct bty_histogram bty_histogram;
+
+typedef enum bty_weighting {
+    BTY_UNWEIGHTED = 0,
+    BTY_FLOAT_WEIGHTS = 1,  /* weights of any type; sums are read as correctly rounded f64 */
+    BTY_INTEGER_WEIGHTS = 2 /* weights of integer types; sums are read as exact i64, or as f64 */
+} bty_weighting;
+
+typedef struct bty_histogram_options {
+    size_t size;
+    int64_t slices; /* independent histograms held side by side, one per channel or row; 0 is 1 */
+    bty_weighting weighting;
+    int32_t squares; /* non-zero: also sum the squared weights, each square rounded to f64 */
+} bty_histogram_options;
+
+/* Memory for the bins is allocated by the first call that needs it. On failure *histogram is NULL.
+ */
+BTY_API bty_status bty_histogram_create(bty_context *context, const bty_axis *axes, int axis_count,
+                                        const bty_histogram_options *options,
+                                        bty_histogram **histogram);
+/* GPU memory is released in the order of the context's stream. A null histogram is allowed. */
+BTY_API void bty_histogram_destroy(bty_context *context, bty_histogram *histogram);
+/* Empties every bin. */
+BTY_API bty_status bty_histogram_clear(bty_context *context, bty_histogram *histogram);
+
+typedef struct bty_histogram_info {
+    size_t size;
+    const bty_axis *axes; /* valid as long as the histogram */
+    int32_t axis_count;
+    int64_t slices;
+    bty_weighting weighting;
+    int32_t squares;
+} bty_histogram_info;
+
+BTY_API bty_status bty_histogram_describe(bty_context *context, const bty_histogram *histogram,
+                                          bty_histogram_info *info);
+
+typedef struct bty_fill_options {
+    size_t size;
+    /* Bit d is set if dimension d of the arrays selects the slice. Several dimensions number the
+     * slices in C order. For one histogram per channel of a bty_image(), this is 1 << 2. */
+    uint32_t slice_dims;
+    int64_t first_slice;      /* added to the number of every slice */
+    const bty_array *weights; /* required by a weighted histogram, refused by any other */
+    const bty_array *mask;    /* bool, u8 or i8: samples where it is zero count as masked */
+} bty_fill_options;
+
+/* Adds samples. `samples` points to one array per axis. These, the weights and the mask have one
+ * shape and are in one space; their types and strides are free.
+ *
+ * Host arrays have been consumed when the call returns. GPU arrays are read in stream order and the
+ * call does not wait, with one exception: float weights on more than 2^16 cells, whose range is
+ * found first so that each cell needs only a few words. */
+BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
+                                      const bty_array *samples, const bty_fill_options *options);
+
+/* Adds `other`, exactly. Their edges, slices and weighting must agree. Waits for any GPU fills. */
+BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
+                                       bty_histogram *other);
+
+typedef enum bty_quantity {
+    BTY_COUNTS = 0, /* into u64 or i64 */
+    BTY_SUMS = 1,   /* into f64; with integer weights, into i64 too (or BTY_ERROR_OVERFLOW) */
+    BTY_SQUARES = 2 /* into f64 */
+} bty_quantity;
+
+enum {
+    BTY_READ_FLOW =
+        1 /* each axis has two more bins: the samples below it first, those above last */
+};
+
+/* Overwrites `out`, a contiguous array of slices x bins of axis 0 x bins of axis 1 ... elements, in
+ * C order. Reading into host memory waits for any GPU fills. Reading into GPU memory waits only if
+ * the CPU has counted part of the histogram, and leaves an overflow for the next wait to report. */
+BTY_API bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram,
+                                      bty_quantity quantity, uint32_t flags, const bty_array *out);
+
+/* total = in_range + below + above + missing + masked. A masked sample is nothing else. One with a
+ * NaN on any axis is missing. Otherwise the first axis it lies outside makes it below or above. */
+typedef struct bty_totals {
+    size_t size;
+    uint64_t total, in_range, below, above, missing, masked;
+} bty_totals;
+
+#define BTY_ALL_SLICES (-1)
+
+/* Accounts for every sample of one slice, or of BTY_ALL_SLICES. Waits for any GPU fills. */
+BTY_API bty_status bty_histogram_totals(bty_context *context, bty_histogram *histogram,
+                                        int64_t slice, bty_totals *totals);
+
+/* Writes the whole, exact state as portable bytes that every later version can import. Equal
+ * histograms give equal bytes. Sets *size; with a null `buffer`, does nothing else. Waits for any
+ * GPU fills. */
+BTY_API bty_status bty_histogram_export(bty_context *context, bty_histogram *histogram,
+                                        void *buffer, size_t capacity, size_t *size);
+/* Creates a histogram from exported bytes, which need not be trusted. */
+BTY_API bty_status bty_histogram_import(bty_context *context, const void *buffer, size_t size,
+                                        bty_histogram **histogram);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,69 @@
+/* A fill on the CPU: fill_plan.c chooses the method, fill.c walks the samples, and fill_flush.c
+ * and fill_cache.c bring what the threads have counted into the histogram. */
+#ifndef BTY_CPU_FILL_H
+#define BTY_CPU_FILL_H
+
+#include "cpu/kernels.h"
+#include "cpu/runs.h"
+
+#include <pthread.h>
+
+typedef enum bty_fill_method {
+    BTY_FILL_DIRECT,   /* into the tally, of which no two threads touch the same slice */
+    BTY_FILL_PRIVATE,  /* into each thread's own counters and sums */
+    BTY_FILL_PATTERNS, /* the same, but counting 8- or 16-bit patterns, later folded into bins */
+    BTY_FILL_CACHED    /* atomically into the tally, through each thread's cache of busy cells */
+} bty_fill_method;
+
+enum { BTY_FILL_LOCKS = 64 };
+
+typedef struct bty_fill_plan {
+    const bty_fill_job *job;
+    const bty_kernels *kernels;
+    bty_fill_method method;
+    int workers;
+    bty_tiling tiling;
+    uint32_t slice_rows; /* private rows per slice: its cells, or the bit patterns */
+    uint32_t rows;       /* private rows in all */
+    uint32_t copies, copy_stride;
+    bool narrow;
+    size_t worker_bytes; /* of scratch */
+} bty_fill_plan;
+
+typedef struct bty_fill_team {
+    bty_fill_plan plan;
+    char *scratch;
+    int64_t next_patch;
+    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards stripes of the tally */
+} bty_fill_team;
+
+typedef struct bty_fill_worker {
+    bty_fill_team *team;
+    int index;
+    bty_patch patch;
+    int64_t unflushed; /* samples */
+    bty_counters counters;
+    bty_sums sums[BTY_MAX_SUMS];
+    uint32_t *tags; /* of the cache: a row's cell plus one, or zero while the row is free */
+} bty_fill_worker;
+
+/* With `frugal`, the plan needs no scratch. */
+void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool frugal,
+                   bty_fill_plan *plan);
+/* Points a worker's tables into `scratch`, and returns the bytes that they take. */
+size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_worker *worker);
+
+/* Adds the worker's tables to the tally and zeroes them. They hold the slices of its patch. */
+void bty_flush_private(bty_fill_worker *worker);
+void bty_flush_patterns(bty_fill_worker *worker);
+void bty_flush_cache(bty_fill_worker *worker);
+
+/* Counts a batch of cells of the tally. `weights` is null, or of the widened weight type. */
+void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                             int count);
+
+static inline bty_type bty_weight_type(const bty_fill_job *job) {
+    return bty_widened_type(job->layout->operands[job->axis_count].type);
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* The inner loops that increment counters. `keys` are unsigned integers of a constant `size`. */
+#ifndef BTY_CPU_KERNELS_INCREMENT_H
+#define BTY_CPU_KERNELS_INCREMENT_H
+
+#include "cpu/kernels/declare.h"
+
+typedef enum increment_style {
+    INCREMENT_SPREAD, /* over the copies: for few counters, or keys that repeat */
+    INCREMENT_SINGLE, /* one copy, to spare the cache */
+    INCREMENT_NARROW  /* 8-bit counters, to spare it further */
+} increment_style;
+
+BTY_INLINE size_t key_at(const void *keys, int size, int64_t index) {
+    return bty_load_bits((const char *)keys + index * size, size);
+}
+
+/* Whether `count` elements are all the same. Most data is ruled out by a few probes. */
+BTY_INLINE bool all_equal(const void *elements, int size, int count) {
+    const size_t first = key_at(elements, size, 0);
+    size_t probes = 0;
+    for (int quarter = 1; quarter <= 4; quarter++)
+        probes |= first ^ key_at(elements, size, count * quarter / 4 - 1);
+    if (!BTY_UNLIKELY(probes == 0))
+        return false;
+    const uint64_t word = first * (UINT64_MAX / (UINT64_MAX >> (64 - 8 * size)));
+    uint64_t differences = 0;
+    for (int offset = 0; offset < count * size; offset += 8) {
+        uint64_t other;
+        memcpy(&other, (const char *)elements + offset, sizeof other);
+        differences |= word ^ other;
+    }
+    return differences == 0;
+}
+
+/* Chooses how to count the stretch that starts with this block. */
+BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters counters) {
+    if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES)
+        return INCREMENT_SPREAD;
+    int repeats = 0;
+    for (int i = 0; i < BTY_BLOCK / 2; i++)
+        repeats += (key_at(keys, size, i) == key_at(keys, size, i + 1)) |
+                   (key_at(keys, size, i) == key_at(keys, size, i + 2));
+    if (repeats >= 3)
+        return INCREMENT_SPREAD;
+    return counters.narrow ? INCREMENT_NARROW : INCREMENT_SINGLE;
+}
+
+/* The empty asm statements keep compilers from "vectorising" the keys' loads into lane extracts. */
+BTY_INLINE void increment_block(const void *keys, int size, bty_counters counters,
+                                increment_style style) {
+    __asm__ volatile("" : "+r"(keys) : : "memory");
+    if (style == INCREMENT_SPREAD) {
+        uint32_t *copies[BTY_COPIES];
+        for (uint32_t copy = 0; copy < BTY_COPIES; copy++) {
+            copies[copy] =
+                counters.wide + (size_t)(copy & (counters.copies - 1)) * counters.copy_stride;
+            __asm__("" : "+r"(copies[copy]));
+        }
+#pragma GCC unroll 64
+        for (int i = 0; i < BTY_BLOCK; i++)
+            copies[i % BTY_COPIES][key_at(keys, size, i)]++;
+    } else if (style == INCREMENT_SINGLE) {
+#pragma GCC unroll 64
+        for (int i = 0; i < BTY_BLOCK; i++)
+            counters.wide[key_at(keys, size, i)]++;
+    } else {
+#pragma GCC unroll 16
+        for (int i = 0; i < BTY_BLOCK; i++) {
+            const size_t key = key_at(keys, size, i);
+            if (BTY_UNLIKELY(++counters.narrow[key] == 0))
+                counters.wide[key] += UINT8_MAX + 1;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,18 @@
+#include "cpu/kernels/declare.h"
+
+#define TEXT_OF_TOKEN(token) #token
+#define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
+
+const bty_kernels KERNEL(kernels) = {
+    .name = TEXT_OF(BTY_ISA_NAME),
+    .classes = {&KERNEL(i32), &KERNEL(i64), &KERNEL(f32), &KERNEL(f64)},
+    .gather = KERNEL(gather),
+    .widen = KERNEL(widen),
+    .count_bytes = KERNEL(count_bytes),
+    .count_halves = KERNEL(count_halves),
+    .count_cells = KERNEL(count_cells),
+    .extend_cells = KERNEL(extend_cells),
+    .place_cells = KERNEL(place_cells),
+    .add_weights = KERNEL(add_weights),
+    .narrow_gaps = KERNEL(narrow_gaps),
+};

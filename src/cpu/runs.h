@@ -1,0 +1,27 @@
+/* Walks a patch as runs: lines of samples with a constant stride in every operand. */
+#ifndef BTY_CPU_RUNS_H
+#define BTY_CPU_RUNS_H
+
+#include "core/context.h"
+#include "core/tiling.h"
+
+typedef struct bty_run {
+    const char *data[BTY_MAX_OPERANDS];
+    int64_t strides[BTY_MAX_OPERANDS];
+    int64_t length;
+    int64_t row, column; /* of the first sample, within the patch */
+    bool down;           /* along a column, not a row */
+} bty_run;
+
+/* Whether the runs of a tiling's patches go down the columns. */
+bool bty_runs_go_down(const bty_tiling *tiling);
+
+void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const bty_patch *patch,
+                      void (*visit)(void *visitor, const bty_run *run), void *visitor);
+
+/* A tiling for threads that take patches as they become free. */
+bty_tiling_goal bty_thread_goal(int workers, int64_t most_slices);
+/* The threads worth using on this many samples. */
+int bty_workers_for(const bty_context *context, int64_t samples);
+
+#endif

@@ -1,0 +1,48 @@
+/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen 4. */
+#ifndef BTY_CPU_TUNING_H
+#define BTY_CPU_TUNING_H
+
+enum {
+    /* Samples mapped, then counted, at a time. Longer blocks keep the vector and the scalar work
+     * from overlapping: 256 is a quarter slower. */
+    BTY_BLOCK = 64,
+    /* Samples between two looks at whether neighbours repeat. */
+    BTY_STRETCH = 4096,
+    /* Samples that pass through all stages together, when there are several operands. */
+    BTY_BATCH = 256,
+    /* How far ahead of the samples to prefetch, in bytes: about one memory latency. */
+    BTY_PREFETCH_BYTES = 2048,
+    /* The buffer that strided bytes are gathered into. Long enough to hide the byte counter's fixed
+     * cost, short enough that three channels of it stay in the L2 cache. */
+    BTY_GATHER_BYTES = 16384,
+    /* With fewer columns than this, a patch is walked down its rows. */
+    BTY_SHORT_ROW = 32,
+
+    /* Copies of the counters. An increment must wait some 7 cycles for the last one of the same
+     * counter, so neighbouring samples use different copies. */
+    BTY_COPIES = 8,
+    /* Copies that fit here are always used; larger ones only where neighbours repeat. */
+    BTY_L1_BYTES = 20 << 10,
+    /* The counters of the slices that a thread works on at once, unless one slice needs more. */
+    BTY_L2_BYTES = 512 << 10,
+    /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
+    BTY_NARROW_CELLS = 1 << 17,
+    /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
+    BTY_PRIVATE_BYTES = 12 << 20,
+    /* Rows in each thread's cache in front of a shared table. */
+    BTY_CACHE_ROWS = 4096,
+    /* How many samples ahead to prefetch counters of a table that does not fit the cache. */
+    BTY_PREFETCH_CELLS = 32,
+
+    /* Samples that make it worth waking a thread, at about 10 us. */
+    BTY_SAMPLES_PER_THREAD = 1 << 16,
+    /* Patches for each thread, so that a slow thread does not hold up the rest. */
+    BTY_PATCHES_PER_THREAD = 16,
+    /* Samples per flush that repay folding all 256 or 65,536 bit patterns into bins. */
+    BTY_SAMPLES_FOR_BYTE_PATTERNS = 2048,
+    BTY_SAMPLES_FOR_HALF_PATTERNS = 1 << 19,
+    /* Samples per counter that repay zeroing and flushing it. */
+    BTY_SAMPLES_PER_COUNTER = 2
+};
+
+#endif

@@ -1,0 +1,202 @@
+// Starts and stops the GPU, and manages its memory.
+#include "cuda/device.cuh"
+
+#include <pthread.h>
+#include <stdio.h>
+
+namespace bty {
+
+bty_status check(bty_context *context, cudaError_t error, const char *doing) {
+    if (error == cudaSuccess)
+        return BTY_OK;
+    cudaGetLastError();
+    if (error == cudaErrorMemoryAllocation)
+        return BTY_FAIL(context, BTY_ERROR_MEMORY, "out of GPU memory while %s", doing);
+    return BTY_FAIL(context, BTY_ERROR_DEVICE, "the GPU failed while %s: %s", doing,
+                    cudaGetErrorString(error));
+}
+
+namespace {
+
+constexpr int MOST_GPUS = 64;
+
+bty_status find_gpu(bty_context *context, int gpu) {
+    int count = 0;
+    int driver = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error != cudaSuccess) {
+        cudaGetLastError();
+        cudaDriverGetVersion(&driver);
+        return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "no GPU: %s",
+                        driver ? cudaGetErrorString(error) : "no NVIDIA driver is installed");
+    }
+    if (gpu < 0 || gpu >= count || gpu >= MOST_GPUS)
+        return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "no GPU %d: this machine has %d", gpu, count);
+    return BTY_OK;
+}
+
+__global__ void probe_kernel() {}
+
+bty_status start(bty_context *context) {
+    if (context->cuda)
+        return BTY_OK;
+    BTY_TRY(find_gpu(context, context->gpu));
+    const UseGpu use(context->gpu);
+    cudaFuncAttributes attributes;
+    if (const cudaError_t error = cudaFuncGetAttributes(&attributes, probe_kernel)) {
+        cudaGetLastError();
+        return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "GPU %d cannot be used: %s", context->gpu,
+                        cudaGetErrorString(error));
+    }
+    bty_cuda cuda = {};
+    cudaDeviceGetAttribute(&cuda.multiprocessors, cudaDevAttrMultiProcessorCount, context->gpu);
+    cudaDeviceGetAttribute(&cuda.shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                           context->gpu);
+    BTY_TRY(check(context, cudaGetLastError(), "starting"));
+    context->cuda = static_cast<bty_cuda *>(
+        bty_allocate(context, &context->host_allocator, sizeof cuda, "the GPU's context"));
+    if (!context->cuda)
+        return BTY_ERROR_MEMORY;
+    *context->cuda = cuda;
+    return BTY_OK;
+}
+
+void stop(bty_context *context) {
+    if (!context->cuda)
+        return;
+    const UseGpu use(context->gpu);
+    release_stages(context);
+    if (context->cuda->overflowed) {
+        cudaStreamSynchronize(stream_of(context));
+        cudaFreeHost(context->cuda->overflowed);
+    }
+    bty_release(&context->host_allocator, context->cuda, sizeof *context->cuda);
+    context->cuda = nullptr;
+}
+
+bty_status wait(bty_context *context) {
+    const UseGpu use(context->gpu);
+    BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
+    int *overflowed = context->cuda->overflowed;
+    if (!overflowed || !*overflowed)
+        return BTY_OK;
+    *overflowed = 0;
+    return BTY_FAIL(context, BTY_ERROR_OVERFLOW, BTY_OVERFLOW_TEXT);
+}
+
+bty_status describe(bty_context *context, int gpu, bty_gpu_info *info) {
+    BTY_TRY(find_gpu(context, gpu));
+    cudaDeviceProp properties;
+    BTY_TRY(check(context, cudaGetDeviceProperties(&properties, gpu), "describing itself"));
+    snprintf(info->name, sizeof info->name, "%.127s", properties.name);
+    info->compute_capability = 10 * properties.major + properties.minor;
+    info->multiprocessors = properties.multiProcessorCount;
+    info->memory_bytes = properties.totalGlobalMem;
+    info->shared_memory_bytes = properties.sharedMemPerBlockOptin;
+    return BTY_OK;
+}
+
+bty_status check_pointer(bty_context *context, const void *data, const char *name) {
+    const UseGpu use(context->gpu);
+    cudaPointerAttributes found;
+    BTY_TRY(check(context, cudaPointerGetAttributes(&found, data), "locating an array"));
+    if (found.type == cudaMemoryTypeUnregistered)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s: data at %p is not GPU memory", name,
+                        data);
+    if (found.type == cudaMemoryTypeDevice && found.device != context->gpu)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is on GPU %d, but the context on GPU %d",
+                        name, found.device, context->gpu);
+    return BTY_OK;
+}
+
+// The pools are ours, not the device's default one, whose settings belong to the program. They
+// last as long as the process, because histograms may outlive contexts.
+cudaError_t find_pool(int gpu, cudaMemPool_t *pool) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static cudaMemPool_t pools[MOST_GPUS];
+    cudaError_t error = cudaSuccess;
+    pthread_mutex_lock(&lock);
+    if (!pools[gpu]) {
+        cudaMemPoolProps properties = {};
+        properties.allocType = cudaMemAllocationTypePinned;
+        properties.location = {cudaMemLocationTypeDevice, gpu};
+        uint64_t kept = POOL_KEEPS_BYTES;
+        error = cudaMemPoolCreate(&pools[gpu], &properties);
+        if (error == cudaSuccess)
+            error = cudaMemPoolSetAttribute(pools[gpu], cudaMemPoolAttrReleaseThreshold, &kept);
+    }
+    *pool = pools[gpu];
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+// A context on another GPU may still read, clear or destroy a histogram.
+cudaStream_t stream_for(const bty_context *context, const bty_heap *heap) {
+    return heap->gpu == context->gpu ? stream_of(context) : nullptr;
+}
+
+bty_status zero(bty_context *context, const bty_heap *heap, void *memory, size_t bytes) {
+    const UseGpu use(heap->gpu);
+    return check(context, cudaMemsetAsync(memory, 0, bytes, stream_for(context, heap)), "clearing");
+}
+
+cudaMemoryType memory_type(const void *address) {
+    cudaPointerAttributes found = {};
+    cudaPointerGetAttributes(&found, address);
+    return found.type;
+}
+
+bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) {
+    const UseGpu use(heap->gpu);
+    const cudaStream_t stream = stream_for(context, heap);
+    cudaError_t error =
+        copy.rows == 1 ? cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream)
+                       : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
+                                           copy.bytes, copy.rows, cudaMemcpyDefault, stream);
+    // A pageable source has already been copied aside; a pinned one has not.
+    if (error == cudaSuccess && (memory_type(copy.to) != cudaMemoryTypeDevice ||
+                                 memory_type(copy.from) == cudaMemoryTypeHost))
+        error = cudaStreamSynchronize(stream);
+    return check(context, error, "copying");
+}
+
+} // namespace
+
+bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, const char *purpose,
+                    void **memory) {
+    const UseGpu use(heap->gpu);
+    const bty_allocator &allocator = heap->allocator;
+    cudaError_t error = cudaSuccess;
+    *memory = nullptr;
+    if (allocator.allocate) {
+        *memory = allocator.allocate(allocator.user, bytes, stream_for(context, heap));
+        error = *memory ? cudaSuccess : cudaErrorMemoryAllocation;
+    } else {
+        cudaMemPool_t pool;
+        error = find_pool(heap->gpu, &pool);
+        if (error == cudaSuccess)
+            error = cudaMallocFromPoolAsync(memory, bytes, pool, stream_for(context, heap));
+    }
+    if (error == cudaSuccess)
+        return BTY_OK;
+    char doing[128];
+    snprintf(doing, sizeof doing, "allocating %zu bytes for %s", bytes, purpose);
+    *memory = nullptr;
+    return check(context, error, doing);
+}
+
+void release(bty_context *context, const bty_heap *heap, void *memory, size_t bytes) {
+    const UseGpu use(heap->gpu);
+    if (heap->allocator.release)
+        heap->allocator.release(heap->allocator.user, memory, bytes, stream_for(context, heap));
+    else
+        cudaFreeAsync(memory, stream_for(context, heap));
+}
+
+} // namespace bty
+
+const bty_backend bty_cuda_backend = {
+    bty::start,    bty::stop,    bty::wait,     bty::describe,  bty::check_pointer,
+    bty::allocate, bty::release, bty::zero,     bty::copy_rows, bty::fill,
+    bty::carry,    bty::read,    bty::extremes,
+};

@@ -1,0 +1,52 @@
+// The GPU's tuning numbers, each with its reason. Measured on an H100.
+#pragma once
+
+#include <stdint.h>
+
+namespace bty {
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+// Threads on a multiprocessor, in one block or two. With 64 registers each they fill it.
+constexpr int RESIDENT_THREADS = 1024;
+// 16-byte loads in flight per thread: 64 KiB a multiprocessor covers the latency of memory.
+constexpr int VECTORS_IN_FLIGHT = 4;
+// Samples per thread and operand in the general kernel. More would spill registers.
+constexpr int BATCH = 8;
+// Rows shorter than this many bytes are mostly ragged ends, and go to the general kernel.
+constexpr int LEAST_VECTOR_ROW_BYTES = 128;
+// Samples per launch. Counters and indices then fit 32 bits.
+constexpr int64_t MOST_SAMPLES_PER_LAUNCH = 3 << 29;
+
+// Shared memory per multiprocessor that copies of counters may take. The rest is left to the L1
+// cache, which loads in flight need.
+constexpr int COPIES_BYTES = 136 << 10;
+// The most that thresholds and tables may take of it.
+constexpr int LOOKUP_BYTES = 96 << 10;
+// Samples per counter that repay zeroing and flushing it; below this they go to global memory.
+constexpr double LEAST_SAMPLES_PER_COUNTER = 0.25;
+
+// A warp adopts a new hot cell when it leads the old one by this many of 32 votes. Changing is
+// cheap for counts, and dearer for sums.
+constexpr int HOT_LEAD_FOR_COUNTS = 4;
+constexpr int HOT_LEAD_FOR_SUMS = 8;
+// 32-bit limbs per sum in shared memory. Six take f64 weights across at least 96 binades.
+constexpr int MOST_LIMBS = 6;
+// Rows of the cache in front of global memory, and the batches after which it is emptied.
+constexpr int MOST_CACHE_ROWS = 8192;
+constexpr int BATCHES_PER_REVIEW = 64;
+
+// Partitioning pays from this many samples, and sorts this many at a time (256 MiB of keys).
+constexpr int64_t LEAST_PARTITION_SAMPLES = 1 << 21;
+constexpr int64_t PARTITION_SAMPLES = 1 << 27;
+
+// Host data: one core copies about a fifth of what PCIe carries, and a buffer this long makes the
+// cost of its two launches small.
+constexpr int MOST_STAGING_THREADS = 16;
+constexpr int STAGING_BYTES = 4 << 20;
+
+// Freed GPU memory that the default pool keeps for reuse.
+constexpr uint64_t POOL_KEEPS_BYTES = 1 << 30;
+
+} // namespace bty
