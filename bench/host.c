@@ -1,0 +1,75 @@
+#include "bench.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static void *allocate(size_t bytes) {
+    return calloc(bytes, 1);
+}
+
+static void copy(void *to, const void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+}
+
+static void generate(const workload *load, int64_t start, int64_t count, void *out) {
+    const size_t size = bty_type_size(load->type);
+#pragma omp parallel for if (count > 1 << 16)
+    for (int64_t i = 0; i < count; i++)
+        workload_store(load, start + i, size, (char *)out + (size_t)i * size);
+}
+
+static void reference(const reference_job *job) {
+    const int64_t words = job->weights ? REFERENCE_WEIGHTED_WORDS : 1;
+    for (int64_t i = 0; i < job->length; i++) {
+        int64_t added[REFERENCE_WEIGHTED_WORDS];
+        const int64_t cell = reference_cell(job, i, added);
+        for (int64_t word = 0; cell >= 0 && word < words; word++)
+            job->cells[cell * words + word] += added[word];
+    }
+}
+
+static double time_run(void (*run)(void *), void *argument) {
+    struct timespec start;
+    struct timespec end;
+    (void)clock_gettime(CLOCK_MONOTONIC, &start);
+    run(argument);
+    (void)clock_gettime(CLOCK_MONOTONIC, &end);
+    return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+}
+
+typedef struct reading {
+    const uint8_t *data;
+    size_t bytes;
+    int threads;
+    volatile unsigned result;
+} reading;
+
+/* Memory moves in 64-byte lines, so touching a byte of each reads it all. */
+static void read_lines(void *argument) {
+    reading *job = argument;
+    unsigned sum = 0;
+#pragma omp parallel for num_threads(job->threads) reduction(+ : sum)
+    for (size_t i = 0; i < job->bytes; i += 64)
+        sum += job->data[i];
+    job->result = sum;
+}
+
+static double read_floor(const void *data, size_t bytes, int threads) {
+    reading job = {data, bytes, threads, 0};
+    return bench_median(bench_platform_of(BTY_HOST, 0), read_lines, &job, 5);
+}
+
+#ifdef BENCH_HAS_CUDA
+const bench_platform *bench_gpu_platform(int gpu);
+#endif
+
+const bench_platform *bench_platform_of(bty_space space, int gpu) {
+    static const bench_platform host = {allocate,  free,     copy,      generate,
+                                        reference, time_run, read_floor};
+#ifdef BENCH_HAS_CUDA
+    if (space == BTY_CUDA)
+        return bench_gpu_platform(gpu);
+#endif
+    (void)gpu;
+    return space == BTY_HOST ? &host : NULL;
+}

@@ -1,0 +1,1 @@
+"""Times bintally beside its peers and the floor, and checks every answer."""

@@ -1,0 +1,88 @@
+"""The jobs that are timed, and their targets."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    type: str
+    bins: int  # per axis; 0 finds the minimum and maximum instead
+    target: float = 0  # GPU: most time over the floor's. CPU: least speed over the best peer's
+    axes: int = 1
+    log: bool = False
+    weights: str = ""
+    mask: bool = False
+    channels: int = 1
+    row_length: int = 0  # if not 0, each row of this length gets its own histogram
+    length: int = 0  # if not 0, replaces the usual size
+    against_cub: bool = False  # the target is a share of CUB's time, not of the floor's
+    special_targets: tuple[tuple[str, float], ...] = ()
+
+    def target_for(self, distribution: str) -> float:
+        return dict(self.special_targets).get(distribution, self.target)
+
+
+GPU_ROWS = [
+    Row("u8-256", "u8", 256, 1.05),
+    Row("i32-256", "i32", 256, 1.05),
+    Row("u16-4096", "u16", 4096, 1.1),
+    Row("i32-4096", "i32", 4096, 1.1),
+    Row("u16-65536", "u16", 65536, 1.5),
+    Row("i32-65536", "i32", 65536, 1.15),
+    Row("f32-256", "f32", 256, 1.1),
+    Row("f32-1000", "f32", 1000, 1.15),
+    Row("f32-10000", "f32", 10000, 1.15),
+    Row("f32-log-1000", "f32", 1000, 1.5, log=True),
+    Row("i32-256-short", "i32", 256, 0.6, length=300_000, against_cub=True),
+    Row("rgb-u8", "u8", 256, 1.2, channels=3),
+    Row("rows-u8", "u8", 256, 1.2, row_length=1 << 18),
+    Row("minmax-f32", "f32", 0, 1.05),
+    Row("minmax-u8", "u8", 0, 1.05),
+    Row("i32-2^20", "i32", 1 << 20, 4),
+    Row("i32-2^24", "i32", 1 << 24, 12),
+    Row("weighted-i32-256", "i32", 256, 1.25, weights="f32"),
+    Row("weighted-i32-4096", "i32", 4096, 1.25, weights="f32"),
+    Row("joint-f32-256x256", "f32", 256, 1.3, axes=2),
+    # These have no target of their own, and get twice that of their nearest row.
+    Row("i64-4096", "i64", 4096, 2.2),
+    Row("f64-1000", "f64", 1000, 2.3),
+    Row("f16-256", "f16", 256, 2.2),
+    Row("rgb-u16-4096", "u16", 4096, 2.4, channels=3),
+    Row("masked-f32-1000", "f32", 1000, 2.3, mask=True),
+    Row("short-rows-f32-64", "f32", 64, 2.4, row_length=256),
+    Row("weighted-f64-1000", "f64", 1000, 2.5, weights="f64"),
+]
+
+CPU_ROWS = [
+    Row("u8-256", "u8", 256, 1.0, special_targets=(("image", 1.2), ("constant", 5))),
+    Row("u16-4096", "u16", 4096, 1.0),
+    Row("u16-65536", "u16", 65536, 1.1),
+    Row("i32-256", "i32", 256, 4),
+    Row("i32-65536", "i32", 65536, 4),
+    Row("i32-2^20", "i32", 1 << 20, 4),
+    Row("f32-1000", "f32", 1000, 3),
+    Row("f64-1000", "f64", 1000, 2.3),
+    Row("f32-log-1000", "f32", 1000, 5, log=True),
+    Row("f64-log-1000", "f64", 1000, 5, log=True),
+    Row("joint-f32-256x256", "f32", 256, 4, axes=2),
+    Row("joint-f64-256x256", "f64", 256, 2.5, axes=2),
+    Row("weighted-f32-1000", "f32", 1000, 1.0, weights="f32"),
+    Row("weighted-f64-1000", "f64", 1000, 1.0, weights="f64"),
+    # These need only be ahead of the peers.
+    Row("rgb-u8", "u8", 256, 1, channels=3),
+    Row("i64-4096", "i64", 4096, 1),
+    Row("f16-256", "f16", 256, 1),
+    Row("masked-u8-256", "u8", 256, 1, mask=True),
+    Row("short-rows-f32-64", "f32", 64, 1, row_length=256),
+    Row("i32-2^24", "i32", 1 << 24, 1),
+    Row("minmax-f32", "f32", 0, 1),
+]
+
+# Host data, on the GPU and with the automatic choice of device.
+HOST_ROWS = [
+    Row("u8-256", "u8", 256, 1.6),
+    Row("f32-log-1000", "f32", 1000, log=True),
+    Row("i32-2^24", "i32", 1 << 24),
+    Row("weighted-f64-1000", "f64", 1000, weights="f64"),
+]

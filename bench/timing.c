@@ -1,0 +1,29 @@
+#include "bench.h"
+
+#include <stdlib.h>
+
+static int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double bench_median(const bench_platform *platform, void (*run)(void *), void *argument,
+                    int repeats) {
+    double seconds[255];
+    const size_t count = repeats < 1 ? 1 : repeats > 255 ? 255 : (size_t)repeats;
+    platform->time(run, argument);
+    for (size_t i = 0; i < count; i++)
+        seconds[i] = platform->time(run, argument);
+    qsort(seconds, count, sizeof *seconds, compare_doubles);
+    return seconds[count / 2];
+}
+
+void bench_run_call(void *argument) {
+    bench_call *call = argument;
+    if (call->status == BTY_OK && !call->histogram)
+        call->status = bty_minmax(call->context, call->samples, 0, call->extremes);
+    if (call->status == BTY_OK && call->histogram)
+        call->status = bty_histogram_clear(call->context, call->histogram);
+    if (call->status == BTY_OK && call->histogram)
+        call->status =
+            bty_histogram_fill(call->context, call->histogram, call->samples, call->options);
+}
