@@ -1,0 +1,91 @@
+/* Each kind of counter, on each distribution, with enough samples to carry and flush. */
+#include "oracle.h"
+
+#include "bintally_tuning.h"
+
+static void check_size(fixture *f, bty_type type, int64_t bins, int64_t length, distribution dist) {
+    const scenario s = one_axis(bty_integer_axis(bins, 0, 1), new_vector(f, type, length));
+    scatter(f, &s.samples[0], dist, -1, (double)bins);
+    check_scenario(f, &s);
+    release_held(f);
+}
+
+static void check_distributions(fixture *f, bty_type type, int64_t bins, int64_t length) {
+    for (int i = 0; i < rounds(DIST_IMAGE); i++)
+        check_size(f, type, bins, length, (distribution)((DIST_ZIPF + i) % DIST_IMAGE));
+}
+
+static void bytes(fixture *f) {
+    check_distributions(f, BTY_U8, 254, 700001);
+}
+
+static void thousands_of_bins(fixture *f) {
+    check_distributions(f, BTY_U16, 4096, 600001);
+    check_distributions(f, BTY_I64, 20000, 300001);
+}
+
+static void sixteen_bits_of_bins(fixture *f) {
+    check_distributions(f, BTY_I32, 65536, 2500001);
+}
+
+static void millions_of_bins(fixture *f) {
+    check_distributions(f, BTY_I32, 200000, 2200001);
+    check_size(f, BTY_I32, 5000000, 2200001, DIST_ZIPF);
+    check_size(f, BTY_I32, 5000000, 300001, DIST_SORTED);
+}
+
+/* A few cells, far apart and never in long runs, push narrow counters over again and again. */
+static void narrow_counters_carry(fixture *f) {
+    enum { LENGTH = 1 << 25 };
+    const int32_t cycle[] = {0, 32769, 5, 65535, 32774, 40000, 12};
+    int32_t *samples = guarded(f, LENGTH * sizeof *samples, true);
+    for (int64_t i = 0; i < LENGTH; i++)
+        samples[i] = cycle[i % 7];
+    const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, LENGTH));
+    for (int64_t bins = 65536; bins <= 262144; bins *= 4) {
+        const bty_axis axis = bty_integer_axis(bins, 0, 1);
+        bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
+        assert_ok(f, bty_histogram_fill(f->context, histogram, &array, NULL));
+        const int64_t *counts = read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins);
+        for (int i = 0; i < 7; i++)
+            assert_int_equal(counts[cycle[i]], (LENGTH + 6 - i) / 7);
+    }
+}
+
+static void large_joint_histograms(fixture *f) {
+    for (int64_t bins = 256; bins <= 1024; bins *= 4) {
+        scenario s = {.axis_count = 2};
+        for (int i = 0; i < 2; i++) {
+            s.axes[i] = bty_even_axis(bins, 0, 1);
+            s.samples[i] = new_vector(f, BTY_F32, 2200001);
+            scatter(f, &s.samples[i], i ? DIST_ZIPF : DIST_NORMAL, -0.01, 1.01);
+        }
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
+static void strategies_refuse_what_cannot_fit(fixture *f) {
+    const scenario s = one_axis(bty_integer_axis(1 << 22, 0, 1), VECTOR(f, BTY_I32, 1, 2));
+    bty_histogram *histogram = histogram_for(f, &s);
+    if (strcmp(f->target->name, "cuda-naive") != 0) {
+        assert_fails(f, fill_scenario(f, &s, histogram), BTY_ERROR_LIMIT,
+                     "cannot fit 4194304 bins");
+        assert_ok(f, bty_context_tune(f->context, "strategy", "auto"));
+    }
+    assert_ok(f, fill_scenario(f, &s, histogram));
+    check_histogram(f, &s, histogram);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {
+        TEST(bytes, EVERYWHERE | STRATEGIES),
+        TEST(thousands_of_bins, EVERYWHERE),
+        TEST(sixteen_bits_of_bins, EVERYWHERE),
+        TEST(millions_of_bins, EVERYWHERE),
+        TEST(narrow_counters_carry, EVERYWHERE),
+        TEST(large_joint_histograms, EVERYWHERE),
+        TEST(strategies_refuse_what_cannot_fit, STRATEGIES),
+    };
+    return run_cases(cases, COUNT_OF(cases), argc, argv);
+}
