@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -67,15 +68,18 @@ def score(options: argparse.Namespace, job: Job, dist: str, machines: dict[str, 
     table, row = options.table, job.row
     repeats = 101 if row.length else 9 if table == "gpu" else 5
     machine = machines["cpu" if table == "cpu" else "cuda"]
-    seconds, result = job.time_bintally(machine, repeats)
-    right = np.array_equal(result, job.answer)
+    answer = job.answer
+    # The driver wipes freed GPU memory in the background, which would take a share of the bandwidth.
+    time.sleep(0.05)
     floor = time_pinned_upload(job) if table == "host" else job.floor()
+    seconds, result = job.time_bintally(machine, repeats)
+    right = np.array_equal(result, answer)
     results: Iterable[Result] = []
     if options.peers != "none" and table == "gpu":
         results = time_gpu_peers(job, repeats, frameworks=options.peers == "all")
     elif options.peers != "none":
         results = time_cpu_peers(job, 3) if table == "cpu" else time_other_devices(job, machines)
-    peers = describe_peers(results, job.answer)
+    peers = describe_peers(results, answer)
     peer, peer_seconds = min(peers.items(), key=lambda each: each[1], default=("", np.nan))
 
     target = row.target_for(dist)

@@ -102,7 +102,10 @@ class Job:
 
     def floor(self) -> float:
         read = self.machine.platform.floor
-        return sum(read(each.address, each.bytes, self.machine.threads) for each in self.operands)
+        seconds = sum(read(x.address, x.bytes, self.machine.threads) for x in self.operands)
+        # With a histogram for each row, the counts are a real share of the bytes to be moved.
+        written = 8 * self.cells if self.row.row_length else 0
+        return float(seconds * (1 + written / self.samples[0].bytes))
 
     def time_bintally(self, machine: Machine, repeats: int) -> tuple[float, NDArray[Any]]:
         """`machine` may differ from the job's own in the device that counts."""

@@ -105,10 +105,19 @@ BTY_INLINE real_t even_position(const bty_rule *rule, sample_t x) {
     return offset * rule->as.even.scale.REAL;
 }
 
+/* NaN gives `least`. Each processor has one instruction for its own way of saying that. */
+BTY_INLINE real_t clamp_real(real_t x, real_t least, real_t most) {
+#ifdef __CUDA_ARCH__
+    return fmin(fmax(x, least), most);
+#else
+    x = x > least ? x : least;
+    return x < most ? x : most;
+#endif
+}
+
 BTY_INLINE uint32_t even_slot(const bty_rule *rule, sample_t x) {
-    real_t position = even_position(rule, x);
-    position = position > rule->as.even.least.REAL ? position : rule->as.even.least.REAL;
-    position = position < rule->as.even.most.REAL ? position : rule->as.even.most.REAL;
+    const real_t position =
+        clamp_real(even_position(rule, x), rule->as.even.least.REAL, rule->as.even.most.REAL);
     const uint32_t fixed = (uint32_t)(int32_t)position + rule->as.even.bias;
     const uint32_t fraction = fixed & ((1U << rule->as.even.fraction_bits) - 1);
     uint32_t slot = fixed >> rule->as.even.fraction_bits;
@@ -217,7 +226,7 @@ BTY_INLINE uint32_t settle_slot(bty_rule_kind kind, const bty_rule *rule, const 
                                 sample_t x, uint32_t guess) {
     const sample_t *thresholds = (const sample_t *)lookup;
     if (kind == BTY_RULE_EVEN)
-        return ~guess + (x >= thresholds[(int32_t)(~guess - rule->base)]);
+        return ~guess + (x >= thresholds[~(int64_t)rule->base - (int32_t)guess]);
     if (kind == BTY_RULE_TABLE)
         return rule->base + search_thresholds(thresholds, rule->count, ~guess - rule->base, x);
     return periodic_slot_of_any(rule->as.periodic.period, rule->as.periodic.width,

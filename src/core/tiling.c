@@ -20,10 +20,14 @@ static void count_patches(bty_tiling *tiling) {
         tiling->patches *= tiling->shape[dim];
 }
 
-/* Splits the patches until they are a multiple of the workers, or plenty. */
+/* Until the parts are a multiple of the workers, or plenty. */
+int64_t bty_parts_per_patch(int64_t patches, int64_t workers) {
+    return bty_min(workers / greatest_common_divisor(workers, patches),
+                   bty_divide_up(PLENTY_OF_PATCHES * workers, patches));
+}
+
 static void share_out(bty_tiling *tiling, bty_tiling_goal goal) {
-    int64_t parts = goal.workers / greatest_common_divisor(goal.workers, tiling->patches);
-    parts = bty_min(parts, bty_divide_up(PLENTY_OF_PATCHES * goal.workers, tiling->patches));
+    int64_t parts = bty_parts_per_patch(tiling->patches, goal.workers);
     parts = bty_min(parts, tiling->patch_rows * tiling->patch_columns / goal.least_samples);
     if (parts <= 1)
         return;

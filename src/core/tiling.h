@@ -32,6 +32,9 @@ typedef struct bty_tiling_goal {
 
 void bty_tiling_init(bty_tiling *tiling, const bty_layout *layout, bty_tiling_goal goal);
 
+/* Into how many parts to split each patch, so that the workers get equal shares. */
+int64_t bty_parts_per_patch(int64_t patches, int64_t workers);
+
 /* Neighbouring patches share their slices where they can. */
 BTY_INLINE bty_patch bty_patch_at(const bty_tiling *tiling, int64_t index) {
     /* There are at most 2^31 patches in a plane, and 32-bit division is far quicker on a GPU. */

@@ -1,5 +1,5 @@
 // Minimum and maximum, as core/extremes.h defines them.
-#include "cuda/walk.cuh"
+#include "cuda/batch.cuh"
 
 #include <type_traits>
 
@@ -71,8 +71,8 @@ __global__ void __launch_bounds__(THREADS, 2)
     search_vectors(const __grid_constant__ SearchPlan plan) {
     constexpr int SIZE = sizeof(Element);
     Searcher<SIZE> searcher(plan.filter);
-    plan.patches.for_each([&](const bty_patch &patch) {
-        walk_vectors<SIZE>(plan.patches, plan.rows, patch, [&](const Vector &vector, bool, bool) {
+    plan.patches.for_each(blockIdx.x, [&](const Share &share) {
+        walk_vectors<SIZE>(plan.patches, plan.rows, share, [&](const Vector &vector, bool, bool) {
             if (vector.valid == (1U << 16 / SIZE) - 1)
                 return searcher.take_whole(vector);
 #pragma unroll
@@ -88,10 +88,10 @@ template <class Element>
 __global__ void __launch_bounds__(THREADS, 2)
     search_batches(const __grid_constant__ SearchPlan plan) {
     Searcher<sizeof(Element)> searcher(plan.filter);
-    plan.patches.for_each([&](const bty_patch &patch) {
-        walk_batches(plan.patches, patch, [&](const Batch &batch) {
+    plan.patches.for_each(blockIdx.x, [&](const Share &share) {
+        walk_batches(plan.patches, &plan.rows.operand, 1, share, [&](const Batch &batch) {
             Element elements[BATCH];
-            batch.load<Element>(plan.rows.operand, elements);
+            batch.load<Element>(0, elements);
 #pragma unroll
             for (const Element element : elements)
                 searcher.take(element);
@@ -117,8 +117,8 @@ cudaError_t search(bty_context *context, const bty_layout &layout, SearchPlan &p
                         : size == 2 ? search_kernel<uint16_t>(vectors)
                         : size == 4 ? search_kernel<uint32_t>(vectors)
                                     : search_kernel<unsigned long long>(vectors);
-    return launch(context, kernel, {int(bty_min(blocks, plan.patches.tiling.patches)), THREADS, 0},
-                  stream_of(context), plan);
+    return launch(context, kernel, {int(plan.patches.workers), THREADS, 0}, stream_of(context),
+                  plan);
 }
 
 __global__ void store_kernel(const bty_key_filter filter, const bty_gaps *gaps, void *out) {

@@ -11,7 +11,7 @@
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Cached, Partition, Weights };
+enum class Counter { Shared, Packed, Halves, Cached, Partition, Weights };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -56,7 +56,8 @@ struct VectorPlan {
 
 struct BatchPlan {
     Counting counting;
-    int axis_count;
+    int axis_count, operand_count;
+    uint32_t wide_operands; // bit i is set if operand i has 64-bit elements
     bool masked;
     bty_operand operands[BTY_MAX_OPERANDS];
     PlacedRule rules[BTY_MAX_AXES];

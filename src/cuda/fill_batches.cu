@@ -1,5 +1,5 @@
 // The general kernel, with each unweighted counter.
-#include "cuda/batches.cuh"
+#include "cuda/batch_rows.cuh"
 #include "cuda/counters/cached.cuh"
 #include "cuda/counters/packed.cuh"
 #include "cuda/counters/partition.cuh"
@@ -9,7 +9,7 @@ namespace bty {
 namespace {
 
 template <class Counter>
-__global__ void __launch_bounds__(RESIDENT_THREADS, 1)
+__global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_any(const __grid_constant__ BatchPlan plan) {
     Counter counter(plan.counting);
     count_batches(plan, counter,

@@ -1,5 +1,6 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
 #include "cuda/counters/cached.cuh"
+#include "cuda/counters/halves.cuh"
 #include "cuda/counters/packed.cuh"
 #include "cuda/counters/partition.cuh"
 #include "cuda/counters/shared.cuh"
@@ -21,18 +22,22 @@ class Planner {
             return false;
         const int size = bty_size_of(plan.rows.operand.type);
         patterns_ = size == 1;
-        start(plan.counting, VECTORS_IN_FLIGHT, 16 / size);
+        start(plan.counting, RESIDENT_THREADS, VECTORS_IN_FLIGHT, 16 / size);
         counting_->channels = plan.rows.channels;
         counting_->channel_step = plan.rows.channel_step;
         counting_->slice_rows = Divisor::of(patterns_ ? 256 : job_.cells);
-        return plan_local(vectors, &plan.rule);
+        return (size == 2 && plan_halves(vectors, plan.rule)) || plan_local(vectors, &plan.rule);
     }
 
     void plan_batches(BatchPlan &plan, bool may_partition) {
         patterns_ = false;
-        start(plan.counting, BATCH, 1);
+        start(plan.counting, BATCH_THREADS, BATCH, 1);
         plan.axis_count = job_.axis_count;
         plan.masked = job_.masked;
+        plan.operand_count = layout_.operand_count;
+        plan.wide_operands = 0;
+        for (int i = 0; i < layout_.operand_count; i++)
+            plan.wide_operands |= uint32_t(bty_size_of(layout_.operands[i].type) == 8) << i;
         memcpy(plan.operands, layout_.operands, layout_.operand_count * sizeof(bty_operand));
         if (!plan_local(layout_, plan.rules) && !(may_partition && plan_partitions(plan.rules)))
             plan_cache(plan.rules);
@@ -42,7 +47,7 @@ class Planner {
     Launch shape = {};
 
   private:
-    void start(Counting &counting, int columns_per_thread, int samples_per_column) {
+    void start(Counting &counting, int threads, int columns_per_thread, int samples_per_column) {
         counting_ = &counting;
         counting = {};
         counting.tally = *job_.tally;
@@ -50,6 +55,7 @@ class Planner {
         counting.sum_count = job_.sum_count;
         counting.slice_rows = Divisor::of(job_.cells);
         counting.channels = Divisor::of(1);
+        threads_ = threads;
         columns_per_thread_ = columns_per_thread;
         samples_per_column_ = samples_per_column;
     }
@@ -61,7 +67,8 @@ class Planner {
         case Counter::Shared:
             return int64_t(4) * (patterns_ ? counting.rows : spread(counting.rows))
                    << counting.copy_bits;
-        case Counter::Packed: return int64_t(4) * spread(PackedCounter::half_of(counting.rows));
+        case Counter::Packed: return int64_t(4) * PackedCounter::words_for(counting.rows);
+        case Counter::Halves: return HalvesCounter::SHARED_BYTES;
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
         default: return Weights::shared_bytes(counting, shape.threads);
@@ -91,8 +98,10 @@ class Planner {
 
     void cut(const bty_layout &layout, int64_t most_slices, int blocks_each) {
         const int blocks = context_->cuda->multiprocessors * blocks_each;
-        counting_->patches.cut(layout, most_slices, blocks, shape.threads * columns_per_thread_);
-        shape.blocks = int(bty_min(blocks, counting_->patches.tiling.patches));
+        // On sorted data, blocks that take turns would all flush their hot sums to one cell.
+        counting_->patches.cut(layout, most_slices, blocks, shape.threads * columns_per_thread_,
+                               counter != Counter::Weights);
+        shape.blocks = int(counting_->patches.workers);
     }
 
     void finish() {
@@ -102,7 +111,7 @@ class Planner {
     // Where shared memory is small, so are blocks: each thread has a hot row.
     void size_weight_rows() {
         counting_->limbs = MOST_LIMBS;
-        shape.threads = RESIDENT_THREADS;
+        shape.threads = threads_;
         while (int(4 * Weights::planes(*counting_)) * shape.threads > limit_ / 3)
             shape.threads /= 2;
     }
@@ -111,7 +120,7 @@ class Planner {
     bool choose_local_counter() {
         set_local_slices(1);
         counting_->local = true;
-        shape.threads = RESIDENT_THREADS;
+        shape.threads = threads_;
         counter = job_.sum_count ? Counter::Weights : Counter::Shared;
         if (counter == Counter::Weights) {
             size_weight_rows();
@@ -131,16 +140,41 @@ class Planner {
         return rows * (layout.slice_steps[layout.ndim - 1] ? columns : 1);
     }
 
+    // Pays where the rule is more than a subtraction, or the bins would need packed counters.
+    bool plan_halves(const bty_layout &layout, PlacedRule &rule) {
+        const int pairs = context_->cuda->multiprocessors / 2;
+        const int64_t share =
+            bty_layout_samples(&layout_) / bty_max(pairs, bty_layout_slices(&layout_));
+        if (counting_->channels.value > 1 || HalvesCounter::SHARED_BYTES > limit_ || pairs == 0 ||
+            share < LEAST_SAMPLES_FOR_HALVES)
+            return false;
+        if (choose_local_counter() && counter == Counter::Shared &&
+            job_.rules[0]->kind == BTY_RULE_UNIT)
+            return false;
+        counter = Counter::Halves;
+        rule = {*job_.rules[0], NOT_SHARED};
+        counting_->patches.cut(layout, 1, pairs, shape.threads * columns_per_thread_);
+        shape.blocks = 2 * int(counting_->patches.workers);
+        finish();
+        return true;
+    }
+
     bool plan_local(const bty_layout &layout, PlacedRule *rules) {
         if (!choose_local_counter())
             return false;
         place_lookups(rules);
         // Two blocks let one count while the other flushes.
         const int64_t least_bytes = counting_->offset + counter_bytes();
-        const bool two_blocks = counter == Counter::Shared && least_bytes <= COPIES_BYTES / 2 &&
+        const bool two_blocks = counter == Counter::Shared && threads_ == RESIDENT_THREADS &&
+                                least_bytes <= COPIES_BYTES / 2 &&
                                 2 * least_bytes <= context_->cuda->shared_memory &&
                                 bty_layout_slices(&layout) > 1;
         shape.threads /= two_blocks ? 2 : 1;
+        const int64_t columns_each = bty_layout_samples(&layout) / context_->cuda->multiprocessors;
+        while (shape.threads > LEAST_THREADS &&
+               shape.threads * columns_per_thread_ > columns_each &&
+               counting_->rows < uint32_t(shape.threads))
+            shape.threads /= 2;
         const int64_t room =
             bty_max(bty_min(limit_, COPIES_BYTES / (two_blocks ? 2 : 1)), least_bytes) -
             counting_->offset;
@@ -191,10 +225,9 @@ class Planner {
         place_lookups(rules);
         cut(layout_, INT64_MAX, 1);
 
-        const bty_tiling &tiling = counting.patches.tiling;
-        const int64_t batches =
-            bty_divide_up(tiling.patch_rows * tiling.patch_columns, BATCH * shape.threads) *
-            bty_divide_up(tiling.patches, shape.blocks);
+        const Patches &patches = counting.patches;
+        const int64_t batches = bty_divide_up(patches.trips(), patches.parts.value) *
+                                (patches.parts_each + (patches.extra_parts > 0));
         const int64_t tiles = bty_divide_up(batches, 2) * shape.blocks;
         partitions.tiles_per_block = uint32_t(tiles / shape.blocks);
         partitions.tiles = uint32_t(tiles);
@@ -209,7 +242,7 @@ class Planner {
         counting.local = false;
         counting.discard = RowTags::NONE - 1;
         counting.copy_bits = 0;
-        shape.threads = RESIDENT_THREADS;
+        shape.threads = threads_;
         if (counter == Counter::Weights)
             size_weight_rows();
         for (counting.rows = MOST_CACHE_ROWS; counter_bytes() > bty_min(limit_, COPIES_BYTES);)
@@ -225,7 +258,7 @@ class Planner {
     const int limit_;
     Counting *counting_ = nullptr;
     bool patterns_ = false;
-    int columns_per_thread_ = 0, samples_per_column_ = 0;
+    int threads_ = 0, columns_per_thread_ = 0, samples_per_column_ = 0;
 };
 
 // Returns false if there is no memory for the scratch.
@@ -272,7 +305,7 @@ cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_
                        cudaStream_t stream, bool may_allocate) {
     const bool might_partition =
         may_allocate && !job.sum_count &&
-        4 * int64_t(spread(PackedCounter::half_of(job.cells + 1))) > shared_memory_limit(context);
+        4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
     const int64_t most_samples = might_partition ? PARTITION_SAMPLES : MOST_SAMPLES_PER_LAUNCH;
     const int64_t pieces = bty_piece_count(&layout, most_samples);
     cudaError_t error = cudaSuccess;

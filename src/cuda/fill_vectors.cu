@@ -1,4 +1,5 @@
 // The kernel for one axis whose rows are contiguous.
+#include "cuda/counters/halves.cuh"
 #include "cuda/counters/packed.cuh"
 #include "cuda/counters/shared.cuh"
 
@@ -38,25 +39,38 @@ __device__ void place_rows(const VectorPlan &plan, const Vector &vector, bool pl
 
 // find_rows(vector, rows) gives each element's row within its slice.
 template <int Size, class Counter, class FindRows>
-__device__ void count_vectors(const VectorPlan &plan, Counter &counter, FindRows find_rows) {
-    count_patches(plan.counting, counter, [&](const bty_patch &patch) {
-        walk_vectors<Size>(plan.counting.patches, plan.rows, patch,
-                           [&](const Vector &vector, bool plain, bool leads) {
-                               uint32_t rows[16 / Size];
-                               find_rows(vector, rows);
+__device__ void count_vectors(const VectorPlan &plan, Counter &counter, const Share &share,
+                              FindRows find_rows) {
+    walk_vectors<Size>(plan.counting.patches, plan.rows, share,
+                       [&](const Vector &vector, bool plain, bool leads) {
+                           uint32_t rows[16 / Size];
+                           find_rows(vector, rows);
+                           if (!plain || plan.counting.channels.value > 1)
                                place_rows(plan, vector, plain, rows);
-                               counter.add(rows, leads);
-                           });
-    });
+                           counter.add(rows, leads);
+                       });
 }
 
 __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     count_bytes(const __grid_constant__ VectorPlan plan) {
     SharedCounter<true> counter(plan.counting, &plan.rule.rule, plan.rows.operand.type);
-    count_vectors<1>(plan, counter, [](const Vector &vector, uint32_t(&rows)[16]) {
+    count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
+        count_vectors<1>(plan, counter, share, [](const Vector &vector, uint32_t(&rows)[16]) {
 #pragma unroll
-        for (int i = 0; i < 16; i++)
-            rows[i] = vector.element<1>(i);
+            for (int i = 0; i < 16; i++)
+                rows[i] = vector.element<1>(i);
+        });
+    });
+}
+
+// Neighbouring blocks read the same vectors, the second from the L2 cache.
+__global__ void __launch_bounds__(RESIDENT_THREADS, 1)
+    count_halves(const __grid_constant__ VectorPlan plan) {
+    HalvesCounter counter(plan.counting, plan.rule.rule, plan.rows.operand.type, blockIdx.x % 2);
+    count_patches(plan.counting, blockIdx.x / 2, counter, [&](const Share &share) {
+        walk_vectors<2, false>(
+            plan.counting.patches, plan.rows, share,
+            [&](const Vector &vector, bool plain, bool) { counter.add(vector, plain); });
     });
 }
 
@@ -70,13 +84,19 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     share_lookup(plan.rule);
     const void *lookup = lookup_of(plan.rule);
     Counter counter(plan.counting);
-    count_vectors<Size>(plan, counter, [&](const Vector &vector, uint32_t(&rows)[N]) {
-        Bits bits[N];
+    count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
+        with_kind<Class>(rule, [&](auto kind) {
+            count_vectors<Size>(
+                plan, counter, share, [&](const Vector &vector, uint32_t(&rows)[N]) {
+                    Bits bits[N];
 #pragma unroll
-        for (int i = 0; i < N; i++)
-            bits[i] = Size == 2 ? bty_widen(Type, uint32_t(vector.element<Size>(i)))
-                                : vector.element<Size>(i);
-        find_slots<Class>(rule, lookup, bits, Size == 2 ? 0 : Bits(rule.flip), rows);
+                    for (int i = 0; i < N; i++)
+                        bits[i] = Size == 2 ? bty_widen(Type, uint32_t(vector.element<Size>(i)))
+                                            : vector.element<Size>(i);
+                    find_slots<Class>(kind, rule, lookup, bits, Size == 2 ? 0 : Bits(rule.flip),
+                                      rows);
+                });
+        });
     });
 }
 
@@ -100,6 +120,8 @@ VectorKernel kernel_for(bty_type type) {
 } // namespace
 
 VectorKernel vector_kernel(bty_type type, Counter counter) {
+    if (counter == Counter::Halves)
+        return count_halves;
     return counter == Counter::Packed ? kernel_for<PackedCounter>(type)
                                       : kernel_for<SharedCounter<false>>(type);
 }

@@ -6,7 +6,7 @@
 namespace bty {
 namespace {
 
-constexpr int THREADS = PartitionCounter::THREADS;
+constexpr int THREADS = PartitionCounter::MOST_GROUPS + 1;
 constexpr uint32_t KEYS_PER_VECTOR = 8;
 
 // In keys: fetching a segment, and flushing a group's counters.
@@ -18,11 +18,13 @@ __device__ void count_segments(const Partitions &partitions, const uint2 *segmen
     const int team_bits = min(bty_bit_length(average_keys / (4 * KEYS_PER_VECTOR)), 8);
     const uint32_t team = 1U << team_bits;
     const uint4 *vectors = reinterpret_cast<const uint4 *>(partitions.keys);
+    const uint32_t spare = spread(1U << partitions.group_bits);
+    const SharedArray array(counters, 1);
     const auto count_vector = [&](const Vector &vector, uint32_t first, uint2 segment) {
 #pragma unroll
         for (uint32_t i = 0; i < KEYS_PER_VECTOR; i++)
-            if (first + i - segment.x < segment.y)
-                atomicAdd(counters + spread(vector.element<2>(i)), 1);
+            shared_increment(
+                array[first + i - segment.x < segment.y ? spread(vector.element<2>(i)) : spare]);
     };
     for (uint32_t index = threadIdx.x >> team_bits; index < count; index += THREADS >> team_bits) {
         const uint2 segment = segments[index];
@@ -51,7 +53,7 @@ __global__ void __launch_bounds__(THREADS, 1) count_groups(const __grid_constant
     const uint32_t group_cells = 1U << partitions.group_bits;
     uint32_t *cost_before = shared_words(4 * WARP);
     uint32_t *counters = cost_before + THREADS;
-    set_words(counters, spread(group_cells), 0);
+    set_words(counters, spread(group_cells) + 1, 0);
 
     const unsigned long long total =
         threadIdx.x < partitions.groups ? partitions.totals[threadIdx.x] : 0;
@@ -91,7 +93,7 @@ __global__ void __launch_bounds__(THREADS, 1) count_groups(const __grid_constant
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream) {
     const int shared_bytes =
-        int(4 * (WARP + THREADS + spread(1U << counting.partitions.group_bits)));
+        int(4 * (WARP + THREADS + spread(1U << counting.partitions.group_bits) + 1));
     return launch(context, count_groups, {context->cuda->multiprocessors, THREADS, shared_bytes},
                   stream, GroupPlan{counting.partitions, counting.tally.counts});
 }

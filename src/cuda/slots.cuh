@@ -31,42 +31,42 @@ struct F64 {
 #undef BTY_CLASS
 };
 
+template <bty_rule_kind Kind>
+struct KindOfRule {
+    static constexpr bty_rule_kind value = Kind;
+};
+
+// Calls run(KindOfRule). All threads take the same branch, so one kernel serves every kind.
+template <class Class, class Run>
+__device__ void with_kind(const bty_rule &rule, Run run) {
+    if constexpr (typename Class::sample_t(0.5) == 0)
+        if (rule.kind == BTY_RULE_UNIT)
+            return run(KindOfRule<BTY_RULE_UNIT>());
+    if (rule.kind == BTY_RULE_EVEN)
+        run(KindOfRule<BTY_RULE_EVEN>());
+    else if (rule.kind == BTY_RULE_TABLE)
+        run(KindOfRule<BTY_RULE_TABLE>());
+    else
+        run(KindOfRule<BTY_RULE_PERIODIC>());
+}
+
 template <class Class, bty_rule_kind Kind, int N>
-__device__ void find_slots_by(const bty_rule &rule, const void *lookup,
-                              const typename Class::sample_t (&samples)[N], uint32_t (&slots)[N]) {
+__device__ void find_slots(KindOfRule<Kind>, const bty_rule &rule, const void *lookup,
+                           const typename Class::bits_t (&bits)[N], typename Class::bits_t flip,
+                           uint32_t (&slots)[N]) {
     uint32_t any = 0;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        slots[i] = Class::guess_slot(Kind, &rule, lookup, samples[i]);
+        slots[i] = Class::guess_slot(Kind, &rule, lookup, Class::sample_from_bits(bits[i], flip));
         any |= slots[i];
     }
     if (Kind != BTY_RULE_UNIT && Class::is_doubtful(any)) {
 #pragma unroll
         for (int i = 0; i < N; i++)
             if (Class::is_doubtful(slots[i]))
-                slots[i] = Class::settle_slot(Kind, &rule, lookup, samples[i], slots[i]);
+                slots[i] = Class::settle_slot(Kind, &rule, lookup,
+                                              Class::sample_from_bits(bits[i], flip), slots[i]);
     }
-}
-
-// All threads take the same branch, so one kernel serves every kind of rule at little cost.
-template <class Class, int N>
-__device__ void find_slots(const bty_rule &rule, const void *lookup,
-                           const typename Class::bits_t (&bits)[N], typename Class::bits_t flip,
-                           uint32_t (&slots)[N]) {
-    using Sample = typename Class::sample_t;
-    constexpr bool INTEGER = Sample(0.5) == 0;
-    Sample samples[N];
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        samples[i] = Class::sample_from_bits(bits[i], flip);
-    if (INTEGER && rule.kind == BTY_RULE_UNIT)
-        find_slots_by<Class, BTY_RULE_UNIT>(rule, lookup, samples, slots);
-    else if (rule.kind == BTY_RULE_EVEN)
-        find_slots_by<Class, BTY_RULE_EVEN>(rule, lookup, samples, slots);
-    else if (rule.kind == BTY_RULE_TABLE)
-        find_slots_by<Class, BTY_RULE_TABLE>(rule, lookup, samples, slots);
-    else
-        find_slots_by<Class, BTY_RULE_PERIODIC>(rule, lookup, samples, slots);
 }
 
 } // namespace bty

@@ -12,8 +12,12 @@ constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr int RESIDENT_THREADS = 1024;
 // 16-byte loads in flight per thread: 64 KiB a multiprocessor covers the latency of memory.
 constexpr int VECTORS_IN_FLIGHT = 4;
-// Samples per thread and operand in the general kernel. More would spill registers.
-constexpr int BATCH = 8;
+// The general kernel has half the threads and twice the registers, which it needs. Each takes this
+// many samples of an operand at a time, so that deciding how to read them costs little.
+constexpr int BATCH_THREADS = RESIDENT_THREADS / 2;
+constexpr int BATCH = 16;
+// A short job runs in smaller blocks, down to this size, so that it reaches more multiprocessors.
+constexpr int LEAST_THREADS = 256;
 // Rows shorter than this many bytes are mostly ragged ends, and go to the general kernel.
 constexpr int LEAST_VECTOR_ROW_BYTES = 128;
 // Samples per launch. Counters and indices then fit 32 bits.
@@ -26,6 +30,9 @@ constexpr int COPIES_BYTES = 136 << 10;
 constexpr int LOOKUP_BYTES = 96 << 10;
 // Samples per counter that repay zeroing and flushing it; below this they go to global memory.
 constexpr double LEAST_SAMPLES_PER_COUNTER = 0.25;
+
+// Samples per block that repay folding 32,768 16-bit patterns into bins.
+constexpr int LEAST_SAMPLES_FOR_HALVES = 1 << 18;
 
 // A warp adopts a new hot cell when it leads the old one by this many of 32 votes. Changing is
 // cheap for counts, and dearer for sums.

@@ -1,5 +1,5 @@
-// How a block walks its patches: as 16-byte vectors where rows are contiguous, and otherwise as
-// batches of single elements. All threads of a block make the same number of trips, so a visitor
+// How a block walks its patches: as 16-byte vectors where rows are contiguous (else see batch.cuh).
+// All threads of a block make the same number of trips, so a visitor
 // may use barriers and warp votes.
 #pragma once
 
@@ -24,24 +24,59 @@ struct Divisor {
     }
 };
 
+// A block's part of a patch: every trip from `start` on, `step` places apart. Blocks that share a
+// patch take turns, so together they read memory in order.
+struct Share {
+    bty_patch patch;
+    uint32_t start, step;
+};
+
+// While a warp counts, it has no loads in flight. Asking for its next trip's lines makes up for it.
+__device__ inline void prefetch_line(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// In a trip, each thread takes `per_thread` places and each warp a stretch of consecutive ones.
+__device__ inline uint32_t first_place(uint32_t per_thread) {
+    return threadIdx.x / WARP * WARP * per_thread + threadIdx.x % WARP;
+}
+
 struct Patches {
     bty_tiling tiling;
     Divisor width; // of a patch, in columns
+    Divisor parts; // of a patch
+    uint32_t trip; // the places that a block takes at a time
+    uint32_t workers, parts_each, extra_parts;
 
-    // `trip` is the number of columns that a block takes at a time.
-    void cut(const bty_layout &layout, int64_t most_slices, int blocks, int trip) {
-        bty_tiling_init(&tiling, &layout, {most_slices, blocks, trip, trip});
+    // Uses at most `most_workers` blocks, or teams of blocks.
+    void cut(const bty_layout &layout, int64_t most_slices, int most_workers, int trip_places,
+             bool take_turns = true) {
+        bty_tiling_init(&tiling, &layout,
+                        {most_slices, take_turns ? 1 : most_workers, trip_places, trip_places});
         width = Divisor::of(tiling.patch_columns);
+        trip = uint32_t(trip_places);
+        const int64_t most_parts = take_turns ? trips() : 1;
+        parts = Divisor::of(bty_min(bty_parts_per_patch(tiling.patches, most_workers), most_parts));
+        const int64_t all_parts = tiling.patches * parts.value;
+        workers = uint32_t(bty_min(most_workers, all_parts));
+        parts_each = uint32_t(all_parts / workers);
+        extra_parts = uint32_t(all_parts % workers);
     }
 
-    // Each block has a range of neighbours, which tend to share their slices.
+    // In a whole patch.
+    int64_t trips() const {
+        return bty_divide_up(tiling.patch_rows * tiling.patch_columns, trip);
+    }
+
+    // Each worker has a range of neighbours, which tend to share their slices.
     template <class Visit>
-    __device__ void for_each(Visit visit) const {
-        const uint32_t each = uint32_t(tiling.patches) / gridDim.x;
-        const uint32_t extra = uint32_t(tiling.patches) % gridDim.x;
-        const uint32_t first = blockIdx.x * each + min(blockIdx.x, extra);
-        for (uint32_t index = first; index < first + each + (blockIdx.x < extra); index++)
-            visit(bty_patch_at(&tiling, index));
+    __device__ void for_each(uint32_t worker, Visit visit) const {
+        const uint32_t first = worker * parts_each + min(worker, extra_parts);
+        for (uint32_t index = first; index < first + parts_each + (worker < extra_parts); index++) {
+            uint32_t part;
+            const uint32_t patch = parts.divide(index, part);
+            visit(Share{bty_patch_at(&tiling, patch), part * trip, parts.value * trip});
+        }
     }
 
     // Places in a patch are numbered along its rows, as if it had the full width.
@@ -101,41 +136,49 @@ __device__ __noinline__ uint4 load_ragged(const char *address, uint32_t valid) {
 }
 
 // Calls visit(vector, plain, leads). `plain` means that every vector of this trip is whole and in
-// the patch's first row, and `leads` that this is the trip's first.
-template <int Size, class Visit>
-__device__ void walk_vectors(const Patches &patches, const VectorRows &rows, const bty_patch &patch,
+// the patch's first row, and `leads` that this is the trip's first. With `ReadOnce`, the data is
+// the first to leave the caches.
+template <int Size, bool ReadOnce = true, class Visit>
+__device__ void walk_vectors(const Patches &patches, const VectorRows &rows, const Share &share,
                              Visit visit) {
+    const bty_patch &patch = share.patch;
+    const auto load = [](const uint4 *address) {
+        return ReadOnce ? __ldcs(address) : __ldcg(address);
+    };
     constexpr int N = 16 / Size;
     constexpr uint32_t WHOLE = (1U << N) - 1;
     const char *origin = bty_patch_row(&patches.tiling, &patch, &rows.operand);
     const int64_t row_stride = rows.operand.strides[patches.tiling.outer_dims];
     const uint32_t places = patches.places(patch);
-    const uint32_t trip = VECTORS_IN_FLIGHT * blockDim.x;
+    const uint32_t trip = patches.trip;
+    const uint32_t mine = first_place(VECTORS_IN_FLIGHT);
     const auto first_element = [&](const char *row, uint32_t column) {
         return int32_t((uint32_t(patch.column) + column) * N -
                        uint32_t(uintptr_t(row)) % 16 / Size);
     };
 
-    for (uint32_t start = 0; start < places; start += trip) {
+    for (uint32_t start = share.start; start < places; start += share.step) {
         const int32_t trip_first = first_element(origin, start);
         const bool plain = start + trip <= patch.columns && trip_first >= 0 &&
                            trip_first + int32_t(trip) * N <= rows.length;
         Vector vectors[VECTORS_IN_FLIGHT];
         if (plain) {
             const uint4 *address =
-                reinterpret_cast<const uint4 *>(origin + int64_t(trip_first) * Size);
+                reinterpret_cast<const uint4 *>(origin + int64_t(trip_first) * Size) + mine;
 #pragma unroll
-            for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {
-                const uint32_t place = k * blockDim.x + threadIdx.x;
-                vectors[k] = {__ldcs(address + place), WHOLE, 0, trip_first + int32_t(place) * N};
-            }
+            for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
+                vectors[k] = {load(address + k * WARP), WHOLE, 0,
+                              trip_first + int32_t(mine + k * WARP) * N};
+            const uint32_t ahead = share.step + threadIdx.x * (128 / 16);
+            if (threadIdx.x * (128 / 16) < trip && start + ahead < patch.columns)
+                prefetch_line(address - mine + ahead);
         } else {
 #pragma unroll
             for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {
                 Vector &vector = vectors[k];
                 uint32_t column;
                 const bool inside =
-                    patches.locate(patch, start + k * blockDim.x + threadIdx.x, vector.row, column);
+                    patches.locate(patch, start + mine + k * WARP, vector.row, column);
                 const char *row = origin + vector.row * row_stride;
                 vector.first = first_element(row, column);
                 const int past_end = min(max(vector.first + N - rows.length, 0), N);
@@ -143,7 +186,7 @@ __device__ void walk_vectors(const Patches &patches, const VectorRows &rows, con
                 const char *address = row + int64_t(vector.first) * Size;
                 vector.bits = {};
                 if (vector.valid == WHOLE)
-                    vector.bits = __ldcs(reinterpret_cast<const uint4 *>(address));
+                    vector.bits = load(reinterpret_cast<const uint4 *>(address));
                 else if (vector.valid)
                     vector.bits = load_ragged<Size>(address, vector.valid);
             }
@@ -152,84 +195,6 @@ __device__ void walk_vectors(const Patches &patches, const VectorRows &rows, con
         for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
             visit(vectors[k], plain, k == 0);
     }
-}
-
-// A thread's BATCH places of one trip, a block's width apart so that a warp's loads coalesce.
-struct Batch {
-    const Patches &patches;
-    const bty_patch &patch;
-    uint32_t start;
-
-    // Whether every place of this trip is in the patch's first row.
-    __device__ bool plain() const {
-        return start + BATCH * blockDim.x <= patch.columns;
-    }
-    __device__ bool locate(int k, uint32_t &row, uint32_t &column) const {
-        return patches.locate(patch, start + k * blockDim.x + threadIdx.x, row, column);
-    }
-
-    // Places outside the patch get its first element.
-    template <class Element, class Bits>
-    __device__ void load(const bty_operand &operand, Bits (&out)[BATCH]) const {
-        const int64_t row_stride = operand.strides[patches.tiling.outer_dims];
-        const int64_t stride = operand.strides[patches.tiling.outer_dims + 1];
-        const char *origin =
-            bty_patch_row(&patches.tiling, &patch, &operand) + patch.column * stride;
-        if (plain()) {
-            const char *address = origin + (start + threadIdx.x) * stride;
-#pragma unroll
-            for (int k = 0; k < BATCH; k++, address += blockDim.x * stride)
-                out[k] = __ldg(reinterpret_cast<const Element *>(address));
-            // Operands are loaded one after another, so few loads are in flight. Asking for the
-            // next trip's lines makes up for that.
-            const uint32_t ahead =
-                BATCH * blockDim.x + threadIdx.x * uint32_t(128 / sizeof(Element));
-            if (stride == sizeof(Element) && ahead < 2 * BATCH * blockDim.x &&
-                start + ahead < patch.columns)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(origin + (start + ahead) * stride));
-        } else {
-#pragma unroll
-            for (int k = 0; k < BATCH; k++) {
-                uint32_t row, column;
-                const int64_t offset =
-                    locate(k, row, column) ? row * row_stride + column * stride : 0;
-                out[k] = __ldg(reinterpret_cast<const Element *>(origin + offset));
-            }
-        }
-    }
-
-    // Elements of up to 32 bits, as those of their widened type.
-    __device__ void load_widened(const bty_operand &operand, uint32_t (&out)[BATCH]) const {
-        const int size = bty_size_of(operand.type);
-        if (size == 4)
-            return load<uint32_t>(operand, out);
-        if (size == 2)
-            load<uint16_t>(operand, out);
-        else
-            load<uint8_t>(operand, out);
-        const auto widen_all = [&](bty_type type) {
-#pragma unroll
-            for (uint32_t &bits : out)
-                bits = bty_widen(type, bits);
-        };
-        switch (operand.type) {
-        case BTY_BOOL: return widen_all(BTY_BOOL);
-        case BTY_I8: return widen_all(BTY_I8);
-        case BTY_I16: return widen_all(BTY_I16);
-        case BTY_F16: return widen_all(BTY_F16);
-        case BTY_BF16: return widen_all(BTY_BF16);
-        default: return;
-        }
-    }
-    __device__ void load_widened(const bty_operand &operand, uint64_t (&out)[BATCH]) const {
-        load<unsigned long long>(operand, out);
-    }
-};
-
-template <class Visit>
-__device__ void walk_batches(const Patches &patches, const bty_patch &patch, Visit visit) {
-    for (uint32_t start = 0; start < patches.places(patch); start += BATCH * blockDim.x)
-        visit(Batch{patches, patch, start});
 }
 
 } // namespace bty

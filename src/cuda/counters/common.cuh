@@ -5,7 +5,8 @@
 //   add(rows, leads)    takes a thread's rows; `leads` marks the first call of a trip
 //   flush()             moves everything to the tally
 //
-// All threads of the block call each of these together.
+// All threads of the block call each of these together. A conditional atomic compiles to a branch,
+// so lanes with nothing to add are sent to a spare word instead.
 #pragma once
 
 #include "cuda/fill.cuh"
@@ -18,6 +19,38 @@ __device__ inline uint32_t *shared_words(uint32_t byte_offset) {
     return reinterpret_cast<uint32_t *>(reinterpret_cast<char *>(shared_memory) + byte_offset);
 }
 
+// Shared memory by its 32-bit address. Left to itself, the compiler takes five instructions to
+// index an array whose stride it knows to be a power of two.
+class SharedArray {
+  public:
+    __device__ SharedArray(uint32_t *first, uint32_t stride_in_words)
+        : address_(uint32_t(__cvta_generic_to_shared(first))), stride_(4 * stride_in_words) {}
+    __device__ uint32_t operator[](uint32_t index) const {
+        uint32_t address;
+        asm("mad.lo.u32 %0, %1, %2, %3;" : "=r"(address) : "r"(index), "r"(stride_), "r"(address_));
+        return address;
+    }
+
+  private:
+    uint32_t address_, stride_;
+};
+
+// The hardware merges increments of one address within a warp, and is twice as quick at them as at
+// additions.
+__device__ inline void shared_increment(uint32_t address) {
+    asm volatile("red.shared.add.u32 [%0], 1;" ::"r"(address) : "memory");
+}
+
+// Returns the word as it was.
+__device__ inline uint32_t shared_add(uint32_t address, uint32_t amount) {
+    uint32_t before;
+    asm volatile("atom.shared.add.u32 %0, [%1], %2;"
+                 : "=r"(before)
+                 : "r"(address), "r"(amount)
+                 : "memory");
+    return before;
+}
+
 __device__ inline void set_words(uint32_t *words, uint32_t count, uint32_t value) {
     for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
         words[i] = value;
@@ -28,9 +61,10 @@ __device__ inline void add_to(uint64_t *total, uint64_t amount) {
 }
 
 // Leaves a gap after every 31 rows. Samples that are multiples of a power of two, such as 12 bits
-// at the top of 16, then still spread over the 32 banks.
-__host__ __device__ inline uint32_t spread(uint32_t row) {
-    return row + uint32_t(uint64_t(row) * (UINT32_MAX / 31) >> 32);
+// at the top of 16, then still spread over the 32 banks. It multiplies, because the units that
+// shift and compare are the busy ones.
+__host__ __device__ constexpr uint32_t spread(uint32_t row) {
+    return uint32_t((uint64_t(row) * (UINT32_MAX / 31) + (uint64_t(row) << 32)) >> 32);
 }
 
 // The first cell of the slice that a patch numbers `local`.
@@ -115,16 +149,18 @@ class RowTags {
     uint32_t rows_;
 };
 
-// Runs count(patch) over the block's patches, flushing where the slices change.
+// Runs count(share) over a worker's shares, flushing where the slices change.
 template <class Counter, class Count>
-__device__ void count_patches(const Counting &counting, Counter &counter, Count count) {
+__device__ void count_patches(const Counting &counting, uint32_t worker, Counter &counter,
+                              Count count) {
     __syncthreads();
     counter.first_slice = -1;
-    counting.patches.for_each([&](const bty_patch &patch) {
-        if (counting.local && counter.first_slice >= 0 && counter.first_slice != patch.first_slice)
+    counting.patches.for_each(worker, [&](const Share &share) {
+        const int64_t slice = share.patch.first_slice;
+        if (counting.local && counter.first_slice >= 0 && counter.first_slice != slice)
             counter.flush();
-        counter.first_slice = patch.first_slice;
-        count(patch);
+        counter.first_slice = slice;
+        count(share);
     });
     counter.flush();
 }

@@ -14,10 +14,14 @@ class PackedCounter {
         return (rows + 1) / 2;
     }
 
+    __host__ __device__ static uint32_t words_for(uint32_t rows) {
+        return spread(half_of(rows)) + WARP;
+    }
+
     __device__ explicit PackedCounter(const Counting &counting)
-        : counting_(counting), words_(shared_words(counting.offset)), half_(half_of(counting.rows)),
-          hot_(counting.discard) {
-        set_words(words_, spread(half_), 0);
+        : counting_(counting), words_(shared_words(counting.offset)), array_(words_, 1),
+          half_(half_of(counting.rows)), hot_(counting.discard) {
+        set_words(words_, words_for(counting.rows), 0);
     }
 
     template <int N>
@@ -32,12 +36,13 @@ class PackedCounter {
         uint32_t seen = 0;
 #pragma unroll
         for (const uint32_t row : rows) {
-            uint32_t *word = words_ + spread(low_row(row));
-            const uint32_t increment = row < half_ ? 1 : 1 << 16;
-            if (row == hot_.row)
-                hot_count_++;
-            else
-                seen |= atomicAdd(word, increment);
+            const bool hot = row == hot_.row;
+            hot_count_ += hot;
+            seen |=
+                shared_add(array_[hot ? spread(half_) + threadIdx.x % WARP : spread(low_row(row))],
+                           hot           ? 0
+                           : row < half_ ? 1
+                                         : 1 << 16);
         }
         if (seen & GUARDS) {
 #pragma unroll
@@ -93,6 +98,7 @@ class PackedCounter {
 
     const Counting &counting_;
     uint32_t *words_;
+    SharedArray array_;
     uint32_t half_;
     HotRow hot_;
     uint32_t hot_count_ = 0;

@@ -25,9 +25,10 @@ __device__ inline uint32_t sum_before(uint32_t value, uint32_t *warp_sums) {
 
 class PartitionCounter {
   public:
-    static constexpr int THREADS = RESIDENT_THREADS;
+    static constexpr int THREADS = BATCH_THREADS;
     static constexpr int TILE = 2 * BATCH * THREADS;
-    static constexpr int MOST_GROUPS = THREADS - 1; // one more takes the discards
+    static constexpr int MOST_GROUPS = RESIDENT_THREADS - 1; // one more takes the discards
+    static constexpr int KEY_BYTES = 4 * spread(TILE / 2) / 16 * 16 + 16;
 
     // Each thread scans an odd number of cursors, which keeps a warp in separate banks.
     __host__ __device__ static uint32_t cursors_per_thread(const Counting &counting) {
@@ -35,12 +36,14 @@ class PartitionCounter {
                1;
     }
     static int shared_bytes(const Counting &counting) {
-        return int(2 * TILE + 4 * WARP + 4 * THREADS * cursors_per_thread(counting));
+        return int(KEY_BYTES + 4 * WARP + 4 * THREADS * cursors_per_thread(counting));
     }
 
     __device__ explicit PartitionCounter(const Counting &counting)
         : counting_(counting), partitions_(counting.partitions),
-          cursors_(shared_words(counting.offset + 2 * TILE + 4 * WARP)),
+          cursors_(shared_words(counting.offset + KEY_BYTES + 4 * WARP)),
+          mine_(cursors_ + (threadIdx.x & ((1U << counting.copy_bits) - 1)),
+                1U << counting.copy_bits),
           tile_(blockIdx.x * counting.partitions.tiles_per_block) {
         set_words(cursors_, THREADS * cursors_per_thread(counting), 0);
     }
@@ -48,7 +51,7 @@ class PartitionCounter {
     __device__ void add(const uint32_t (&cells)[BATCH], bool) {
 #pragma unroll
         for (const uint32_t cell : cells)
-            atomicAdd(cursor(cell), 1);
+            shared_increment(mine_[cell >> partitions_.group_bits]);
         if (holding_)
             write_tile(cells);
 #pragma unroll
@@ -69,9 +72,20 @@ class PartitionCounter {
     int64_t first_slice;
 
   private:
-    __device__ uint32_t *cursor(uint32_t cell) const {
-        const uint32_t copies = 1U << counting_.copy_bits;
-        return cursors_ + (cell >> partitions_.group_bits) * copies + (threadIdx.x & (copies - 1));
+    // Lanes' cursors are often a power of two apart, so the words of the keys are spread.
+    __device__ void place_key(uint32_t cell) {
+        const uint32_t position = shared_add(mine_[cell >> partitions_.group_bits], 1);
+        uint16_t *pair =
+            reinterpret_cast<uint16_t *>(shared_words(counting_.offset) + spread(position / 2));
+        pair[position % 2] = uint16_t(cell & ((1U << partitions_.group_bits) - 1));
+    }
+
+    // Returns the group's keys in this tile. Its last cursor has reached their end.
+    __device__ uint2 find_segment(uint32_t group) const {
+        if (group >= partitions_.groups)
+            return {};
+        const uint32_t begin = group ? cursors_[(group << counting_.copy_bits) - 1] : 0;
+        return {tile_ * TILE + begin, cursors_[((group + 1) << counting_.copy_bits) - 1] - begin};
     }
 
     __device__ void turn_counts_into_cursors() {
@@ -80,7 +94,7 @@ class PartitionCounter {
         uint32_t total = 0;
         for (uint32_t i = 0; i < length; i++)
             total += mine[i];
-        uint32_t position = sum_before(total, shared_words(counting_.offset + 2 * TILE));
+        uint32_t position = sum_before(total, shared_words(counting_.offset + KEY_BYTES));
         for (uint32_t i = 0; i < length; i++) {
             const uint32_t count = mine[i];
             mine[i] = position;
@@ -89,44 +103,45 @@ class PartitionCounter {
     }
 
     __device__ void write_tile(const uint32_t (&cells)[BATCH]) {
-        uint16_t *keys = reinterpret_cast<uint16_t *>(shared_words(counting_.offset));
-        const uint32_t key_mask = (1U << partitions_.group_bits) - 1;
         __syncthreads();
         turn_counts_into_cursors();
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
-            keys[atomicAdd(cursor(held_[i]), 1)] = uint16_t(held_[i] & key_mask);
-            keys[atomicAdd(cursor(cells[i]), 1)] = uint16_t(cells[i] & key_mask);
+            place_key(held_[i]);
+            place_key(cells[i]);
         }
         __syncthreads();
 
-        // A group's last cursor has now reached its end.
-        const uint32_t group = threadIdx.x;
-        uint32_t begin = 0, length = 0;
-        unsigned long long before = 0;
-        if (group < partitions_.groups) {
-            begin = group ? cursors_[(group << counting_.copy_bits) - 1] : 0;
-            length = cursors_[((group + 1) << counting_.copy_bits) - 1] - begin;
-        }
-        if (length)
-            before = atomicAdd(partitions_.totals + group, 1ULL << 32 | length);
-        uint4 *out = reinterpret_cast<uint4 *>(partitions_.keys + size_t(tile_) * TILE);
+        constexpr int GROUPS_EACH = (MOST_GROUPS + 1) / THREADS;
+        uint2 segments[GROUPS_EACH];
+        unsigned long long totals[GROUPS_EACH] = {};
 #pragma unroll
-        for (uint32_t i = 0; i < TILE / 8; i += THREADS)
-            out[i + threadIdx.x] = reinterpret_cast<const uint4 *>(keys)[i + threadIdx.x];
+        for (int i = 0; i < GROUPS_EACH; i++) {
+            segments[i] = find_segment(i * THREADS + threadIdx.x);
+            if (segments[i].y)
+                totals[i] = atomicAdd(partitions_.totals + i * THREADS + threadIdx.x,
+                                      1ULL << 32 | segments[i].y);
+        }
+        uint32_t *out = reinterpret_cast<uint32_t *>(partitions_.keys + size_t(tile_) * TILE);
+#pragma unroll
+        for (uint32_t start = 0; start < TILE / 2; start += THREADS)
+            out[start + threadIdx.x] = shared_words(counting_.offset)[spread(start + threadIdx.x)];
         __syncthreads();
         set_words(cursors_, THREADS * cursors_per_thread(counting_), 0);
         __syncthreads();
-        if (length)
-            partitions_.segments[group * partitions_.tiles + uint32_t(before >> 32)] = {
-                tile_ * TILE + begin, length};
+#pragma unroll
+        for (int i = 0; i < GROUPS_EACH; i++)
+            if (segments[i].y)
+                partitions_.segments[(i * THREADS + threadIdx.x) * partitions_.tiles +
+                                     uint32_t(totals[i] >> 32)] = segments[i];
         tile_++;
     }
 
     const Counting &counting_;
     const Partitions &partitions_;
     uint32_t *cursors_;
+    SharedArray mine_;
     uint32_t tile_;
     uint32_t held_[BATCH] = {};
     bool holding_ = false;

@@ -1,5 +1,5 @@
-// 32-bit counters in shared memory. The hardware merges increments of one address within a warp, so
-// skew costs nothing. With 32 copies every lane has a bank to itself.
+// 32-bit counters in shared memory. Skew costs nothing, and with 32 copies every lane has a bank to
+// itself.
 #pragma once
 
 #include "cuda/counters/common.cuh"
@@ -19,7 +19,7 @@ class SharedCounter {
                                       bty_type type = BTY_U8)
         : counting_(counting), rule_(rule), type_(type), words_(shared_words(counting.offset)),
           copies_(1U << counting.copy_bits),
-          mine_(reinterpret_cast<char *>(words_ + threadIdx.x % copies_)) {
+          mine_(words_ + (threadIdx.x & (copies_ - 1)), copies_) {
         set_words(words_, place(counting.rows) * copies_, 0);
     }
 
@@ -27,7 +27,7 @@ class SharedCounter {
     __device__ void add(const uint32_t (&rows)[N], bool) {
 #pragma unroll
         for (const uint32_t row : rows)
-            atomicAdd(reinterpret_cast<uint32_t *>(mine_ + place(row) * (4 * copies_)), 1);
+            shared_increment(mine_[place(row)]);
     }
 
     __device__ void flush() {
@@ -61,7 +61,7 @@ class SharedCounter {
     bty_type type_;
     uint32_t *words_;
     uint32_t copies_;
-    char *mine_;
+    SharedArray mine_;
 };
 
 } // namespace bty

@@ -44,17 +44,14 @@ class WeightCounter {
 
         uint32_t places[BATCH];
         find_places(rows, places);
-#pragma unroll
-        for (const uint32_t place : places)
-            if (place != RowTags::NONE)
-                atomicAdd(words_ + place, 1);
         constexpr int PARTS = sizeof(Bits) == 8 ? BTY_PARTS : BTY_PARTS - 1;
-        constexpr bty_type FLOAT = sizeof(Bits) == 8 ? BTY_F64 : BTY_F32;
-        if (bty_is_float(type_))
-            add_to_sum<PARTS>(0, rows, places,
-                              [&](int i) { return bty_split_weight(FLOAT, weights[i]); });
-        else
+        if (!bty_is_float(type_))
             add_to_sum<PARTS>(0, rows, places, [&](int i) { return split(0, weights[i]); });
+        else if constexpr (sizeof(Bits) == 8)
+            add_to_sum<PARTS>(0, rows, places,
+                              [&](int i) { return bty_split_weight(BTY_F64, weights[i]); });
+        else
+            add_f32(rows, places, weights);
         if (counting_.sum_count > 1)
             add_to_sum<BTY_PARTS>(1, rows, places, [&](int i) { return split(1, weights[i]); });
     }
@@ -83,29 +80,40 @@ class WeightCounter {
     // Limbs start half way up, so that a sum of either sign seldom carries or borrows.
     static constexpr uint32_t LIMB_ZERO = 1U << 31;
     static constexpr int POLL_WORDS = 32;
+    static constexpr int AT_ONCE = 4; // chains of dependent atomics that overlap
 
     __device__ bty_addend split(int sum, Bits weight) const {
         return sum ? bty_split_f64(bty_square_weight(type_, weight))
                    : bty_split_weight(type_, weight);
     }
 
-    // Where each row is in a plane. Rows that the cache lacks are counted here, and get NONE.
+    __device__ uint32_t own_place() const {
+        return SharedArray(words_, 1)[plane_ - blockDim.x + threadIdx.x];
+    }
+
+    // Counts the rows, and gives the address of each in the first plane, or NONE if the cache has
+    // no room for it.
     __device__ void find_places(const uint32_t (&rows)[BATCH], uint32_t (&places)[BATCH]) {
         const uint32_t copies = 1U << counting_.copy_bits;
-        const uint32_t hot_place = plane_ - blockDim.x + threadIdx.x;
+        const SharedArray mine(words_ + (threadIdx.x & (copies - 1)), copies);
+        const uint32_t hot_place = own_place();
         if (counting_.local) {
 #pragma unroll
-            for (int i = 0; i < BATCH; i++)
-                places[i] = rows[i] == hot_.row
-                                ? hot_place
-                                : spread(rows[i]) * copies + (threadIdx.x & (copies - 1));
+            for (int i = 0; i < BATCH; i++) {
+                places[i] = rows[i] == hot_.row ? hot_place : mine[spread(rows[i])];
+                shared_increment(places[i]);
+            }
             return;
         }
 #pragma unroll
         for (int i = 0; i < BATCH; i++) {
             const uint32_t row = rows[i] == hot_.row ? 0 : tags_.find(rows[i]);
-            places[i] = rows[i] == hot_.row ? hot_place : row == RowTags::NONE ? row : spread(row);
-            if (row == RowTags::NONE && rows[i] != counting_.discard)
+            places[i] = rows[i] == hot_.row    ? hot_place
+                        : row == RowTags::NONE ? row
+                                               : mine[spread(row)];
+            if (row != RowTags::NONE)
+                shared_increment(places[i]);
+            else if (rows[i] != counting_.discard)
                 add_to(counting_.tally.counts + rows[i], 1);
         }
     }
@@ -113,46 +121,111 @@ class WeightCounter {
     template <int Parts, class Split>
     __device__ void add_to_sum(int sum, const uint32_t (&rows)[BATCH],
                                const uint32_t (&places)[BATCH], Split split_weight) {
-        constexpr int AT_ONCE = 4; // chains of dependent atomics that overlap
-        uint32_t *limbs = words_ + (1 + sum * counting_.limbs) * plane_;
-        const uint32_t own_place = plane_ - blockDim.x + threadIdx.x;
+        const uint32_t plane_bytes = 4 * plane_;
+        const uint32_t first_limb = (1 + sum * counting_.limbs) * plane_bytes;
+        const uint32_t last_start = counting_.limbs - Parts;
+        const uint32_t spare = own_place();
 #pragma unroll
         for (int start = 0; start < BATCH; start += AT_ONCE) {
-            int32_t carries[AT_ONCE]; // OUTSIDE for a weight that was not added
-            constexpr int32_t OUTSIDE = 2;
-            int32_t any = 0;
+            bty_addend addends[AT_ONCE];
+            uint32_t words[AT_ONCE];
+            int32_t carries[AT_ONCE] = {};
+            bool inside[AT_ONCE];
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
-                const bty_addend addend = split_weight(start + i);
-                const uint32_t limb = uint32_t(addend.digit - first_digit_[sum]);
-                const bool inside = limb <= counting_.limbs - Parts && !addend.non_finite &&
-                                    places[start + i] != RowTags::NONE;
-                // To stay free of branches, a weight that is outside adds zeros to the thread's own
-                // row.
-                uint32_t *word = limbs + (inside ? limb * plane_ + places[start + i] : own_place);
-                const int32_t sign = inside ? 1 - 2 * int32_t(addend.negative) : 0;
-                int32_t carry = 0;
-#pragma unroll
-                for (int part = 0; part < Parts; part++, word += plane_) {
-                    const int64_t amount = int64_t(addend.parts[part]) * sign + carry;
-                    carry = int32_t((amount + atomicAdd(word, uint32_t(amount))) >> 32);
-                }
-                const bool nothing =
-                    !(addend.parts[0] | addend.parts[1] | addend.parts[2] | addend.non_finite);
-                carries[i] = inside || nothing ? carry : OUTSIDE;
-                any |= carries[i];
+                addends[i] = split_weight(start + i);
+                const uint32_t limb = uint32_t(addends[i].digit - first_digit_[sum]);
+                inside[i] = limb <= last_start && !addends[i].non_finite &&
+                            places[start + i] != RowTags::NONE;
+                // To stay free of branches, a weight that is outside adds zeros to a spare row.
+                words[i] =
+                    first_limb + (inside[i] ? limb * plane_bytes + places[start + i] : spare);
             }
-            if (!any)
+#pragma unroll
+            for (int part = 0; part < Parts; part++) {
+#pragma unroll
+                for (int i = 0; i < AT_ONCE; i++) {
+                    // For a negative weight, the parts are subtracted and the carry is a borrow.
+                    const uint32_t flip = 0 - addends[i].negative;
+                    const uint32_t amount = inside[i] ? addends[i].parts[part] + carries[i] : 0;
+                    const uint32_t before =
+                        shared_add(words[i] + part * plane_bytes, (amount ^ flip) - flip);
+                    carries[i] =
+                        (before ^ flip) > ~amount || (inside[i] && amount < uint32_t(carries[i]));
+                }
+            }
+            bool rare = false;
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++)
+                rare |= carries[i] | !inside[i];
+            if (!rare)
                 continue;
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
-                if (!carries[i])
-                    continue;
-                bty_addend addend = split_weight(start + i);
-                strays_ += carries[i] == OUTSIDE;
-                if (carries[i] != OUTSIDE)
-                    addend = {{1, 0, 0}, addend.digit + Parts, carries[i] < 0, 0};
-                send(counting_, first_slice, sum, rows[start + i], addend);
+                bty_addend addend = addends[i];
+                if (inside[i])
+                    addend = {
+                        {uint32_t(carries[i]), 0, 0}, addend.digit + Parts, addend.negative, 0};
+                if (addend.parts[0] | addend.parts[1] | addend.parts[2] | addend.non_finite) {
+                    strays_ += !inside[i];
+                    send(counting_, first_slice, sum, rows[start + i], addend);
+                }
+            }
+        }
+    }
+
+    // add_to_sum() for f32, in a third of the instructions. Cutting the exponent down to the shift
+    // within a digit lets one conversion give both parts, in two's complement.
+    __device__ void add_f32(const uint32_t (&rows)[BATCH], const uint32_t (&places)[BATCH],
+                            const Bits (&weights)[BATCH]) {
+        constexpr int POSITION_OF_ZERO = 32 * BTY_UNIT_DIGIT - 150; // of exponent field 0
+        const int32_t base =
+            32 * first_digit_[0] - POSITION_OF_ZERO; // the field where limb 0 starts
+        const int32_t least = max(base, 1),
+                      end = min(base + 32 * int32_t(counting_.limbs - 1), 255);
+        const uint32_t span = uint32_t(max(end - least, 0)) << 24;
+        const uint32_t plane_bytes = 4 * plane_, spare = own_place();
+#pragma unroll
+        for (int start = 0; start < BATCH; start += AT_ONCE) {
+            uint32_t words[AT_ONCE], lows[AT_ONCE], limbs[AT_ONCE];
+            int32_t highs[AT_ONCE];
+            bool outside[AT_ONCE], wrapped[AT_ONCE], rare = false;
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++) {
+                const uint32_t bits = uint32_t(weights[start + i]);
+                outside[i] = 2 * bits - (uint32_t(least) << 24) >= span ||
+                             places[start + i] == RowTags::NONE;
+                const uint32_t rebased = 2 * bits - (uint32_t(base) << 24);
+                limbs[i] = rebased >> 29;
+                const uint32_t scaled = bits + (uint32_t(150 - base) << 23) - (limbs[i] << 28);
+                const int64_t value = __float2ll_rz(outside[i] ? 0 : __uint_as_float(scaled));
+                words[i] =
+                    plane_bytes + (outside[i] ? spare : limbs[i] * plane_bytes + places[start + i]);
+                lows[i] = uint32_t(value);
+                highs[i] = int32_t(value >> 32);
+                rare |= outside[i] && 2 * bits != 0;
+            }
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++)
+                highs[i] += shared_add(words[i], lows[i]) > ~lows[i];
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++) {
+                const uint32_t before = shared_add(words[i] + plane_bytes, uint32_t(highs[i]));
+                wrapped[i] = (before > ~uint32_t(highs[i])) != (highs[i] < 0);
+                rare |= wrapped[i];
+            }
+            if (!rare)
+                continue;
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++) {
+                if (wrapped[i])
+                    send(counting_, first_slice, 0, rows[start + i],
+                         {{1, 0, 0}, first_digit_[0] + int32_t(limbs[i]) + 2, highs[i] < 0, 0});
+                if (outside[i] && uint32_t(weights[start + i]) << 1) {
+                    strays_++;
+                    send(counting_, first_slice, 0, rows[start + i],
+                         bty_split_weight(BTY_F32, weights[start + i]));
+                }
             }
         }
     }

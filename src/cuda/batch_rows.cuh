@@ -1,44 +1,47 @@
 // Turns a batch of places into rows, for any axes, types, strides and mask.
 #pragma once
 
+#include "cuda/batch.cuh"
 #include "cuda/counters/common.cuh"
 #include "cuda/slots.cuh"
 
 namespace bty {
 
 template <class Integers, class Floats>
-__device__ void find_axis_slots(const Batch &batch, const bty_operand &operand,
-                                const PlacedRule &placed, uint32_t (&slots)[BATCH]) {
+__device__ void find_axis_slots(const BatchPlan &plan, const Batch &batch, int axis,
+                                uint32_t (&slots)[BATCH]) {
     using Bits = typename Integers::bits_t;
     Bits bits[BATCH];
-    batch.load_widened(operand, bits);
-    if (bty_is_float(operand.type))
-        find_slots<Floats>(placed.rule, lookup_of(placed), bits, 0, slots);
+    batch.load_widened(axis, bits);
+    const bty_rule &rule = plan.rules[axis].rule;
+    const void *lookup = lookup_of(plan.rules[axis]);
+    if (bty_is_float(plan.operands[axis].type))
+        with_kind<Floats>(
+            rule, [&](auto kind) { find_slots<Floats>(kind, rule, lookup, bits, 0, slots); });
     else
-        find_slots<Integers>(placed.rule, lookup_of(placed), bits, Bits(placed.rule.flip), slots);
+        with_kind<Integers>(rule, [&](auto kind) {
+            find_slots<Integers>(kind, rule, lookup, bits, Bits(rule.flip), slots);
+        });
 }
 
 __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
                                   uint32_t (&cells)[BATCH]) {
+    uint32_t earlier[BATCH] = {};
+#pragma unroll 1
     for (int axis = 0; axis < plan.axis_count; axis++) {
-        uint32_t slots[BATCH];
-        if (bty_size_of(plan.operands[axis].type) == 8)
-            find_axis_slots<I64, F64>(batch, plan.operands[axis], plan.rules[axis], slots);
+        if (plan.wide_operands >> axis & 1)
+            find_axis_slots<I64, F64>(plan, batch, axis, cells);
         else
-            find_axis_slots<I32, F32>(batch, plan.operands[axis], plan.rules[axis], slots);
-        if (plan.axis_count == 1) {
-#pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                cells[k] = slots[k];
+            find_axis_slots<I32, F32>(plan, batch, axis, cells);
+        if (plan.axis_count == 1)
             return;
-        }
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
-            cells[k] = bty_extend_cell(axis ? cells[k] : 0, slots[k], plan.rules[axis].rule.bins);
+            earlier[k] = bty_extend_cell(earlier[k], cells[k], plan.rules[axis].rule.bins);
     }
 #pragma unroll
-    for (uint32_t &cell : cells)
-        cell = min(cell, bty_missing_cell(plan.counting.cells));
+    for (int k = 0; k < BATCH; k++)
+        cells[k] = min(earlier[k], bty_missing_cell(plan.counting.cells));
 }
 
 __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
@@ -47,15 +50,15 @@ __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
     find_cells(plan, batch, rows);
     if (plan.masked) {
         uint32_t mask[BATCH];
-        batch.load<uint8_t>(plan.operands[plan.axis_count + (counting.sum_count > 0)], mask);
+        batch.load<uint8_t>(plan.operand_count - 1, mask);
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
             rows[k] = mask[k] ? rows[k] : bty_masked_cell(counting.cells);
     }
 
     const bty_tiling &tiling = counting.patches.tiling;
-    const uint32_t first = counting.local ? 0 : uint32_t(batch.patch.first_slice);
-    if (batch.plain() && first == 0 && tiling.column_step == 0)
+    const uint32_t first = counting.local ? 0 : uint32_t(batch.share.patch.first_slice);
+    if (batch.plain && first == 0 && tiling.column_step == 0)
         return;
     const uint32_t row_step = counting.local ? tiling.local_row_step : uint32_t(tiling.row_step);
     const uint32_t column_step =
@@ -74,12 +77,13 @@ template <class Counter, class Add>
 __device__ void count_batches(const BatchPlan &plan, Counter &counter, Add add) {
     for (int axis = 0; axis < plan.axis_count; axis++)
         share_lookup(plan.rules[axis]);
-    count_patches(plan.counting, counter, [&](const bty_patch &patch) {
-        walk_batches(plan.counting.patches, patch, [&](const Batch &batch) {
-            uint32_t rows[BATCH] = {};
-            find_rows(plan, batch, rows);
-            add(batch, rows);
-        });
+    count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
+        walk_batches(plan.counting.patches, plan.operands, plan.operand_count, share,
+                     [&](const Batch &batch) {
+                         uint32_t rows[BATCH];
+                         find_rows(plan, batch, rows);
+                         add(batch, rows);
+                     });
     });
 }
 
