@@ -27,6 +27,8 @@ BENCH_INLINE double half_value(uint16_t bits, int fraction_bits) {
     const int bias = (1 << (14 - fraction_bits)) - 1;
     const int exponent = (bits & 0x7fff) >> fraction_bits;
     const int mantissa = (bits & ((1 << fraction_bits) - 1)) | (exponent ? 1 << fraction_bits : 0);
+    if (exponent == 2 * bias + 1)
+        return mantissa != 1 << fraction_bits ? NAN : bits >> 15 ? -INFINITY : INFINITY;
     return ldexp(bits >> 15 ? -(double)mantissa : (double)mantissa,
                  (exponent ? exponent : 1) - bias - fraction_bits);
 }

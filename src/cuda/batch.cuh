@@ -29,9 +29,11 @@ struct Batch {
 #pragma unroll
             for (int k = 0; k < BATCH; k++)
                 out[k] = __ldcs(trip + first_place(BATCH) + k * WARP);
+            // Operands are loaded one after another, so few loads are in flight. Asking for the
+            // next trip's lines makes up for that.
             const uint32_t line = threadIdx.x * uint32_t(128 / sizeof(Element));
             if (line < patches.trip && start + share.step + line < share.patch.columns)
-                prefetch_line(trip + share.step + line);
+                asm volatile("prefetch.global.L2 [%0];" ::"l"(trip + share.step + line));
         } else {
 #pragma unroll
             for (int k = 0; k < BATCH; k++) {

@@ -63,14 +63,27 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     });
 }
 
-// Neighbouring blocks read the same vectors, the second from the L2 cache.
-__global__ void __launch_bounds__(RESIDENT_THREADS, 1)
+// Neighbouring blocks read the same vectors, the second from the L2 cache. Where the GPU can, they
+// wait for each other now and then, lest one run so far ahead that the other misses the cache.
+#if __CUDA_ARCH__ >= 900
+#define IN_PAIRS __cluster_dims__(2, 1, 1)
+#else
+#define IN_PAIRS
+#endif
+
+__global__ void IN_PAIRS __launch_bounds__(RESIDENT_THREADS, 1)
     count_halves(const __grid_constant__ VectorPlan plan) {
     HalvesCounter counter(plan.counting, plan.rule.rule, plan.rows.operand.type, blockIdx.x % 2);
+    [[maybe_unused]] uint32_t trips = 0;
     count_patches(plan.counting, blockIdx.x / 2, counter, [&](const Share &share) {
-        walk_vectors<2, false>(
-            plan.counting.patches, plan.rows, share,
-            [&](const Vector &vector, bool plain, bool) { counter.add(vector, plain); });
+        walk_vectors<2, false>(plan.counting.patches, plan.rows, share,
+                               [&](const Vector &vector, bool plain, [[maybe_unused]] bool leads) {
+#if __CUDA_ARCH__ >= 900
+            if (leads && ++trips % TRIPS_PER_MEETING == 0)
+                asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
+#endif
+            counter.add(vector, plain);
+        });
     });
 }
 

@@ -34,6 +34,9 @@ constexpr double LEAST_SAMPLES_PER_COUNTER = 0.25;
 // Samples per block that repay folding 32,768 16-bit patterns into bins.
 constexpr int LEAST_SAMPLES_FOR_HALVES = 1 << 18;
 
+// Trips between the meetings of the two blocks that count them. All pairs' leads fit the L2 cache.
+constexpr int TRIPS_PER_MEETING = 8;
+
 // A warp adopts a new hot cell when it leads the old one by this many of 32 votes. Changing is
 // cheap for counts, and dearer for sums.
 constexpr int HOT_LEAD_FOR_COUNTS = 4;

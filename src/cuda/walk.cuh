@@ -31,11 +31,6 @@ struct Share {
     uint32_t start, step;
 };
 
-// While a warp counts, it has no loads in flight. Asking for its next trip's lines makes up for it.
-__device__ inline void prefetch_line(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // In a trip, each thread takes `per_thread` places and each warp a stretch of consecutive ones.
 __device__ inline uint32_t first_place(uint32_t per_thread) {
     return threadIdx.x / WARP * WARP * per_thread + threadIdx.x % WARP;
@@ -169,9 +164,6 @@ __device__ void walk_vectors(const Patches &patches, const VectorRows &rows, con
             for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
                 vectors[k] = {load(address + k * WARP), WHOLE, 0,
                               trip_first + int32_t(mine + k * WARP) * N};
-            const uint32_t ahead = share.step + threadIdx.x * (128 / 16);
-            if (threadIdx.x * (128 / 16) < trip && start + ahead < patch.columns)
-                prefetch_line(address - mine + ahead);
         } else {
 #pragma unroll
             for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {

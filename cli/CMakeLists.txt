@@ -1,0 +1,18 @@
+add_executable(bintally_cli
+  companion.c main.c numbers.cpp options.c report.c source.c survey.c
+  commands/bench.c commands/generate.c commands/hist.c commands/hist_axis.c commands/info.c
+  formats/npy.c formats/png.c formats/raw.c formats/reader.c formats/text.c
+  output/bins.c output/file.c output/plot.c output/table.c)
+set_target_properties(bintally_cli PROPERTIES OUTPUT_NAME bintally)
+target_include_directories(bintally_cli PRIVATE .)
+target_link_libraries(bintally_cli PRIVATE bintally_bench)
+
+find_package(PNG QUIET)
+if(PNG_FOUND)
+  target_compile_definitions(bintally_cli PRIVATE HAVE_LIBPNG)
+  target_link_libraries(bintally_cli PRIVATE PNG::PNG)
+else()
+  message(STATUS "bintally: libpng was not found, so PNG files cannot be read")
+endif()
+
+install(TARGETS bintally_cli)

@@ -1,0 +1,84 @@
+#include "commands/commands.h"
+#include "survey.h"
+
+#include <inttypes.h>
+
+static void describe_machine(bty_context *context) {
+    bty_cpu_info cpu = BTY_INIT(cpu);
+    check(context, bty_describe_cpu(context, &cpu));
+    printf("version   %s\ncpu       %s, %d threads\n", bty_version(), cpu.instruction_set,
+           cpu.threads);
+    bty_gpu_info gpu = BTY_INIT(gpu);
+    int count = 0;
+    for (; bty_describe_gpu(context, count, &gpu) == BTY_OK; count++)
+        printf("cuda:%-4d %s, compute capability %d.%d, %d multiprocessors, %.1f GiB\n", count,
+               gpu.name, gpu.compute_capability / 10, gpu.compute_capability % 10,
+               gpu.multiprocessors, (double)gpu.memory_bytes / 0x1p30);
+    if (count == 0)
+        printf("cuda      %s\n", bty_context_error(context));
+    for (const format *const *each = formats; *each; each++) {
+        printf("%s%s", each == formats ? "formats   " : ", ", (*each)->name);
+        if ((*each)->missing_package)
+            printf(" (not built in: needs %s)", (*each)->missing_package);
+    }
+    putchar('\n');
+}
+
+static void print_extreme(const char *label, bty_type type, number value) {
+    char text[NUMBER_CHARS];
+    const float single = (float)value.real;
+    if (value.is_integer)
+        format_integer(value.integer, text);
+    else if (type && type != BTY_F64)
+        format_element(BTY_F32, &single, 0, text);
+    else
+        format_real(value.real, text);
+    printf("%-9s %s\n", label, text);
+}
+
+static void describe_file(bty_context *context, const options *given, const char *path) {
+    source in = source_for(path);
+    reader from = open_reader(&in, given, false);
+    survey found = {0};
+    for (chunk samples; from.format->next(&from, &samples);)
+        survey_chunk(context, &from, &samples, 0, &found);
+    fputs("file      ", stdout);
+    put_printable(in.name, stdout);
+    const char *text_type = found.real ? "floats" : "integers";
+    printf("\nformat    %s\ntype      %s\n", from.format->name,
+           from.type ? bty_type_name(from.type) : text_type);
+    if (from.shape[0])
+        printf("shape     %s%s\n", from.shape, from.column_major ? ", in Fortran order" : "");
+    printf("channels  %d", from.channels);
+    for (int i = 0; from.channel_names && from.channels > 1 && i < from.channels; i++)
+        printf("%s%s", i ? ", " : ": ", from.channel_names[i]);
+    printf("\nsamples   %" PRId64 "\n", found.samples);
+    if (found.any) {
+        print_extreme("min", from.type, found.least);
+        print_extreme("max", from.type, found.most);
+    }
+    close_reader(&from);
+    source_close(&in);
+}
+
+static void run(options *given) {
+    bty_context *context = open_context(given);
+    if (given->file_count == 0)
+        describe_machine(context);
+    for (int i = 0; i < given->file_count; i++) {
+        fputs(i > 0 ? "\n" : "", stdout);
+        describe_file(context, given, given->files[i]);
+    }
+    bty_context_destroy(context);
+}
+
+const command info_command = {
+    "info", "describe this build and machine, or a file", " --dtype --na --threads ",
+    "usage: bintally info [FILE...] [--dtype T] [--na TEXT] [--threads N]\n"
+    "\n"
+    "With no FILE, lists the instruction set, the GPUs and the formats that were built in.\n"
+    "With one, gives its format, type, shape, channels, number of samples and extremes.\n"
+    "\n"
+    "example:\n"
+    "  bintally info photo.png\n",
+    run};

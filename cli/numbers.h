@@ -1,0 +1,46 @@
+/* Numbers to and from text, exactly and whatever the locale. */
+#ifndef CLI_NUMBERS_H
+#define CLI_NUMBERS_H
+
+#include "bintally.h"
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+__extension__ typedef __int128 i128;
+
+typedef struct number {
+    bool is_integer; /* written as one, and within the range of i64 or u64 */
+    i128 integer;
+    double real; /* correctly rounded; set for integers too */
+} number;
+
+/* Reads decimal text, with a sign, an exponent, "inf" or "nan". Returns where the number ends, or
+ * NULL if none starts at `begin` or it is too large for a double. */
+const char *scan_number(const char *begin, const char *end, number *value);
+
+enum { NUMBER_CHARS = 48 };
+
+/* These write the shortest text that reads back as the same value, and return `text`. */
+char *format_integer(i128 value, char text[NUMBER_CHARS]);
+char *format_real(double value, char text[NUMBER_CHARS]);
+char *format_element(bty_type type, const void *elements, int64_t index, char text[NUMBER_CHARS]);
+
+static inline bool is_float_type(bty_type type) {
+    return type >= BTY_F16;
+}
+
+static inline bool is_signed_type(bty_type type) {
+    return type == BTY_I8 || type == BTY_I16 || type == BTY_I32 || type == BTY_I64;
+}
+
+number element_at(bty_type type, const void *elements, int64_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

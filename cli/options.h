@@ -1,0 +1,43 @@
+/* The options of all commands. Each command lists those that it takes. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "numbers.h"
+#include "report.h"
+#include "workload.h"
+
+/* Values are as typed, or NULL if not given. A flag's value is its own name. */
+typedef struct options {
+    const char *bins, *width, *edges, *range, *log, *wrap, *weight, *mask, *cumulative, *density;
+    const char *dtype, *per, *output, *format, *device, *threads;
+    const char *n, *dist, *seed, *strategy, *grid, *block, *coarsen;
+    const char **na;
+    int na_count;
+    const char **files;
+    int file_count;
+} options;
+
+/* `accepted` is the command's option names, each between spaces. Returns false if --help is among
+ * the arguments. Names cannot be abbreviated, so that a new option never breaks an old script. */
+bool parse_options(const char *command, const char *accepted, int argc, char **argv, options *out);
+void release_options(options *given);
+
+/* These exit with a usage error that names `option` if the text is not what they take. */
+
+/* A whole number from least to most, also written as 1e6 or 2^20. NULL gives `absent`. */
+int64_t count_option(const char *option, const char *text, int64_t least, int64_t most,
+                     int64_t absent);
+number number_option(const char *option, const char *begin, const char *end);
+/* The index of the text, in any letter case, in a list that ends with NULL. */
+int choice_option(const char *option, const char *text, const char *const *choices);
+void range_option(const char *text, number *lo, number *hi);
+bty_type dtype_option(const char *text);
+distribution dist_option(const char *text);
+
+/* A context with the device, threads and GPU settings that the options ask for. */
+bty_context *open_context(const options *given);
+void tune(bty_context *context, const char *name, const char *value);
+/* The GPU that --device names. */
+int gpu_option(const options *given);
+
+#endif

@@ -1,0 +1,20 @@
+/* Where results go. A file is written beside its final name and renamed at the end, so that a
+ * failure or a signal leaves any earlier one whole. One output is open at a time. */
+#ifndef CLI_OUTPUT_FILE_H
+#define CLI_OUTPUT_FILE_H
+
+#include "options.h"
+
+/* A null path, or "-", is standard output. */
+FILE *open_output(const char *path);
+/* Fails if anything could not be written. */
+void close_output(FILE *stream);
+/* Removes an unfinished file. Safe in a signal handler. */
+void discard_output(void);
+/* Fails at once if a write has failed, for outputs that take long. */
+void check_output(FILE *stream);
+
+/* The index in `names` of --format, or else of the extension of -o, or else -1. */
+int output_format(const options *given, const char *const *names);
+
+#endif

@@ -1,0 +1,238 @@
+/* A histogram in the terminal: labelled bars for a few bins, columns for many. Anything that is not
+ * empty gets at least the thinnest mark. */
+#include "output/bins.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    MOST_BARS = 24,
+    EIGHTHS = 8,
+    LEAST_WIDTH = 40,
+    MOST_WIDTH = 300,
+    Y_LABEL = 10,
+    TICK_GAP = 14
+};
+
+static const char *const rising[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+static const char *const widening[EIGHTHS + 1] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+
+typedef struct canvas {
+    FILE *stream;
+    const bins_view *view;
+    int width, height;
+    const char *ink, *plain; /* escape codes, or empty */
+    int64_t first;           /* of the series being drawn, among all bins */
+} canvas;
+
+/* Adjacent bins, drawn as one. */
+typedef struct mark {
+    double height;
+    bool occupied;
+} mark;
+
+static int clamp(int value, int least, int most) {
+    return value < least ? least : value > most ? most : value;
+}
+
+static void repeat(FILE *stream, const char *text, int times) {
+    for (int i = 0; i < times; i++)
+        fputs(text, stream);
+}
+
+static mark mark_of(const canvas *on, int64_t bin, int64_t bins) {
+    const bins_view *view = on->view;
+    bins = bin + bins < view->axis->bins ? bins : view->axis->bins - bin;
+    mark result = {0, false};
+    for (int64_t i = on->first + bin; i < on->first + bin + bins; i++) {
+        const double height = height_at(view, i);
+        result.height =
+            view->cumulative ? height : result.height + height / (view->density ? (double)bins : 1);
+        result.occupied |= view->counts[i] > 0;
+    }
+    return result;
+}
+
+/* The mark's length in eighths of a character, where `top` takes `length` characters. */
+static int eighths_of(mark shown, double top, int length) {
+    const double share = shown.height > 0 ? fmin(shown.height / top, 1) : 0;
+    const int eighths = (int)lround(share * length * EIGHTHS);
+    return eighths > 0 ? eighths : shown.occupied || shown.height > 0;
+}
+
+static double tallest(const canvas *on, int64_t group) {
+    double top = 0;
+    for (int64_t bin = 0; bin < on->view->axis->bins; bin += group) {
+        const double height = mark_of(on, bin, group).height;
+        top = isfinite(height) && height > top ? height : top;
+    }
+    return top;
+}
+
+static char *format_height(double height, char *text) {
+    snprintf(text, NUMBER_CHARS, height == floor(height) && fabs(height) < 1e9 ? "%.0f" : "%.4g",
+             height);
+    return text;
+}
+
+/* The fewest digits that tell an edge from its neighbour. */
+static char *format_label(const bins_view *view, int64_t edge, char *text) {
+    if (strlen(format_edge(view, edge, text)) <= 7 || view->axis->kind == BTY_AXIS_INTEGER)
+        return text;
+    const double value = view->edges[edge];
+    const double gap = fabs(value - view->edges[edge > 0 ? edge - 1 : 1]);
+    for (int digits = 4; digits <= 17; digits++) {
+        snprintf(text, NUMBER_CHARS, "%.*g", digits, value);
+        if (fabs(strtod(text, NULL) - value) <= gap / 10)
+            break;
+    }
+    return text;
+}
+
+static void draw_bars(const canvas *on) {
+    const bins_view *view = on->view;
+    const int64_t bins = view->axis->bins;
+    const bool unit = view->axis->kind == BTY_AXIS_INTEGER && view->axis->width == 1;
+    char text[NUMBER_CHARS];
+    int edge_width = 1;
+    int value_width = 1;
+    for (int64_t bin = 0; bin <= bins - unit; bin++) {
+        edge_width = clamp((int)strlen(format_label(view, bin, text)), edge_width, NUMBER_CHARS);
+        if (bin < bins)
+            value_width = clamp((int)strlen(format_height(mark_of(on, bin, 1).height, text)),
+                                value_width, NUMBER_CHARS);
+    }
+    const int room =
+        clamp(on->width - (unit ? edge_width : 2 * edge_width + 3) - value_width - 5, 1, 100);
+    const double top = tallest(on, 1);
+    for (int64_t bin = 0; bin < bins; bin++) {
+        const mark shown = mark_of(on, bin, 1);
+        const int eighths = eighths_of(shown, top, room);
+        fprintf(on->stream, "%*s", edge_width, format_label(view, bin, text));
+        if (!unit)
+            fprintf(on->stream, " – %*s", edge_width, format_label(view, bin + 1, text));
+        fprintf(on->stream, "  %*s │%s", value_width, format_height(shown.height, text), on->ink);
+        repeat(on->stream, widening[EIGHTHS], eighths / EIGHTHS);
+        fprintf(on->stream, "%s%s\n", widening[eighths % EIGHTHS], on->plain);
+    }
+}
+
+/* The number of marks between ticks: one that falls on round edges, or divides the axis. */
+static int tick_step(const canvas *on, int64_t group, int marks, int mark_width) {
+    char text[NUMBER_CHARS];
+    const int least = (TICK_GAP - 3) / mark_width + 1;
+    int best = least;
+    double best_score = INFINITY;
+    for (int step = least; step <= 2 * least + 4 && step <= marks; step++) {
+        double digits = 0;
+        int ticks = 0;
+        for (int64_t edge = 0; edge <= on->view->axis->bins; edge += step * group, ticks++) {
+            format_edge(on->view, edge, text);
+            for (const char *at = text; *at; at++)
+                digits += *at >= '1' && *at <= '9';
+        }
+        const double score = digits / ticks - (on->view->axis->bins % (step * group) == 0);
+        best = score < best_score ? step : best;
+        best_score = fmin(score, best_score);
+    }
+    return best;
+}
+
+static void draw_x_axis(const canvas *on, int64_t group, int marks, int mark_width) {
+    const int step = tick_step(on, group, marks, mark_width);
+    const int64_t last = on->view->axis->bins / group;
+    fprintf(on->stream, "%*s └", Y_LABEL - 1, "0");
+    for (int i = 0; i <= marks * mark_width; i++)
+        fputs(i % (step * mark_width) == 0 && i / mark_width <= last ? "┬" : "─", on->stream);
+    putc('\n', on->stream);
+    int column = 0;
+    for (int i = 0; i <= last; i += step) {
+        char text[NUMBER_CHARS];
+        const int length = (int)strlen(format_label(on->view, i * group, text));
+        const int start = clamp(Y_LABEL + 1 + i * mark_width - length / 2, 0, on->width - length);
+        if (start > column || column == 0)
+            column += fprintf(on->stream, "%*s", start - column + length, text);
+    }
+    putc('\n', on->stream);
+}
+
+static int64_t bins_per_mark(const canvas *on) {
+    const int room = on->width - Y_LABEL - 3;
+    const int64_t bins = on->view->axis->bins;
+    const int64_t least = (bins + room - 1) / room;
+    for (int64_t group = least; group < 2 * least && group < least + 1000; group++)
+        if (bins % group == 0)
+            return group;
+    return least;
+}
+
+static void draw_columns(const canvas *on) {
+    const int64_t group = bins_per_mark(on);
+    const int marks = (int)((on->view->axis->bins + group - 1) / group);
+    const int mark_width = clamp((on->width - Y_LABEL - 3) / marks, 1, 4);
+    const double top = tallest(on, group);
+    int eighths[MOST_WIDTH];
+    for (int i = 0; i < marks; i++)
+        eighths[i] = eighths_of(mark_of(on, i * group, group), top, on->height);
+    for (int row = on->height - 1; row >= 0; row--) {
+        char text[NUMBER_CHARS] = "";
+        if (row == on->height - 1)
+            format_height(top, text);
+        fprintf(on->stream, "%*s %s%s", Y_LABEL - 1, text, text[0] ? "┤" : "│", on->ink);
+        for (int i = 0; i < marks; i++)
+            repeat(on->stream, rising[clamp(eighths[i] - row * EIGHTHS, 0, EIGHTHS)], mark_width);
+        fprintf(on->stream, "%s\n", on->plain);
+    }
+    draw_x_axis(on, group, marks, mark_width);
+}
+
+static void write_title(const canvas *on, const series *which) {
+    const bins_view *view = on->view;
+    if (view->has_files) {
+        put_printable(which->file, on->stream);
+        fputs(view->has_channels ? ", " : ": ", on->stream);
+    }
+    if (view->has_channels && which->channel_name)
+        fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);
+    else if (view->has_channels)
+        fprintf(on->stream, "channel %d: ", which->channel);
+    fputs(height_name(view), on->stream);
+    if (view->axis->bins > MOST_BARS && bins_per_mark(on) > 1)
+        fprintf(on->stream, ", %" PRId64 " bins to a column", bins_per_mark(on));
+    putc('\n', on->stream);
+}
+
+static const char *ink_for(const series *which) {
+    static const char *const inks[][2] = {
+        {"red", "\033[31m"}, {"green", "\033[32m"}, {"blue", "\033[34m"}, {"alpha", "\033[90m"}};
+    for (size_t i = 0; which->channel_name && i < COUNT_OF(inks); i++)
+        if (strcmp(which->channel_name, inks[i][0]) == 0)
+            return inks[i][1];
+    return "\033[36m";
+}
+
+void plot_bins(FILE *stream, const bins_view *view) {
+    struct winsize size = {0};
+    const bool terminal = isatty(fileno(stream));
+    if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        size = (struct winsize){.ws_row = 40, .ws_col = 80};
+    const char *no_color = getenv("NO_COLOR");
+    const bool coloured = terminal && !(no_color && no_color[0]);
+    canvas on = {.stream = stream,
+                 .view = view,
+                 .width = clamp(size.ws_col, LEAST_WIDTH, MOST_WIDTH),
+                 .height = clamp((int)((size.ws_row - 3) / view->series_count) - 4, 4, 14),
+                 .plain = coloured ? "\033[0m" : ""};
+    for (int64_t i = 0; i < view->series_count; i++) {
+        on.ink = coloured ? ink_for(&view->series[i]) : "";
+        on.first = i * view->axis->bins;
+        fputs(i > 0 ? "\n" : "", stream);
+        write_title(&on, &view->series[i]);
+        if (view->axis->bins <= MOST_BARS)
+            draw_bars(&on);
+        else
+            draw_columns(&on);
+    }
+}

@@ -1,0 +1,27 @@
+/* Messages on standard error. Text from files and arguments is stripped of control codes. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "bintally.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+
+void note(const char *format, ...) PRINTF_LIKE;
+/* Exit with status 1, for bad data or a failed run. */
+_Noreturn void fail(const char *format, ...) PRINTF_LIKE;
+/* Exit with status 2, for bad usage. */
+_Noreturn void misuse(const char *format, ...) PRINTF_LIKE;
+
+/* Fails with the library's message unless the status is BTY_OK. */
+void check(const bty_context *context, bty_status status);
+/* Zeroed memory, or a failure. */
+void *allocate(size_t count, size_t size);
+
+/* Writes text with a '?' for each control character. */
+void put_printable(const char *text, FILE *stream);
+
+#endif
