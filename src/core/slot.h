@@ -115,16 +115,40 @@ BTY_INLINE real_t clamp_real(real_t x, real_t least, real_t most) {
 #endif
 }
 
-BTY_INLINE uint32_t even_slot(const bty_rule *rule, sample_t x) {
+/* The slot in fixed point, for a sample between the first and last thresholds. Any other sample
+ * gets a sure place in one of the outer bins. */
+BTY_INLINE uint32_t even_fixed(const bty_rule *rule, sample_t x) {
     const real_t position =
         clamp_real(even_position(rule, x), rule->as.even.least.REAL, rule->as.even.most.REAL);
-    const uint32_t fixed = (uint32_t)(int32_t)position + rule->as.even.bias;
-    const uint32_t fraction = fixed & ((1U << rule->as.even.fraction_bits) - 1);
-    uint32_t slot = fixed >> rule->as.even.fraction_bits;
-    slot = (int32_t)fraction < (int32_t)rule->as.even.doubt ? 0 - slot : slot;
+    return (uint32_t)(int32_t)position + rule->as.even.bias;
+}
+
+BTY_INLINE bool even_in_doubt(const bty_rule *rule, uint32_t fixed) {
+    return (int32_t)(fixed & ((1U << rule->as.even.fraction_bits) - 1)) <
+           (int32_t)rule->as.even.doubt;
+}
+
+BTY_INLINE uint32_t unless_outside(const bty_rule *rule, sample_t x, uint32_t slot) {
     slot = x < rule->first.SAMPLE ? rule->base : slot;
     slot = x >= rule->last.SAMPLE ? rule->base + rule->count : slot;
     return unless_missing(rule, x, slot);
+}
+
+BTY_INLINE uint32_t even_slot(const bty_rule *rule, sample_t x) {
+    const uint32_t fixed = even_fixed(rule, x);
+    const uint32_t slot = fixed >> rule->as.even.fraction_bits;
+    return unless_outside(rule, x, even_in_doubt(rule, fixed) ? 0 - slot : slot);
+}
+
+/* The guess and its settling in one, which is quicker where many samples lie on edges. With
+ * `always` it looks at a threshold for every sample, and so has no branch. */
+BTY_INLINE uint32_t even_slot_settled(const bty_rule *rule, const void *lookup, sample_t x,
+                                      bool always) {
+    const uint32_t fixed = even_fixed(rule, x);
+    uint32_t slot = fixed >> rule->as.even.fraction_bits;
+    if (always || even_in_doubt(rule, fixed))
+        slot -= x < ((const sample_t *)lookup)[(int32_t)(slot - rule->base - 1)];
+    return unless_outside(rule, x, slot);
 }
 
 /* An integer that never decreases with x, and grows about as its logarithm does. */

@@ -26,10 +26,10 @@ BTY_INLINE uint32_t bty_masked_cell(uint32_t cells) {
     return cells - 1;
 }
 
-/* Appends an axis to the cell of the axes before it. From the first NaN on, the result is at least
- * the missing cell, and the caller caps it there in the end. */
-BTY_INLINE uint32_t bty_extend_cell(uint32_t cell, uint32_t slot, uint32_t bins) {
-    return (slot > bins + 1 || cell == UINT32_MAX) ? UINT32_MAX : cell * (bins + 2) + slot;
+/* Appends an axis to the cell of the axes before it, of which `missing` is the missing cell. */
+BTY_INLINE uint32_t bty_extend_cell(uint32_t cell, uint32_t missing, uint32_t slot, uint32_t bins) {
+    const uint32_t extended = slot > bins + 1 ? UINT32_MAX : cell * (bins + 2) + slot;
+    return extended < missing * (bins + 2) ? extended : missing * (bins + 2);
 }
 
 typedef struct bty_tally {

@@ -91,19 +91,18 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
     const bty_fill_job *job = plan->job;
     _Alignas(64) uint64_t buffer[BTY_BATCH];
     _Alignas(64) uint32_t slots[BTY_BATCH];
+    uint32_t missing = 0;
     for (int axis = 0; axis < job->axis_count; axis++) {
         const bty_rule *rule = job->rules[axis];
         const void *samples = widened(plan, run, axis, start, count, buffer);
-        const bool joint = job->axis_count > 1;
-        if (joint && axis == 0)
-            memset(cells, 0, BTY_BATCH * sizeof *cells);
-        class_kernels(plan, axis)->map(rule, samples, count, joint ? slots : cells);
-        if (joint)
-            plan->kernels->extend_cells(cells, slots, count, rule->bins);
+        class_kernels(plan, axis)->map(rule, samples, count, axis ? slots : cells);
+        if (axis > 0)
+            plan->kernels->extend_cells(cells, slots, count, rule->bins, missing);
+        missing = axis ? missing * (rule->bins + 2) : rule->bins + 2;
     }
     const int last = job->layout->operand_count - 1;
     const uint8_t *mask = job->masked ? gathered(plan, run, last, start, count, buffer) : NULL;
-    if (mask || job->axis_count > 1 || rows.first || rows.step)
+    if (mask || rows.first || rows.step)
         plan->kernels->place_cells(cells, mask, count, job->cells,
                                    rows.first + (uint32_t)start * rows.step, rows.step);
 }

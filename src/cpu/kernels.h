@@ -34,9 +34,10 @@ typedef struct bty_kernels {
     void (*count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
     void (*count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
 
-    /* cells[i] = bty_extend_cell(cells[i], slots[i], bins) */
-    void (*extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins);
-    /* Sends missing and masked samples to their cells, then adds first + i * step. `mask` may be
+    /* cells[i] = bty_extend_cell(cells[i], missing, slots[i], bins) */
+    void (*extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,
+                         uint32_t missing);
+    /* Sends masked samples to their cell, then adds first + i * step. `mask` may be
      * null. */
     void (*place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
                         uint32_t first, uint32_t step);

@@ -26,7 +26,7 @@ enum {
     /* The counters of the slices that a thread works on at once, unless one slice needs more. */
     BTY_L2_BYTES = 512 << 10,
     /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
-    BTY_NARROW_CELLS = 1 << 17,
+    BTY_NARROW_CELLS = 1 << 16,
     /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
     BTY_PRIVATE_BYTES = 12 << 20,
     /* Rows in each thread's cache in front of a shared table. */

@@ -26,22 +26,26 @@ __device__ void find_axis_slots(const BatchPlan &plan, const Batch &batch, int a
 
 __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
                                   uint32_t (&cells)[BATCH]) {
-    uint32_t earlier[BATCH] = {};
+    uint32_t earlier[BATCH] = {}, missing = 1;
 #pragma unroll 1
-    for (int axis = 0; axis < plan.axis_count; axis++) {
+    for (int axis = 0;;) {
         if (plan.wide_operands >> axis & 1)
             find_axis_slots<I64, F64>(plan, batch, axis, cells);
         else
             find_axis_slots<I32, F32>(plan, batch, axis, cells);
-        if (plan.axis_count == 1)
+        const uint32_t bins = plan.rules[axis].rule.bins;
+        if (axis > 0) {
+#pragma unroll
+            for (int k = 0; k < BATCH; k++)
+                cells[k] = bty_extend_cell(earlier[k], missing, cells[k], bins);
+        }
+        if (++axis == plan.axis_count)
             return;
+        missing *= bins + 2;
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
-            earlier[k] = bty_extend_cell(earlier[k], cells[k], plan.rules[axis].rule.bins);
+            earlier[k] = cells[k];
     }
-#pragma unroll
-    for (int k = 0; k < BATCH; k++)
-        cells[k] = min(earlier[k], bty_missing_cell(plan.counting.cells));
 }
 
 __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,

@@ -57,10 +57,12 @@ __device__ void find_slots(KindOfRule<Kind>, const bty_rule &rule, const void *l
     uint32_t any = 0;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        slots[i] = Class::guess_slot(Kind, &rule, lookup, Class::sample_from_bits(bits[i], flip));
+        const auto sample = Class::sample_from_bits(bits[i], flip);
+        slots[i] = Kind == BTY_RULE_EVEN ? Class::even_slot_settled(&rule, lookup, sample, false)
+                                         : Class::guess_slot(Kind, &rule, lookup, sample);
         any |= slots[i];
     }
-    if (Kind != BTY_RULE_UNIT && Class::is_doubtful(any)) {
+    if (Kind != BTY_RULE_UNIT && Kind != BTY_RULE_EVEN && Class::is_doubtful(any)) {
 #pragma unroll
         for (int i = 0; i < N; i++)
             if (Class::is_doubtful(slots[i]))

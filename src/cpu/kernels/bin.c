@@ -9,6 +9,13 @@ BTY_INLINE sample_t sample_at(const bty_rule *rule, const bits_t *bits, int64_t 
     return sample_from_bits(bits[index], (bits_t)rule->flip);
 }
 
+BTY_OUTLINE void settle_even_block(const bty_rule *shared_rule, const bits_t *restrict bits,
+                                   int count, uint32_t *restrict slots) {
+    const bty_rule rule = *shared_rule;
+    for (int i = 0; i < count; i++)
+        slots[i] = even_slot_settled(&rule, rule.lookup, sample_at(&rule, bits, i), true);
+}
+
 BTY_INLINE void map_block(bty_rule_kind kind, const bty_rule *rule, const bits_t *restrict bits,
                           int count, uint32_t *restrict slots) {
     uint32_t any = 0;
@@ -21,6 +28,10 @@ BTY_INLINE void map_block(bty_rule_kind kind, const bty_rule *rule, const bits_t
     uint64_t doubtful = 0;
     for (int i = 0; i < count; i++)
         doubtful |= (uint64_t)(slots[i] >> 31) << (uint64_t)i;
+    if (kind == BTY_RULE_EVEN && __builtin_popcountll(doubtful) > BTY_BLOCK / 8) {
+        settle_even_block(rule, bits, count, slots);
+        return;
+    }
     for (; doubtful; doubtful &= doubtful - 1) {
         const int i = __builtin_ctzll(doubtful);
         slots[i] = settle_slot(kind, rule, rule->lookup, sample_at(rule, bits, i), slots[i]);

@@ -14,7 +14,8 @@ void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, v
 void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
 void KERNEL(count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
 void KERNEL(count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
-void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins);
+void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,
+                          uint32_t missing);
 void KERNEL(place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
                          uint32_t first, uint32_t step);
 void KERNEL(add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,

@@ -15,7 +15,7 @@ BTY_INLINE void add_typed(bty_type type, const void *restrict weights, bool squa
     const int32_t last = sums.window.count - BTY_PARTS;
     _Alignas(64) int64_t parts[BTY_PARTS][BTY_BATCH];
     _Alignas(64) uint64_t offsets[BTY_BATCH];
-    uint32_t non_finite = 0;
+    _Alignas(64) uint32_t non_finite[BTY_BATCH];
     for (int i = 0; i < count; i++) {
         const bty_addend addend = addend_at(type, weights, squares, i);
         /* Zeros and non-finite weights may lie outside the window, but add nothing. */
@@ -25,7 +25,7 @@ BTY_INLINE void add_typed(bty_type type, const void *restrict weights, bool squa
         offsets[i] = (uint64_t)rows[i] * row_words + (uint32_t)(1 + digit);
         for (int part = 0; part < part_count; part++)
             parts[part][i] = bty_signed_part(&addend, part);
-        non_finite |= addend.non_finite;
+        non_finite[i] = addend.non_finite;
     }
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
@@ -35,9 +35,11 @@ BTY_INLINE void add_typed(bty_type type, const void *restrict weights, bool squa
         for (int part = 0; part < part_count; part++)
             digits[part] += parts[part][i];
     }
-    for (int i = 0; BTY_UNLIKELY(non_finite) && i < count; i++)
-        sums.words[(uint64_t)rows[i] * row_words] |=
-            addend_at(type, weights, squares, i).non_finite;
+    uint32_t any = 0;
+    for (int i = 0; i < count; i++)
+        any |= non_finite[i];
+    for (int i = 0; BTY_UNLIKELY(any) && i < count; i++)
+        sums.words[(uint64_t)rows[i] * row_words] |= non_finite[i];
 }
 
 BTY_INLINE void add_any(bty_type type, const void *weights, bool squares, const uint32_t *rows,
