@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/bintally.h version_lines REGEX "^#define BTY_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")

@@ -1,8 +1,10 @@
 add_executable(bintally_cli
-  companion.c main.c numbers.cpp options.c report.c source.c survey.c
-  commands/bench.c commands/generate.c commands/hist.c commands/hist_axis.c commands/info.c
-  formats/npy.c formats/png.c formats/raw.c formats/reader.c formats/text.c
-  output/bins.c output/file.c output/plot.c output/table.c)
+  companion.c main.c numbers.cpp options.c region.c report.c source.c survey.c
+  commands/bench.c commands/generate.c commands/hist.c commands/hist_axis.c
+  commands/hist_fill.c commands/info.c
+  formats/columns.c formats/npy.c formats/plain.c formats/png.c formats/raw.c formats/reader.c
+  formats/text.c
+  output/bins.c output/canvas.c output/file.c output/heat_map.c output/plot.c output/table.c)
 set_target_properties(bintally_cli PROPERTIES OUTPUT_NAME bintally)
 target_include_directories(bintally_cli PRIVATE .)
 target_link_libraries(bintally_cli PRIVATE bintally_bench)

@@ -4,22 +4,26 @@ companion companion_for(const char *option, const char *path) {
     return (companion){.option = option, .in = path ? source_for(path) : (source){0}};
 }
 
+static bool is_transposed(const reader *from) {
+    return from->column_major && from->ndim > 1;
+}
+
 void begin_companion(companion *self, const reader *samples, bool again) {
     if (!self->in.path)
         return;
     self->in.keep = again;
-    self->from = open_reader(&self->in, samples->given, false);
+    self->from = open_reader(&self->in, samples->given, READ_COMPANION);
     self->rest.rows = 0;
     const reader *own = &self->from;
     const char *name = samples->in->name;
     if (own->channels != 1 && own->channels != samples->channels)
         fail("%s %s has %d channels, but %s has %d", self->option, self->in.name, own->channels,
              name, samples->channels);
-    if (strchr(own->shape, 'x') && strchr(samples->shape, 'x') &&
-        strcmp(own->shape, samples->shape) != 0)
-        fail("%s %s is %s, but %s is %s", self->option, self->in.name, own->shape, name,
-             samples->shape);
-    if (own->column_major != samples->column_major)
+    char shapes[2][SHAPE_CHARS];
+    if (own->ndim > 1 && samples->ndim > 1 &&
+        strcmp(format_shape(own, shapes[0]), format_shape(samples, shapes[1])) != 0)
+        fail("%s %s is %s, but %s is %s", self->option, self->in.name, shapes[0], name, shapes[1]);
+    if (is_transposed(own) != is_transposed(samples))
         fail("only one of %s and %s is in Fortran order; save both in the same order",
              self->in.name, name);
 }
@@ -36,17 +40,11 @@ int64_t companion_rows(companion *self, const reader *samples, int64_t wanted) {
     return self->rest.rows < wanted ? self->rest.rows : wanted;
 }
 
-const bty_array *take_companion(companion *self, const reader *samples, int64_t rows,
-                                bty_array *view) {
-    if (!self->in.path)
-        return NULL;
-    *view = bty_dense(self->rest.data, self->rest.type, BTY_HOST, 2,
-                      (const int64_t[]){rows, self->from.channels});
-    self->rest.data = (const char *)self->rest.data + rows * view->strides[0];
-    self->rest.rows -= rows;
-    view->shape[1] = samples->channels;
-    view->strides[1] *= self->from.channels > 1;
-    return view;
+field take_companion(companion *self, int64_t rows) {
+    const field taken = self->rest.fields[0];
+    if (self->in.path)
+        skip_rows(&self->from, &self->rest, rows);
+    return taken;
 }
 
 void end_companion(companion *self, const reader *samples, bool again) {

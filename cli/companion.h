@@ -17,9 +17,8 @@ companion companion_for(const char *option, const char *path);
 void begin_companion(companion *self, const reader *samples, bool again);
 /* How many rows, of at most `wanted`, can be taken at once. */
 int64_t companion_rows(companion *self, const reader *samples, int64_t wanted);
-/* Returns `view`, set to the next rows, or NULL if there is no companion. */
-const bty_array *take_companion(companion *self, const reader *samples, int64_t rows,
-                                bty_array *view);
+/* The next rows, or a null field if there is no companion. */
+field take_companion(companion *self, int64_t rows);
 /* Fails if the companion has rows left. With `again`, it will be needed for other samples. */
 void end_companion(companion *self, const reader *samples, bool again);
 

@@ -16,12 +16,14 @@ static const struct option_form {
     size_t offset;
     bool takes_value;
 } forms[] = {
-    VALUE("--bins", bins),
-    VALUE("--width", width),
-    VALUE("--edges", edges),
-    VALUE("--range", range),
-    FLAG("--log", log),
-    FLAG("--wrap", wrap),
+    VALUE("--bins", axis.bins),
+    VALUE("--width", axis.width),
+    VALUE("--edges", axis.edges),
+    VALUE("--range", axis.range),
+    FLAG("--log", axis.log),
+    FLAG("--wrap", axis.wrap),
+    VALUE("-c", columns),
+    VALUE("--crop", crop),
     VALUE("--weight", weight),
     VALUE("--mask", mask),
     FLAG("--cumulative", cumulative),
@@ -55,35 +57,90 @@ static const struct option_form *find_form(const char *command, const char *acce
            command);
 }
 
+/* An axis option for one column, kept until all the columns are known. */
+typedef struct scoped_option {
+    const struct option_form *form;
+    const char *column, *value;
+    size_t column_length;
+} scoped_option;
+
+static void set_once(const struct option_form *form, void *group, const char *value) {
+    const char **field = (const char **)((char *)group + form->offset);
+    if (*field && form->takes_value)
+        misuse("%s is given twice", form->name);
+    *field = value;
+}
+
+static void set_option(const struct option_form *form, const char *value, options *out) {
+    const bool is_column = form->offset == offsetof(options, columns);
+    if (is_column && out->column_count == BTY_MAX_AXES)
+        misuse("-c can be given at most %d times", BTY_MAX_AXES);
+    if (is_column)
+        out->columns[out->column_count++] = value;
+    else if (form->offset == offsetof(options, na))
+        out->na[out->na_count++] = value;
+    else
+        set_once(form, out, value);
+}
+
+static void set_scoped_option(scoped_option scoped, options *out) {
+    _Static_assert(offsetof(options, axis) == 0, "a form's offset serves axis_options too");
+    bool found = false;
+    for (int i = 0; i < out->column_count; i++) {
+        if (strlen(out->columns[i]) == scoped.column_length &&
+            strncmp(out->columns[i], scoped.column, scoped.column_length) == 0) {
+            set_once(scoped.form, &out->column_axes[i], scoped.value);
+            found = true;
+        }
+    }
+    if (!found)
+        misuse("%s is given for '%.*s', which no -c names", scoped.form->name,
+               (int)scoped.column_length, scoped.column);
+}
+
+/* Takes the option at argv[*at], and moves to its last argument. `column` is null unless it is for
+ * one column: --bins COL=N, or --log=COL. */
+static scoped_option take_option(const struct option_form *form, int argc, char **argv, int *at) {
+    const char *joined = strchr(argv[*at], '=');
+    const bool of_axis = form->offset < sizeof(axis_options);
+    if (form->takes_value ? !joined && *at + 1 == argc : joined && !of_axis)
+        misuse("%s %s", form->name, form->takes_value ? "needs a value" : "takes no value");
+    const char *value = joined ? joined + 1 : argv[ *at += form->takes_value];
+    if (joined && !form->takes_value)
+        return (scoped_option){form, value, form->name, strlen(value)};
+    const char *equals = of_axis ? strrchr(value, '=') : NULL;
+    return equals ? (scoped_option){form, value, equals + 1, (size_t)(equals - value)}
+                  : (scoped_option){form, NULL, value, 0};
+}
+
 bool parse_options(const char *command, const char *accepted, int argc, char **argv, options *out) {
     *out = (options){.na = allocate((size_t)argc, sizeof(char *)),
                      .files = allocate((size_t)argc + 1, sizeof(char *))};
+    scoped_option *scoped = allocate((size_t)argc, sizeof *scoped);
+    int scoped_count = 0;
     bool only_files = false;
-    for (int i = 0; i < argc; i++) {
+    bool help = false;
+    for (int i = 0; i < argc && !help; i++) {
         const char *argument = argv[i];
         if (only_files || argument[0] != '-' || argument[1] == 0) {
             out->files[out->file_count++] = argument;
             continue;
         }
-        if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
-            return false;
+        help = strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
         only_files = strcmp(argument, "--") == 0;
-        if (only_files)
+        if (help || only_files)
             continue;
-        const size_t length = strcspn(argument, "=");
-        const struct option_form *form = find_form(command, accepted, argument, length);
-        const bool joined = argument[length] == '=';
-        if (form->takes_value ? !joined && i + 1 == argc : joined)
-            misuse("%s %s", form->name, form->takes_value ? "needs a value" : "takes no value");
-        const char *value = joined ? argument + length + 1 : argv[i += form->takes_value];
-        const char **field = form->offset == offsetof(options, na)
-                                 ? &out->na[out->na_count++]
-                                 : (const char **)((char *)out + form->offset);
-        if (*field && form->takes_value)
-            misuse("%s is given twice", form->name);
-        *field = value;
+        const scoped_option taken = take_option(
+            find_form(command, accepted, argument, strcspn(argument, "=")), argc, argv, &i);
+        if (taken.column)
+            scoped[scoped_count++] = taken;
+        else
+            set_option(taken.form, taken.value, out);
     }
-    return true;
+    for (int i = 0; i < scoped_count && !help; i++)
+        set_scoped_option(scoped[i], out);
+    free(scoped);
+    return !help;
 }
 
 void release_options(options *given) {
@@ -158,6 +215,10 @@ bty_type dtype_option(const char *text) {
 distribution dist_option(const char *text) {
     static const char *const names[] = {"uniform", "constant", "normal", "zipf", "sorted", NULL};
     return text ? (distribution)choice_option("--dist", text, names) : DIST_UNIFORM;
+}
+
+bool per_file(const options *given) {
+    return given->per && strcasecmp(given->per, "file") == 0;
 }
 
 static bool names_a_gpu(const options *given) {

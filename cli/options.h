@@ -7,8 +7,16 @@
 #include "workload.h"
 
 /* Values are as typed, or NULL if not given. A flag's value is its own name. */
+typedef struct axis_options {
+    const char *bins, *width, *edges, *range, *log, *wrap;
+} axis_options;
+
 typedef struct options {
-    const char *bins, *width, *edges, *range, *log, *wrap, *weight, *mask, *cumulative, *density;
+    axis_options axis;                      /* given for no column in particular */
+    axis_options column_axes[BTY_MAX_AXES]; /* given as COL=VALUE */
+    const char *columns[BTY_MAX_AXES];
+    int column_count;
+    const char *weight, *mask, *crop, *cumulative, *density;
     const char *dtype, *per, *output, *format, *device, *threads;
     const char *n, *dist, *seed, *strategy, *grid, *block, *coarsen;
     const char **na;
@@ -33,6 +41,8 @@ int choice_option(const char *option, const char *text, const char *const *choic
 void range_option(const char *text, number *lo, number *hi);
 bty_type dtype_option(const char *text);
 distribution dist_option(const char *text);
+
+bool per_file(const options *given);
 
 /* A context with the device, threads and GPU settings that the options ask for. */
 bty_context *open_context(const options *given);

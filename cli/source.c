@@ -56,9 +56,7 @@ static void spool(source *in, size_t bytes) {
         const ssize_t written =
             in->spool < 0 ? -1 : write(in->spool, in->buffer + done, bytes - done);
         if (written < 0)
-            fail("%s: cannot keep a copy in %s to read it twice: %s; set TMPDIR, or give --range "
-                 "and "
-                 "--bins",
+            fail("%s: cannot keep a copy in %s to read it twice: %s; set TMPDIR to another folder",
                  in->name, folder, strerror(errno));
         done += (size_t)written;
     }
@@ -92,16 +90,28 @@ void source_skip(source *in, size_t bytes) {
     in->start += bytes;
 }
 
+/* Returns the offset in the copy at which reading stood. */
+static size_t map_spool(source *in) {
+    const size_t position = (in->spool < 0 ? 0 : (size_t)lseek(in->spool, 0, SEEK_CUR)) + in->start;
+    in->keep = true;
+    for (size_t available = 1; available > 0; source_skip(in, available))
+        source_peek(in, SOURCE_BLOCK, &available);
+    drop_read_bytes(in);
+    if (lseek(in->spool, 0, SEEK_SET) != 0 || !map(in, in->spool))
+        fail("%s: cannot read its temporary copy: %s", in->name, strerror(errno));
+    return position;
+}
+
+void source_load_all(source *in) {
+    if (!in->ended)
+        in->start = map_spool(in);
+}
+
 void source_rewind(source *in) {
-    if (in->mapped && in->spool < 0) {
+    if (in->mapped && in->spool < 0)
         source_close(in);
-    } else if (in->spool >= 0 && !in->mapped) {
-        for (size_t available = 1; available > 0; source_skip(in, available))
-            source_peek(in, SOURCE_BLOCK, &available);
-        drop_read_bytes(in);
-        if (lseek(in->spool, 0, SEEK_SET) != 0 || !map(in, in->spool))
-            fail("%s: cannot read its temporary copy: %s", in->name, strerror(errno));
-    }
+    else if (in->spool >= 0 && !in->mapped)
+        map_spool(in);
     in->start = 0;
     in->keep = false;
 }

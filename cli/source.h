@@ -22,6 +22,8 @@ source source_for(const char *path);
 const char *source_peek(source *in, size_t wanted, size_t *available);
 void source_skip(source *in, size_t bytes);
 
+/* Makes every later peek return all that is left, by way of a temporary file for a pipe. */
+void source_load_all(source *in);
 /* Goes back to the start. A file is closed meanwhile; a pipe is copied to a temporary file. */
 void source_rewind(source *in);
 void source_close(source *in);

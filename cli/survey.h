@@ -4,26 +4,37 @@
 
 #include "formats/reader.h"
 
-typedef struct survey {
-    bty_type type; /* of every input, or 0 if they differ or are text */
-    bool real;     /* some samples are floats */
-    bool any;      /* `least` and `most` are set; their doubles are rounded outwards */
-    number least, most;
-    int64_t samples;
-} survey;
-
-/* Takes in one chunk. `flags` is for bty_minmax. */
-void survey_chunk(bty_context *context, const reader *from, const chunk *samples, uint32_t flags,
-                  survey *found);
-
 typedef enum survey_depth {
+    SURVEY_NOTHING,
     SURVEY_TYPES,   /* headers alone */
     SURVEY_TEXT,    /* and the samples of text, which alone show whether they are integers */
     SURVEY_EXTREMES /* and all samples */
 } survey_depth;
 
-/* Reads the inputs, and rewinds them. */
-survey survey_inputs(bty_context *context, source *inputs, int count, const options *given,
-                     survey_depth depth, uint32_t flags);
+/* What is known of one field. */
+typedef struct finding {
+    bty_type type;    /* in every input, or 0 if they differ or are text */
+    bool real;        /* some samples are floats */
+    bool float_typed; /* the same, or some integers are missing */
+    bool any;         /* `least` and `most` are set; their doubles are rounded outwards */
+    number least, most;
+    int64_t samples;
+} finding;
+
+typedef struct survey {
+    bty_context *context;
+    const options *given;
+    source *inputs;
+    int input_count;
+    unsigned reader_flags;
+    uint32_t flags[MOST_FIELDS]; /* for bty_minmax */
+    survey_depth depth;
+    finding fields[MOST_FIELDS];
+} survey;
+
+/* Reads and rewinds the inputs, unless the survey has already gone that deep. */
+const finding *look(survey *self, int index, survey_depth depth);
+/* Takes in all that is left of one reader. */
+void survey_reader(survey *self, reader *from);
 
 #endif

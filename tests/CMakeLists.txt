@@ -7,9 +7,11 @@ target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(bintally_test_support PUBLIC bintally_bench ${CMOCKA_LIBRARY})
 
-foreach(name binning known_answers layouts minmax sizes weights)
+foreach(name arguments axes binning known_answers layouts memory minmax process sizes slow state
+             weights)
   add_executable(test_${name} library/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE bintally_test_support)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
+set_tests_properties(slow PROPERTIES LABELS slow)

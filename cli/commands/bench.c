@@ -28,7 +28,7 @@ static workload plan_data(const options *given, bty_axis *axis) {
                      .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
                      .length = count_option("--n", given->n, 1, INT64_C(1) << 48, 1 << 20),
                      .hi = 1};
-    const int64_t bins = count_option("--bins", given->bins, 1, BTY_MAX_BINS, 256);
+    const int64_t bins = count_option("--bins", given->axis.bins, 1, BTY_MAX_BINS, 256);
     const int size = (int)bty_type_size(load.type);
     const int bits = size > 4 ? 32 : 8 * size - is_signed_type(load.type);
     const int64_t values = load.type == BTY_BOOL ? 2 : INT64_C(1) << bits;

@@ -62,7 +62,7 @@ static void run(options *given) {
                      .type = dtype_option(given->dtype),
                      .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
                      .length = count_option("--n", given->n, 0, INT64_C(1) << 56, 0)};
-    (is_float_type(load.type) ? set_real_range : set_integer_range)(&load, given->range);
+    (is_float_type(load.type) ? set_real_range : set_integer_range)(&load, given->axis.range);
     int format =
         output_format(given, (const char *const[]){"npy", "raw", "bin", "txt", "tsv", "csv", NULL});
     if (format < 0)

@@ -1,131 +1,100 @@
 #include "commands/commands.h"
 #include "commands/hist_axis.h"
-#include "companion.h"
+#include "commands/hist_fill.h"
 #include "output/bins.h"
 #include "output/file.h"
+#include "region.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { AS_TSV, AS_CSV, AS_NPY, AS_PLOT };
-enum { MASK_BYTES = 1 << 20 };
 
 typedef struct job {
     bty_context *context;
     const options *given;
     source *inputs;
-    companion weights, mask;
+    companion weights;
     series *series;
     int64_t series_count;
     bty_histogram *histogram;
 } job;
 
-/* Adds a series for each of the reader's channels. */
+/* Adds a series for each of the reader's slices and channels. */
 static void add_series(job *self, const reader *from, const char *file) {
-    const int64_t count = self->series_count + from->channels;
+    const region wanted = region_of(from);
+    const int64_t slices = region_slices(&wanted);
+    const int64_t first = wanted.slice_dim == NO_DIM ? 0 : wanted.begin[wanted.slice_dim];
+    if (slices < 1 || slices > BTY_MAX_CELLS / 3 / from->channels)
+        fail("--per %s would cut %s into %" PRId64 " slices", self->given->per, from->in->name,
+             slices);
+    const int64_t count = self->series_count + slices * from->channels;
     self->series = realloc(self->series, (size_t)count * sizeof *self->series);
     if (!self->series)
         fail("out of memory");
-    for (int i = 0; i < from->channels; i++)
-        self->series[self->series_count++] =
-            (series){file, i, from->channel_names ? from->channel_names[i] : NULL};
+    for (int64_t slice = first; slice < first + slices; slice++)
+        for (int i = 0; i < from->channels; i++)
+            self->series[self->series_count++] =
+                (series){file, slice, i, from->channel_names ? from->channel_names[i] : NULL};
 }
 
+/* Also finds whether --weight names a column of the first file, and if not takes it for a file. */
 static void list_series(job *self) {
-    for (int i = 0; i < (self->given->per ? self->given->file_count : 1); i++) {
+    const options *given = self->given;
+    for (int i = 0; i < (per_file(given) ? given->file_count : 1); i++) {
         source *in = &self->inputs[i];
         in->keep = true;
-        reader from = open_reader(in, self->given, true);
-        add_series(self, &from, self->given->per ? in->name : NULL);
+        reader from = open_reader(in, given, READ_QUIETLY);
+        add_series(self, &from, per_file(given) ? in->name : NULL);
+        if (i == 0)
+            self->weights = companion_for("--weight", from.has_weights ? NULL : given->weight);
         close_reader(&from);
         source_rewind(in);
     }
+    const char *path = self->weights.in.path;
+    if (path && given->column_count > 0 && strcmp(path, "-") != 0 && access(path, F_OK) != 0)
+        fail("--weight %s is neither a column of %s nor a file", path, self->inputs[0].name);
 }
 
-/* The library's masks are bytes. */
-static void narrow_mask(bty_array *mask, int channels) {
-    static uint8_t bytes[MASK_BYTES];
-    const int64_t size = (int64_t)bty_type_size(mask->type);
-    if (size == 1)
-        return;
-    for (int64_t i = 0; i < mask->shape[0] * channels; i++) {
-        const double value = element_at(mask->type, mask->data, i).real;
-        bytes[i] = value != 0 && !isnan(value);
-    }
-    *mask = (bty_array){bytes,
-                        BTY_U8,
-                        BTY_HOST,
-                        2,
-                        {mask->shape[0], mask->shape[1]},
-                        {mask->strides[0] / size, mask->strides[1] / size}};
-}
-
-static void count_chunk(job *self, const reader *from, chunk samples, int64_t first_slice) {
-    while (samples.rows > 0) {
-        int64_t rows = companion_rows(&self->weights, from, samples.rows);
-        rows = companion_rows(&self->mask, from, rows);
-        if (self->given->mask && bty_type_size(self->mask.rest.type) > 1 &&
-            rows > MASK_BYTES / from->channels)
-            rows = MASK_BYTES / from->channels;
-        const bty_array values = bty_dense(samples.data, samples.type, BTY_HOST, 2,
-                                           (const int64_t[]){rows, from->channels});
-        bty_array weights;
-        bty_array mask;
-        bty_fill_options fill = BTY_INIT(fill);
-        fill.slice_dims = 1 << 1;
-        fill.first_slice = first_slice;
-        fill.weights = take_companion(&self->weights, from, rows, &weights);
-        fill.mask = take_companion(&self->mask, from, rows, &mask);
-        if (fill.mask)
-            narrow_mask(&mask, self->mask.from.channels);
-        check(self->context, bty_histogram_fill(self->context, self->histogram, &values, &fill));
-        samples.data = (const char *)samples.data + rows * values.strides[0];
-        samples.rows -= rows;
-    }
-}
-
-static void count_inputs(job *self) {
-    int64_t first_slice = 0;
-    for (int i = 0; i < self->given->file_count; i++) {
-        const bool more = i + 1 < self->given->file_count;
-        reader from = open_reader(&self->inputs[i], self->given, false);
-        if (!self->given->per && from.channels != self->series_count)
-            fail("%s has %d channels and %s has %" PRId64 "; count them apart, with --per file",
-                 from.in->name, from.channels, self->inputs[0].name, self->series_count);
-        begin_companion(&self->weights, &from, more);
-        begin_companion(&self->mask, &from, more);
-        for (chunk samples; from.format->next(&from, &samples);)
-            count_chunk(self, &from, samples, first_slice);
-        end_companion(&self->weights, &from, more);
-        end_companion(&self->mask, &from, more);
-        first_slice += self->given->per ? from.channels : 0;
-        close_reader(&from);
-        source_close(&self->inputs[i]);
-    }
+static bty_weighting choose_weighting(job *self, survey *inputs) {
+    if (!self->given->weight)
+        return BTY_UNWEIGHTED;
+    survey own = {self->context, self->given, &self->weights.in, 1, .reader_flags = READ_COMPANION};
+    const finding *found = self->weights.in.path
+                               ? look(&own, 0, SURVEY_TEXT)
+                               : look(inputs, self->given->column_count, SURVEY_TEXT);
+    return found->float_typed ? BTY_FLOAT_WEIGHTS : BTY_INTEGER_WEIGHTS;
 }
 
 static void create_histogram(job *self) {
-    const bty_axis axis = choose_axis(self->context, self->given, self->inputs);
+    survey inputs = {self->context, self->given, self->inputs,
+                     .input_count = self->given->file_count};
+    bty_axis axes[BTY_MAX_AXES];
+    const int axis_count = choose_axes(&inputs, axes);
     list_series(self);
     bty_histogram_options wanted = BTY_INIT(wanted);
     wanted.slices = self->series_count;
-    wanted.weighting = self->given->weight ? BTY_FLOAT_WEIGHTS : BTY_UNWEIGHTED;
+    wanted.weighting = choose_weighting(self, &inputs);
     wanted.squares = self->given->weight != NULL;
     const bty_status status =
-        bty_histogram_create(self->context, &axis, 1, &wanted, &self->histogram);
-    free((void *)axis.edges);
+        bty_histogram_create(self->context, axes, axis_count, &wanted, &self->histogram);
+    for (int i = 0; i < axis_count; i++)
+        free((void *)axes[i].edges);
     if (status == BTY_ERROR_ARGUMENT || status == BTY_ERROR_LIMIT)
         misuse("%s", bty_context_error(self->context));
     check(self->context, status);
 }
 
 static void write_result(const job *self, FILE *stream, int form) {
-    bins_view view = {.series = self->series,
+    const options *given = self->given;
+    bins_view view = {.axis_names = given->columns,
+                      .series = self->series,
                       .series_count = self->series_count,
-                      .has_files = self->given->per != NULL,
-                      .cumulative = self->given->cumulative != NULL,
-                      .density = self->given->density != NULL};
+                      .has_files = per_file(given),
+                      .has_slices = given->per && !per_file(given),
+                      .cumulative = given->cumulative != NULL,
+                      .density = given->density != NULL};
     for (int64_t i = 0; i < self->series_count; i++)
         view.has_channels |= self->series[i].channel > 0;
     read_bins(self->context, self->histogram, &view);
@@ -150,16 +119,26 @@ static void write_account(const job *self) {
          totals.total, totals.in_range, totals.below, totals.above, totals.missing, masked);
 }
 
+static int choose_form(const options *given) {
+    const int form = output_format(given, (const char *const[]){"tsv", "csv", "npy", "plot", NULL});
+    const bool can_plot = given->column_count <= 2;
+    if (form == AS_PLOT && !can_plot)
+        misuse("a plot has one or two axes, not %d", given->column_count);
+    if (form >= 0)
+        return form;
+    return !given->output && isatty(STDOUT_FILENO) && can_plot ? AS_PLOT : AS_TSV;
+}
+
 static void run(options *given) {
-    int form = output_format(given, (const char *const[]){"tsv", "csv", "npy", "plot", NULL});
-    if (form < 0)
-        form = !given->output && isatty(STDOUT_FILENO) ? AS_PLOT : AS_TSV;
-    if (given->per)
-        choice_option("--per", given->per, (const char *const[]){"file", NULL});
+    const int form = choose_form(given);
+    if (given->per && !per_file(given) && given->per[strspn(given->per, "-0123456789")])
+        misuse("--per is '%s'; it must be file, or the number of a dimension", given->per);
     if (given->dtype)
         dtype_option(given->dtype);
-    if (given->strategy && (given->weight || given->mask))
-        misuse("--strategy cannot go with --weight or --mask");
+    if (given->cumulative && given->column_count > 1)
+        misuse("--cumulative needs one axis, not %d", given->column_count);
+    if (given->strategy && (given->weight || given->mask || given->column_count > 1))
+        misuse("--strategy cannot go with --weight, --mask or several columns");
     if (given->strategy && !given->device)
         given->device = strcmp(given->strategy, "auto") == 0 ? "auto" : "cuda";
     if (given->file_count == 0)
@@ -167,15 +146,13 @@ static void run(options *given) {
 
     job self = {.context = open_context(given),
                 .given = given,
-                .inputs = allocate((size_t)given->file_count, sizeof(source)),
-                .weights = companion_for("--weight", given->weight),
-                .mask = companion_for("--mask", given->mask)};
+                .inputs = allocate((size_t)given->file_count, sizeof(source))};
     for (int i = 0; i < given->file_count; i++)
         self.inputs[i] = source_for(given->files[i]);
     tune(self.context, "strategy", given->strategy);
     FILE *stream = open_output(given->output);
     create_histogram(&self);
-    count_inputs(&self);
+    fill_from_inputs(self.context, given, self.inputs, &self.weights, self.histogram);
     write_result(&self, stream, form);
     close_output(stream);
     write_account(&self);
@@ -187,24 +164,27 @@ static void run(options *given) {
 
 const command hist_command = {
     "hist", "count samples into bins, and plot or list them",
-    " --bins --width --edges --range --log --wrap --weight --mask --cumulative --density --dtype"
-    " --na --per -o --format --device --threads --strategy ",
+    " -c --bins --width --edges --range --log --wrap --weight --mask --crop --cumulative"
+    " --density --dtype --na --per -o --format --device --threads --strategy ",
     "usage: bintally hist [FILE...] [options]\n"
     "\n"
     "Reads PNG, .npy, raw binary or one number per line; no FILE, or -, is standard input.\n"
     "Plots on a terminal, and writes TSV to a pipe. Each channel is counted apart.\n"
     "\n"
+    "  -c COL            count this channel, array column or field; again for each further axis\n"
     "  --bins N          N equal bins\n"
     "  --width W         bins of width W\n"
     "  --edges A,B,...   these edges, which may be -inf and inf\n"
     "  --range LO:HI     both ends included; alone, integers get a bin each\n"
     "  --log             bins of equal ratio\n"
     "  --wrap            wrap samples round the bins, like hours round a clock\n"
-    "  --weight FILE     also sum these weights, exactly\n"
+    "                    for one axis of several: --bins COL=N, --log=COL and so on\n"
+    "  --weight COL|FILE also sum these weights, exactly\n"
     "  --mask FILE       count only where this is not zero\n"
+    "  --crop A:B,C:D    count only this part of an image or array, as NumPy slices it\n"
     "  --cumulative      add running totals\n"
     "  --density         add densities; with --cumulative, the CDF\n"
-    "  --per file        count each file apart\n"
+    "  --per file|DIM    count each file apart, or each index of a dimension\n"
     "  --dtype T         the type of raw files: bool, u8, i8 ... i64, f16, bf16, f32, f64\n"
     "  --na TEXT         text that stands for a missing value; may be repeated\n"
     "  -o OUT            write to a .tsv, .csv or .npy file\n"
@@ -215,6 +195,7 @@ const command hist_command = {
     "\n"
     "examples:\n"
     "  bintally hist photo.png\n"
+    "  bintally hist photo.png -c red -c green --bins 32\n"
     "  cut -f3 requests.log | bintally hist --log --bins 40\n"
     "  bintally hist frames.raw --dtype u16 --range 0:4095 -o levels.csv\n",
     run};

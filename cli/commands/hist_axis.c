@@ -1,25 +1,17 @@
 #include "commands/hist_axis.h"
 
-#include "survey.h"
-
 #include <stdlib.h>
 
 enum { DEFAULT_BINS = 100 };
 
 typedef struct request {
-    bty_context *context;
-    const options *given;
-    source *inputs;
+    survey *inputs;
+    int index;
+    const axis_options *given;
     int64_t bins; /* or 0 */
     number width; /* or 0 */
     number lo, hi;
 } request;
-
-static survey look(const request *ask, survey_depth depth) {
-    const uint32_t flags = BTY_ONLY_FINITE | (ask->given->log ? BTY_ONLY_POSITIVE : 0);
-    return survey_inputs(ask->context, ask->inputs, ask->given->file_count, ask->given, depth,
-                         flags);
-}
 
 /* Whole numbers stay integers, so that edges past 2^53 are exact. */
 static bty_axis listed_axis(const char *list) {
@@ -111,7 +103,8 @@ static bty_axis fit(const request *ask, bty_type type, const void *extremes, int
     wanted.logarithmic = ask->given->log != NULL;
     const bty_array values = bty_vector(extremes, type, BTY_HOST, count);
     bty_axis axis;
-    check(ask->context, bty_axis_fit(ask->context, &values, &wanted, &axis));
+    bty_context *context = ask->inputs->context;
+    check(context, bty_axis_fit(context, &values, &wanted, &axis));
     return axis;
 }
 
@@ -121,7 +114,7 @@ static bty_axis axis_in_range(const request *ask) {
         return bty_log_axis(ask->bins ? ask->bins : DEFAULT_BINS, ends[0], ends[1]);
     if (ask->bins)
         return bty_even_axis(ask->bins, ends[0], ends[1]);
-    if (is_whole(ask) && !look(ask, SURVEY_TEXT).real) {
+    if (is_whole(ask) && !look(ask->inputs, ask->index, SURVEY_TEXT)->real) {
         const i128 width = ask->width.integer ? ask->width.integer : 1;
         const i128 bins = (ask->hi.integer - ask->lo.integer) / width + 1;
         return integer_axis(checked_bins(ask, (double)bins), ask->lo.integer, width);
@@ -135,11 +128,11 @@ static bty_axis axis_in_range(const request *ask) {
 
 static bty_axis axis_for_data(const request *ask) {
     if (!ask->bins && !ask->given->width && !ask->given->log) {
-        const bty_type type = look(ask, SURVEY_TYPES).type;
+        const bty_type type = look(ask->inputs, ask->index, SURVEY_TYPES)->type;
         if (bty_type_size(type) == 1)
             return fit(ask, type, NULL, 0);
     }
-    const survey found = look(ask, SURVEY_EXTREMES);
+    const finding found = *look(ask->inputs, ask->index, SURVEY_EXTREMES);
     const int64_t count = found.any ? 2 : 0;
     const bool is_unsigned = found.most.integer > INT64_MAX;
     if (found.real || (is_unsigned && found.least.integer < 0))
@@ -148,7 +141,7 @@ static bty_axis axis_for_data(const request *ask) {
     return fit(ask, is_unsigned ? BTY_U64 : BTY_I64, ends, count);
 }
 
-bty_axis choose_axis(bty_context *context, const options *given, source *inputs) {
+static bty_axis choose_axis(survey *inputs, int index, const axis_options *given) {
     if (!!given->bins + !!given->width + !!given->edges > 1)
         misuse("give only one of --bins, --width and --edges");
     if (given->edges && (given->range || given->log || given->wrap))
@@ -159,8 +152,8 @@ bty_axis choose_axis(bty_context *context, const options *given, source *inputs)
         return listed_axis(given->edges);
 
     const number zero = {.is_integer = true};
-    request ask = {context, given, inputs, count_option("--bins", given->bins, 1, BTY_MAX_BINS, 0),
-                   zero,    zero,  zero};
+    request ask = {inputs, index, given, count_option("--bins", given->bins, 1, BTY_MAX_BINS, 0),
+                   zero,   zero,  zero};
     if (given->width)
         ask.width = number_option("--width", given->width, given->width + strlen(given->width));
     if (given->width && (ask.width.real <= 0 || isinf(ask.width.real)))
@@ -170,4 +163,30 @@ bty_axis choose_axis(bty_context *context, const options *given, source *inputs)
     if (given->wrap)
         return periodic_axis(&ask);
     return given->range ? axis_in_range(&ask) : axis_for_data(&ask);
+}
+
+/* A column's own options go before the common ones, and its own edges need no others. */
+static axis_options combine(axis_options own, axis_options common) {
+    if (own.edges)
+        return own;
+    const axis_options *sizes = own.bins || own.width ? &own : &common;
+    return (axis_options){sizes->bins,
+                          sizes->width,
+                          sizes->edges,
+                          own.range ? own.range : common.range,
+                          own.log ? own.log : common.log,
+                          own.wrap ? own.wrap : common.wrap};
+}
+
+int choose_axes(survey *inputs, bty_axis *axes) {
+    const options *given = inputs->given;
+    const int count = given->column_count ? given->column_count : 1;
+    axis_options chosen[BTY_MAX_AXES];
+    for (int i = 0; i < count; i++) {
+        chosen[i] = combine(given->column_axes[i], given->axis);
+        inputs->flags[i] = BTY_ONLY_FINITE | (chosen[i].log ? BTY_ONLY_POSITIVE : 0);
+    }
+    for (int i = 0; i < count; i++)
+        axes[i] = choose_axis(inputs, i, &chosen[i]);
+    return count;
 }

@@ -1,13 +1,11 @@
-/* From --bins, --width, --edges, --range, --log and --wrap to an axis. */
+/* From --bins, --width, --edges, --range, --log and --wrap to axes. */
 #ifndef CLI_COMMANDS_HIST_AXIS_H
 #define CLI_COMMANDS_HIST_AXIS_H
 
-#include "source.h"
+#include "survey.h"
 
-#include "options.h"
-
-/* Reads the inputs only as far as the options leave the axis open, and rewinds them. The caller
- * frees the axis's `edges`. */
-bty_axis choose_axis(bty_context *context, const options *given, source *inputs);
+/* Sets an axis for each column, or one if there are none, and returns their number. Reads the
+ * inputs only as far as the options leave the axes open. The caller frees each axis's `edges`. */
+int choose_axes(survey *inputs, bty_axis *axes);
 
 #endif

@@ -38,30 +38,35 @@ static void print_extreme(const char *label, bty_type type, number value) {
 
 static void describe_file(bty_context *context, const options *given, const char *path) {
     source in = source_for(path);
-    reader from = open_reader(&in, given, false);
-    survey found = {0};
-    for (chunk samples; from.format->next(&from, &samples);)
-        survey_chunk(context, &from, &samples, 0, &found);
+    reader from = open_reader(&in, given, 0);
+    survey all = {.context = context};
+    survey_reader(&all, &from);
+    const finding found = all.fields[0];
+    const bty_type type = from.types[0];
+    char shape[SHAPE_CHARS];
     fputs("file      ", stdout);
     put_printable(in.name, stdout);
     const char *text_type = found.real ? "floats" : "integers";
     printf("\nformat    %s\ntype      %s\n", from.format->name,
-           from.type ? bty_type_name(from.type) : text_type);
-    if (from.shape[0])
-        printf("shape     %s%s\n", from.shape, from.column_major ? ", in Fortran order" : "");
+           type ? bty_type_name(type) : text_type);
+    if (from.ndim > 0)
+        printf("shape     %s%s\n", format_shape(&from, shape),
+               from.column_major ? ", in Fortran order" : "");
     printf("channels  %d", from.channels);
     for (int i = 0; from.channel_names && from.channels > 1 && i < from.channels; i++)
         printf("%s%s", i ? ", " : ": ", from.channel_names[i]);
     printf("\nsamples   %" PRId64 "\n", found.samples);
     if (found.any) {
-        print_extreme("min", from.type, found.least);
-        print_extreme("max", from.type, found.most);
+        print_extreme("min", type, found.least);
+        print_extreme("max", type, found.most);
     }
     close_reader(&from);
     source_close(&in);
 }
 
 static void run(options *given) {
+    if (given->column_count > 1)
+        misuse("info describes one column at a time");
     bty_context *context = open_context(given);
     if (given->file_count == 0)
         describe_machine(context);
@@ -73,8 +78,8 @@ static void run(options *given) {
 }
 
 const command info_command = {
-    "info", "describe this build and machine, or a file", " --dtype --na --threads ",
-    "usage: bintally info [FILE...] [--dtype T] [--na TEXT] [--threads N]\n"
+    "info", "describe this build and machine, or a file", " -c --dtype --na --threads ",
+    "usage: bintally info [FILE...] [-c COL] [--dtype T] [--na TEXT] [--threads N]\n"
     "\n"
     "With no FILE, lists the instruction set, the GPUs and the formats that were built in.\n"
     "With one, gives its format, type, shape, channels, number of samples and extremes.\n"

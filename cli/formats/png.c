@@ -51,11 +51,14 @@ static void read_bytes(png_structp png, png_bytep out, size_t wanted) {
 static void describe(reader *self, const decoder *state) {
     static const char *const grey[] = {"grey", "alpha"};
     static const char *const colour[] = {"red", "green", "blue", "alpha"};
-    self->type = png_get_bit_depth(state->png, state->info) == 16 ? BTY_U16 : BTY_U8;
-    self->channels = png_get_channels(state->png, state->info);
-    self->channel_names = self->channels > 2 ? colour : grey;
-    snprintf(self->shape, sizeof self->shape, "%zu x %zu", state->rows_left, state->width);
-    if (png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE && !self->quiet)
+    const int channels = png_get_channels(state->png, state->info);
+    const bty_type type = png_get_bit_depth(state->png, state->info) == 16 ? BTY_U16 : BTY_U8;
+    pick_columns(self, (column_list){channels, 0, channels > 2 ? colour : grey, type});
+    self->ndim = 2;
+    self->shape[0] = (int64_t)state->rows_left;
+    self->shape[1] = (int64_t)state->width;
+    if (png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE &&
+        !(self->flags & READ_QUIETLY))
         note("%s has a palette: its samples are indices, not colours", self->in->name);
 }
 
@@ -96,7 +99,8 @@ static bool next_band(reader *self, chunk *out) {
     state->rows_left -= rows;
     if (state->rows_left == 0)
         png_read_end(state->png, NULL);
-    *out = (chunk){state->band, self->type, (int64_t)(rows * state->width), false};
+    *out = interleaved_chunk(self, state->band, png_get_channels(state->png, state->info),
+                             (int64_t)(rows * state->width));
     return true;
 }
 

@@ -37,6 +37,7 @@ static bool recognises(const char *head, size_t length) {
 static void open_text(reader *self) {
     parser *state = self->state = allocate(1, sizeof *state);
     state->line = 1;
+    pick_columns(self, (column_list){1, 1, NULL, 0});
     size_t length = 0;
     const char *head = source_peek(self->in, 3, &length);
     if (starts_with(head, length, "\xff\xfe") || starts_with(head, length, "\xfe\xff"))
@@ -173,7 +174,7 @@ static bool peek_line(reader *self, span *line, size_t *bytes) {
 
 static void mention_headings(const reader *self) {
     const parser *state = self->state;
-    if (state->headings > 0 && !self->quiet)
+    if (state->headings > 0 && !(self->flags & READ_QUIETLY))
         note("%s: skipped %d heading line%s '%s'", self->in->name, state->headings,
              state->headings > 1 ? "s, ending with" : ",", state->heading);
 }
@@ -200,7 +201,10 @@ static bool next_rows(reader *self, chunk *out) {
         fail("%s has no line that is one number; the last is '%s'", self->in->name, state->heading);
     if (!state->begun)
         mention_headings(self);
-    *out = (chunk){state->values, state->type, state->rows, !state->any_real};
+    out->rows = state->rows;
+    for (int i = 0; i < self->field_count; i++)
+        out->fields[i] =
+            (field){state->values, state->type, sizeof *state->values, !state->any_real};
     return state->rows > 0;
 }
 

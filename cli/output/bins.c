@@ -3,54 +3,80 @@
 #include <stdlib.h>
 
 static void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
-                           int64_t length) {
-    const bty_array out = bty_vector(allocate((size_t)length, 8),
-                                     quantity == BTY_COUNTS ? BTY_U64 : BTY_F64, BTY_HOST, length);
-    check(context, bty_histogram_read(context, histogram, quantity, 0, &out));
+                           bty_type type, int64_t length) {
+    const bty_array out = bty_vector(allocate((size_t)length, 8), type, BTY_HOST, length);
+    const bty_status status = bty_histogram_read(context, histogram, quantity, 0, &out);
+    if (status == BTY_ERROR_OVERFLOW)
+        fail("a bin's sum of integer weights does not fit in 64 bits; save the weights as floats");
+    check(context, status);
     return out.data;
 }
 
 static double amount_at(const bins_view *view, int64_t index) {
-    return view->sums ? view->sums[index] : (double)view->counts[index];
+    return view->sums ? element_at(view->sum_type, view->sums, index).real
+                      : (double)view->counts[index];
+}
+
+void locate_cell(const bins_view *view, int64_t cell, int64_t *bins) {
+    for (int i = view->axis_count - 1; i >= 0; i--) {
+        bins[i] = cell % view->axes[i].axis->bins;
+        cell /= view->axes[i].axis->bins;
+    }
+}
+
+static double cell_volume(const bins_view *view, int64_t cell) {
+    int64_t bins[BTY_MAX_AXES];
+    locate_cell(view, cell, bins);
+    double volume = 1;
+    for (int i = 0; i < view->axis_count; i++) {
+        const shown_axis *shown = &view->axes[i];
+        volume *= shown->axis->kind == BTY_AXIS_INTEGER
+                      ? (double)shown->axis->width
+                      : shown->edges[bins[i] + 1] - shown->edges[bins[i]];
+    }
+    return volume;
 }
 
 static void derive_heights(const bins_view *view, int64_t first) {
-    const int64_t bins = view->axis->bins;
     double *heights = view->heights + first;
     double total = 0;
-    for (int64_t i = 0; i < bins; i++) {
+    for (int64_t i = 0; i < view->cells; i++) {
         total += amount_at(view, first + i);
-        const double width = view->axis->kind == BTY_AXIS_INTEGER
-                                 ? (double)view->axis->width
-                                 : view->edges[i + 1] - view->edges[i];
-        heights[i] = view->cumulative ? total : amount_at(view, first + i) / width;
+        heights[i] = view->cumulative ? total : amount_at(view, first + i) / cell_volume(view, i);
     }
-    for (int64_t i = 0; view->density && i < bins; i++)
+    for (int64_t i = 0; view->density && i < view->cells; i++)
         heights[i] /= total;
 }
 
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) {
     bty_histogram_info info = BTY_INIT(info);
     check(context, bty_histogram_describe(context, histogram, &info));
-    view->axis = info.axes;
-    view->edges = allocate((size_t)view->axis->bins + 1, sizeof *view->edges);
-    check(context, bty_axis_edges(context, view->axis, view->edges));
-    const int64_t length = info.slices * view->axis->bins;
-    view->counts = read_quantity(context, histogram, BTY_COUNTS, length);
+    view->axis_count = info.axis_count;
+    view->cells = 1;
+    for (int i = 0; i < info.axis_count; i++) {
+        const bty_axis *axis = &info.axes[i];
+        view->axes[i] = (shown_axis){axis, allocate((size_t)axis->bins + 1, sizeof(double))};
+        check(context, bty_axis_edges(context, axis, view->axes[i].edges));
+        view->cells *= axis->bins;
+    }
+    const int64_t length = info.slices * view->cells;
+    view->counts = read_quantity(context, histogram, BTY_COUNTS, BTY_U64, length);
     if (info.weighting != BTY_UNWEIGHTED) {
-        view->sums = read_quantity(context, histogram, BTY_SUMS, length);
-        view->errors = read_quantity(context, histogram, BTY_SQUARES, length);
+        view->sum_type = info.weighting == BTY_INTEGER_WEIGHTS ? BTY_I64 : BTY_F64;
+        view->sums = read_quantity(context, histogram, BTY_SUMS, view->sum_type, length);
+        view->errors = read_quantity(context, histogram, BTY_SQUARES, BTY_F64, length);
         for (int64_t i = 0; i < length; i++)
             view->errors[i] = sqrt(view->errors[i]);
     }
     if (view->cumulative || view->density)
         view->heights = allocate((size_t)length, sizeof *view->heights);
-    for (int64_t first = 0; view->heights && first < length; first += view->axis->bins)
+    for (int64_t first = 0; view->heights && first < length; first += view->cells)
         derive_heights(view, first);
 }
 
 void release_bins(bins_view *view) {
-    free(view->edges);
+    for (int i = 0; i < view->axis_count; i++)
+        free(view->axes[i].edges);
     free(view->counts);
     free(view->sums);
     free(view->errors);
@@ -67,12 +93,12 @@ const char *height_name(const bins_view *view) {
     return view->density ? "density" : view->sums ? "sumw" : "count";
 }
 
-char *format_edge(const bins_view *view, int64_t index, char text[NUMBER_CHARS]) {
-    const bty_axis *axis = view->axis;
+char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]) {
+    const bty_axis *axis = shown->axis;
     if (axis->kind == BTY_AXIS_EDGES)
         return format_element(axis->edge_type, axis->edges, index, text);
     if (axis->kind != BTY_AXIS_INTEGER)
-        return format_real(view->edges[index], text);
+        return format_real(shown->edges[index], text);
     const i128 first = axis->flags & BTY_AXIS_UNSIGNED ? (i128)(uint64_t)axis->first : axis->first;
     return format_integer(first + (i128)axis->width * index, text);
 }

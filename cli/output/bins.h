@@ -1,4 +1,4 @@
-/* A filled histogram of one axis, ready to be shown. */
+/* A filled histogram ready to be shown. */
 #ifndef CLI_OUTPUT_BINS_H
 #define CLI_OUTPUT_BINS_H
 
@@ -7,32 +7,44 @@
 /* What a slice of the histogram counts. */
 typedef struct series {
     const char *file; /* NULL if the files are pooled */
+    int64_t slice;
     int channel;
     const char *channel_name; /* or NULL */
 } series;
 
-typedef struct bins_view {
+typedef struct shown_axis {
     const bty_axis *axis;
     double *edges;
+} shown_axis;
+
+typedef struct bins_view {
+    int axis_count;
+    shown_axis axes[BTY_MAX_AXES];
+    const char *const *axis_names; /* needed for more than one axis */
+    int64_t cells;                 /* per series */
     const series *series;
     int64_t series_count;
-    bool has_files, has_channels;
+    bool has_files, has_slices, has_channels;
 
-    /* Each has a row of bins per series. */
+    /* Each has the cells of every series, in C order. */
     uint64_t *counts;
-    double *sums, *errors; /* NULL without weights */
-    double *heights;       /* NULL unless cumulative or density */
+    void *sums; /* NULL without weights */
+    bty_type sum_type;
+    double *errors;
+    double *heights; /* NULL unless cumulative or density */
     bool cumulative, density;
 } bins_view;
 
-/* Reads the histogram. The caller has set the series and the two flags. */
+/* Reads the histogram. The caller has set the names, the series and the flags. */
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view);
 void release_bins(bins_view *view);
 
 /* What a plot shows, and its name: the heights, else the sums, else the counts. */
 double height_at(const bins_view *view, int64_t index);
 const char *height_name(const bins_view *view);
-char *format_edge(const bins_view *view, int64_t index, char text[NUMBER_CHARS]);
+/* Sets the bin on each axis of a cell. */
+void locate_cell(const bins_view *view, int64_t cell, int64_t *bins);
+char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]);
 
 void write_bins_table(FILE *stream, const bins_view *view, char separator);
 void write_bins_npy(FILE *stream, const bins_view *view);

@@ -1,31 +1,16 @@
 /* A histogram in the terminal: labelled bars for a few bins, columns for many. Anything that is not
  * empty gets at least the thinnest mark. */
-#include "output/bins.h"
+#include "output/canvas.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    MOST_BARS = 24,
-    EIGHTHS = 8,
-    LEAST_WIDTH = 40,
-    MOST_WIDTH = 300,
-    Y_LABEL = 10,
-    TICK_GAP = 14
-};
+enum { MOST_BARS = 24, EIGHTHS = 8 };
 
 static const char *const rising[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 static const char *const widening[EIGHTHS + 1] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-
-typedef struct canvas {
-    FILE *stream;
-    const bins_view *view;
-    int width, height;
-    const char *ink, *plain; /* escape codes, or empty */
-    int64_t first;           /* of the series being drawn, among all bins */
-} canvas;
 
 /* Adjacent bins, drawn as one. */
 typedef struct mark {
@@ -33,18 +18,9 @@ typedef struct mark {
     bool occupied;
 } mark;
 
-static int clamp(int value, int least, int most) {
-    return value < least ? least : value > most ? most : value;
-}
-
-static void repeat(FILE *stream, const char *text, int times) {
-    for (int i = 0; i < times; i++)
-        fputs(text, stream);
-}
-
 static mark mark_of(const canvas *on, int64_t bin, int64_t bins) {
     const bins_view *view = on->view;
-    bins = bin + bins < view->axis->bins ? bins : view->axis->bins - bin;
+    bins = bin + bins < view->cells ? bins : view->cells - bin;
     mark result = {0, false};
     for (int64_t i = on->first + bin; i < on->first + bin + bins; i++) {
         const double height = height_at(view, i);
@@ -64,42 +40,24 @@ static int eighths_of(mark shown, double top, int length) {
 
 static double tallest(const canvas *on, int64_t group) {
     double top = 0;
-    for (int64_t bin = 0; bin < on->view->axis->bins; bin += group) {
+    for (int64_t bin = 0; bin < on->view->cells; bin += group) {
         const double height = mark_of(on, bin, group).height;
         top = isfinite(height) && height > top ? height : top;
     }
     return top;
 }
 
-static char *format_height(double height, char *text) {
-    snprintf(text, NUMBER_CHARS, height == floor(height) && fabs(height) < 1e9 ? "%.0f" : "%.4g",
-             height);
-    return text;
-}
-
-/* The fewest digits that tell an edge from its neighbour. */
-static char *format_label(const bins_view *view, int64_t edge, char *text) {
-    if (strlen(format_edge(view, edge, text)) <= 7 || view->axis->kind == BTY_AXIS_INTEGER)
-        return text;
-    const double value = view->edges[edge];
-    const double gap = fabs(value - view->edges[edge > 0 ? edge - 1 : 1]);
-    for (int digits = 4; digits <= 17; digits++) {
-        snprintf(text, NUMBER_CHARS, "%.*g", digits, value);
-        if (fabs(strtod(text, NULL) - value) <= gap / 10)
-            break;
-    }
-    return text;
-}
-
 static void draw_bars(const canvas *on) {
     const bins_view *view = on->view;
-    const int64_t bins = view->axis->bins;
-    const bool unit = view->axis->kind == BTY_AXIS_INTEGER && view->axis->width == 1;
+    const int64_t bins = view->cells;
+    const bool unit =
+        view->axes[0].axis->kind == BTY_AXIS_INTEGER && view->axes[0].axis->width == 1;
     char text[NUMBER_CHARS];
     int edge_width = 1;
     int value_width = 1;
     for (int64_t bin = 0; bin <= bins - unit; bin++) {
-        edge_width = clamp((int)strlen(format_label(view, bin, text)), edge_width, NUMBER_CHARS);
+        edge_width =
+            clamp((int)strlen(format_label(view->axes, bin, text)), edge_width, NUMBER_CHARS);
         if (bin < bins)
             value_width = clamp((int)strlen(format_height(mark_of(on, bin, 1).height, text)),
                                 value_width, NUMBER_CHARS);
@@ -110,67 +68,22 @@ static void draw_bars(const canvas *on) {
     for (int64_t bin = 0; bin < bins; bin++) {
         const mark shown = mark_of(on, bin, 1);
         const int eighths = eighths_of(shown, top, room);
-        fprintf(on->stream, "%*s", edge_width, format_label(view, bin, text));
+        fprintf(on->stream, "%*s", edge_width, format_label(view->axes, bin, text));
         if (!unit)
-            fprintf(on->stream, " – %*s", edge_width, format_label(view, bin + 1, text));
+            fprintf(on->stream, " – %*s", edge_width, format_label(view->axes, bin + 1, text));
         fprintf(on->stream, "  %*s │%s", value_width, format_height(shown.height, text), on->ink);
         repeat(on->stream, widening[EIGHTHS], eighths / EIGHTHS);
         fprintf(on->stream, "%s%s\n", widening[eighths % EIGHTHS], on->plain);
     }
 }
 
-/* The number of marks between ticks: one that falls on round edges, or divides the axis. */
-static int tick_step(const canvas *on, int64_t group, int marks, int mark_width) {
-    char text[NUMBER_CHARS];
-    const int least = (TICK_GAP - 3) / mark_width + 1;
-    int best = least;
-    double best_score = INFINITY;
-    for (int step = least; step <= 2 * least + 4 && step <= marks; step++) {
-        double digits = 0;
-        int ticks = 0;
-        for (int64_t edge = 0; edge <= on->view->axis->bins; edge += step * group, ticks++) {
-            format_edge(on->view, edge, text);
-            for (const char *at = text; *at; at++)
-                digits += *at >= '1' && *at <= '9';
-        }
-        const double score = digits / ticks - (on->view->axis->bins % (step * group) == 0);
-        best = score < best_score ? step : best;
-        best_score = fmin(score, best_score);
-    }
-    return best;
-}
-
-static void draw_x_axis(const canvas *on, int64_t group, int marks, int mark_width) {
-    const int step = tick_step(on, group, marks, mark_width);
-    const int64_t last = on->view->axis->bins / group;
-    fprintf(on->stream, "%*s └", Y_LABEL - 1, "0");
-    for (int i = 0; i <= marks * mark_width; i++)
-        fputs(i % (step * mark_width) == 0 && i / mark_width <= last ? "┬" : "─", on->stream);
-    putc('\n', on->stream);
-    int column = 0;
-    for (int i = 0; i <= last; i += step) {
-        char text[NUMBER_CHARS];
-        const int length = (int)strlen(format_label(on->view, i * group, text));
-        const int start = clamp(Y_LABEL + 1 + i * mark_width - length / 2, 0, on->width - length);
-        if (start > column || column == 0)
-            column += fprintf(on->stream, "%*s", start - column + length, text);
-    }
-    putc('\n', on->stream);
-}
-
-static int64_t bins_per_mark(const canvas *on) {
-    const int room = on->width - Y_LABEL - 3;
-    const int64_t bins = on->view->axis->bins;
-    const int64_t least = (bins + room - 1) / room;
-    for (int64_t group = least; group < 2 * least && group < least + 1000; group++)
-        if (bins % group == 0)
-            return group;
-    return least;
+static int64_t bins_per_column(const canvas *on) {
+    return bins_per_mark(on->view->cells, on->width - Y_LABEL - 3);
 }
 
 static void draw_columns(const canvas *on) {
-    const int64_t group = bins_per_mark(on);
-    const int marks = (int)((on->view->axis->bins + group - 1) / group);
+    const int64_t group = bins_per_column(on);
+    const int marks = (int)((on->view->cells + group - 1) / group);
     const int mark_width = clamp((on->width - Y_LABEL - 3) / marks, 1, 4);
     const double top = tallest(on, group);
     int eighths[MOST_WIDTH];
@@ -185,22 +98,24 @@ static void draw_columns(const canvas *on) {
             repeat(on->stream, rising[clamp(eighths[i] - row * EIGHTHS, 0, EIGHTHS)], mark_width);
         fprintf(on->stream, "%s\n", on->plain);
     }
-    draw_x_axis(on, group, marks, mark_width);
+    draw_x_axis(on, group, marks, mark_width, "0");
 }
 
 static void write_title(const canvas *on, const series *which) {
     const bins_view *view = on->view;
-    if (view->has_files) {
+    if (view->has_files)
         put_printable(which->file, on->stream);
+    if (view->has_slices)
+        fprintf(on->stream, "slice %" PRId64, which->slice);
+    if (view->has_files || view->has_slices)
         fputs(view->has_channels ? ", " : ": ", on->stream);
-    }
     if (view->has_channels && which->channel_name)
         fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);
     else if (view->has_channels)
         fprintf(on->stream, "channel %d: ", which->channel);
     fputs(height_name(view), on->stream);
-    if (view->axis->bins > MOST_BARS && bins_per_mark(on) > 1)
-        fprintf(on->stream, ", %" PRId64 " bins to a column", bins_per_mark(on));
+    if (view->axis_count == 1 && view->cells > MOST_BARS && bins_per_column(on) > 1)
+        fprintf(on->stream, ", %" PRId64 " bins to a column", bins_per_column(on));
     putc('\n', on->stream);
 }
 
@@ -223,14 +138,17 @@ void plot_bins(FILE *stream, const bins_view *view) {
     canvas on = {.stream = stream,
                  .view = view,
                  .width = clamp(size.ws_col, LEAST_WIDTH, MOST_WIDTH),
-                 .height = clamp((int)((size.ws_row - 3) / view->series_count) - 4, 4, 14),
+                 .height = clamp((int)((size.ws_row - 3) / view->series_count) - 4, 4,
+                                 view->axis_count == 1 ? 14 : 34),
                  .plain = coloured ? "\033[0m" : ""};
     for (int64_t i = 0; i < view->series_count; i++) {
         on.ink = coloured ? ink_for(&view->series[i]) : "";
-        on.first = i * view->axis->bins;
+        on.first = i * view->cells;
         fputs(i > 0 ? "\n" : "", stream);
         write_title(&on, &view->series[i]);
-        if (view->axis->bins <= MOST_BARS)
+        if (view->axis_count == 2)
+            draw_heat_map(&on);
+        else if (view->cells <= MOST_BARS)
             draw_bars(&on);
         else
             draw_columns(&on);

@@ -4,7 +4,7 @@
 #include "output/file.h"
 
 /* A name stays one cell of text: a spreadsheet must not take it for a formula. */
-static void put_name(FILE *stream, const char *name, char separator) {
+static void put_name(FILE *stream, const char *name, const char *suffix, char separator) {
     const bool quoted = separator == ',' && strpbrk(name, ",\"");
     fputs(quoted ? "\"" : "", stream);
     fputs(separator == ',' && name[0] && strchr("=+-@", name[0]) ? "'" : "", stream);
@@ -12,7 +12,7 @@ static void put_name(FILE *stream, const char *name, char separator) {
         fputs(quoted && *name == '"' ? "\"" : "", stream);
         put_printable((const char[]){*name, 0}, stream);
     }
-    fprintf(stream, "%s%c", quoted ? "\"" : "", separator);
+    fprintf(stream, "%s%s%c", suffix, quoted ? "\"" : "", separator);
 }
 
 static void put_cell(FILE *stream, char separator, const char *text) {
@@ -22,10 +22,17 @@ static void put_cell(FILE *stream, char separator, const char *text) {
 
 static void write_header(FILE *stream, const bins_view *view, char separator) {
     if (view->has_files)
-        put_name(stream, "file", separator);
+        put_name(stream, "file", "", separator);
+    if (view->has_slices)
+        put_name(stream, "slice", "", separator);
     if (view->has_channels)
-        put_name(stream, "channel", separator);
-    fprintf(stream, "lo%chi%ccount", separator, separator);
+        put_name(stream, "channel", "", separator);
+    const bool joint = view->axis_count > 1;
+    for (int i = 0; i < view->axis_count; i++) {
+        put_name(stream, joint ? view->axis_names[i] : "", joint ? "_lo" : "lo", separator);
+        put_name(stream, joint ? view->axis_names[i] : "", joint ? "_hi" : "hi", separator);
+    }
+    fputs("count", stream);
     if (view->sums)
         fprintf(stream, "%csumw%cerror", separator, separator);
     if (view->heights)
@@ -33,20 +40,36 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
     putc('\n', stream);
 }
 
+static void put_key(FILE *stream, const char *text, char separator) {
+    fputs(text, stream);
+    putc(separator, stream);
+}
+
+static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {
+    const series *which = &view->series[index / view->cells];
+    char text[NUMBER_CHARS];
+    if (view->has_files)
+        put_name(stream, which->file, "", separator);
+    if (view->has_slices)
+        put_key(stream, format_integer(which->slice, text), separator);
+    if (view->has_channels)
+        put_key(stream, format_integer(which->channel, text), separator);
+    int64_t bins[BTY_MAX_AXES];
+    locate_cell(view, index, bins);
+    for (int i = 0; i < view->axis_count; i++) {
+        put_key(stream, format_edge(&view->axes[i], bins[i], text), separator);
+        put_key(stream, format_edge(&view->axes[i], bins[i] + 1, text), separator);
+    }
+}
+
 void write_bins_table(FILE *stream, const bins_view *view, char separator) {
     write_header(stream, view, separator);
     char text[NUMBER_CHARS];
-    const int64_t bins = view->axis->bins;
-    for (int64_t i = 0; i < view->series_count * bins; i++) {
-        if (view->has_files)
-            put_name(stream, view->series[i / bins].file, separator);
-        if (view->has_channels)
-            fprintf(stream, "%d%c", view->series[i / bins].channel, separator);
-        fputs(format_edge(view, i % bins, text), stream);
-        put_cell(stream, separator, format_edge(view, i % bins + 1, text));
-        put_cell(stream, separator, format_integer(view->counts[i], text));
+    for (int64_t i = 0; i < view->series_count * view->cells; i++) {
+        put_keys(stream, view, i, separator);
+        fputs(format_integer(view->counts[i], text), stream);
         if (view->sums) {
-            put_cell(stream, separator, format_real(view->sums[i], text));
+            put_cell(stream, separator, format_element(view->sum_type, view->sums, i, text));
             put_cell(stream, separator, format_real(view->errors[i], text));
         }
         if (view->heights)
@@ -57,9 +80,17 @@ void write_bins_table(FILE *stream, const bins_view *view, char separator) {
 }
 
 void write_bins_npy(FILE *stream, const bins_view *view) {
-    const double *reals = view->heights ? view->heights : view->sums;
-    const int64_t shape[] = {view->series_count, view->axis->bins};
-    const int ndim = view->has_files || view->has_channels ? 2 : 1;
-    write_npy_header(stream, reals ? BTY_F64 : BTY_I64, ndim, shape + 2 - ndim);
-    fwrite(reals ? (const void *)reals : view->counts, 8, (size_t)(shape[0] * shape[1]), stream);
+    const void *values = view->heights ? view->heights : view->sums;
+    const bty_type type = view->heights ? BTY_F64 : view->sums ? view->sum_type : BTY_I64;
+    const int channels = view->series[view->series_count - 1].channel + 1;
+    int64_t shape[BTY_MAX_AXES + 2];
+    int ndim = 0;
+    if (view->has_files || view->has_slices)
+        shape[ndim++] = view->series_count / (view->has_files ? 1 : channels);
+    if (view->has_channels && !view->has_files)
+        shape[ndim++] = channels;
+    for (int i = 0; i < view->axis_count; i++)
+        shape[ndim++] = view->axes[i].axis->bins;
+    write_npy_header(stream, type, ndim, shape);
+    fwrite(values ? values : view->counts, 8, (size_t)(view->series_count * view->cells), stream);
 }

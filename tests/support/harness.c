@@ -49,8 +49,7 @@ static bool uses_gpu(const target *where) {
     return !(where->groups & CPUS);
 }
 
-/* Returns why the target cannot run here, or NULL. */
-static const char *prepare(fixture *f) {
+const char *prepare_context(fixture *f) {
     const target *where = f->target;
     if (bty_context_set_device(f->context, uses_gpu(where) ? BTY_DEVICE_CUDA : BTY_DEVICE_CPU, 0)) {
         if (flag_is_set("BINTALLY_REQUIRE_GPU"))
@@ -70,7 +69,7 @@ static void run_instance(void **state) {
     instance *self = *state;
     fixture *f = &self->fixture;
     assert_int_equal(bty_context_create(NULL, &f->context), BTY_OK);
-    const char *obstacle = prepare(f);
+    const char *obstacle = prepare_context(f);
     if (obstacle) {
         print_message("skipped: %s\n", obstacle);
         skip();
@@ -198,6 +197,10 @@ bty_histogram *new_histogram(fixture *f, const bty_axis *axes, int axis_count,
                              const bty_histogram_options *options) {
     bty_histogram *histogram = NULL;
     assert_ok(f, bty_histogram_create(f->context, axes, axis_count, options, &histogram));
+    return hold_histogram(f, histogram);
+}
+
+bty_histogram *hold_histogram(fixture *f, bty_histogram *histogram) {
     hold(f, (holding){NULL, HISTOGRAM, histogram, 0});
     return histogram;
 }

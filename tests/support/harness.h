@@ -1,5 +1,4 @@
-/* Runs each test on every target: an instruction set and thread count, or a way of using the GPU.
- */
+/* Runs each test on every target: an instruction set and thread count, or a use of the GPU. */
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
@@ -54,6 +53,9 @@ typedef struct test_case {
 /* An optional argument is a pattern that the names of the tests to run must match. */
 int run_cases(const test_case *cases, size_t count, int argc, char **argv);
 
+/* Sets a context up for the fixture's target. Returns why that cannot run here, or NULL. */
+const char *prepare_context(fixture *f);
+
 /* Fewer rounds under BINTALLY_QUICK=1, which is for slow checkers. */
 int rounds(int usual);
 
@@ -78,6 +80,7 @@ bty_array on_target(fixture *f, bty_array host);
 void fetch(fixture *f, void *to, const void *from, size_t bytes);
 bty_histogram *new_histogram(fixture *f, const bty_axis *axes, int axis_count,
                              const bty_histogram_options *options);
+bty_histogram *hold_histogram(fixture *f, bty_histogram *histogram);
 /* Releases everything taken so far. */
 void release_held(fixture *f);
 

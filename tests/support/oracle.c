@@ -95,12 +95,17 @@ static int64_t find_cell(const scenario *s, long double *const *edges, int64_t i
     return cell;
 }
 
-bty_histogram *histogram_for(fixture *f, const scenario *s) {
+bty_histogram_options options_for(const scenario *s) {
     bty_histogram_options options = BTY_INIT(options);
     options.slices = count_slices(s);
     if (s->weights.type)
         options.weighting = s->integer_sums ? BTY_INTEGER_WEIGHTS : BTY_FLOAT_WEIGHTS;
     options.squares = s->squares;
+    return options;
+}
+
+bty_histogram *histogram_for(fixture *f, const scenario *s) {
+    const bty_histogram_options options = options_for(s);
     return new_histogram(f, s->axes, s->axis_count, &options);
 }
 

@@ -21,6 +21,7 @@ static inline scenario one_axis(bty_axis axis, bty_array samples) {
 /* The axis's bins + 1 edges: exact for integers, and otherwise as the library reports them. */
 long double *edges_of(fixture *f, const bty_axis *axis);
 
+bty_histogram_options options_for(const scenario *s);
 bty_histogram *histogram_for(fixture *f, const scenario *s);
 /* Fills from the target's memory. */
 bty_status fill_scenario(fixture *f, const scenario *s, bty_histogram *histogram);

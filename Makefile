@@ -1,0 +1,69 @@
+# A front for CMake. Plain `make` installs nothing; the other targets install what they need.
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+VENV := build-venv
+MAKEFLAGS += --no-print-directory
+
+# $(call build,PRESET,FOLDER)
+build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --parallel $(JOBS)
+# $(call run_tests,FOLDER,CTEST OPTIONS)
+run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
+	$(VENV)/bin/pytest --build $(1)
+
+.PHONY: all demo test test-slow sanitize lint bench clean
+
+all:
+	$(call build,default,build)
+
+demo:
+	@scripts/install-packages build
+	$(call build,default,build)
+ifdef FILE
+	build/bintally hist "$(FILE)" --format plot
+else
+	build/bintally generate --n 1e7 --dtype f32 --dist normal --range -4:4 -o build/demo.npy
+	build/bintally hist build/demo.npy --format plot
+endif
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) $(VENV)/installed
+	$(call build,test,build-test)
+	$(call run_tests,build-test,--label-exclude slow)
+
+# More than 2^32 samples, and 2^28 bins. Needs 6 GB of memory.
+test-slow:
+	@scripts/install-packages build test
+	$(call build,test,build-test)
+	ctest --test-dir build-test --output-on-failure --no-tests=error --label-regex slow
+
+sanitize:
+	@scripts/install-packages build test
+	@$(MAKE) $(VENV)/installed
+	$(call build,sanitize,build-sanitize)
+	$(call run_tests,build-sanitize,--label-exclude slow --parallel $(JOBS))
+
+lint:
+	@scripts/install-packages build test bench lint
+	@$(MAKE) $(VENV)/installed
+	cmake --preset lint
+	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" scripts/lint build-lint
+
+# TABLE is cpu, gpu or host; docs/performance.md lists the other ARGS.
+TABLE ?= cpu
+bench:
+	@scripts/install-packages build test bench
+	@$(MAKE) $(VENV)/installed
+	$(VENV)/bin/pip install --quiet -r bench/requirements.txt
+	$(call build,bench,build-bench)
+	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard $(TABLE) $(ARGS) > build-bench/$(TABLE).tsv
+	@cat build-bench/$(TABLE).tsv
+
+$(VENV)/installed: tests/requirements.txt
+	@echo "Installing the Python packages of $< into $(VENV)"
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+clean:
+	rm -rf build build-*/

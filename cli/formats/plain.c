@@ -1,0 +1,64 @@
+#include "formats/plain.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { COPIED_ROWS = 1 << 18 };
+
+static bool is_usable_in_place(const reader *self, int index, const char *rows) {
+    const plain_array *array = self->state;
+    const size_t size = bty_type_size(self->types[index]);
+    return !array->swapped[index] && array->row_bytes % size == 0 &&
+           (uintptr_t)(rows + array->offsets[index]) % size == 0;
+}
+
+static field take_field(const reader *self, int index, const char *rows, size_t count) {
+    plain_array *array = self->state;
+    const bty_type type = self->types[index];
+    const char *first = rows + array->offsets[index];
+    if (is_usable_in_place(self, index, rows))
+        return (field){first, type, (int64_t)array->row_bytes, false};
+    const size_t size = bty_type_size(type);
+    const size_t reversal = array->swapped[index] ? size - 1 : 0;
+    if (!array->buffers[index])
+        array->buffers[index] = allocate(COPIED_ROWS, size);
+    for (size_t row = 0; row < count; row++)
+        for (size_t byte = 0; byte < size; byte++)
+            array->buffers[index][row * size + byte] =
+                first[row * array->row_bytes + (byte ^ reversal)];
+    return (field){array->buffers[index], type, (int64_t)size, false};
+}
+
+bool next_of_plain_array(reader *self, chunk *out) {
+    plain_array *array = self->state;
+    if (array->row_bytes + array->trailing_bytes > SOURCE_BLOCK)
+        source_load_all(self->in);
+    size_t available = 0;
+    const char *bytes = source_peek(self->in, SOURCE_BLOCK, &available);
+    available -= available < array->trailing_bytes ? available : array->trailing_bytes;
+    size_t count = available / array->row_bytes;
+    if (array->rows_left > 0 && count == 0)
+        fail("%s is cut short: %" PRId64 " values are missing", self->in->name, array->rows_left);
+    if (array->rows_left == 0 && available > 0)
+        fail("%s has more bytes than its header describes", self->in->name);
+    if (count == 0 && available > 0)
+        fail("%s ends part of the way through a value of %s; check --dtype", self->in->name,
+             bty_type_name(self->types[0]));
+
+    for (int i = 0; i < self->field_count; i++)
+        count = count > COPIED_ROWS && !is_usable_in_place(self, i, bytes) ? COPIED_ROWS : count;
+    if (array->rows_left >= 0) {
+        count = count < (size_t)array->rows_left ? count : (size_t)array->rows_left;
+        array->rows_left -= (int64_t)count;
+    }
+    out->rows = (int64_t)count;
+    for (int i = 0; count > 0 && i < self->field_count; i++)
+        out->fields[i] = take_field(self, i, bytes, count);
+    source_skip(self->in, count * array->row_bytes);
+    return count > 0;
+}
+
+void close_plain_array(reader *self) {
+    for (int i = 0; i < self->field_count; i++)
+        free(((plain_array *)self->state)->buffers[i]);
+}

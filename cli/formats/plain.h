@@ -1,0 +1,20 @@
+/* For formats that end in a plain array: the rest of the source as rows of a fixed size. */
+#ifndef CLI_FORMATS_PLAIN_H
+#define CLI_FORMATS_PLAIN_H
+
+#include "formats/reader.h"
+
+/* The reader has one channel, and its types are set. */
+typedef struct plain_array {
+    int64_t rows_left; /* -1 reads to the end */
+    size_t row_bytes;
+    size_t trailing_bytes;       /* after the last row, where columns are stored one by one */
+    size_t offsets[MOST_FIELDS]; /* from the start of a row */
+    bool swapped[MOST_FIELDS];
+    char *buffers[MOST_FIELDS];
+} plain_array;
+
+bool next_of_plain_array(reader *self, chunk *out);
+void close_plain_array(reader *self);
+
+#endif

@@ -1,0 +1,34 @@
+/* What the terminal's pictures share: their space, their labels and the axis along the bottom. */
+#ifndef CLI_OUTPUT_CANVAS_H
+#define CLI_OUTPUT_CANVAS_H
+
+#include "output/bins.h"
+
+enum { LEAST_WIDTH = 40, MOST_WIDTH = 300, Y_LABEL = 10 }; /* in characters */
+
+typedef struct canvas {
+    FILE *stream;
+    const bins_view *view;
+    int width, height;
+    const char *ink, *plain; /* escape codes, or empty */
+    int64_t first;           /* of the series being drawn, among all cells */
+} canvas;
+
+static inline int clamp(int value, int least, int most) {
+    return value < least ? least : value > most ? most : value;
+}
+
+void repeat(FILE *stream, const char *text, int times);
+/* These take NUMBER_CHARS of text, and return it. A label has the fewest digits that tell an edge
+ * from its neighbour. */
+char *format_height(double height, char *text);
+char *format_label(const shown_axis *shown, int64_t edge, char *text);
+
+/* How many adjacent bins to draw as one mark, so that at most `room` marks are needed. */
+int64_t bins_per_mark(int64_t bins, int room);
+/* The first axis, under marks of `group` bins each. `corner` labels the foot of the other axis. */
+void draw_x_axis(const canvas *on, int64_t group, int marks, int mark_width, const char *corner);
+
+void draw_heat_map(const canvas *on);
+
+#endif

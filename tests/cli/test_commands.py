@@ -1,0 +1,65 @@
+"""generate, info, bench, and what all commands share."""
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("command", ["hist", "generate", "info", "bench"])
+def test_help(tool, command):
+    assert command in tool("--help").out
+    assert f"  bintally {command}" in tool(command, "--help").out
+
+
+def test_unknown_commands(tool):
+    assert "not a command" in tool("frobnicate", status=2).err
+    assert "usage" in tool(status=2).err
+
+
+@pytest.mark.parametrize("dist", ["uniform", "constant", "normal", "zipf", "sorted"])
+@pytest.mark.parametrize("dtype", ["i8", "u64", "f16", "f32", "f64"])
+def test_generated_text_and_npy_agree(tool, dtype, dist):
+    options = ["generate", "--n", 1000, "--dtype", dtype, "--dist", dist, "--range", "3:90"]
+    tool(*options, "-o", "out.npy")
+    array = tool.load("out.npy")
+    assert array.shape == (1000,)
+    assert 3 <= array.min() <= array.max() <= 90
+    assert (len(set(array)) == 1) == (dist == "constant")
+    assert np.array_equal(np.array(tool(*options).out.split(), array.dtype), array)
+
+
+def test_seeds(tool):
+    first, again, other = (
+        tool("generate", "--n", 9, "--dtype", "u32", "--seed", seed).out for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+def test_generate_refuses_a_range_beyond_the_type(tool):
+    result = tool("generate", "--n", 1, "--dtype", "u8", "--range", "0:256", status=2)
+    assert "0 to 255" in result.err
+
+
+def test_info_on_a_file(tool):
+    out = tool("info", tool.write("in.npy", np.array([[0.1, np.nan, -2]], "f4"))).out
+    facts = dict(line.split(maxsplit=1) for line in out.splitlines())
+    wanted = {"type": "f32", "shape": "1 x 3", "samples": "3", "min": "-2", "max": "0.1"}
+    assert wanted.items() <= facts.items()
+
+
+def test_a_missing_gpu(tool):
+    assert "no GPU" in tool("hist", "--device", "cuda:99", stdin="1\n", status=1).err
+
+
+@pytest.mark.parametrize("options", ["", "--bins 7", "--dtype f32 --dist zipf --n 1001"])
+def test_bench_checks_its_answers(tool, device, options):
+    result = tool("bench", "hist", "--strategy", "all", *options.split(), *device)
+    assert set(result.text("matched")) == {"yes"}
+    assert len(result.text("ms")) == 6 if "cuda" in device else "portable" in result.out
+
+
+@pytest.mark.usefixtures("gpu")
+def test_bench_with_any_launch_and_too_many_bins(tool):
+    launch = ["--grid", 10, "--block", 20, "--coarsen", 3]
+    assert tool("bench", "hist", "--strategy", "all", *launch).text("matched") == ["yes"] * 6
+    result = tool("bench", "hist", "--strategy", "all", "--dtype", "i32", "--bins", "2^22")
+    assert result.text("matched") == ["yes", *["does not fit"] * 4, "yes"]

@@ -1,0 +1,66 @@
+"""The installed package, moved away from where it was installed."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+ANSWER = "3 in range, 1 above\n"
+
+
+def run(*command, **environment):
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(build, tmp_path_factory):
+    if "BINTALLY_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
+        pytest.skip("a build with sanitizers is not for installing")
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", build, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture
+def shared_library(prefix):
+    return next(prefix.glob("**/libbintally.so"))
+
+
+def test_cmake_package(prefix, tmp_path):
+    run("cmake", "-S", HERE, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    assert run(tmp_path / "from_c") == run(tmp_path / "from_cxx") == ANSWER
+
+
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize("compiler", ["cc -std=c11", "c++ -std=c++11 -xc++"])
+def test_pkg_config(shared_library, tmp_path, compiler, static):
+    folder = shared_library.parent
+    query = ["pkg-config", "--cflags", "--libs", *["--static"] * static, "bintally"]
+    flags = run(*query, PKG_CONFIG_PATH=str(folder / "pkgconfig"))
+    flags = flags.replace("-lbintally", "-l:libbintally.a") if static else flags
+    strict = [*compiler.split(), "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+    run(*strict, HERE / "consumer.c", "-xnone", *flags.split(), "-o", tmp_path / "program")
+    assert run(tmp_path / "program", LD_LIBRARY_PATH="" if static else str(folder)) == ANSWER
+
+
+def test_the_tool_runs(prefix):
+    assert run(prefix / "bin/bintally", "--version").startswith("bintally ")
+
+
+def test_only_the_api_is_exported(prefix, shared_library):
+    headers = "".join(path.read_text() for path in (prefix / "include").iterdir())
+    declared = set(re.findall(r"^BTY_API [^(]*?(\w+)\(", headers, re.MULTILINE))
+    listing = run("nm", "--dynamic", "--defined-only", shared_library)
+    assert {line.split()[-1] for line in listing.splitlines()} == declared
+    assert declared == set((HERE / "exported.txt").read_text().split())
+
+
+def test_the_library_is_small_and_needs_no_cuda_library(shared_library):
+    assert shared_library.stat().st_size < 30e6
+    assert not re.search(r"NEEDED.*(cuda|stdc)", run("readelf", "--dynamic", shared_library))

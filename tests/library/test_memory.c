@@ -1,0 +1,152 @@
+/* The caller's allocators: running out at every allocation, and how much scratch is taken. */
+#include "oracle.h"
+
+#include <stdlib.h>
+
+typedef struct ledger {
+    int64_t until_failure; /* allocations; negative for never */
+    size_t live, peak;
+} ledger;
+
+typedef struct account {
+    ledger *books;
+    bty_space space;
+} account;
+
+static void *allocate(void *user, size_t bytes, void *stream) {
+    (void)stream;
+    const account *self = user;
+    ledger *books = self->books;
+    if (books->until_failure-- == 0)
+        return NULL;
+    books->live += bytes;
+    books->peak = books->live > books->peak ? books->live : books->peak;
+    return self->space == BTY_HOST ? aligned_alloc(64, (bytes + 63) / 64 * 64)
+                                   : bench_platform_of(BTY_CUDA, 0)->allocate(bytes);
+}
+
+static void release(void *user, void *memory, size_t bytes, void *stream) {
+    (void)stream;
+    const account *self = user;
+    self->books->live -= bytes;
+    bench_platform_of(self->space, 0)->release(memory);
+}
+
+/* Runs `work` with a context that keeps these books, and checks that it returns all it takes. */
+static void with_ledger(fixture *f, ledger *books, const scenario *s,
+                        void (*work)(fixture *, ledger *, const scenario *)) {
+    static account host;
+    static account gpu;
+    host = (account){books, BTY_HOST};
+    gpu = (account){books, BTY_CUDA};
+    const bty_context_options options = {
+        sizeof options, {allocate, release, &host}, {allocate, release, &gpu}};
+    fixture own = {.target = f->target, .space = f->space};
+    const int64_t until_failure = books->until_failure;
+    books->until_failure = -1;
+    assert_int_equal(bty_context_create(&options, &own.context), BTY_OK);
+    assert_null(prepare_context(&own));
+    books->until_failure = until_failure;
+    work(&own, books, s);
+    release_held(&own);
+    bty_context_destroy(own.context);
+    assert_int_equal(books->live, 0);
+}
+
+/* A call that fails for want of memory has changed nothing, so it can simply be made again. */
+#define RETRY(f, call)                                                                             \
+    do {                                                                                           \
+        const bty_status first = (call);                                                           \
+        if (first != BTY_OK) {                                                                     \
+            assert_fails(f, first, BTY_ERROR_MEMORY, "memory");                                    \
+            assert_ok(f, call);                                                                    \
+        }                                                                                          \
+    } while (0)
+
+static void fill_export_and_merge(fixture *f, ledger *books, const scenario *s) {
+    const bty_histogram_options options = options_for(s);
+    bty_histogram *histograms[3] = {NULL};
+    for (int i = 0; i < 2; i++)
+        RETRY(f,
+              bty_histogram_create(f->context, s->axes, s->axis_count, &options, &histograms[i]));
+    RETRY(f, fill_scenario(f, s, histograms[0]));
+    size_t size = 0;
+    RETRY(f, bty_histogram_export(f->context, histograms[0], NULL, 0, &size));
+    void *bytes = guarded(f, size, true);
+    RETRY(f, bty_histogram_export(f->context, histograms[0], bytes, size, &size));
+    RETRY(f, bty_histogram_import(f->context, bytes, size, &histograms[2]));
+    RETRY(f, bty_histogram_merge(f->context, histograms[1], histograms[2]));
+    const int64_t unspent = books->until_failure;
+    books->until_failure = -1;
+    check_histogram(f, s, histograms[1]);
+    books->until_failure = unspent;
+    for (int i = 0; i < 3; i++)
+        hold_histogram(f, histograms[i]);
+}
+
+static void fail_each_allocation(fixture *f, const scenario *s) {
+    for (int64_t nth = 0;; nth++) {
+        ledger books = {.until_failure = nth};
+        with_ledger(f, &books, s, fill_export_and_merge);
+        if (books.until_failure >= 0) {
+            assert_true(nth > 4);
+            return;
+        }
+    }
+}
+
+static void running_out_with_weights(fixture *f) {
+    scenario s = one_axis(bty_log_axis(100, 1, 100), new_vector(f, BTY_F32, 140000));
+    s.weights = new_vector(f, BTY_F64, 140000);
+    s.squares = true;
+    scatter(f, &s.samples[0], DIST_NORMAL, 0, 110);
+    scatter(f, &s.weights, DIST_WEIGHTS, 0, 1);
+    fail_each_allocation(f, &s);
+}
+
+static void running_out_with_many_bins(fixture *f) {
+    const scenario s = one_axis(bty_integer_axis(200000, 0, 1), new_vector(f, BTY_I32, 2200000));
+    scatter(f, &s.samples[0], DIST_ZIPF, 0, 200000);
+    fail_each_allocation(f, &s);
+}
+
+static void fill_once(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    assert_ok(f, fill_scenario(f, s, histogram_for(f, s)));
+}
+
+/* The limits of docs/exactness.md. The long input is one short row, many times over. */
+static void scratch_is_bounded(fixture *f) {
+    const size_t most_scratch =
+        f->space == BTY_CUDA ? (size_t)420 << 20 : (size_t)f->target->threads * (13 << 20);
+    const int64_t rows = f->space == BTY_CUDA ? rounds(8192) : 128;
+    for (int64_t bins = 256; bins <= 1 << 24; bins *= 16) {
+        const bty_array row = new_vector(f, BTY_I32, 65536);
+        scatter(f, &row, DIST_UNIFORM, 0, (double)bins);
+        const scenario s =
+            one_axis(bty_integer_axis(bins, 0, 1),
+                     (bty_array){row.data, BTY_I32, BTY_HOST, 2, {rows, 65536}, {0, 4}});
+        ledger books = {.until_failure = -1};
+        with_ledger(f, &books, &s, fill_once);
+        assert_in_range(books.peak, 8 * (size_t)bins, 8 * (size_t)bins + most_scratch);
+    }
+}
+
+/* A terabyte of sums, from the back end's own pool. */
+static void more_than_the_gpu_holds(fixture *f) {
+    scenario s = one_axis(bty_integer_axis(BTY_MAX_BINS, 0, 1), VECTOR(f, BTY_I32, 1, 2));
+    s.weights = VECTOR(f, BTY_F64, 1e-300, 1e300);
+    assert_fails(f, fill_scenario(f, &s, histogram_for(f, &s)), BTY_ERROR_MEMORY, "GPU memory");
+    s.axes[0].bins = 4;
+    check_scenario(f, &s);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {
+        TEST(running_out_with_weights, ONCE | GPU | STAGED),
+        TEST(running_out_with_many_bins, ONCE | GPU),
+        TEST(scratch_is_bounded, ONCE | GPU),
+        TEST(more_than_the_gpu_holds, GPU),
+    };
+    return run_cases(cases, COUNT_OF(cases), argc, argv);
+}

@@ -1,0 +1,89 @@
+/* More than 2^32 samples, and 2^28 bins. */
+#include "oracle.h"
+
+#define PAST_32_BITS ((INT64_C(1) << 32) + 5)
+
+static bty_array many_nines(fixture *f) {
+    void *bytes = target_memory(f, PAST_32_BITS);
+    const workload nines = {DIST_CONSTANT, BTY_U8, .length = PAST_32_BITS, .first = 9};
+    if (f->space == BTY_HOST)
+        memset(bytes, 9, PAST_32_BITS);
+    else
+        bench_platform_of(f->space, 0)->generate(&nines, 0, PAST_32_BITS, bytes);
+    return bty_vector(bytes, BTY_U8, f->space, PAST_32_BITS);
+}
+
+static int64_t count_of(fixture *f, const bty_array *samples, int64_t bins, int64_t bin) {
+    const bty_axis axis = bty_integer_axis(bins, 0, 1);
+    bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
+    assert_ok(f, bty_histogram_fill(f->context, histogram, samples, NULL));
+    return ((const int64_t *)read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins))[bin];
+}
+
+static void bytes_past_32_bits(fixture *f) {
+    const bty_array nines = many_nines(f);
+    assert_int_equal(count_of(f, &nines, 256, 9), 4294967301);
+
+    bench_platform_of(f->space, 0)->copy((char *)nines.data + PAST_32_BITS - 1, "\x0b", 1);
+    uint8_t extremes[2];
+    const bty_array out = bty_vector(extremes, BTY_U8, BTY_HOST, 2);
+    assert_ok(f, bty_minmax(f->context, &nines, 0, &out));
+    assert_true(extremes[0] == 9 && extremes[1] == 11);
+}
+
+/* One row of a single value, repeated to make 2^32 + 2^16 samples. */
+static bty_array repeated(fixture *f, bty_type type, long double value) {
+    const bty_array row = new_vector(f, type, 65536);
+    for (int64_t i = 0; i < 65536; i++)
+        set_bits(&row, i, bits_near(type, value, 0));
+    return on_target(f,
+                     (bty_array){row.data, type, BTY_HOST, 2, {65537, 65536}, {0, row.strides[0]}});
+}
+
+static void wide_samples_past_32_bits(fixture *f) {
+    const bty_array samples = repeated(f, BTY_I32, 3000);
+    for (int64_t bins = 4096; bins <= 1 << 20; bins *= 16)
+        assert_int_equal(count_of(f, &samples, bins, 3000), INT64_C(65537) * 65536);
+}
+
+/* Each weight adds nearly 2^32 to a digit, which would overflow without its carries. */
+static void weights_past_32_bits(fixture *f) {
+    const bty_array samples = repeated(f, BTY_I32, 0);
+    const bty_array weights = repeated(f, BTY_U32, UINT32_MAX);
+    const bty_axis axis = bty_integer_axis(1, 0, 1);
+    const bty_histogram_options weighted = {sizeof weighted, .weighting = BTY_INTEGER_WEIGHTS};
+    const bty_fill_options options = {sizeof options, .weights = &weights};
+    bty_histogram *histogram = new_histogram(f, &axis, 1, &weighted);
+    assert_ok(f, bty_histogram_fill(f->context, histogram, &samples, &options));
+    const double *sum = read_back(f, histogram, BTY_SUMS, 0, BTY_F64, 1);
+    assert_true(*sum == 65537.0 * 65536 * UINT32_MAX);
+}
+
+static void a_quarter_of_a_billion_bins(fixture *f) {
+    enum { BINS = 1 << 28, LENGTH = 1 << 24 };
+    const scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, LENGTH));
+    int32_t *samples = s.samples[0].data;
+    for (int64_t i = 0; i < LENGTH; i++)
+        samples[i] = i % 2 ? BINS - 1 : (int32_t)random_below(f, BINS);
+    bty_histogram *histogram = histogram_for(f, &s);
+    assert_ok(f, fill_scenario(f, &s, histogram));
+    int64_t *counts = guarded(f, BINS * sizeof *counts, true);
+    const bty_array out = bty_vector(counts, BTY_I64, BTY_HOST, BINS);
+    assert_ok(f, bty_histogram_read(f->context, histogram, BTY_COUNTS, 0, &out));
+    for (int64_t i = 0; i < LENGTH; i++)
+        counts[samples[i]]--;
+    int64_t wrong = 0;
+    for (int64_t bin = 0; bin < BINS; bin++)
+        wrong += counts[bin] != 0;
+    assert_int_equal(wrong, 0);
+}
+
+int main(int argc, char **argv) {
+    const test_case cases[] = {
+        TEST(bytes_past_32_bits, CPUS | GPU | STAGED),
+        TEST(wide_samples_past_32_bits, CPUS | GPU),
+        TEST(weights_past_32_bits, ONCE | GPU),
+        TEST(a_quarter_of_a_billion_bins, ONCE | GPU),
+    };
+    return run_cases(cases, COUNT_OF(cases), argc, argv);
+}
