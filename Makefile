@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --parallel $(JOBS)
 # $(call run_tests,FOLDER,CTEST OPTIONS)
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
-	$(VENV)/bin/pytest --build $(1)
+	$(VENV)/bin/pytest --build=$(1)
 
 .PHONY: all demo test test-slow sanitize lint bench clean
 

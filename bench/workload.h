@@ -71,10 +71,11 @@ BENCH_INLINE uint64_t workload_position(const workload *load, int64_t index) {
     case DIST_CONSTANT: return to_fraction(0.3);
     case DIST_NORMAL: return to_fraction(normal_position(load->seed, index));
     case DIST_SORTED: return to_fraction((double)index / (double)load->length);
-    case DIST_IMAGE:
-        return (uint64_t)
-                   load->image[((uint64_t)index + load->seed * 3) % (uint64_t)load->image_length]
-               << 56;
+    case DIST_IMAGE: {
+        const uint64_t pixel = (uint64_t)index + load->seed * 3;
+        const uint64_t pixels = (uint64_t)load->image_length;
+        return pixels ? (uint64_t)load->image[pixel % pixels] << 56 : 0;
+    }
     case DIST_ZIPF: {
         const double ranks = load->type >= BTY_F16 ? 1000 : (double)load->span + 1;
         const double root = 1 / (1 - unit_interval(bits) * (1 - 1 / sqrt(sqrt(ranks + 1))));

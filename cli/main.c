@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 static const command *const commands[] = {&hist_command, &generate_command, &info_command,
-                                          &bench_command};
+                                          &bench_command, NULL};
 
 static void write_usage(FILE *stream) {
     fputs("usage: bintally COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
           stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n'bintally COMMAND --help' gives a command's options, and examples.\n", stream);
 }
@@ -19,7 +19,7 @@ static void write_usage(FILE *stream) {
 static void on_bus_error(int caught) {
     static const char text[] = "bintally: an input file was cut short or failed while being read\n";
     (void)caught;
-    discard_output();
+    discard_output(); // NOLINT(bugprone-signal-handler): it only unlinks
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
     _exit(1);
 }
@@ -40,7 +40,7 @@ int main(int argc, char **argv) {
     }
     signal(SIGBUS, on_bus_error);
     const command *chosen = NULL;
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         chosen = strcmp(argv[1], commands[i]->name) == 0 ? commands[i] : chosen;
     if (chosen)
         run_command(chosen, argc - 2, argv + 2);

@@ -69,7 +69,7 @@ def score(options: argparse.Namespace, job: Job, dist: str, machines: dict[str, 
     repeats = 101 if row.length else 9 if table == "gpu" else 5
     machine = machines["cpu" if table == "cpu" else "cuda"]
     answer = job.answer
-    # The driver wipes freed GPU memory in the background, which would take a share of the bandwidth.
+    # The driver wipes freed GPU memory in the background, which takes some of the bandwidth.
     time.sleep(0.05)
     floor = time_pinned_upload(job) if table == "host" else job.floor()
     seconds, result = job.time_bintally(machine, repeats)

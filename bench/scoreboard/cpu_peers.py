@@ -98,6 +98,18 @@ def physics_peers(job: Job) -> Iterator[tuple[str, Peer]]:
 
     yield "Boost", partial(boost, False)
     yield "Boost", partial(boost, True)
+    if (bh := optional("boost_histogram")) is not None:
+
+        def packaged(*operands: Array) -> Array:
+            transform = bh.axis.transform.log if row.log else None
+            real = bh.axis.Regular(row.bins, *span, transform=transform)
+            axes = [real if job.is_float else bh.axis.Integer(0, row.bins)] * row.axes
+            storage = bh.storage.Double() if row.weights else bh.storage.Int64()
+            weight = operands[-1] if row.weights else None
+            histogram = bh.Histogram(*axes, storage=storage)
+            return np.asarray(histogram.fill(*operands[: row.axes], weight=weight).view())
+
+        yield "boost-histogram", packaged
     fast = optional("fast_histogram")
     if fast and row.axes == 2:
         yield "fast-histogram", lambda x, y: fast.histogram2d(x, y, row.bins, [span, span])

@@ -134,16 +134,10 @@ bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_
     return BTY_OK;
 }
 
-static void get_windows(const bty_tally *tally, bty_window *windows) {
-    for (int i = 0; i < BTY_MAX_SUMS; i++)
-        windows[i] = tally->sums[i].window;
-}
-
 bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const bty_tally *added) {
     bty_tally *tally = &histogram->tallies[BTY_HOST];
     const int64_t cells = bty_total_cells(histogram);
-    bty_window windows[BTY_MAX_SUMS];
-    get_windows(added, windows);
+    const bty_window windows[BTY_MAX_SUMS] = {added->sums[0].window, added->sums[1].window};
     BTY_TRY(bty_reserve_tally(context, histogram, BTY_HOST, windows));
     for (int64_t i = 0; i < cells; i++)
         tally->counts[i] += added->counts[i];
@@ -160,8 +154,7 @@ bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const b
 /* Overwrites a tally of zeros in one space with that in the other. */
 static bty_status transfer(bty_context *context, const bty_histogram *histogram, bty_space to_space,
                            bty_tally *to, const bty_tally *from) {
-    bty_window windows[BTY_MAX_SUMS];
-    get_windows(from, windows);
+    const bty_window windows[BTY_MAX_SUMS] = {from->sums[0].window, from->sums[1].window};
     BTY_TRY(reserve(context, histogram, to_space, to, windows));
     BTY_TRY(bty_cuda_backend.copy(context, &histogram->heaps[BTY_CUDA],
                                   bty_flat_copy(to->counts, from->counts, count_bytes(histogram))));

@@ -133,8 +133,9 @@ static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_rule
         return false;
 
     /* Clamping to sure places in the outer bins keeps samples at the ends out of doubt. */
-    const real_t least = (real_t)((doubt + one) / 2 - lag);
-    const real_t most = (real_t)((steps - 1) * one + (doubt + one) / 2 - lag);
+    const int64_t sure = (doubt + one) / 2 - lag;
+    const real_t least = (real_t)sure;
+    const real_t most = (real_t)((steps - 1) * one + sure);
     const int64_t last_fraction = (int64_t)most + lag - (steps - 1) * one;
     const int64_t first_fraction = (int64_t)least + lag;
     rule->kind = BTY_RULE_EVEN;

@@ -183,7 +183,8 @@ BTY_INLINE bits_t reduce_once(bits_t value, bits_t modulus) {
 BTY_INLINE uint32_t periodic_slot(const bty_rule *rule, sample_t x) {
     bool fits = rule->as.periodic.period <= top_bit();
 #if BTY_FLOAT_CLASS
-    fits &= (x > -(sample_t)top_bit()) & (x < (sample_t)top_bit());
+    fits &= x > -(sample_t)top_bit();
+    fits &= x < (sample_t)top_bit();
     const sample_t fitting = fits ? x : 0;
     const whole_t truncated = (whole_t)fitting;
     const whole_t whole = truncated - ((sample_t)truncated > fitting);

@@ -126,18 +126,24 @@ typedef struct bty_magnitude {
 } bty_magnitude;
 
 BTY_INLINE void bty_row_magnitude(const int64_t *row, bty_window window, bty_magnitude *sum) {
+    const int count = window.count + 1;
+    BTY_ASSUME(count > 0);
     int64_t *digits = sum->digits + 2;
-    sum->digits[0] = sum->digits[1] = digits[window.count] = 0;
-    for (int i = 0; i < window.count; i++)
-        digits[i] = row[1 + i];
-    bty_carry_digits(digits, window.count + 1);
-    sum->negative = digits[window.count] < 0;
-    if (sum->negative) {
-        for (int i = 0; i <= window.count; i++)
-            digits[i] = -digits[i];
-        bty_carry_digits(digits, window.count + 1);
+    sum->digits[0] = sum->digits[1] = 0;
+    int64_t carry = 0;
+    for (int i = 0; i < count; i++) {
+        const int64_t digit = (i + 1 < count ? row[1 + i] : 0) + carry;
+        carry = digit >> 32;
+        digits[i] = digit & 0xffffffff;
     }
-    for (sum->top = window.count + 2; sum->top > 1 && sum->digits[sum->top] == 0;)
+    sum->negative = carry < 0;
+    carry = 0;
+    for (int i = 0; sum->negative && i < count; i++) {
+        const int64_t digit = carry - digits[i];
+        carry = digit >> 32;
+        digits[i] = digit & 0xffffffff;
+    }
+    for (sum->top = count + 1; sum->top > 1 && sum->digits[sum->top] == 0;)
         sum->top--;
 }
 

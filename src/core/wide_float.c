@@ -12,7 +12,7 @@ static bty_wide normalised(bty_u128 mantissa, int64_t exponent, bool negative) {
 }
 
 static bty_u128 shifted_right(bty_u128 value, int64_t shift) {
-    return shift < 128 ? value >> shift : 0;
+    return (uint64_t)shift < 128 ? value >> shift : 0;
 }
 
 bty_wide bty_wide_from_integer(bty_i128 value) {

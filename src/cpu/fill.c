@@ -92,6 +92,7 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
     _Alignas(64) uint64_t buffer[BTY_BATCH];
     _Alignas(64) uint32_t slots[BTY_BATCH];
     uint32_t missing = 0;
+    BTY_ASSUME(job->axis_count > 0);
     for (int axis = 0; axis < job->axis_count; axis++) {
         const bty_rule *rule = job->rules[axis];
         const void *samples = widened(plan, run, axis, start, count, buffer);

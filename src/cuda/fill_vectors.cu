@@ -71,19 +71,23 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
 #define IN_PAIRS
 #endif
 
+__device__ void meet_partner() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
+#endif
+}
+
 __global__ void IN_PAIRS __launch_bounds__(RESIDENT_THREADS, 1)
     count_halves(const __grid_constant__ VectorPlan plan) {
     HalvesCounter counter(plan.counting, plan.rule.rule, plan.rows.operand.type, blockIdx.x % 2);
-    [[maybe_unused]] uint32_t trips = 0;
+    uint32_t trips = 0;
+    const auto count = [&](const Vector &vector, bool plain, bool leads) {
+        if (leads && ++trips % TRIPS_PER_MEETING == 0)
+            meet_partner();
+        counter.add(vector, plain);
+    };
     count_patches(plan.counting, blockIdx.x / 2, counter, [&](const Share &share) {
-        walk_vectors<2, false>(plan.counting.patches, plan.rows, share,
-                               [&](const Vector &vector, bool plain, [[maybe_unused]] bool leads) {
-#if __CUDA_ARCH__ >= 900
-            if (leads && ++trips % TRIPS_PER_MEETING == 0)
-                asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
-#endif
-            counter.add(vector, plain);
-        });
+        walk_vectors<2, false>(plan.counting.patches, plan.rows, share, count);
     });
 }
 

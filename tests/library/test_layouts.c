@@ -105,8 +105,9 @@ static void random_views(fixture *f) {
         scenario s = one_axis(random_axis(f, 12),
                               new_strided(f, random_type(f), ndim, shape, round % 3 == 0));
         const bool launches_per_slice = f->target->groups == STRATEGIES;
+        const uint64_t bits = random_u64(f);
         if (!launches_per_slice || round % 10 == 1)
-            s.slice_dims = (uint32_t)(random_u64(f) & random_u64(f)) & ((1U << ndim) - 1);
+            s.slice_dims = (uint32_t)(bits & bits >> 32) & ((1U << ndim) - 1);
         fill_with_samples(f, &s.samples[0]);
         check_scenario(f, &s);
         release_held(f);

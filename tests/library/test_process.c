@@ -14,8 +14,8 @@ enum { LENGTH = 1 << 20, BINS = 100 };
 
 typedef struct errand {
     bty_array samples;
-    bty_device device;
     int64_t counts[BINS];
+    bty_device device;
     bty_status status;
 } errand;
 

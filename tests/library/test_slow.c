@@ -62,7 +62,7 @@ static void weights_past_32_bits(fixture *f) {
 static void a_quarter_of_a_billion_bins(fixture *f) {
     enum { BINS = 1 << 28, LENGTH = 1 << 24 };
     const scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, LENGTH));
-    int32_t *samples = s.samples[0].data;
+    int32_t *samples = address_of(s.samples, 0);
     for (int64_t i = 0; i < LENGTH; i++)
         samples[i] = i % 2 ? BINS - 1 : (int32_t)random_below(f, BINS);
     bty_histogram *histogram = histogram_for(f, &s);

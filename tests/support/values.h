@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-#define FOR_EACH_TYPE(type) for (bty_type type = BTY_BOOL; type <= BTY_F64; type++)
+#define FOR_EACH_TYPE(type) for (bty_type type = BTY_BOOL; (type) <= BTY_F64; (type)++)
 
 static inline bool is_float(bty_type type) {
     return type >= BTY_F16;

@@ -29,6 +29,7 @@ void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *coun
 /* Asks for the `bytes` that lie BTY_PREFETCH_BYTES on from `data`, which may be past its end. */
 BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {
     for (size_t offset = 0; offset < bytes; offset += 64)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not go past the end
         __builtin_prefetch((const void *)((uintptr_t)data + BTY_PREFETCH_BYTES + offset));
 }
 

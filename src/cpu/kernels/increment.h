@@ -37,9 +37,11 @@ BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters
     if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES)
         return INCREMENT_SPREAD;
     int repeats = 0;
-    for (int i = 0; i < BTY_BLOCK / 2; i++)
-        repeats += (key_at(keys, size, i) == key_at(keys, size, i + 1)) |
-                   (key_at(keys, size, i) == key_at(keys, size, i + 2));
+    for (int i = 0; i < BTY_BLOCK / 2; i++) {
+        const bool next = key_at(keys, size, i) == key_at(keys, size, i + 1);
+        const bool next_but_one = key_at(keys, size, i) == key_at(keys, size, i + 2);
+        repeats += next | next_but_one;
+    }
     if (repeats >= 3)
         return INCREMENT_SPREAD;
     return counters.narrow ? INCREMENT_NARROW : INCREMENT_SINGLE;
