@@ -27,8 +27,8 @@ macro(add_kernels isa)
   target_compile_definitions(bintally_${isa}_flags INTERFACE BTY_ISA_NAME=${isa})
   target_compile_options(bintally_${isa}_flags INTERFACE ${ARGN})
   add_objects(bintally_${isa}
-    cpu/kernels/cells.c cpu/kernels/count.c cpu/kernels/extremes.c cpu/kernels/load.c
-    cpu/kernels/table.c cpu/kernels/weights.c)
+    cpu/kernels/cells.c cpu/kernels/count.c cpu/kernels/extremes.c cpu/kernels/lanes.c
+    cpu/kernels/load.c cpu/kernels/table.c cpu/kernels/weights.c)
   target_link_libraries(bintally_${isa} PRIVATE bintally_${isa}_flags)
   add_class_objects(bintally_${isa} cpu/kernels/bin.c bintally_${isa}_flags)
 endmacro()
@@ -39,8 +39,8 @@ add_objects(bintally_common
   api/tuning.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c
   core/threads.c core/tiling.c core/wide_float.c
-  cpu/backend.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c cpu/fill_flush.c cpu/fill_plan.c
-  cpu/isa.c cpu/runs.c)
+  cpu/backend.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c cpu/fill_flush.c cpu/fill_lanes.c
+  cpu/fill_plan.c cpu/isa.c cpu/runs.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(bintally_common PRIVATE OpenMP::OpenMP_C)
 add_class_objects(bintally_rule core/rule_plan.c)

@@ -71,6 +71,7 @@ CPU_ROWS = [
     Row("weighted-f64-1000", "f64", 1000, 1.0, weights="f64"),
     # These need only be ahead of the peers.
     Row("rgb-u8", "u8", 256, 1, channels=3),
+    Row("f32-100", "f32", 100, 1),
     Row("i64-4096", "i64", 4096, 1),
     Row("f16-256", "f16", 256, 1),
     Row("masked-u8-256", "u8", 256, 1, mask=True),

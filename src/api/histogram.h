@@ -21,6 +21,8 @@ struct bty_histogram {
     bty_weighting weighting;
     int sum_count;
     bty_tally tallies[BTY_SPACES];
+    bty_space faster;            /* for host data, when the devices were last compared */
+    int trusted_fills;           /* how many more fills follow that verdict */
     bty_axis axes[BTY_MAX_AXES]; /* resolved, and owning their edges */
     bty_cached_rule *rules[BTY_MAX_AXES][BTY_TYPE_END];
 };

@@ -8,7 +8,9 @@
 #include <math.h>
 #include <time.h>
 
+enum { FILLS_PER_VERDICT = 16 };            /* so that trials are cheap, yet follow the data */
 enum { TRIAL_PARTS = 48 };                  /* a trial on a device 4x slower then costs 6% */
+enum { BRIEF_TRIAL_PARTS = 512 };           /* the same for a CPU 30x slower */
 #define LEAST_BYTES (INT64_C(32) << 20)     /* a shorter job's trial is too brief to time */
 #define START_SECONDS 0.4                   /* the driver, the kernels and the pinned buffers */
 #define LINK_BYTES_PER_SECOND 45e9          /* PCIe 5 x16 */
@@ -23,10 +25,10 @@ static double now(void) {
 
 /* Counts the head of the layout, if it can, and estimates the seconds for what is left. */
 static bty_status run_trial(const bty_fill *fill, bty_layout *layout, bty_space processor,
-                            double *seconds) {
+                            int parts, double *seconds) {
     bty_layout head;
     bty_layout rest = *layout;
-    bty_layout_take_head(&rest, TRIAL_PARTS, &head);
+    bty_layout_take_head(&rest, parts, &head);
     const double start = now();
     BTY_TRY(bty_fill_on(fill, &head, processor));
     *seconds =
@@ -61,28 +63,53 @@ static bool gpu_deserves_trial(bty_placement *placement, double saving) {
 static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
     bty_placement *placement = &fill->context->placement;
     const bool has_tally = fill->histogram->tallies[BTY_CUDA].counts != NULL;
-    bty_status status = run_trial(fill, layout, BTY_CUDA, seconds);
+    bty_status status = run_trial(fill, layout, BTY_CUDA, TRIAL_PARTS, seconds);
     if (status == BTY_OK && !(placement->warm && has_tally))
-        status = run_trial(fill, layout, BTY_CUDA, seconds);
+        status = run_trial(fill, layout, BTY_CUDA, TRIAL_PARTS, seconds);
     placement->warm = placement->warm || status == BTY_OK;
     placement->unusable = status == BTY_ERROR_NO_DEVICE;
     *seconds = status == BTY_OK ? *seconds + gathering_seconds(fill) : INFINITY;
     return status == BTY_ERROR_DEVICE ? status : BTY_OK;
 }
 
-bty_status bty_fill_on_faster(const bty_fill *fill, bty_layout *layout) {
+/* A first trial also pays for waking threads and touching fresh memory, so a slow one is repeated.
+ * Against a GPU that is ready, a CPU that is far slower gets brief trials only. */
+static bty_status try_cpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
+    const double to_beat = best_gpu_seconds(fill, layout);
+    const bool warm = fill->context->placement.warm;
+    BTY_TRY(run_trial(fill, layout, BTY_HOST, warm ? BRIEF_TRIAL_PARTS : TRIAL_PARTS, seconds));
+    if (warm && *seconds > 4 * to_beat)
+        BTY_TRY(run_trial(fill, layout, BTY_HOST, BRIEF_TRIAL_PARTS, seconds));
+    if (*seconds > to_beat && !(warm && *seconds > 4 * to_beat))
+        BTY_TRY(run_trial(fill, layout, BTY_HOST, TRIAL_PARTS, seconds));
+    return BTY_OK;
+}
+
+static bty_status compare_devices(const bty_fill *fill, bty_layout *layout) {
     bty_placement *placement = &fill->context->placement;
+    double cpu_seconds = 0;
+    double gpu_seconds = INFINITY;
+    BTY_TRY(try_cpu(fill, layout, &cpu_seconds));
+    if (gpu_deserves_trial(placement, cpu_seconds - best_gpu_seconds(fill, layout)))
+        BTY_TRY(try_gpu(fill, layout, &gpu_seconds));
+    fill->histogram->faster = gpu_seconds < cpu_seconds ? BTY_CUDA : BTY_HOST;
+    fill->histogram->trusted_fills = FILLS_PER_VERDICT;
+    return BTY_OK;
+}
+
+bty_status bty_fill_on_faster(const bty_fill *fill, bty_layout *layout) {
+    const bty_placement *placement = &fill->context->placement;
+    bty_histogram *histogram = fill->histogram;
     if (placement->unusable ||
         bty_layout_samples(layout) < LEAST_BYTES / bty_layout_sample_bytes(layout))
         return bty_fill_on(fill, layout, BTY_HOST);
-
-    double cpu_seconds = 0;
-    double gpu_seconds = INFINITY;
-    BTY_TRY(run_trial(fill, layout, BTY_HOST, &cpu_seconds));
-    /* The first trial also pays for waking threads and touching fresh memory. */
-    if (cpu_seconds > best_gpu_seconds(fill, layout))
-        BTY_TRY(run_trial(fill, layout, BTY_HOST, &cpu_seconds));
-    if (gpu_deserves_trial(placement, cpu_seconds - best_gpu_seconds(fill, layout)))
-        BTY_TRY(try_gpu(fill, layout, &gpu_seconds));
-    return bty_fill_on(fill, layout, gpu_seconds < cpu_seconds ? BTY_CUDA : BTY_HOST);
+    /* Until the GPU has started, every fill must add to the case for starting it. */
+    if (histogram->trusted_fills == 0 || !placement->warm)
+        BTY_TRY(compare_devices(fill, layout));
+    histogram->trusted_fills--;
+    const bty_status status = bty_fill_on(fill, layout, histogram->faster);
+    /* Trials may have counted a part already, so a GPU that cannot begin must not end the fill. */
+    const bool refused =
+        histogram->faster == BTY_CUDA && status != BTY_OK && status != BTY_ERROR_DEVICE;
+    return refused ? bty_fill_on(fill, layout, BTY_HOST) : status;
 }

@@ -75,7 +75,7 @@ static bty_status reserve(bty_context *context, const bty_histogram *histogram, 
                                &counts));
         tally->counts = counts;
     }
-    for (int i = 0; i < histogram->sum_count; i++)
+    for (int i = 0; i < histogram->sum_count && i < BTY_MAX_SUMS; i++)
         BTY_TRY(widen_sums(context, histogram, space, &tally->sums[i],
                            windows ? windows[i] : (bty_window){0}));
     return BTY_OK;

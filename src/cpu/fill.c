@@ -133,6 +133,10 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const vo
         bty_count_through_cache(worker, cells, weights, count);
         return;
     }
+    if (plan->lane_copies > 0) {
+        bty_count_through_lanes(worker, cells, weights, count);
+        return;
+    }
     const bool direct = plan->method == BTY_FILL_DIRECT;
     if (direct)
         count_directly(job, cells, count);
@@ -148,7 +152,8 @@ static void count_run(void *visitor, const bty_run *run) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
     const row_line rows = find_rows(worker, run);
-    if (plan->method == BTY_FILL_PRIVATE && job->layout->operand_count == 1 && rows.step == 0) {
+    if (plan->method == BTY_FILL_PRIVATE && job->layout->operand_count == 1 &&
+        (rows.step == 0 || plan->scrambled)) {
         count_fused(worker, run, rows.first);
         return;
     }
@@ -165,6 +170,7 @@ static void count_run(void *visitor, const bty_run *run) {
 
 static void flush(bty_fill_worker *worker) {
     const bty_fill_method method = worker->team->plan.method;
+    bty_flush_lanes(worker);
     if (worker->unflushed > 0 && method == BTY_FILL_PRIVATE)
         bty_flush_private(worker);
     else if (worker->unflushed > 0 && method == BTY_FILL_PATTERNS)

@@ -26,7 +26,8 @@ typedef struct bty_fill_plan {
     uint32_t slice_rows; /* private rows per slice: its cells, or the bit patterns */
     uint32_t rows;       /* private rows in all */
     uint32_t copies, copy_stride;
-    bool narrow;
+    uint32_t lane_copies; /* 0 without lanes */
+    bool narrow, scrambled;
     size_t worker_bytes; /* of scratch */
 } bty_fill_plan;
 
@@ -44,6 +45,8 @@ typedef struct bty_fill_worker {
     int64_t unflushed; /* samples */
     bty_counters counters;
     bty_sums sums[BTY_MAX_SUMS];
+    bty_lanes lanes[BTY_MAX_SUMS];
+    int64_t in_lanes, strays; /* samples since the lanes were flushed */
     uint32_t *tags; /* of the cache: a row's cell plus one, or zero while the row is free */
 } bty_fill_worker;
 
@@ -57,6 +60,12 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
 void bty_flush_private(bty_fill_worker *worker);
 void bty_flush_patterns(bty_fill_worker *worker);
 void bty_flush_cache(bty_fill_worker *worker);
+
+/* Counts a batch of private rows, with weights of the widened type. */
+void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, const void *weights,
+                             int count);
+/* Moves the lanes into the worker's other tables. */
+void bty_flush_lanes(bty_fill_worker *worker);
 
 /* Counts a batch of cells of the tally. `weights` is null, or of the widened weight type. */
 void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,

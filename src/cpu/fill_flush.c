@@ -49,6 +49,17 @@ static bool collect(const bty_counters *counters, uint32_t row, uint32_t length,
     return any != 0;
 }
 
+/* The same for a stripe of a scrambled table, whose rows lie in one stripe of places. */
+static bool collect_scrambled(const bty_counters *counters, uint32_t row, uint32_t *totals) {
+    uint32_t placed[STRIPE];
+    if (!collect(counters, bty_place_of(row, true) / STRIPE * STRIPE, STRIPE, placed))
+        return false;
+    for (uint32_t i = 0; i < STRIPE; i += BTY_SCRAMBLED_RUN)
+        memcpy(totals + i, placed + bty_place_of(row + i, true) % STRIPE,
+               BTY_SCRAMBLED_RUN * sizeof *totals);
+    return true;
+}
+
 /* A stripe of one slice's private rows, whose counts have been collected. */
 typedef struct stripe {
     int64_t slice;
@@ -71,7 +82,8 @@ static void flush_stripes(bty_fill_worker *worker,
             const stripe part = {worker->patch.first_slice + bty_slice_offset(&plan->tiling, local),
                                  start, (uint32_t)bty_min(plan->slice_rows - start, STRIPE),
                                  local * plan->slice_rows + start, totals};
-            if (collect(&worker->counters, part.row, part.length, totals))
+            if (plan->scrambled ? collect_scrambled(&worker->counters, part.row, totals)
+                                : collect(&worker->counters, part.row, part.length, totals))
                 add(worker, &guard, &part);
             unguard(&guard);
         }

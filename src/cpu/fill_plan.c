@@ -12,14 +12,20 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
     size_t used = 0;
     worker->counters.copies = plan->copies;
     worker->counters.copy_stride = plan->copy_stride;
+    worker->counters.scrambled = plan->scrambled;
     worker->counters.wide =
         take_scratch(scratch, &used, sizeof(uint32_t) * plan->copies * plan->copy_stride);
-    worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? rows : 0);
+    worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? plan->copy_stride : 0);
     worker->tags = take_scratch(scratch, &used, cached ? sizeof(uint32_t) * rows : 0);
     for (int i = 0; i < plan->job->sum_count; i++) {
         const bty_window window = plan->job->tally->sums[i].window;
         const size_t bytes = sizeof(int64_t) * rows * (size_t)bty_row_words(window);
         worker->sums[i] = (bty_sums){take_scratch(scratch, &used, bytes), window};
+        bty_lanes *lanes = &worker->lanes[i];
+        lanes->copies = plan->lane_copies;
+        lanes->copy_stride = plan->copy_stride + 2; /* again an odd number of lines */
+        lanes->rows =
+            take_scratch(scratch, &used, sizeof *lanes->rows * lanes->copies * lanes->copy_stride);
     }
     return used;
 }
@@ -49,21 +55,35 @@ static int64_t slices_at_once(const bty_layout *layout, int64_t slice_bytes) {
                                                                       : fitting;
 }
 
+/* Each copy of a row must get enough samples to repay it, and fit the memory that is left. */
+static uint32_t count_copies(const bty_fill_plan *plan, int64_t share, int64_t bytes_per_row,
+                             uint32_t most) {
+    const int64_t spare = BTY_PRIVATE_BYTES - plan->rows * row_bytes(plan->job);
+    uint32_t copies = most;
+    while (copies > 0 &&
+           (share < (int64_t)plan->slice_rows * copies * 4 * BTY_SAMPLES_PER_COUNTER ||
+            bytes_per_row * copies * plan->copy_stride > spare))
+        copies /= 2;
+    return copies;
+}
+
 /* `share` is roughly how many samples a worker puts in a slice between flushes. */
 static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t slice_rows,
                         int64_t share) {
     plan->method = method;
     plan->slice_rows = slice_rows;
     plan->rows = slice_rows * plan->tiling.local_slices;
+    plan->scrambled = slice_rows >= BTY_SCRAMBLED_CELLS && plan->rows == slice_rows &&
+                      plan->job->layout->operand_count == 1;
     /* An odd number of cache lines apart, the copies of a counter fall in different sets. */
-    plan->copy_stride = (uint32_t)bty_round_up(plan->rows, 32) + 16;
+    plan->copy_stride =
+        (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
-    const int64_t spare = BTY_PRIVATE_BYTES - plan->rows * row_bytes(plan->job);
-    plan->copies = BTY_COPIES;
-    while (plan->copies > 1 &&
-           (share < (int64_t)slice_rows * plan->copies * 4 * BTY_SAMPLES_PER_COUNTER ||
-            (int64_t)sizeof(uint32_t) * (plan->copies - 1) * plan->copy_stride > spare))
-        plan->copies /= 2;
+    const int64_t lane_bytes = (int64_t)sizeof(uint64_t) * BTY_LANES * plan->job->sum_count;
+    if (lane_bytes > 0 && plan->rows <= BTY_MOST_LANE_ROWS)
+        plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
+    const uint32_t most = plan->lane_copies > 0 ? 1 : BTY_COPIES;
+    plan->copies = (uint32_t)bty_max(count_copies(plan, share, sizeof(uint32_t), most), 1);
 }
 
 static bool plan_patterns(bty_fill_plan *plan, int64_t share) {

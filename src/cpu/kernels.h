@@ -13,7 +13,29 @@ typedef struct bty_counters {
     uint8_t *narrow;      /* null, or one copy that carries into the first wide one */
     uint32_t copies;      /* a power of two, up to BTY_COPIES */
     uint32_t copy_stride; /* in counters */
+    bool scrambled;       /* only the class kernels' count() supports this */
 } bty_counters;
+
+/* In a large table, keys that are multiples of a power of two would share one set of the cache.
+ * This moves runs of 16 counters about within each 4,096, and is its own inverse. */
+enum { BTY_SCRAMBLED_RUN = 16, BTY_SCRAMBLED_SPAN = 4096 };
+
+BTY_INLINE uint32_t bty_place_of(uint32_t row, bool scrambled) {
+    return row ^ (row >> 8 & (scrambled ? BTY_SCRAMBLED_SPAN - BTY_SCRAMBLED_RUN : 0));
+}
+
+enum { BTY_LANES = 4 };
+
+/* A thread's quick sums. A weight is split into multiples of three ever finer powers of two, the
+ * grids, which together span 128 bits. A row has a lane for its count and one for each grid, where
+ * the bits of (part + rounder) add up as integers. A weight that does not fit is a stray. */
+typedef struct bty_lanes {
+    uint64_t (*rows)[BTY_LANES];
+    uint32_t copies, copy_stride;
+    int32_t finest_grid;        /* its exponent */
+    double rounders[BTY_LANES]; /* 1.5 * 2^52 times each lane's grid */
+    double most;                /* the greatest magnitude that fits */
+} bty_lanes;
 
 /* `samples` is contiguous, and of the widened type that the rule was planned for. */
 typedef struct bty_class_kernels {
@@ -37,14 +59,20 @@ typedef struct bty_kernels {
     /* cells[i] = bty_extend_cell(cells[i], missing, slots[i], bins) */
     void (*extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,
                          uint32_t missing);
-    /* Sends masked samples to their cell, then adds first + i * step. `mask` may be
-     * null. */
+    /* Sends masked samples to their cell, then adds first + i * step. `mask` may be null. */
     void (*place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
                         uint32_t first, uint32_t step);
 
     /* Adds up to BTY_BATCH weights of a widened type, or their squares, to the given rows. */
     void (*add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,
                         int count, bty_sums sums);
+
+    /* Rounds such weights, or their squares, to f64. */
+    void (*weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
+                           double *out);
+    /* Strays are counted but not added. Lists their indices, and returns their number. */
+    int (*add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
+                        int count, int *strays);
 
     /* Lowers the gaps to take in contiguous elements. */
     void (*narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,

@@ -1,4 +1,4 @@
-/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen 4. */
+/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen 4 and Zen 5. */
 #ifndef BTY_CPU_TUNING_H
 #define BTY_CPU_TUNING_H
 
@@ -15,6 +15,8 @@ enum {
     /* The buffer that strided bytes are gathered into. Long enough to hide the byte counter's fixed
      * cost, short enough that three channels of it stay in the L2 cache. */
     BTY_GATHER_BYTES = 16384,
+    /* Samples whose slots are counted together as bytes, while as many more arrive in the cache. */
+    BTY_SLOT_BYTES = 4096,
     /* With fewer columns than this, a patch is walked down its rows. */
     BTY_SHORT_ROW = 32,
 
@@ -27,8 +29,12 @@ enum {
     BTY_L2_BYTES = 512 << 10,
     /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
     BTY_NARROW_CELLS = 1 << 16,
+    /* From this many, 256 evenly spaced keys would fall in too few sets of the L2 cache. */
+    BTY_SCRAMBLED_CELLS = 1 << 17,
     /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
     BTY_PRIVATE_BYTES = 12 << 20,
+    /* Lanes are flushed every 2^20 samples, which for more rows costs what they save. */
+    BTY_MOST_LANE_ROWS = 1 << 17,
     /* Rows in each thread's cache in front of a shared table. */
     BTY_CACHE_ROWS = 4096,
     /* How many samples ahead to prefetch counters of a table that does not fit the cache. */

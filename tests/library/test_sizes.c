@@ -19,6 +19,19 @@ static void bytes(fixture *f) {
     check_distributions(f, BTY_U8, 254, 700001);
 }
 
+/* Around the number of slots that fit a byte, with samples below, above and missing. */
+static void about_256_bins(fixture *f) {
+    for (int round = 0; round < rounds(15); round++) {
+        const scenario s = one_axis(bty_even_axis(253 + round % 5, 0, 1),
+                                    new_vector(f, round % 2 ? BTY_F32 : BTY_F64, 60001));
+        scatter(f, &s.samples[0], round % 3 ? DIST_UNIFORM : DIST_SORTED, round % 3 ? -0.1 : 0.98,
+                1.02);
+        sprinkle_oddities(f, &s.samples[0], 500);
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
 static void thousands_of_bins(fixture *f) {
     check_distributions(f, BTY_U16, 4096, 600001);
     check_distributions(f, BTY_I64, 20000, 300001);
@@ -80,6 +93,7 @@ static void strategies_refuse_what_cannot_fit(fixture *f) {
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(bytes, EVERYWHERE | STRATEGIES),
+        TEST(about_256_bins, EVERYWHERE),
         TEST(thousands_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins, EVERYWHERE),
         TEST(millions_of_bins, EVERYWHERE),

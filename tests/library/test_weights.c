@@ -104,6 +104,23 @@ static void ordinary_weights(fixture *f) {
     }
 }
 
+/* Long fills into few bins, where the CPU splits weights on grids that must suit any scale. */
+static void weights_at_every_scale(fixture *f) {
+    const double scales[] = {0x1p-1040, 0x1p-950, 0x1p-500, 0x1p54, 0x1p500, 0x1p1000, DBL_MAX};
+    for (int round = 0; round < rounds(2 * COUNT_OF(scales)); round++) {
+        const double scale = scales[round / 2];
+        scenario s = one_axis(bty_integer_axis(5, 0, 1), new_vector(f, BTY_U8, 20000));
+        scatter(f, &s.samples[0], round % 2 ? DIST_SORTED : DIST_UNIFORM, 0, 5);
+        s.weights = new_vector(f, scale == 0x1p54 ? BTY_I64 : BTY_F64, 20000);
+        scatter(f, &s.weights, DIST_UNIFORM, -scale, scale);
+        if (round % 4 == 0)
+            sprinkle_oddities(f, &s.weights, 3000);
+        s.squares = true;
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
 /* Same-signed weights whose mantissas are all ones carry as often as any can. Their scale drifts,
  * so a GPU block has to move its limbs. */
 static void carries_and_drifting_scales(fixture *f) {
@@ -150,6 +167,7 @@ int main(int argc, char **argv) {
         TEST(integer_overflow_is_an_error, EVERYWHERE),
         TEST(any_bits_of_any_type, EVERYWHERE),
         TEST(ordinary_weights, EVERYWHERE),
+        TEST(weights_at_every_scale, EVERYWHERE),
         TEST(carries_and_drifting_scales, EVERYWHERE),
         TEST(later_fills_widen_the_sums, EVERYWHERE),
     };

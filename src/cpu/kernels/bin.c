@@ -61,6 +61,35 @@ static void map(const bty_rule *shared_rule, const void *samples, int count, uin
         map_by(BTY_RULE_PERIODIC, &rule, samples, count, slots);
 }
 
+/* How many of the blocks, from the first on, lie wholly in `slot`. Sorted and constant data then
+ * need two comparisons a sample, and no rule. */
+BTY_INLINE int64_t blocks_within(const bty_rule *rule, const bits_t *bits, int64_t blocks,
+                                 uint32_t slot) {
+    const uint32_t reached = slot - rule->base;
+    if (!rule->lookup || reached == 0 || reached >= rule->count)
+        return 0;
+    const sample_t least = ((const sample_t *)rule->lookup)[reached - 1];
+    const sample_t end = ((const sample_t *)rule->lookup)[reached];
+    for (int64_t block = 0; block < blocks; block++, bits += BTY_BLOCK) {
+        prefetch_ahead(bits, BTY_BLOCK * sizeof *bits);
+        bits_t inside = 0;
+        for (int i = 0; i < BTY_BLOCK; i++) {
+            inside += sample_at(rule, bits, i) >= least;
+            inside += sample_at(rule, bits, i) < end;
+        }
+        if (inside < 2 * BTY_BLOCK)
+            return block;
+    }
+    return blocks;
+}
+
+BTY_INLINE void place_block(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+                            bool scrambled, uint32_t *places) {
+    map_block(kind, rule, bits, BTY_BLOCK, places);
+    for (int i = 0; scrambled && i < BTY_BLOCK; i++)
+        places[i] = bty_place_of(places[i], true);
+}
+
 /* Each block is counted while the next is mapped, so that its slots have left the store buffer. */
 BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
                              int64_t blocks, bty_counters counters) {
@@ -68,43 +97,102 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
     uint32_t *mapped = buffers[0];
     uint32_t *spare = buffers[1];
     increment_style style = INCREMENT_SPREAD;
-    map_block(kind, rule, bits, BTY_BLOCK, mapped);
+    place_block(kind, rule, bits, counters.scrambled, mapped);
     for (int64_t block = 0; block < blocks; block++) {
         bits += BTY_BLOCK;
         prefetch_ahead(bits, BTY_BLOCK * sizeof *bits);
         if (block + 1 < blocks)
-            map_block(kind, rule, bits, BTY_BLOCK, spare);
+            place_block(kind, rule, bits, counters.scrambled, spare);
         if (block % (BTY_STRETCH / BTY_BLOCK) == 0)
             style = choose_style(mapped, 4, counters);
-        if (style == INCREMENT_SPREAD && all_equal(mapped, 4, BTY_BLOCK))
-            counters.wide[mapped[0]] += BTY_BLOCK;
-        else
+        if (style == INCREMENT_SPREAD && all_equal(mapped, 4, BTY_BLOCK)) {
+            /* The blocks after the one that is mapped already. */
+            const int64_t more =
+                blocks_within(rule, bits + BTY_BLOCK, bty_max(blocks - block - 2, 0),
+                              bty_place_of(mapped[0], counters.scrambled));
+            counters.wide[mapped[0]] += (uint32_t)(1 + more) * BTY_BLOCK;
+            block += more;
+            bits += more * BTY_BLOCK;
+        } else {
             increment_block(mapped, 4, counters, style);
+        }
         uint32_t *const counted = mapped;
         mapped = spare;
         spare = counted;
     }
 }
 
+#ifdef __AVX512VBMI2__
+/* Slots past 255 alias the first three, so they are counted as they are cut to bytes. */
+enum { BYTE_VALUES = 256, MOST_ALIASES = 3 };
+
+BTY_INLINE void count_as_bytes(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+                               uint32_t *wide) {
+    uint32_t counts[BYTE_VALUES + MOST_ALIASES] = {0};
+    _Alignas(64) uint8_t bytes[BTY_SLOT_BYTES];
+    for (int done = 0; done < BTY_SLOT_BYTES; done += BTY_BLOCK) {
+        _Alignas(64) uint32_t slots[BTY_BLOCK];
+        map_block(kind, rule, bits + done, BTY_BLOCK, slots);
+        for (int i = 0; i < BTY_BLOCK; i++)
+            bytes[done + i] = (uint8_t)slots[i];
+        if (rule->bins + 2 < BYTE_VALUES)
+            continue;
+        uint32_t aliases = 0; /* a byte for each */
+        for (int i = 0; i < BTY_BLOCK; i++)
+            aliases += slots[i] >> 8 << (8 * slots[i] & 31);
+        for (int i = 0; i < MOST_ALIASES; i++) {
+            counts[i] -= aliases >> 8 * i & 0xff;
+            counts[BYTE_VALUES + i] += aliases >> 8 * i & 0xff;
+        }
+    }
+    bty_count_bytes_by_bits(bytes, BTY_SLOT_BYTES, counts, (uintptr_t)(bits + BTY_SLOT_BYTES),
+                            sizeof *bits);
+    for (size_t slot = 0; slot < rule->bins + 3; slot++)
+        wide[slot] += counts[slot];
+}
+
+BTY_INLINE bool looks_constant(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits) {
+    uint32_t slots[BTY_BLOCK];
+    map_block(kind, rule, bits, BTY_BLOCK, slots);
+    return all_equal(slots, 4, BTY_BLOCK);
+}
+#endif
+
+BTY_INLINE void count_by(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+                         int64_t length, bty_counters counters) {
+    for (int64_t done = 0, taken = 0; done + BTY_BLOCK <= length; done += taken) {
+        taken = length - done;
+#ifdef __AVX512VBMI2__
+        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES) {
+            taken = BTY_SLOT_BYTES;
+            if (!looks_constant(kind, rule, bits + done)) {
+                count_as_bytes(kind, rule, bits + done, counters.wide);
+                continue;
+            }
+        }
+#endif
+        count_blocks(kind, rule, bits + done, taken / BTY_BLOCK, counters);
+    }
+}
+
 static void count(const bty_rule *shared_rule, const void *samples, int64_t length,
                   bty_counters counters) {
     const bty_rule rule = *shared_rule;
-    const int64_t blocks = length / BTY_BLOCK;
-    if (blocks > 0 && rule.kind == BTY_RULE_UNIT && !BTY_FLOAT_CLASS)
-        count_blocks(BTY_RULE_UNIT, &rule, samples, blocks, counters);
-    else if (blocks > 0 && rule.kind == BTY_RULE_EVEN)
-        count_blocks(BTY_RULE_EVEN, &rule, samples, blocks, counters);
-    else if (blocks > 0 && rule.kind == BTY_RULE_TABLE)
-        count_blocks(BTY_RULE_TABLE, &rule, samples, blocks, counters);
-    else if (blocks > 0)
-        count_blocks(BTY_RULE_PERIODIC, &rule, samples, blocks, counters);
+    if (rule.kind == BTY_RULE_UNIT && !BTY_FLOAT_CLASS)
+        count_by(BTY_RULE_UNIT, &rule, samples, length, counters);
+    else if (rule.kind == BTY_RULE_EVEN)
+        count_by(BTY_RULE_EVEN, &rule, samples, length, counters);
+    else if (rule.kind == BTY_RULE_TABLE)
+        count_by(BTY_RULE_TABLE, &rule, samples, length, counters);
+    else
+        count_by(BTY_RULE_PERIODIC, &rule, samples, length, counters);
 
     uint32_t slots[BTY_BLOCK];
     const int left = (int)(length % BTY_BLOCK);
     if (left > 0)
-        map(shared_rule, (const bits_t *)samples + blocks * BTY_BLOCK, left, slots);
+        map(shared_rule, (const bits_t *)samples + length - left, left, slots);
     for (int i = 0; i < left; i++)
-        counters.wide[slots[i]]++;
+        counters.wide[bty_place_of(slots[i], counters.scrambled)]++;
 }
 
 const bty_class_kernels BTY_JOIN(BTY_JOIN(bty, BTY_CLASS_NAME), BTY_ISA_NAME) = {map, count};

@@ -106,7 +106,8 @@ BTY_INLINE void finish(const queue *from, size_t length, uint32_t *counts) {
         counts[from->bytes[i] % 64]++;
 }
 
-void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts) {
+void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts,
+                             uintptr_t upcoming, size_t size) {
     queue queues[QUEUES];
     size_t lengths[QUEUES] = {0};
     for (int i = 0; i < QUEUES; i++)
@@ -116,13 +117,13 @@ void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *coun
         const uint8_t *chunk = bytes + start;
         const int64_t length = bty_min(count - start, CHUNK);
         if (length == CHUNK && all_equal(chunk, 1, CHUNK)) {
-            prefetch_ahead(chunk, CHUNK);
+            prefetch(upcoming + (size_t)start * size, CHUNK * size);
             counts[chunk[0]] += CHUNK;
             continue;
         }
         int64_t done = 0;
         for (; done + 64 <= length; done += 64) {
-            prefetch_ahead(chunk + done, 64);
+            prefetch(upcoming + (size_t)(start + done) * size, 64 * size);
             deal_vector(queues, lengths, _mm512_loadu_si512(chunk + done), UINT64_MAX);
         }
         if (done < length) {

@@ -22,7 +22,8 @@ void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters count
 #ifdef __AVX512VBMI2__
     enum { LEAST_FOR_BITS = 768 }; /* below this, summing up the bit planes costs too much */
     if (count >= LEAST_FOR_BITS) {
-        bty_count_bytes_by_bits(bytes, count, counters.wide);
+        bty_count_bytes_by_bits(bytes, count, counters.wide, (uintptr_t)bytes + BTY_PREFETCH_BYTES,
+                                1);
         return;
     }
 #endif

@@ -20,17 +20,26 @@ void KERNEL(place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32
                          uint32_t first, uint32_t step);
 void KERNEL(add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,
                          int count, bty_sums sums);
+void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
+                            double *out);
+int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
+                         int count, int *strays);
 void KERNEL(narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
                          bty_gaps *gaps);
 
-/* AVX-512 only: counts into one table of 256, by positional population count. */
-void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts);
+/* AVX-512 only: counts into one table of 256, by positional population count. Meanwhile it
+ * prefetches `size` bytes for each, from the address `upcoming` on. */
+void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts,
+                             uintptr_t upcoming, size_t size);
 
-/* Asks for the `bytes` that lie BTY_PREFETCH_BYTES on from `data`, which may be past its end. */
-BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {
+/* Takes an integer, as the address may be past the end of an array. */
+BTY_INLINE void prefetch(uintptr_t address, size_t bytes) {
     for (size_t offset = 0; offset < bytes; offset += 64)
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not go past the end
-        __builtin_prefetch((const void *)((uintptr_t)data + BTY_PREFETCH_BYTES + offset));
+        __builtin_prefetch((const void *)(address + offset)); // NOLINT(performance-no-int-to-ptr)
+}
+
+BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {
+    prefetch((uintptr_t)data + BTY_PREFETCH_BYTES, bytes);
 }
 
 #endif

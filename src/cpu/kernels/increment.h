@@ -32,19 +32,27 @@ BTY_INLINE bool all_equal(const void *elements, int size, int count) {
     return differences == 0;
 }
 
-/* Chooses how to count the stretch that starts with this block. */
-BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters counters) {
-    if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES)
-        return INCREMENT_SPREAD;
+/* Whether a block's keys often equal their neighbours, so that increments would queue up. */
+BTY_INLINE bool keys_repeat(const void *keys, int size) {
     int repeats = 0;
     for (int i = 0; i < BTY_BLOCK / 2; i++) {
         const bool next = key_at(keys, size, i) == key_at(keys, size, i + 1);
         const bool next_but_one = key_at(keys, size, i) == key_at(keys, size, i + 2);
         repeats += next | next_but_one;
     }
-    if (repeats >= 3)
+    return repeats >= 3;
+}
+
+/* Chooses how to count the stretch that starts with this block. */
+BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters counters) {
+    if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES ||
+        keys_repeat(keys, size))
         return INCREMENT_SPREAD;
-    return counters.narrow ? INCREMENT_NARROW : INCREMENT_SINGLE;
+    uint32_t varying = 0;
+    for (int i = 0; i < BTY_BLOCK; i++)
+        varying |= (uint32_t)(key_at(keys, size, i) ^ key_at(keys, size, 0));
+    return counters.narrow && varying * sizeof(uint32_t) > BTY_L1_BYTES ? INCREMENT_NARROW
+                                                                        : INCREMENT_SINGLE;
 }
 
 /* The empty asm statements keep compilers from "vectorising" the keys' loads into lane extracts. */

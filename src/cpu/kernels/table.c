@@ -14,5 +14,7 @@ const bty_kernels KERNEL(kernels) = {
     .extend_cells = KERNEL(extend_cells),
     .place_cells = KERNEL(place_cells),
     .add_weights = KERNEL(add_weights),
+    .weights_to_f64 = KERNEL(weights_to_f64),
+    .add_to_lanes = KERNEL(add_to_lanes),
     .narrow_gaps = KERNEL(narrow_gaps),
 };
