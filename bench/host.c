@@ -18,13 +18,28 @@ static void generate(const workload *load, int64_t start, int64_t count, void *o
         workload_store(load, start + i, size, (char *)out + (size_t)i * size);
 }
 
+/* Each thread counts a part in cells of its own. */
 static void reference(const reference_job *job) {
     const int64_t words = job->weights ? REFERENCE_WEIGHTED_WORDS : 1;
-    for (int64_t i = 0; i < job->length; i++) {
-        int64_t added[REFERENCE_WEIGHTED_WORDS];
-        const int64_t cell = reference_cell(job, i, added);
-        for (int64_t word = 0; cell >= 0 && word < words; word++)
-            job->cells[cell * words + word] += added[word];
+    int64_t all_words = words * (job->slices > 1 ? job->slices : 1);
+    for (int axis = 0; axis < job->axis_count; axis++)
+        all_words *= job->bins[axis];
+#pragma omp parallel if (job->length > 8 * all_words)
+    {
+        int64_t *own = calloc((size_t)all_words, sizeof *own);
+        if (!own)
+            abort();
+#pragma omp for nowait
+        for (int64_t i = 0; i < job->length; i++) {
+            int64_t added[REFERENCE_WEIGHTED_WORDS];
+            const int64_t cell = reference_cell(job, i, added);
+            for (int64_t word = 0; cell >= 0 && word < words; word++)
+                own[cell * words + word] += added[word];
+        }
+#pragma omp critical
+        for (int64_t word = 0; word < all_words; word++)
+            job->cells[word] += own[word];
+        free(own);
     }
 }
 

@@ -10,7 +10,8 @@ double bench_median(const bench_platform *platform, void (*run)(void *), void *a
                     int repeats) {
     double seconds[255];
     const size_t count = repeats < 1 ? 1 : repeats > 255 ? 255 : (size_t)repeats;
-    platform->time(run, argument);
+    if (repeats > 0)
+        platform->time(run, argument);
     for (size_t i = 0; i < count; i++)
         seconds[i] = platform->time(run, argument);
     qsort(seconds, count, sizeof *seconds, compare_doubles);

@@ -56,9 +56,9 @@ endif()
 
 if(BINTALLY_HAS_CUDA)
   add_objects(bintally_cuda
-    cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu cuda/fill_plan.cu cuda/fill_vectors.cu
-    cuda/fill_weights.cu cuda/partitions.cu cuda/read.cu cuda/runtime.cu cuda/staging.cu
-    cuda/strategies.cu cuda/walk.cu)
+    cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu cuda/fill_pairs.cu cuda/fill_plan.cu
+    cuda/fill_vectors.cu cuda/fill_weights.cu cuda/partitions.cu cuda/read.cu cuda/runtime.cu
+    cuda/staging.cu cuda/strategies.cu cuda/walk.cu)
   # These keep the library free of the C++ runtime.
   target_compile_options(bintally_cuda PRIVATE -Xcompiler=-fno-exceptions,-fno-threadsafe-statics)
 else()

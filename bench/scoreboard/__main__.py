@@ -31,6 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--image", type=Path, help="the photo for the image distribution")
     parser.add_argument("--threads", type=int, default=0, help="default: 1 for cpu, else all")
     parser.add_argument("--samples", type=int, help="default: 2^26 for cpu, else 1 GiB")
+    parser.add_argument("--rounds", type=int, default=5, help="for cpu: the best of this many")
     parser.add_argument("--peers", choices=["all", "native", "none"], default="all")
     parser.add_argument("--tune", action="append", default=[], metavar="NAME=VALUE")
     return parser.parse_args()
@@ -64,21 +65,31 @@ def time_pinned_upload(job: Job) -> float:
     return float(upload(native.u64(sum(operand.bytes for operand in job.operands))))
 
 
+def time_peers(
+    options: argparse.Namespace, job: Job, machines: dict[str, Machine], repeats: int
+) -> Iterable[Result]:
+    if options.peers == "none":
+        return []
+    if options.table == "gpu":
+        return time_gpu_peers(job, repeats, frameworks=options.peers == "all")
+    return time_cpu_peers(job) if options.table == "cpu" else time_other_devices(job, machines)
+
+
 def score(options: argparse.Namespace, job: Job, dist: str, machines: dict[str, Machine]) -> bool:
     table, row = options.table, job.row
-    repeats = 101 if row.length else 9 if table == "gpu" else 5
+    repeats = 101 if row.length else {"gpu": 9, "host": 5, "cpu": 0}[table]
     machine = machines["cpu" if table == "cpu" else "cuda"]
     answer = job.answer
     # The driver wipes freed GPU memory in the background, which takes some of the bandwidth.
     time.sleep(0.05)
-    floor = time_pinned_upload(job) if table == "host" else job.floor()
-    seconds, result = job.time_bintally(machine, repeats)
-    right = np.array_equal(result, answer)
-    results: Iterable[Result] = []
-    if options.peers != "none" and table == "gpu":
-        results = time_gpu_peers(job, repeats, frameworks=options.peers == "all")
-    elif options.peers != "none":
-        results = time_cpu_peers(job, 3) if table == "cpu" else time_other_devices(job, machines)
+    floor, seconds, right = np.inf, np.inf, True
+    results: list[Result] = []
+    # Cores are shared with other work, so all take turns on them, and each keeps its best time.
+    for _ in range(options.rounds if table == "cpu" else 1):
+        floor = min(floor, time_pinned_upload(job) if table == "host" else job.floor())
+        own_seconds, result = job.time_bintally(machine, repeats)
+        seconds, right = min(seconds, own_seconds), right and np.array_equal(result, answer)
+        results += time_peers(options, job, machines, repeats)
     peers = describe_peers(results, answer)
     peer, peer_seconds = min(peers.items(), key=lambda each: each[1], default=("", np.nan))
 

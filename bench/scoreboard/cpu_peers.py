@@ -117,7 +117,7 @@ def physics_peers(job: Job) -> Iterator[tuple[str, Peer]]:
         yield "fast-histogram", lambda x, w=None: fast.histogram1d(x, row.bins, span, weights=w)
 
 
-def time_peer(job: Job, peer: Peer, pool: ThreadPoolExecutor, repeats: int) -> tuple[float, Array]:
+def time_peer(job: Job, peer: Peer, pool: ThreadPoolExecutor) -> tuple[float, Array]:
     splits = job.machine.threads if job.row.bins and not job.row.row_length else 1
     line = IMAGE_WIDTH * job.row.channels
     columns = [np.array_split(x.numpy().reshape(-1, line), splits) for x in job.operands]
@@ -128,10 +128,10 @@ def time_peer(job: Job, peer: Peer, pool: ThreadPoolExecutor, repeats: int) -> t
         parts = pool.map(peer, *shares) if splits > 1 else map(peer, *shares)
         results[:] = [sum(parts)]
 
-    return job.machine.time(run, repeats), np.ravel(results[0])
+    return job.machine.time(run, 0), np.ravel(results[0])
 
 
-def time_cpu_peers(job: Job, repeats: int) -> Iterator[Result]:
+def time_cpu_peers(job: Job) -> Iterator[Result]:
     with ThreadPoolExecutor(job.machine.threads) as pool:
         for name, peer in [*numpy_peers(job), *image_peers(job), *physics_peers(job)]:
-            yield name, *time_peer(job, peer, pool, repeats)
+            yield name, *time_peer(job, peer, pool)

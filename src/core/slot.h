@@ -140,15 +140,16 @@ BTY_INLINE uint32_t even_slot(const bty_rule *rule, sample_t x) {
     return unless_outside(rule, x, even_in_doubt(rule, fixed) ? 0 - slot : slot);
 }
 
-/* The guess and its settling in one, which is quicker where many samples lie on edges. With
- * `always` it looks at a threshold for every sample, and so has no branch. */
-BTY_INLINE uint32_t even_slot_settled(const bty_rule *rule, const void *lookup, sample_t x,
-                                      bool always) {
-    const uint32_t fixed = even_fixed(rule, x);
-    uint32_t slot = fixed >> rule->as.even.fraction_bits;
-    if (always || even_in_doubt(rule, fixed))
-        slot -= x < ((const sample_t *)lookup)[(int32_t)(slot - rule->base - 1)];
-    return unless_outside(rule, x, slot);
+/* Checks the slot of even_fixed() against its threshold. Needed when in doubt, and always right. */
+BTY_INLINE uint32_t even_checked(const bty_rule *rule, const void *lookup, sample_t x,
+                                 uint32_t slot) {
+    return slot - (x < ((const sample_t *)lookup)[(int32_t)(slot - rule->base - 1)]);
+}
+
+/* The guess and its settling in one, which is quicker where many samples lie on edges. */
+BTY_INLINE uint32_t even_slot_settled(const bty_rule *rule, const void *lookup, sample_t x) {
+    const uint32_t slot = even_fixed(rule, x) >> rule->as.even.fraction_bits;
+    return unless_outside(rule, x, even_checked(rule, lookup, x, slot));
 }
 
 /* An integer that never decreases with x, and grows about as its logarithm does. */

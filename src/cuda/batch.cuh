@@ -26,9 +26,10 @@ struct Batch {
             __shfl_sync(ALL_LANES, reinterpret_cast<unsigned long long>(lane_origin), operand));
         if (plain && strides[1] == sizeof(Element)) {
             const Element *trip = reinterpret_cast<const Element *>(origin) + start;
+            const Element *mine = as_base(trip + first_place(BATCH));
 #pragma unroll
             for (int k = 0; k < BATCH; k++)
-                out[k] = __ldcs(trip + first_place(BATCH) + k * WARP);
+                out[k] = __ldcs(mine + k * WARP);
             // Operands are loaded one after another, so few loads are in flight. Asking for the
             // next trip's lines makes up for that.
             const uint32_t line = threadIdx.x * uint32_t(128 / sizeof(Element));

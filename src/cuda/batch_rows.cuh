@@ -7,21 +7,13 @@
 
 namespace bty {
 
-template <class Integers, class Floats>
+template <class Bits>
 __device__ void find_axis_slots(const BatchPlan &plan, const Batch &batch, int axis,
                                 uint32_t (&slots)[BATCH]) {
-    using Bits = typename Integers::bits_t;
     Bits bits[BATCH];
     batch.load_widened(axis, bits);
-    const bty_rule &rule = plan.rules[axis].rule;
-    const void *lookup = lookup_of(plan.rules[axis]);
-    if (bty_is_float(plan.operands[axis].type))
-        with_kind<Floats>(
-            rule, [&](auto kind) { find_slots<Floats>(kind, rule, lookup, bits, 0, slots); });
-    else
-        with_kind<Integers>(rule, [&](auto kind) {
-            find_slots<Integers>(kind, rule, lookup, bits, Bits(rule.flip), slots);
-        });
+    find_slots(plan.operands[axis].type, plan.rules[axis].rule, lookup_of(plan.rules[axis]), bits,
+               slots);
 }
 
 __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
@@ -30,9 +22,9 @@ __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
 #pragma unroll 1
     for (int axis = 0;;) {
         if (plan.wide_operands >> axis & 1)
-            find_axis_slots<I64, F64>(plan, batch, axis, cells);
+            find_axis_slots<uint64_t>(plan, batch, axis, cells);
         else
-            find_axis_slots<I32, F32>(plan, batch, axis, cells);
+            find_axis_slots<uint32_t>(plan, batch, axis, cells);
         const uint32_t bins = plan.rules[axis].rule.bins;
         if (axis > 0) {
 #pragma unroll

@@ -2,6 +2,7 @@
 // which adds rows up:
 //
 //   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors
+//             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights
 //   counters  counters/         a row is a cell of the patch's slices, or of the whole tally
@@ -70,6 +71,8 @@ using BatchKernel = void (*)(BatchPlan);
 VectorKernel vector_kernel(bty_type type, Counter counter);
 BatchKernel batch_kernel(Counter counter);
 BatchKernel weighted_kernel(bty_type weight_type);
+// Null unless the layout is two contiguous arrays that it has a kernel for.
+BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter counter);
 // The second pass of partitioning.
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream);

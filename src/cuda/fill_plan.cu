@@ -287,6 +287,8 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_
     planner.plan_batches(plan, may_allocate);
     if (planner.counter == Counter::Partition && !reserve_partitions(scratch, partitions))
         planner.plan_batches(plan, false);
+    if (const BatchKernel kernel = pair_kernel(plan, layout, planner.counter))
+        return launch(context, kernel, planner.shape, stream, plan);
     if (planner.counter == Counter::Weights)
         return launch(context, weighted_kernel(layout.operands[job.axis_count].type), planner.shape,
                       stream, plan);

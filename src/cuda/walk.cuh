@@ -36,6 +36,14 @@ __device__ inline uint32_t first_place(uint32_t per_thread) {
     return threadIdx.x / WARP * WARP * per_thread + threadIdx.x % WARP;
 }
 
+// Makes the compiler form this address once, and add constant offsets to it for free. Otherwise it
+// keeps a separate base for each offset, at five instructions a load.
+template <class Element>
+__device__ Element *as_base(Element *address) {
+    asm("" : "+l"(address));
+    return address;
+}
+
 struct Patches {
     bty_tiling tiling;
     Divisor width; // of a patch, in columns

@@ -119,7 +119,7 @@ static void fill_once(fixture *f, ledger *books, const scenario *s) {
 static void scratch_is_bounded(fixture *f) {
     const size_t most_scratch =
         f->space == BTY_CUDA ? (size_t)420 << 20 : (size_t)f->target->threads * (13 << 20);
-    const int64_t rows = f->space == BTY_CUDA ? rounds(8192) : 128;
+    const int64_t rows = f->space == BTY_CUDA ? shortened(8192) : 128;
     for (int64_t bins = 256; bins <= 1 << 24; bins *= 16) {
         const bty_array row = new_vector(f, BTY_I32, 65536);
         scatter(f, &row, DIST_UNIFORM, 0, (double)bins);

@@ -49,19 +49,19 @@ static void millions_of_bins(fixture *f) {
 
 /* A few cells, far apart and never in long runs, push narrow counters over again and again. */
 static void narrow_counters_carry(fixture *f) {
-    enum { LENGTH = 1 << 25 };
+    const int64_t length = shortened(1 << 25);
     const int32_t cycle[] = {0, 32769, 5, 65535, 32774, 40000, 12};
-    int32_t *samples = guarded(f, LENGTH * sizeof *samples, true);
-    for (int64_t i = 0; i < LENGTH; i++)
+    int32_t *samples = guarded(f, (size_t)length * sizeof *samples, true);
+    for (int64_t i = 0; i < length; i++)
         samples[i] = cycle[i % 7];
-    const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, LENGTH));
+    const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, length));
     for (int64_t bins = 65536; bins <= 262144; bins *= 4) {
         const bty_axis axis = bty_integer_axis(bins, 0, 1);
         bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
         assert_ok(f, bty_histogram_fill(f->context, histogram, &array, NULL));
         const int64_t *counts = read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins);
         for (int i = 0; i < 7; i++)
-            assert_int_equal(counts[cycle[i]], (LENGTH + 6 - i) / 7);
+            assert_int_equal(counts[cycle[i]], (length + 6 - i) / 7);
     }
 }
 
@@ -73,6 +73,26 @@ static void large_joint_histograms(fixture *f) {
             s.samples[i] = new_vector(f, BTY_F32, 2200001);
             scatter(f, &s.samples[i], i ? DIST_ZIPF : DIST_NORMAL, -0.01, 1.01);
         }
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
+/* Two arrays of each mix of widths, as two axes and as an axis with weights. */
+static void contiguous_pairs(fixture *f) {
+    const bty_type types[] = {BTY_F32, BTY_I64, BTY_F64, BTY_I32};
+    for (int round = 0; round < 8; round++) {
+        const int64_t length = shortened(1200000) + random_below(f, 9000);
+        scenario s = one_axis(bty_even_axis(90, 0, 900), new_vector(f, types[round % 4], length));
+        const bty_array second = new_vector(f, types[round / 2], length);
+        scatter(f, &s.samples[0], round % 3 ? DIST_UNIFORM : DIST_ZIPF, -9, 909);
+        scatter(f, &second, DIST_NORMAL, -9, 909);
+        sprinkle_oddities(f, &s.samples[0], 5000);
+        scenario weighted = s;
+        weighted.weights = second;
+        check_scenario(f, &weighted);
+        s.axes[s.axis_count] = bty_integer_axis(round < 4 ? 900 : 30, 0, 1);
+        s.samples[s.axis_count++] = second;
         check_scenario(f, &s);
         release_held(f);
     }
@@ -99,6 +119,7 @@ int main(int argc, char **argv) {
         TEST(millions_of_bins, EVERYWHERE),
         TEST(narrow_counters_carry, EVERYWHERE),
         TEST(large_joint_histograms, EVERYWHERE),
+        TEST(contiguous_pairs, ONCE | GPU | SMALL_GPUS),
         TEST(strategies_refuse_what_cannot_fit, STRATEGIES),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);

@@ -45,6 +45,10 @@ int rounds(int usual) {
     return flag_is_set("BINTALLY_QUICK") ? (usual + 9) / 10 : usual;
 }
 
+int64_t shortened(int64_t usual) {
+    return flag_is_set("BINTALLY_QUICK") ? (usual + 63) / 64 : usual;
+}
+
 static bool uses_gpu(const target *where) {
     return !(where->groups & CPUS);
 }

@@ -56,8 +56,9 @@ int run_cases(const test_case *cases, size_t count, int argc, char **argv);
 /* Sets a context up for the fixture's target. Returns why that cannot run here, or NULL. */
 const char *prepare_context(fixture *f);
 
-/* Fewer rounds under BINTALLY_QUICK=1, which is for slow checkers. */
+/* Fewer rounds and shorter arrays under BINTALLY_QUICK=1, which is for slow checkers. */
 int rounds(int usual);
+int64_t shortened(int64_t usual);
 
 #define assert_ok(f, call) check_status(f, call, BTY_OK, "", __FILE__, __LINE__)
 /* The error text must contain `words`. */

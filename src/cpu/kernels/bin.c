@@ -13,7 +13,7 @@ BTY_OUTLINE void settle_even_block(const bty_rule *shared_rule, const bits_t *re
                                    int count, uint32_t *restrict slots) {
     const bty_rule rule = *shared_rule;
     for (int i = 0; i < count; i++)
-        slots[i] = even_slot_settled(&rule, rule.lookup, sample_at(&rule, bits, i), true);
+        slots[i] = even_slot_settled(&rule, rule.lookup, sample_at(&rule, bits, i));
 }
 
 BTY_INLINE void map_block(bty_rule_kind kind, const bty_rule *rule, const bits_t *restrict bits,

@@ -34,16 +34,20 @@ class PackedCounter {
             hot_.row = hot;
         }
         uint32_t seen = 0;
+        const auto add_all = [&](bool has_hot) {
 #pragma unroll
-        for (const uint32_t row : rows) {
-            const bool hot = row == hot_.row;
-            hot_count_ += hot;
-            seen |=
-                shared_add(array_[hot ? spread(half_) + threadIdx.x % WARP : spread(low_row(row))],
-                           hot           ? 0
-                           : row < half_ ? 1
-                                         : 1 << 16);
-        }
+            for (const uint32_t row : rows) {
+                const bool hot = has_hot && row == hot_.row;
+                hot_count_ += hot;
+                const uint32_t word =
+                    hot ? spread(half_) + threadIdx.x % WARP : spread(low_row(row));
+                seen |= shared_add(array_[word], hot ? 0 : row < half_ ? 1 : 1 << 16);
+            }
+        };
+        if (hot_.row == counting_.discard)
+            add_all(false);
+        else
+            add_all(true);
         if (seen & GUARDS) {
 #pragma unroll
             for (const uint32_t row : rows)

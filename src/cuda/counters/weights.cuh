@@ -8,8 +8,8 @@
 
 namespace bty {
 
-// `Bits` holds a weight of the widened type.
-template <class Bits>
+// `Bits` holds a weight of the widened type. `NoCache` promises that the rows are local.
+template <class Bits, bool NoCache = false>
 class WeightCounter {
   public:
     // Shared memory has a plane per word of a row: the rows' copies, then a hot row per thread.
@@ -34,7 +34,8 @@ class WeightCounter {
         tags_.clear();
     }
 
-    __device__ void add(const uint32_t (&rows)[BATCH], const Bits (&weights)[BATCH]) {
+    template <int N>
+    __device__ void add(const uint32_t (&rows)[N], const Bits (&weights)[N]) {
         if (batches_++ % BATCHES_PER_REVIEW == 0)
             review(rows[0], weights[0]);
         const uint32_t hot = hot_.poll(rows[0], HOT_LEAD_FOR_SUMS);
@@ -42,7 +43,7 @@ class WeightCounter {
             flush_hot();
         hot_.row = hot;
 
-        uint32_t places[BATCH];
+        uint32_t places[N];
         find_places(rows, places);
         constexpr int PARTS = sizeof(Bits) == 8 ? BTY_PARTS : BTY_PARTS - 1;
         if (!bty_is_float(type_))
@@ -87,46 +88,51 @@ class WeightCounter {
                    : bty_split_weight(type_, weight);
     }
 
+    __device__ static bool has_row(uint32_t place) {
+        return NoCache || place != RowTags::NONE;
+    }
+
     __device__ uint32_t own_place() const {
         return SharedArray(words_, 1)[plane_ - blockDim.x + threadIdx.x];
     }
 
     // Counts the rows, and gives the address of each in the first plane, or NONE if the cache has
     // no room for it.
-    __device__ void find_places(const uint32_t (&rows)[BATCH], uint32_t (&places)[BATCH]) {
+    template <int N>
+    __device__ void find_places(const uint32_t (&rows)[N], uint32_t (&places)[N]) {
         const uint32_t copies = 1U << counting_.copy_bits;
         const SharedArray mine(words_ + (threadIdx.x & (copies - 1)), copies);
         const uint32_t hot_place = own_place();
-        if (counting_.local) {
+        if (NoCache || counting_.local) {
 #pragma unroll
-            for (int i = 0; i < BATCH; i++) {
+            for (int i = 0; i < N; i++) {
                 places[i] = rows[i] == hot_.row ? hot_place : mine[spread(rows[i])];
                 shared_increment(places[i]);
             }
-            return;
-        }
+        } else {
 #pragma unroll
-        for (int i = 0; i < BATCH; i++) {
-            const uint32_t row = rows[i] == hot_.row ? 0 : tags_.find(rows[i]);
-            places[i] = rows[i] == hot_.row    ? hot_place
-                        : row == RowTags::NONE ? row
-                                               : mine[spread(row)];
-            if (row != RowTags::NONE)
-                shared_increment(places[i]);
-            else if (rows[i] != counting_.discard)
-                add_to(counting_.tally.counts + rows[i], 1);
+            for (int i = 0; i < N; i++) {
+                const uint32_t row = rows[i] == hot_.row ? 0 : tags_.find(rows[i]);
+                places[i] = rows[i] == hot_.row    ? hot_place
+                            : row == RowTags::NONE ? row
+                                                   : mine[spread(row)];
+                if (row != RowTags::NONE)
+                    shared_increment(places[i]);
+                else if (rows[i] != counting_.discard)
+                    add_to(counting_.tally.counts + rows[i], 1);
+            }
         }
     }
 
-    template <int Parts, class Split>
-    __device__ void add_to_sum(int sum, const uint32_t (&rows)[BATCH],
-                               const uint32_t (&places)[BATCH], Split split_weight) {
+    template <int Parts, int N, class Split>
+    __device__ void add_to_sum(int sum, const uint32_t (&rows)[N], const uint32_t (&places)[N],
+                               Split split_weight) {
         const uint32_t plane_bytes = 4 * plane_;
         const uint32_t first_limb = (1 + sum * counting_.limbs) * plane_bytes;
         const uint32_t last_start = counting_.limbs - Parts;
         const uint32_t spare = own_place();
 #pragma unroll
-        for (int start = 0; start < BATCH; start += AT_ONCE) {
+        for (int start = 0; start < N; start += AT_ONCE) {
             bty_addend addends[AT_ONCE];
             uint32_t words[AT_ONCE];
             int32_t carries[AT_ONCE] = {};
@@ -135,8 +141,8 @@ class WeightCounter {
             for (int i = 0; i < AT_ONCE; i++) {
                 addends[i] = split_weight(start + i);
                 const uint32_t limb = uint32_t(addends[i].digit - first_digit_[sum]);
-                inside[i] = limb <= last_start && !addends[i].non_finite &&
-                            places[start + i] != RowTags::NONE;
+                inside[i] =
+                    limb <= last_start && !addends[i].non_finite && has_row(places[start + i]);
                 // To stay free of branches, a weight that is outside adds zeros to a spare row.
                 words[i] =
                     first_limb + (inside[i] ? limb * plane_bytes + places[start + i] : spare);
@@ -176,8 +182,9 @@ class WeightCounter {
 
     // add_to_sum() for f32, in a third of the instructions. Cutting the exponent down to the shift
     // within a digit lets one conversion give both parts, in two's complement.
-    __device__ void add_f32(const uint32_t (&rows)[BATCH], const uint32_t (&places)[BATCH],
-                            const Bits (&weights)[BATCH]) {
+    template <int N>
+    __device__ void add_f32(const uint32_t (&rows)[N], const uint32_t (&places)[N],
+                            const Bits (&weights)[N]) {
         constexpr int POSITION_OF_ZERO = 32 * BTY_UNIT_DIGIT - 150; // of exponent field 0
         const int32_t base =
             32 * first_digit_[0] - POSITION_OF_ZERO; // the field where limb 0 starts
@@ -186,15 +193,15 @@ class WeightCounter {
         const uint32_t span = uint32_t(max(end - least, 0)) << 24;
         const uint32_t plane_bytes = 4 * plane_, spare = own_place();
 #pragma unroll
-        for (int start = 0; start < BATCH; start += AT_ONCE) {
+        for (int start = 0; start < N; start += AT_ONCE) {
             uint32_t words[AT_ONCE], lows[AT_ONCE], limbs[AT_ONCE];
             int32_t highs[AT_ONCE];
             bool outside[AT_ONCE], wrapped[AT_ONCE], rare = false;
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
                 const uint32_t bits = uint32_t(weights[start + i]);
-                outside[i] = 2 * bits - (uint32_t(least) << 24) >= span ||
-                             places[start + i] == RowTags::NONE;
+                outside[i] =
+                    2 * bits - (uint32_t(least) << 24) >= span || !has_row(places[start + i]);
                 const uint32_t rebased = 2 * bits - (uint32_t(base) << 24);
                 limbs[i] = rebased >> 29;
                 const uint32_t scaled = bits + (uint32_t(150 - base) << 23) - (limbs[i] << 28);
