@@ -60,7 +60,8 @@ typedef enum bty_status {
     BTY_ERROR_LIMIT = 5,     /* the request exceeds a documented limit */
     BTY_ERROR_OVERFLOW = 6,  /* an exact integer result does not fit its type */
     BTY_ERROR_MISMATCH = 7,  /* two histograms differ in axes, slices or weights */
-    BTY_ERROR_FORMAT = 8     /* exported bytes are damaged, or from a later version */
+    BTY_ERROR_FORMAT = 8,    /* exported bytes are damaged, or from a later version */
+    BTY_ERROR_RANGE = 9      /* the data is not what the caller said it would be */
 } bty_status;
 
 /* A short, static description of a status. */
@@ -355,14 +356,17 @@ BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *hist
                                        bty_histogram *other);
 
 typedef enum bty_quantity {
-    BTY_COUNTS = 0, /* into u64 or i64 */
-    BTY_SUMS = 1,   /* into f64; with integer weights, into i64 too (or BTY_ERROR_OVERFLOW) */
-    BTY_SQUARES = 2 /* into f64 */
+    BTY_COUNTS = 0,  /* into u64 or i64 */
+    BTY_SUMS = 1,    /* into f64; with integer weights, into i64 too (or BTY_ERROR_OVERFLOW) */
+    BTY_SQUARES = 2, /* into f64 */
+    BTY_MEANS = 3    /* into f64: the sum over the count, rounded once; NaN for an empty bin */
 } bty_quantity;
 
 enum {
-    BTY_READ_FLOW =
-        1 /* each axis has two more bins: the samples below it first, those above last */
+    /* Each axis has two more bins: the samples below it first, those above last. */
+    BTY_READ_FLOW = 1,
+    /* Each bin includes those before it on the last axis, exactly: the unnormalised CDF. */
+    BTY_READ_CUMULATIVE = 2
 };
 
 /* Overwrites `out`, a contiguous array of slices x bins of axis 0 x bins of axis 1 ... elements, in
@@ -384,6 +388,11 @@ typedef struct bty_totals {
 BTY_API bty_status bty_histogram_totals(bty_context *context, bty_histogram *histogram,
                                         int64_t slice, bty_totals *totals);
 
+/* Otsu's threshold for one slice of a histogram of one axis, whose bins are taken to be equal: the
+ * last bin of the lower class, or -1 if all bins are empty. Waits for any GPU fills. */
+BTY_API bty_status bty_histogram_otsu(bty_context *context, bty_histogram *histogram, int64_t slice,
+                                      int64_t *bin);
+
 /* Writes the whole, exact state as portable bytes that every later version can import. Equal
  * histograms give equal bytes. Sets *size; with a null `buffer`, does nothing else. Waits for any
  * GPU fills. */
@@ -392,6 +401,152 @@ BTY_API bty_status bty_histogram_export(bty_context *context, bty_histogram *his
 /* Creates a histogram from exported bytes, which need not be trusted. */
 BTY_API bty_status bty_histogram_import(bty_context *context, const void *buffer, size_t size,
                                         bty_histogram **histogram);
+
+/* ---- Operations on whole arrays ----------------------------------------------------------------
+ *
+ * From here on, an input is taken in C order, whatever its strides. An output is contiguous and in
+ * its input's space. It is apart from every input, or where that is allowed, is the input itself.
+ * Host arrays are processed by the CPU, or under BTY_DEVICE_CUDA are copied whole to the GPU. An
+ * error that only GPU data can reveal is left for the next bty_context_wait() to report. */
+
+/* The exact sum of the values that are not NaN, rounded once into one f64, or for integers into one
+ * i64 (or BTY_ERROR_OVERFLOW). `out` may be in either space. For data in pieces, use what this
+ * does: fill one bin from -inf to inf, with the samples as their own weights. */
+BTY_API bty_status bty_sum(bty_context *context, const bty_array *values, const bty_array *out);
+/* Likewise, that sum over their number, into one f64. */
+BTY_API bty_status bty_mean(bty_context *context, const bty_array *values, const bty_array *out);
+
+typedef struct bty_scan_options {
+    size_t size;
+    int32_t exclusive; /* non-zero: each sum leaves out its own value */
+    int64_t carry;     /* added to every sum; the bits of a uint64_t if `out` is u64 */
+} bty_scan_options;
+
+/* Prefix sums of integers, into i64 or u64. May be in place. If a sum does not fit, the status is
+ * BTY_ERROR_OVERFLOW and every sum is written modulo 2^64. */
+BTY_API bty_status bty_scan(bty_context *context, const bty_array *values,
+                            const bty_scan_options *options, const bty_array *out);
+
+typedef struct bty_sort_options {
+    size_t size;
+    int32_t descending;
+    /* A least and a greatest key, of the keys' type in host memory, as bty_minmax() writes them.
+     * They save finding the range, which on a GPU waits. A key outside them is BTY_ERROR_RANGE, and
+     * a sort in place then leaves its arrays as they were. */
+    const bty_array *range;
+    /* bty_sort() only: values of any type that move with their keys. May be in place. */
+    const bty_array *values, *sorted_values;
+} bty_sort_options;
+
+/* A stable sort, in either direction. Every NaN is greater than infinity, and -0 equals +0. May be
+ * in place. Keys keep their bits, except that bools without values become 0 and 1. */
+BTY_API bty_status bty_sort(bty_context *context, const bty_array *keys,
+                            const bty_sort_options *options, const bty_array *out);
+/* The indices of the keys in that order, into a 32- or 64-bit integer type that holds them. */
+BTY_API bty_status bty_argsort(bty_context *context, const bty_array *keys,
+                               const bty_sort_options *options, const bty_array *out);
+
+typedef struct bty_expand_options {
+    size_t size;
+    int64_t first; /* the key that counts[0] counts; the bits of a uint64_t if `out` is u64 */
+    int64_t skip;  /* how many of the sorted keys come before out[0] */
+    int32_t descending;
+} bty_expand_options;
+
+/* The last step of a counting sort: fills `out`, of an integer type, with a stretch of the sorted
+ * keys that the u64 or i64 `counts` stand for. Too few of them is BTY_ERROR_RANGE. */
+BTY_API bty_status bty_expand(bty_context *context, const bty_array *counts,
+                              const bty_expand_options *options, const bty_array *out);
+
+typedef struct bty_distinct_options {
+    size_t size;
+    const bty_array
+        *counts; /* u64 or i64: how often each key occurs. This merges earlier results */
+} bty_distinct_options;
+
+/* Sets *found to the number of distinct keys, and writes them in ascending order to `values`, with
+ * their u64 or i64 `counts`. Those two have one length; if it is less than *found, the status is
+ * BTY_ERROR_LIMIT. Zeros come out as one +0, and NaNs as one quiet NaN. Waits. */
+BTY_API bty_status bty_distinct(bty_context *context, const bty_array *keys,
+                                const bty_distinct_options *options, const bty_array *values,
+                                const bty_array *counts, int64_t *found);
+
+/* ---- Quantiles ------------------------------------------------------------------------------- */
+
+/* From 0 to 1, exactly: the 99.9th percentile is {999, 1000}. */
+typedef struct bty_fraction {
+    uint64_t numerator, denominator;
+} bty_fraction;
+
+/* As in NumPy, but in exact arithmetic and rounded once. */
+typedef enum bty_quantile_method {
+    BTY_LINEAR = 0,
+    BTY_LOWER = 1,
+    BTY_HIGHER = 2,
+    BTY_NEAREST = 3,
+    BTY_MIDPOINT = 4,
+    BTY_INVERTED_CDF = 5
+} bty_quantile_method;
+
+typedef struct bty_quantile_options {
+    size_t size;
+    bty_quantile_method method;
+    const bty_array *range; /* as for a sort; for wide types, it saves passes */
+} bty_quantile_options;
+
+/* Exact quantiles of the values that are not NaN, found by counting: the values are neither changed
+ * nor copied. `out`, in either space, has `count` elements. They are f64, and NaN if no values are
+ * left. For the methods that pick one value they may have its type instead, and then no values is
+ * BTY_ERROR_RANGE. Waits. */
+BTY_API bty_status bty_quantiles(bty_context *context, const bty_array *values,
+                                 const bty_fraction *fractions, int64_t count,
+                                 const bty_quantile_options *options, const bty_array *out);
+
+/* The same in steps, for data that comes in pieces or lies on several machines:
+ *
+ *     do { count every piece; sum the counts over the machines; narrow; } while (!done); read.
+ *
+ * Each pass must see the same values, in any order and any space. */
+typedef struct bty_selection bty_selection;
+
+BTY_API bty_status bty_selection_create(bty_context *context, bty_type type,
+                                        const bty_fraction *fractions, int64_t count,
+                                        const bty_quantile_options *options,
+                                        bty_selection **selection);
+/* NULL is allowed. */
+BTY_API void bty_selection_destroy(bty_selection *selection);
+/* Waits. */
+BTY_API bty_status bty_selection_count(bty_context *context, bty_selection *selection,
+                                       const bty_array *values);
+/* A view of this pass's u64 counts, in host memory until the next narrowing. Selections that were
+ * created alike by one version are merged by replacing their counts with the sums. */
+BTY_API bty_status bty_selection_counts(bty_context *context, bty_selection *selection,
+                                        bty_array *counts);
+/* Ends a pass. Values that differ from the last pass's may show as BTY_ERROR_RANGE. */
+BTY_API bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, int *done);
+BTY_API bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
+                                      const bty_array *out);
+
+/* ---- Image levels ---------------------------------------------------------------------------- */
+
+typedef struct bty_levels_options {
+    size_t size;
+    /* As in a fill: each slice gets its own mapping, and other dimensions share one. */
+    uint32_t slice_dims;
+    /* If not null, the mappings come from these counts and not from the image's, so that pieces of
+     * a stack can share them. It has as many slices, and a unit bin for each value of the type. */
+    bty_histogram *histogram;
+} bty_levels_options;
+
+/* Maps v to (cdf[v] - cdf_min) * max / (n - cdf_min), ties to even, where `max` is the greatest
+ * value of the type: u8, i8, u16 or i16. A constant slice is unchanged. May be in place. */
+BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
+                                const bty_levels_options *options, const bty_array *out);
+/* Likewise maps the values between two BTY_LINEAR quantiles to the whole type, and clips the rest.
+ * A slice where the two are equal is unchanged. The denominators are at most 2^32. */
+BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
+                               bty_fraction high, const bty_levels_options *options,
+                               const bty_array *out);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,9 @@
  *                  A fill whose bins the strategy cannot hold fails with BTY_ERROR_LIMIT.
  *   grid, block    Blocks, and threads per block (at most 1024), for the named strategies.
  *   coarsen        Consecutive samples per thread, for aggregated and coarsened.
+ *   range-block, count-block, scan-block, fill-block
+ *                  Threads per block in each stage of a counting sort on the GPU, and wherever else
+ *                  those kernels run: a multiple of 32, up to 1024.
  *
  * For the numeric settings, 0 restores the default.
  */
@@ -29,6 +32,12 @@ extern "C" {
 #endif
 
 BTY_API bty_status bty_context_tune(bty_context *context, const char *name, const char *value);
+
+/* Has sorts call `on_stage` as each stage is about to start or be queued, with one of "upload",
+ * "range", "count", "scan", "fill", "radix" and "download". Later versions may add names. It may
+ * wait for the stream, but not use the context otherwise. NULL stops the calls. */
+BTY_API bty_status bty_context_watch(bty_context *context,
+                                     void (*on_stage)(void *user, const char *stage), void *user);
 
 #ifdef __cplusplus
 }

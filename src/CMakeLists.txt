@@ -28,19 +28,28 @@ macro(add_kernels isa)
   target_compile_options(bintally_${isa}_flags INTERFACE ${ARGN})
   add_objects(bintally_${isa}
     cpu/kernels/cells.c cpu/kernels/count.c cpu/kernels/extremes.c cpu/kernels/lanes.c
-    cpu/kernels/load.c cpu/kernels/table.c cpu/kernels/weights.c)
+    cpu/kernels/load.c cpu/kernels/look_up.c cpu/kernels/network.c cpu/kernels/produce.c
+    cpu/kernels/table.c cpu/kernels/weights.c)
   target_link_libraries(bintally_${isa} PRIVATE bintally_${isa}_flags)
   add_class_objects(bintally_${isa} cpu/kernels/bin.c bintally_${isa}_flags)
+  foreach(bytes 1 2 4 8)
+    add_objects(bintally_${isa}_keys_${bytes} cpu/kernels/keys.c)
+    target_compile_definitions(bintally_${isa}_keys_${bytes} PRIVATE BTY_KEY_BYTES=${bytes})
+    target_link_libraries(bintally_${isa}_keys_${bytes} PRIVATE bintally_${isa}_flags)
+  endforeach()
 endmacro()
 
 add_objects(bintally_common
-  api/arguments.c api/axis.c api/context.c api/export.c api/fill.c api/fill_on.c api/histogram.c
-  api/import.c api/minmax.c api/names.c api/placement.c api/read.c api/rules.c api/tallies.c
-  api/tuning.c
+  api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
+  api/fill_on.c api/histogram.c api/import.c api/levels.c api/minmax.c api/names.c api/otsu.c
+  api/placement.c api/quantiles.c api/read.c api/rules.c api/scan.c api/selection.c api/sort.c
+  api/sort_stages.c api/sum.c api/tallies.c api/tuning.c api/work.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c
   core/threads.c core/tiling.c core/wide_float.c
-  cpu/backend.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c cpu/fill_flush.c cpu/fill_lanes.c
-  cpu/fill_plan.c cpu/isa.c cpu/runs.c)
+  cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c
+  cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/gather.c cpu/isa.c cpu/levels.c
+  cpu/radix.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c cpu/selection.c cpu/shares.c
+  cpu/survey.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(bintally_common PRIVATE OpenMP::OpenMP_C)
 add_class_objects(bintally_rule core/rule_plan.c)
@@ -56,9 +65,10 @@ endif()
 
 if(BINTALLY_HAS_CUDA)
   add_objects(bintally_cuda
-    cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu cuda/fill_pairs.cu cuda/fill_plan.cu
-    cuda/fill_vectors.cu cuda/fill_weights.cu cuda/partitions.cu cuda/read.cu cuda/runtime.cu
-    cuda/staging.cu cuda/strategies.cu cuda/walk.cu)
+    cuda/distinct.cu cuda/expand.cu cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu
+    cuda/fill_pairs.cu cuda/fill_plan.cu cuda/fill_vectors.cu cuda/fill_weights.cu cuda/gather.cu
+    cuda/levels.cu cuda/partitions.cu cuda/radix.cu cuda/read.cu cuda/runtime.cu cuda/scan.cu
+    cuda/selection.cu cuda/staging.cu cuda/strategies.cu cuda/survey.cu cuda/walk.cu)
   # These keep the library free of the C++ runtime.
   target_compile_options(bintally_cuda PRIVATE -Xcompiler=-fno-exceptions,-fno-threadsafe-statics)
 else()

@@ -61,21 +61,14 @@ static bty_status list_operands(bty_context *context, const bty_histogram *histo
     if (!options->mask)
         return BTY_OK;
     BTY_TRY(add_operand(context, list, options->mask, "mask"));
-    if (bty_size_of(options->mask->type) != 1)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "mask is %s, not bool, u8 or i8",
-                        bty_type_name(options->mask->type));
-    return BTY_OK;
+    return bty_check_types(context, options->mask, "mask",
+                           1U << BTY_BOOL | 1U << BTY_U8 | 1U << BTY_I8);
 }
 
 static bty_status check_slices(bty_context *context, const bty_histogram *histogram,
                                const bty_array *samples, const bty_fill_options *options) {
-    if (options->slice_dims >> samples->ndim)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
-                        "slice_dims is %#x, but samples has %d dimensions", options->slice_dims,
-                        samples->ndim);
-    int64_t slices = 1;
-    for (int dim = 0; dim < samples->ndim; dim++)
-        slices *= options->slice_dims >> dim & 1 ? samples->shape[dim] : 1;
+    BTY_TRY(bty_check_slice_dims(context, samples, "samples", options->slice_dims));
+    const int64_t slices = bty_slices_of(samples, options->slice_dims);
     if (options->first_slice < 0 || options->first_slice > histogram->grid.slices - slices)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "samples has %" PRId64 " slices from slice %" PRId64

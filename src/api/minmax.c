@@ -8,7 +8,7 @@ bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t fl
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_minmax",
                         flags);
     BTY_TRY(bty_check_array(context, values, "values"));
-    BTY_TRY(bty_check_output(context, out, 2));
+    BTY_TRY(bty_check_output(context, out, "out", 2));
     if (out->type != values->type)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "out is %s, but values is %s",
                         bty_type_name(out->type), bty_type_name(values->type));

@@ -1,16 +1,17 @@
 /* Results: the bins, and the account of every sample. */
 #include "api/histogram.h"
+#include "api/work.h"
 
 #include <inttypes.h>
 
 static bty_status check_quantity(bty_context *context, const bty_histogram *histogram,
                                  bty_quantity quantity, bty_type type) {
-    static const char *const names[] = {"counts", "sums", "squares"};
+    static const char *const names[] = {"counts", "sums", "squares", "means"};
     if ((unsigned)quantity >= BTY_COUNT_OF(names))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a quantity", (int)quantity);
-    if ((int)quantity > histogram->sum_count)
+    if ((quantity == BTY_MEANS ? BTY_SUMS : (int)quantity) > histogram->sum_count)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the histogram was created without %s",
-                        quantity == BTY_SUMS ? "weights" : "squares");
+                        quantity == BTY_SQUARES ? "squares" : "weights");
     const bool integers = quantity == BTY_SUMS && histogram->weighting == BTY_INTEGER_WEIGHTS;
     if (quantity == BTY_COUNTS ? type == BTY_U64 || type == BTY_I64
                                : type == BTY_F64 || (integers && type == BTY_I64))
@@ -21,15 +22,43 @@ static bty_status check_quantity(bty_context *context, const bty_histogram *hist
                     quantity == BTY_COUNTS ? "u64 or i64" : sum_types);
 }
 
+/* Replaces a table of the reading with a copy of running totals. */
+static bty_status accumulate(bty_work *work, const bty_reading *reading, const void *table,
+                             bty_window window, void **totals) {
+    const int64_t cells = reading->grid.cells * reading->grid.slices;
+    const int64_t words = bty_row_words(window);
+    const bty_heap heap = {work->context->cuda_allocator, work->context->gpu};
+    BTY_TRY(bty_take(work, 8 * words * cells, "running totals", totals));
+    BTY_TRY(work->backend->copy(work->context, &heap,
+                                bty_flat_copy(*totals, table, (size_t)(8 * words * cells))));
+    if (words > 1)
+        BTY_TRY(work->backend->carry(work->context, (bty_sums){*totals, window}, cells));
+    return work->backend->accumulate(work->context, reading, *totals, words);
+}
+
+static bty_status read_cumulative(bty_work *work, bty_reading *reading) {
+    void *totals = NULL;
+    if (!reading->sums.words || reading->as_means) {
+        BTY_TRY(accumulate(work, reading, reading->counts, (bty_window){0}, &totals));
+        reading->counts = totals;
+    }
+    if (reading->sums.words && reading->sums.window.count > 0) {
+        BTY_TRY(accumulate(work, reading, reading->sums.words, reading->sums.window, &totals));
+        reading->sums.words = totals;
+    }
+    return work->backend->read(work->context, reading);
+}
+
 bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
                               uint32_t flags, const bty_array *out) {
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, out);
-    if (flags & ~(uint32_t)BTY_READ_FLOW)
+    if (flags & ~(uint32_t)(BTY_READ_FLOW | BTY_READ_CUMULATIVE))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of a read", flags);
     bty_reading reading = {.grid = histogram->grid,
                            .flow = flags & BTY_READ_FLOW,
                            .as_integers = out->type != BTY_F64,
+                           .as_means = quantity == BTY_MEANS,
                            .lines = histogram->grid.slices,
                            .line_length = 1,
                            .out = out->data};
@@ -37,14 +66,16 @@ bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bt
         reading.lines *= reading.line_length;
         reading.line_length = histogram->grid.bins[axis] + 2 * reading.flow;
     }
-    BTY_TRY(bty_check_output(context, out, reading.lines * reading.line_length));
+    BTY_TRY(bty_check_output(context, out, "out", reading.lines * reading.line_length));
     BTY_TRY(check_quantity(context, histogram, quantity, out->type));
     BTY_TRY(bty_gather_tallies(context, histogram, out->space));
     const bty_tally *tally = &histogram->tallies[out->space];
     reading.counts = tally->counts;
     if (quantity != BTY_COUNTS)
-        reading.sums = tally->sums[quantity - BTY_SUMS];
-    return bty_backend_of(out->space)->read(context, &reading);
+        reading.sums = tally->sums[quantity == BTY_SQUARES];
+    bty_work work = {context, out->space, out->space, .backend = bty_backend_of(out->space)};
+    return bty_finish(&work, flags & BTY_READ_CUMULATIVE ? read_cumulative(&work, &reading)
+                                                         : work.backend->read(context, &reading));
 }
 
 static uint64_t sum_of(const uint64_t *counts, int64_t length) {

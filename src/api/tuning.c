@@ -12,14 +12,18 @@ static const char *const strategy_names[] = {"auto",      "naive",      "privati
 static const struct number_setting {
     const char *name;
     size_t offset;
-    int64_t least, most;
+    int64_t least, most, multiple;
 } number_settings[] = {
-    {"shared-memory", offsetof(bty_tuning, shared_memory), 48 << 10, INT32_MAX},
-    {"piece-samples", offsetof(bty_tuning, piece_samples), 1, INT64_MAX},
-    {"staging-bytes", offsetof(bty_tuning, staging_bytes), 4096, 1 << 30},
-    {"grid", offsetof(bty_tuning, grid), 1, INT32_MAX},
-    {"block", offsetof(bty_tuning, block), 1, 1024},
-    {"coarsen", offsetof(bty_tuning, coarsen), 1, 1 << 20},
+    {"shared-memory", offsetof(bty_tuning, shared_memory), 48 << 10, INT32_MAX, 1},
+    {"piece-samples", offsetof(bty_tuning, piece_samples), 1, INT64_MAX, 1},
+    {"staging-bytes", offsetof(bty_tuning, staging_bytes), 4096, 1 << 30, 1},
+    {"grid", offsetof(bty_tuning, grid), 1, INT32_MAX, 1},
+    {"block", offsetof(bty_tuning, block), 1, 1024, 1},
+    {"coarsen", offsetof(bty_tuning, coarsen), 1, 1 << 20, 1},
+    {"range-block", offsetof(bty_tuning, range_block), 32, 1024, 32},
+    {"count-block", offsetof(bty_tuning, count_block), 32, 1024, 32},
+    {"scan-block", offsetof(bty_tuning, scan_block), 32, 1024, 32},
+    {"fill-block", offsetof(bty_tuning, fill_block), 32, 1024, 32},
 };
 
 static bty_status parse_choice(bty_context *context, const char *name, const char *value,
@@ -44,7 +48,19 @@ static bty_status set_number(bty_context *context, const struct number_setting *
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "%s is '%s'; it must be from %" PRId64 " to %" PRId64, setting->name, value,
                         setting->least, setting->most);
+    if (number % setting->multiple != 0)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "%s is '%s'; it must be a multiple of %" PRId64, setting->name, value,
+                        setting->multiple);
     memcpy((char *)&context->tuning + setting->offset, &number, sizeof number);
+    return BTY_OK;
+}
+
+bty_status bty_context_watch(bty_context *context, void (*on_stage)(void *user, const char *stage),
+                             void *user) {
+    BTY_REQUIRE(context, context);
+    context->tuning.on_stage = on_stage;
+    context->tuning.watcher = user;
     return BTY_OK;
 }
 

@@ -5,7 +5,9 @@
 #include "core/context.h"
 #include "core/extremes.h"
 #include "core/layout.h"
+#include "core/levels.h"
 #include "core/rule.h"
+#include "core/sorting.h"
 #include "core/tally.h"
 
 BTY_BEGIN_C
@@ -24,6 +26,30 @@ typedef struct bty_fill_job {
     int64_t total_cells; /* over all slices */
     const bty_tally *tally;
 } bty_fill_job;
+
+/* Prefix sums of contiguous integers. */
+typedef struct bty_scan_job {
+    const void *values;
+    bty_type type;
+    int64_t length;
+    bool exclusive;
+    uint64_t carry;
+    uint64_t bias; /* the top bit for i64 sums: it makes them overflow where unsigned ones do */
+    uint64_t *out;
+} bty_scan_job;
+
+/* Whether adding a value of a type that is signed or not took a biased sum out of range. */
+BTY_INLINE bool bty_scan_wrapped(uint64_t before, uint64_t value, bool is_signed) {
+    return (before + value < before) != (is_signed && (int64_t)value < 0);
+}
+
+/* An array whose order matters, with its dimensions merged where they can be. There is at least
+ * one. bty_plane_offset() finds an element. */
+typedef struct bty_sequence {
+    const char *data;
+    int size, ndim;
+    int64_t length, shape[BTY_MAX_DIMS], strides[BTY_MAX_DIMS];
+} bty_sequence;
 
 /* Memory that a histogram keeps, and where it came from. */
 typedef struct bty_heap {
@@ -61,6 +87,28 @@ typedef struct bty_backend {
     /* Writes two elements to `out`, which is in `out_space`: the back end's own, or the host. */
     bty_status (*extremes)(bty_context *context, const bty_layout *layout,
                            const bty_key_filter *filter, void *out, bty_space out_space);
+    /* Makes each of the reading's rows in `words` include those before it on its line. Rows of more
+     * than one word are carried sums. */
+    bty_status (*accumulate)(bty_context *context, const bty_reading *reading, uint64_t *words,
+                             int64_t row_words);
+
+    /* These take memory of the back end's own space, and nothing that is empty. */
+    bty_status (*gather)(bty_context *context, const bty_sequence *sequence, void *out);
+    bty_status (*scan)(bty_context *context, const bty_scan_job *job);
+    /* Waits. */
+    bty_status (*survey)(bty_context *context, const bty_order *order, const void *keys,
+                         int64_t length, bty_survey *found);
+    bty_status (*expand)(bty_context *context, const bty_expand_job *job);
+    bty_status (*radix_sort)(bty_context *context, const bty_sort_job *job);
+    /* Writes nothing if there are more runs than the job has room for. Waits. */
+    bty_status (*list_runs)(bty_context *context, const bty_runs_job *job, int64_t *found);
+    /* Adds to `counts`, which like the step's starts are in host memory. */
+    bty_status (*count_step)(bty_context *context, const bty_layout *layout, const bty_step *step,
+                             uint64_t *counts);
+    bty_status (*map_levels)(bty_context *context, const bty_levels_job *job);
+
+    /* The widest range of keys that is quicker to count than to sort by radix passes. */
+    int64_t most_counted_keys;
 } bty_backend;
 
 extern const bty_backend bty_cpu_backend;

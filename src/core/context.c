@@ -35,6 +35,22 @@ void bty_set_error(bty_context *context, const char *format, ...) {
     va_end(arguments);
 }
 
+bty_status bty_report(bty_context *context, bty_fault fault) {
+    switch (fault) {
+    case BTY_FAULT_SUM:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
+                        "a sum of integer weights does not fit in i64; read it as f64");
+    case BTY_FAULT_SCAN:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "a prefix sum does not fit its 64-bit type");
+    case BTY_FAULT_KEY:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "a key lies outside the range that was given");
+    case BTY_FAULT_COUNTS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the counts add up to less than skip plus the length of out");
+    default: return BTY_OK;
+    }
+}
+
 void *bty_allocate(bty_context *context, const bty_allocator *allocator, size_t bytes,
                    const char *purpose) {
     void *memory = allocator->allocate(allocator->user, bytes, NULL);

@@ -22,6 +22,9 @@ typedef struct bty_tuning {
     bty_isa isa;
     bty_strategy strategy;
     int64_t shared_memory, piece_samples, staging_bytes, grid, block, coarsen;
+    int64_t range_block, count_block, scan_block, fill_block;
+    void (*on_stage)(void *user, const char *stage);
+    void *watcher;
 } bty_tuning;
 
 /* What BTY_DEVICE_AUTO has learnt about sending host data to the GPU. */
@@ -52,6 +55,18 @@ void bty_set_error(bty_context *context, const char *format, ...)
 
 /* Sets the error text, and evaluates to `status`. */
 #define BTY_FAIL(context, status, ...) (bty_set_error(context, __VA_ARGS__), status)
+
+/* What only the data can reveal. A GPU kernel leaves it for the next wait. */
+typedef enum bty_fault {
+    BTY_NO_FAULT,
+    BTY_FAULT_SUM,
+    BTY_FAULT_SCAN,
+    BTY_FAULT_KEY,
+    BTY_FAULT_COUNTS
+} bty_fault;
+
+/* Sets the error text, if there is a fault, and returns the status. */
+bty_status bty_report(bty_context *context, bty_fault fault);
 
 /* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that text.
  */

@@ -1,14 +1,5 @@
 #include "core/extremes.h"
 
-static uint64_t infinity_bits(bty_type type) {
-    switch (type) {
-    case BTY_F16: return 0x7c00;
-    case BTY_BF16: return 0x7f80;
-    case BTY_F32: return 0x7f800000;
-    default: return UINT64_C(0x7ff) << 52;
-    }
-}
-
 bty_key_filter bty_key_filter_for(bty_type type, uint32_t flags) {
     const uint64_t top = UINT64_C(1) << (8 * bty_size_of(type) - 1);
     const uint64_t all = top | (top - 1);
@@ -18,7 +9,7 @@ bty_key_filter bty_key_filter_for(bty_type type, uint32_t flags) {
     if (bty_is_float(type)) {
         filter.keep = flags & BTY_IGNORE_SIGN ? top - 1 : all;
         filter.negate = flags & BTY_IGNORE_SIGN ? 0 : top - 1;
-        filter.most = top + infinity_bits(type);
+        filter.most = top + bty_infinity_bits(type);
         filter.least = all - filter.most;
     }
     filter.empty[0] = bty_key_to_bits(&filter, filter.most);

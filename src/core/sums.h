@@ -118,7 +118,7 @@ BTY_INLINE void bty_carry_digits(int64_t *digits, int count) {
     }
 }
 
-/* A row's sum as a sign and the digits of its magnitude, with spare zeros at both ends. */
+/* A row's sum as a sign and the digits of its magnitude, after two spare zeros. */
 typedef struct bty_magnitude {
     int64_t digits[BTY_DIGITS + 3]; /* digit d is at index d + 2 - window.first */
     int top;                        /* the index of the last non-zero digit; 1 if there is none */
@@ -147,31 +147,48 @@ BTY_INLINE void bty_row_magnitude(const int64_t *row, bty_window window, bty_mag
         sum->top--;
 }
 
-/* The bits of the double nearest a row's sum, ties to even. */
-BTY_INLINE uint64_t bty_row_to_f64(const int64_t *row, bty_window window) {
+/* The leading 64 bits of a non-zero magnitude over `divisor`, of which the last is also set if any
+ * later one is. *end is the position just above the first, counted from index 0. */
+BTY_INLINE uint64_t bty_leading_bits(const bty_magnitude *sum, uint64_t divisor, int *end) {
+    bty_u128 quotient = 0;
+    uint64_t remainder = 0;
+    int index = sum->top;
+    for (; quotient >> 64 == 0; index--) {
+        const bty_u128 part =
+            (bty_u128)remainder << 32 | (uint64_t)sum->digits[index < 0 ? 0 : index];
+        const uint64_t digit = (uint64_t)(divisor == 1 ? part : part / divisor);
+        remainder = (uint64_t)part - digit * divisor;
+        quotient = quotient << 32 | digit;
+    }
+    const int excess = bty_bit_length((uint64_t)(quotient >> 64));
+    *end = 32 * (index + 1) + 64 + excess;
+    bool inexact = remainder != 0 || quotient >> excess << excess != quotient;
+    for (; index > 1; index--)
+        inexact |= sum->digits[index] != 0;
+    return (uint64_t)(quotient >> excess) | inexact;
+}
+
+/* The bits of the double nearest a row's sum over `divisor`, ties to even. */
+BTY_INLINE uint64_t bty_row_to_f64(const int64_t *row, bty_window window, uint64_t divisor) {
     const uint64_t infinity = UINT64_C(0x7ff) << 52;
     const uint64_t sign = UINT64_C(1) << 63;
+    if (row[0] == BTY_SUM_NAN || divisor == 0)
+        return infinity | UINT64_C(1) << 51;
     if (row[0] != 0)
-        return row[0] == BTY_SUM_NAN ? infinity | UINT64_C(1) << 51
-                                     : infinity | (row[0] == BTY_SUM_MINUS_INFINITY ? sign : 0);
+        return infinity | (row[0] == BTY_SUM_MINUS_INFINITY ? sign : 0);
     bty_magnitude sum;
     bty_row_magnitude(row, window, &sum);
-    if (sum.top == 1)
+    if (sum.top <= 1)
         return 0;
-    const int lead = bty_bit_length((uint64_t)sum.digits[sum.top]);
-    uint64_t head = (uint64_t)sum.digits[sum.top] << (64 - lead) |
-                    (uint64_t)sum.digits[sum.top - 1] << (32 - lead) |
-                    (uint64_t)sum.digits[sum.top - 2] >> lead;
-    head |= (uint64_t)sum.digits[sum.top - 2] << (64 - lead) != 0;
-    for (int i = 2; i < sum.top - 2; i++)
-        head |= sum.digits[i] != 0;
-
-    /* A sum is a multiple of the least subnormal, so one that small needs no rounding. */
-    const int exponent = 32 * (window.first + sum.top - 2 - BTY_UNIT_DIGIT) + lead - 1 + 1023;
-    const uint64_t rounded = (head >> 11) + ((head & 0x7ff) + (head >> 11 & 1) > 0x400);
-    const uint64_t bits = exponent < 1       ? head >> (12 - exponent)
-                          : exponent < 0x7ff ? ((uint64_t)(exponent - 1) << 52) + rounded
-                                             : infinity;
+    int end = 0;
+    const uint64_t head = bty_leading_bits(&sum, divisor, &end);
+    const int exponent = end - 1 + 32 * (window.first - 2 - BTY_UNIT_DIGIT) + 1023;
+    const int dropped = (int)bty_min(11 + bty_max(1 - exponent, 0), 65);
+    const bty_u128 half = (bty_u128)1 << (dropped - 1);
+    const uint64_t odd = (uint64_t)((bty_u128)head >> dropped) & 1;
+    const uint64_t rounded = (uint64_t)((head + half - 1 + odd) >> dropped);
+    const uint64_t bits =
+        exponent < 0x7ff ? ((uint64_t)bty_max(exponent - 1, 0) << 52) + rounded : infinity;
     return bits | (sum.negative ? sign : 0);
 }
 
@@ -198,6 +215,9 @@ bty_window bty_window_union(bty_window a, bty_window b);
 /* Adds `rows` rows of `from` to those of `to`, whose window includes that of `from`. */
 void bty_sums_add(bty_sums to, bty_sums from, int64_t rows);
 void bty_sums_carry(bty_sums sums, int64_t rows);
+
+/* The bits of the double nearest a + (b - a) * part, for the bits of two elements. */
+uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b, bty_fraction part);
 
 BTY_END_C
 

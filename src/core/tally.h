@@ -45,7 +45,7 @@ typedef struct bty_reading {
     uint32_t flow; /* 1 if the cells below and above are read too, else 0 */
     const uint64_t *counts;
     bty_sums sums; /* read in place of the counts, unless its words are null */
-    bool as_integers;
+    bool as_integers, as_means;
     int64_t lines, line_length;
     uint64_t *out;
 } bty_reading;
@@ -65,16 +65,19 @@ BTY_INLINE int64_t bty_line_start(const bty_reading *reading, uint32_t line) {
     return (int64_t)line * grid->cells + cell;
 }
 
+/* Adds up a word of two rows. The first word of a sum's row is flags. */
+BTY_INLINE uint64_t bty_join_words(uint64_t a, uint64_t b, bool flags) {
+    return flags ? a | b : a + b;
+}
+
 /* Returns false if the cell's integer sum overflows. */
 BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, uint64_t *out) {
     const int64_t *row = reading->sums.words + cell * bty_row_words(reading->sums.window);
     if (reading->as_integers)
         return bty_row_to_i64(row, reading->sums.window, out);
-    *out = bty_row_to_f64(row, reading->sums.window);
+    *out = bty_row_to_f64(row, reading->sums.window, reading->as_means ? reading->counts[cell] : 1);
     return true;
 }
-
-#define BTY_OVERFLOW_TEXT "a sum of integer weights does not fit in i64; read it as f64"
 
 BTY_END_C
 

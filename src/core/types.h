@@ -55,6 +55,25 @@ BTY_INLINE int bty_class_of(bty_type type) {
     return (bty_is_float(type) ? BTY_CLASS_F32 : BTY_CLASS_I32) + (bty_size_of(type) == 8);
 }
 
+BTY_INLINE uint64_t bty_infinity_bits(bty_type type) {
+    switch (type) {
+    case BTY_F16: return 0x7c00;
+    case BTY_BF16: return 0x7f80;
+    case BTY_F32: return 0x7f800000;
+    default: return UINT64_C(0x7ff) << 52;
+    }
+}
+
+/* The least and the greatest value of an integer type. */
+BTY_INLINE bty_i128 bty_least_integer(bty_type type) {
+    return bty_is_signed(type) ? -((bty_i128)1 << (8 * bty_size_of(type) - 1)) : 0;
+}
+
+BTY_INLINE bty_i128 bty_most_integer(bty_type type) {
+    const int bits = type == BTY_BOOL ? 1 : 8 * bty_size_of(type);
+    return bty_least_integer(type) + ((bty_i128)1 << bits) - 1;
+}
+
 BTY_INLINE float bty_f16_to_f32(uint16_t half) {
 #ifdef __CUDA_ARCH__
     return __half2float(__ushort_as_half(half));

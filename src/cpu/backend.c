@@ -1,4 +1,5 @@
 #include "cpu/cpu.h"
+#include "cpu/tuning.h"
 
 static bty_status succeed(bty_context *context) {
     (void)context;
@@ -52,7 +53,20 @@ static bty_status read_cells(bty_context *context, const bty_reading *reading) {
             for (int64_t i = 0; i < reading->line_length; i++)
                 fits &= bty_read_sum(reading, start + i, &out[i]);
     }
-    return fits ? BTY_OK : BTY_FAIL(context, BTY_ERROR_OVERFLOW, BTY_OVERFLOW_TEXT);
+    return bty_report(context, fits ? BTY_NO_FAULT : BTY_FAULT_SUM);
+}
+
+static bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t *words,
+                             int64_t row_words) {
+    (void)context;
+    for (int64_t line = 0; line < reading->lines; line++) {
+        uint64_t *row = words + bty_line_start(reading, (uint32_t)line) * row_words;
+        for (int64_t i = 1; i < reading->line_length; i++, row += row_words)
+            for (int64_t word = 0; word < row_words; word++)
+                row[row_words + word] =
+                    bty_join_words(row[word], row[row_words + word], word == 0 && row_words > 1);
+    }
+    return BTY_OK;
 }
 
 const bty_backend bty_cpu_backend = {
@@ -66,4 +80,14 @@ const bty_backend bty_cpu_backend = {
     .carry = carry,
     .read = read_cells,
     .extremes = bty_cpu_extremes,
+    .accumulate = accumulate,
+    .gather = bty_cpu_gather,
+    .scan = bty_cpu_scan,
+    .survey = bty_cpu_survey,
+    .expand = bty_cpu_expand,
+    .radix_sort = bty_cpu_radix_sort,
+    .list_runs = bty_cpu_list_runs,
+    .count_step = bty_cpu_count_step,
+    .map_levels = bty_cpu_map_levels,
+    .most_counted_keys = BTY_MOST_COUNTED_KEYS,
 };

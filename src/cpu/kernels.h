@@ -4,6 +4,7 @@
 #define BTY_CPU_KERNELS_H
 
 #include "core/backend.h"
+#include "cpu/key_kernels.h"
 #include "cpu/tuning.h"
 
 /* A thread's private counters. A cell's count is the sum over the copies, plus its narrow counter.
@@ -43,9 +44,13 @@ typedef struct bty_class_kernels {
     void (*count)(const bty_rule *rule, const void *samples, int64_t count, bty_counters counters);
 } bty_class_kernels;
 
+/* The sorting network may write past its words, up to a multiple of this many. */
+enum { BTY_NETWORK_PADDING = 256 };
+
 typedef struct bty_kernels {
     const char *name;
     const bty_class_kernels *classes[BTY_CLASS_COUNT];
+    const bty_key_kernels *keys[9]; /* by the size of an element */
 
     /* Copy strided elements to a contiguous buffer, unchanged or as their widened type. */
     void (*gather)(int size, const char *data, int64_t stride, int count, void *out);
@@ -77,6 +82,19 @@ typedef struct bty_kernels {
     /* Lowers the gaps to take in contiguous elements. */
     void (*narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
                         bty_gaps *gaps);
+
+    /* `words` is aligned to 64 bytes. */
+    void (*sort_words)(uint32_t *words, int count);
+
+    /* These do the elements of a job from `begin` up to `end`. A scan starts from `carry`, and
+     * returns whether all its sums fit. */
+    void (*expand)(const bty_expand_job *job, int64_t begin, int64_t end);
+    uint64_t (*add_up)(const bty_scan_job *job, int64_t begin, int64_t end);
+    bool (*scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry);
+
+    /* Each interleaved channel has a table, with an entry for every bit pattern. */
+    void (*look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
+                    int64_t pixels);
 } bty_kernels;
 
 /* The best table that the processor runs and the context allows. */

@@ -33,6 +33,44 @@ void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const 
     }
 }
 
+void bty_sweep_init(bty_sweep *sweep, const bty_context *context, const bty_layout *layout,
+                    int workers) {
+    *sweep = (bty_sweep){.kernels = bty_cpu_kernels(context), .layout = layout};
+    bty_tiling_init(&sweep->tiling, layout, bty_thread_goal(workers, INT64_MAX));
+}
+
+typedef struct sweeper {
+    const bty_sweep *sweep;
+    void (*take)(void *taker, const void *elements, int64_t count);
+    void *taker;
+} sweeper;
+
+static void sweep_run(void *visitor, const bty_run *run) {
+    const sweeper *self = visitor;
+    const int size = bty_size_of(self->sweep->layout->operands[0].type);
+    BTY_ASSUME(size > 0);
+    if (run->strides[0] == size) {
+        self->take(self->taker, run->data[0], run->length);
+        return;
+    }
+    _Alignas(64) char buffer[BTY_GATHER_BYTES];
+    for (int64_t done = 0; done < run->length; done += BTY_GATHER_BYTES / size) {
+        const int count = (int)bty_min(run->length - done, BTY_GATHER_BYTES / size);
+        self->sweep->kernels->gather(size, run->data[0] + done * run->strides[0], run->strides[0],
+                                     count, buffer);
+        self->take(self->taker, buffer, count);
+    }
+}
+
+void bty_join_sweep(bty_sweep *sweep,
+                    void (*take)(void *taker, const void *elements, int64_t count), void *taker) {
+    sweeper self = {sweep, take, taker};
+    for (int64_t index; (index = bty_take_next(&sweep->next_patch)) < sweep->tiling.patches;) {
+        const bty_patch patch = bty_patch_at(&sweep->tiling, index);
+        bty_for_each_run(sweep->layout, &sweep->tiling, &patch, sweep_run, &self);
+    }
+}
+
 bty_tiling_goal bty_thread_goal(int workers, int64_t most_slices) {
     return (bty_tiling_goal){.most_slices = most_slices,
                              .workers = workers > 1 ? workers * BTY_PATCHES_PER_THREAD : 1,

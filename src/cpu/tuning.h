@@ -48,7 +48,28 @@ enum {
     BTY_SAMPLES_FOR_BYTE_PATTERNS = 2048,
     BTY_SAMPLES_FOR_HALF_PATTERNS = 1 << 19,
     /* Samples per counter that repay zeroing and flushing it. */
-    BTY_SAMPLES_PER_COUNTER = 2
+    BTY_SAMPLES_PER_COUNTER = 2,
+
+    /* Outputs from this size would push everything else out of the cache, so they bypass it. */
+    BTY_STREAMED_BYTES = 16 << 20,
+    /* Wider ranges need more than a thread's private counters. */
+    BTY_MOST_COUNTED_KEYS = 1 << 21,
+    /* Keys whose digits or cells are found, then used, at a time. */
+    BTY_KEY_BATCH = 512,
+    /* Sorting a key takes about as long as counting this many samples. */
+    BTY_SAMPLES_PER_SORTED_KEY = 4,
+    /* Groups of buckets for each thread, so that the last to finish is not far behind. */
+    BTY_TASKS_PER_THREAD = 8,
+    /* Bits of a radix pass. With more, its streams of stores fall out of the L2 cache; with fewer,
+     * a pass is no quicker. */
+    BTY_MOST_DIGIT_BITS = 11,
+    BTY_LEAST_DIGIT_BITS = 8,
+    /* Up to this many keys, the sorting network beats a further pass. */
+    BTY_LEAF_KEYS = 2048,
+    /* Fewer words are not worth padding to a square of vectors. */
+    BTY_MOST_INSERTED_WORDS = 12,
+    /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
+    BTY_MOST_TRIED_INTERVALS = 48
 };
 
 #endif

@@ -14,7 +14,7 @@ struct bty_stage {
 
 struct bty_cuda {
     int multiprocessors, shared_memory;
-    int *overflowed; // mapped host memory that kernels set; null until needed
+    int *fault; // a bty_fault in mapped host memory, which kernels set; null until needed
     bty_stage stages[2 * bty::MOST_STAGING_THREADS];
     int stage_count;
     size_t stage_bytes;
@@ -60,6 +60,10 @@ bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, co
                     void **memory);
 void release(bty_context *context, const bty_heap *heap, void *memory, size_t bytes);
 
+// As the back end's `copy`.
+bty_status copy_bytes(bty_context *context, void *to, const void *from, size_t bytes);
+bty_status find_fault_word(bty_context *context, int **word);
+
 // GPU memory for one call, in the order of the context's stream.
 class Scratch {
   public:
@@ -74,6 +78,11 @@ class Scratch {
     bty_status reserve(size_t bytes) {
         bytes_ = bytes;
         return allocate(context_, &heap_, bytes, "scratch", &memory_);
+    }
+    bty_status reserve_filled(size_t bytes, int byte) {
+        BTY_TRY(reserve(bytes));
+        return check(context_, cudaMemsetAsync(memory_, byte, bytes, stream_of(context_)),
+                     "clearing");
     }
     char *data() const {
         return static_cast<char *>(memory_);
@@ -101,11 +110,48 @@ cudaError_t launch(const bty_context *context, void (*kernel)(Plan), Launch shap
     return cudaGetLastError();
 }
 
+// Launches on the context's stream.
+template <class Plan>
+bty_status queue(bty_context *context, void (*kernel)(Plan), Launch shape, const Plan &plan,
+                 const char *doing) {
+    return check(context, launch(context, kernel, shape, stream_of(context), plan), doing);
+}
+
+// For a kernel whose threads take every grid_size()-th item from grid_index() on.
+inline Launch cover(const bty_context *context, int64_t items) {
+    const int most_blocks = context->cuda->multiprocessors * 8;
+    return {int(bty_min(bty_divide_up(items, LEAST_THREADS), most_blocks)), LEAST_THREADS, 0};
+}
+
+__device__ inline int64_t grid_index() {
+    return int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t grid_size() {
+    return int64_t(gridDim.x) * blockDim.x;
+}
+
+inline int block_size(int64_t setting, int usual) {
+    return setting ? int(setting) : usual;
+}
+
 bty_status fill(bty_context *context, const bty_fill_job *job);
 bty_status carry(bty_context *context, bty_sums sums, int64_t rows);
 bty_status read(bty_context *context, const bty_reading *reading);
 bty_status extremes(bty_context *context, const bty_layout *layout, const bty_key_filter *filter,
                     void *out, bty_space out_space);
+bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t *words,
+                      int64_t row_words);
+bty_status gather(bty_context *context, const bty_sequence *sequence, void *out);
+bty_status scan(bty_context *context, const bty_scan_job *job);
+bty_status survey(bty_context *context, const bty_order *order, const void *keys, int64_t length,
+                  bty_survey *found);
+bty_status expand(bty_context *context, const bty_expand_job *job);
+bty_status radix_sort(bty_context *context, const bty_sort_job *job);
+bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
+bty_status count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
+                      uint64_t *counts);
+bty_status map_levels(bty_context *context, const bty_levels_job *job);
 void release_stages(bty_context *context);
 
 } // namespace bty

@@ -22,7 +22,8 @@ class Planner {
             return false;
         const int size = bty_size_of(plan.rows.operand.type);
         patterns_ = size == 1;
-        start(plan.counting, RESIDENT_THREADS, VECTORS_IN_FLIGHT, 16 / size);
+        start(plan.counting, block_size(context_->tuning.count_block, RESIDENT_THREADS),
+              VECTORS_IN_FLIGHT, 16 / size);
         counting_->channels = plan.rows.channels;
         counting_->channel_step = plan.rows.channel_step;
         counting_->slice_rows = Divisor::of(patterns_ ? 256 : job_.cells);
@@ -171,7 +172,7 @@ class Planner {
                                 bty_layout_slices(&layout) > 1;
         shape.threads /= two_blocks ? 2 : 1;
         const int64_t columns_each = bty_layout_samples(&layout) / context_->cuda->multiprocessors;
-        while (shape.threads > LEAST_THREADS &&
+        while (shape.threads > LEAST_THREADS && !context_->tuning.count_block &&
                shape.threads * columns_per_thread_ > columns_each &&
                counting_->rows < uint32_t(shape.threads))
             shape.threads /= 2;

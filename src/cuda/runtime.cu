@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <utility>
 
 namespace bty {
 
@@ -66,9 +67,9 @@ void stop(bty_context *context) {
         return;
     const UseGpu use(context->gpu);
     release_stages(context);
-    if (context->cuda->overflowed) {
+    if (context->cuda->fault) {
         cudaStreamSynchronize(stream_of(context));
-        cudaFreeHost(context->cuda->overflowed);
+        cudaFreeHost(context->cuda->fault);
     }
     bty_release(&context->host_allocator, context->cuda, sizeof *context->cuda);
     context->cuda = nullptr;
@@ -77,11 +78,8 @@ void stop(bty_context *context) {
 bty_status wait(bty_context *context) {
     const UseGpu use(context->gpu);
     BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
-    int *overflowed = context->cuda->overflowed;
-    if (!overflowed || !*overflowed)
-        return BTY_OK;
-    *overflowed = 0;
-    return BTY_FAIL(context, BTY_ERROR_OVERFLOW, BTY_OVERFLOW_TEXT);
+    int *fault = context->cuda->fault;
+    return fault ? bty_report(context, bty_fault(std::exchange(*fault, BTY_NO_FAULT))) : BTY_OK;
 }
 
 bty_status describe(bty_context *context, int gpu, bty_gpu_info *info) {
@@ -120,7 +118,9 @@ cudaError_t find_pool(int gpu, cudaMemPool_t *pool) {
         cudaMemPoolProps properties = {};
         properties.allocType = cudaMemAllocationTypePinned;
         properties.location = {cudaMemLocationTypeDevice, gpu};
-        uint64_t kept = POOL_KEEPS_BYTES;
+        size_t unused = 0, total = 0;
+        cudaMemGetInfo(&unused, &total);
+        uint64_t kept = total / POOL_KEEPS_ONE_IN;
         error = cudaMemPoolCreate(&pools[gpu], &properties);
         if (error == cudaSuccess)
             error = cudaMemPoolSetAttribute(pools[gpu], cudaMemPoolAttrReleaseThreshold, &kept);
@@ -162,6 +162,22 @@ bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) 
 
 } // namespace
 
+bty_status copy_bytes(bty_context *context, void *to, const void *from, size_t bytes) {
+    const bty_heap heap = heap_of(context);
+    return copy_rows(context, &heap, bty_flat_copy(to, from, bytes));
+}
+
+bty_status find_fault_word(bty_context *context, int **word) {
+    int *&fault = context->cuda->fault;
+    if (!fault) {
+        BTY_TRY(check(context, cudaHostAlloc(&fault, sizeof *fault, cudaHostAllocMapped),
+                      "allocating a status word"));
+        *fault = BTY_NO_FAULT;
+    }
+    *word = fault;
+    return BTY_OK;
+}
+
 bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, const char *purpose,
                     void **memory) {
     const UseGpu use(heap->gpu);
@@ -196,7 +212,27 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
 } // namespace bty
 
 const bty_backend bty_cuda_backend = {
-    bty::start,    bty::stop,    bty::wait,     bty::describe,  bty::check_pointer,
-    bty::allocate, bty::release, bty::zero,     bty::copy_rows, bty::fill,
-    bty::carry,    bty::read,    bty::extremes,
+    bty::start,
+    bty::stop,
+    bty::wait,
+    bty::describe,
+    bty::check_pointer,
+    bty::allocate,
+    bty::release,
+    bty::zero,
+    bty::copy_rows,
+    bty::fill,
+    bty::carry,
+    bty::read,
+    bty::extremes,
+    bty::accumulate,
+    bty::gather,
+    bty::scan,
+    bty::survey,
+    bty::expand,
+    bty::radix_sort,
+    bty::list_runs,
+    bty::count_step,
+    bty::map_levels,
+    bty::MOST_COUNTED_KEYS,
 };

@@ -56,7 +56,27 @@ constexpr int64_t PARTITION_SAMPLES = 1 << 27;
 constexpr int MOST_STAGING_THREADS = 16;
 constexpr int STAGING_BYTES = 4 << 20;
 
-// Freed GPU memory that the default pool keeps for reuse.
-constexpr uint64_t POOL_KEEPS_BYTES = 1 << 30;
+// Threads in a block of each stage of a counting sort.
+constexpr int RANGE_THREADS = RESIDENT_THREADS / 2;
+constexpr int SCAN_THREADS = 256;
+constexpr int FILL_THREADS = 256;
+// Registers of values that a thread of a scan holds. Large tiles keep the look-back short.
+constexpr int SCAN_WORDS = 32;
+// 16-byte stores for each thread of a fill, which repay its block's search for its bins.
+constexpr int FILL_VECTORS = 16;
+// Beyond this range, counting can no longer partition and is slower than radix passes.
+constexpr int64_t MOST_COUNTED_KEYS = 1 << 24;
+// Tiles of a radix pass that one block counts. Only the groups' totals need a global scan.
+constexpr int RADIX_GROUP_TILES = 8;
+// A warp accumulates about this many cells in the time that it takes to queue a scan.
+constexpr int CELLS_PER_SCAN = 512;
+// Items that a warp searches for the ends of runs.
+constexpr int RUN_STRETCH = 1024;
+// Up to this many intervals of a selection, trying each beats a binary search.
+constexpr int MOST_TRIED_INTERVALS = 32;
+
+// The share of the GPU's memory that the default pool keeps for reuse once it is freed. Mapping a
+// sort's spare arrays afresh would take longer than the sort.
+constexpr int POOL_KEEPS_ONE_IN = 8;
 
 } // namespace bty

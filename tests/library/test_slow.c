@@ -1,4 +1,5 @@
 /* More than 2^32 samples, and 2^28 bins. */
+#include "keys.h"
 #include "oracle.h"
 
 #define PAST_32_BITS ((INT64_C(1) << 32) + 5)
@@ -13,22 +14,41 @@ static bty_array many_nines(fixture *f) {
     return bty_vector(bytes, BTY_U8, f->space, PAST_32_BITS);
 }
 
-static int64_t count_of(fixture *f, const bty_array *samples, int64_t bins, int64_t bin) {
+static int64_t count_of(fixture *f, const bty_array *samples, int64_t bins, int64_t bin,
+                        uint32_t flags) {
     const bty_axis axis = bty_integer_axis(bins, 0, 1);
     bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
     assert_ok(f, bty_histogram_fill(f->context, histogram, samples, NULL));
-    return ((const int64_t *)read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins))[bin];
+    return ((const int64_t *)read_back(f, histogram, BTY_COUNTS, flags, BTY_I64, bins))[bin];
 }
 
 static void bytes_past_32_bits(fixture *f) {
     const bty_array nines = many_nines(f);
-    assert_int_equal(count_of(f, &nines, 256, 9), 4294967301);
+    assert_int_equal(count_of(f, &nines, 256, 9, 0), 4294967301);
+    assert_int_equal(count_of(f, &nines, 256, 255, BTY_READ_CUMULATIVE), 4294967301);
 
     bench_platform_of(f->space, 0)->copy((char *)nines.data + PAST_32_BITS - 1, "\x0b", 1);
     uint8_t extremes[2];
     const bty_array out = bty_vector(extremes, BTY_U8, BTY_HOST, 2);
     assert_ok(f, bty_minmax(f->context, &nines, 0, &out));
     assert_true(extremes[0] == 9 && extremes[1] == 11);
+}
+
+static void sorting_past_32_bits(fixture *f) {
+    const int64_t half = (INT64_C(1) << 31) + 1;
+    const bty_array keys =
+        bty_vector(target_memory(f, 2 * (size_t)half), BTY_U8, f->space, 2 * half);
+    const workload pairs = {DIST_CONSTANT, BTY_U16, .length = half, .first = 1};
+    bench_platform_of(f->space, 0)->generate(&pairs, 0, half, keys.data);
+    assert_ok(f, settled(f, bty_sort(f->context, &keys, NULL, &keys)));
+    for (int key = 0; key < 2; key++) {
+        const bty_array part = bty_vector(address_of(&keys, key * half), BTY_U8, f->space, half);
+        assert_int_equal(count_of(f, &part, 2, key, 0), half);
+    }
+    double median = 0;
+    const bty_array out = bty_vector(&median, BTY_F64, BTY_HOST, 1);
+    assert_ok(f, bty_quantiles(f->context, &keys, &(bty_fraction){1, 2}, 1, NULL, &out));
+    assert_true(median == 0.5);
 }
 
 /* One row of a single value, repeated to make 2^32 + 2^16 samples. */
@@ -43,7 +63,7 @@ static bty_array repeated(fixture *f, bty_type type, long double value) {
 static void wide_samples_past_32_bits(fixture *f) {
     const bty_array samples = repeated(f, BTY_I32, 3000);
     for (int64_t bins = 4096; bins <= 1 << 20; bins *= 16)
-        assert_int_equal(count_of(f, &samples, bins, 3000), INT64_C(65537) * 65536);
+        assert_int_equal(count_of(f, &samples, bins, 3000, 0), INT64_C(65537) * 65536);
 }
 
 /* Each weight adds nearly 2^32 to a digit, which would overflow without its carries. */
@@ -80,9 +100,8 @@ static void a_quarter_of_a_billion_bins(fixture *f) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {
-        TEST(bytes_past_32_bits, CPUS | GPU | STAGED),
-        TEST(wide_samples_past_32_bits, CPUS | GPU),
-        TEST(weights_past_32_bits, ONCE | GPU),
+        TEST(bytes_past_32_bits, CPUS | GPU | STAGED), TEST(sorting_past_32_bits, ONCE | GPU),
+        TEST(wide_samples_past_32_bits, CPUS | GPU),   TEST(weights_past_32_bits, ONCE | GPU),
         TEST(a_quarter_of_a_billion_bins, ONCE | GPU),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);

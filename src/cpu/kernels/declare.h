@@ -8,6 +8,8 @@
 #define KERNEL(name) BTY_JOIN(bty_##name, BTY_ISA_NAME)
 
 extern const bty_class_kernels KERNEL(i32), KERNEL(i64), KERNEL(f32), KERNEL(f64);
+extern const bty_key_kernels BTY_JOIN(KERNEL(keys), 1), BTY_JOIN(KERNEL(keys), 2),
+    BTY_JOIN(KERNEL(keys), 4), BTY_JOIN(KERNEL(keys), 8);
 
 void KERNEL(gather)(int size, const char *data, int64_t stride, int count, void *out);
 void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, void *out);
@@ -26,6 +28,12 @@ int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const ui
                          int count, int *strays);
 void KERNEL(narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
                          bty_gaps *gaps);
+void KERNEL(sort_words)(uint32_t *words, int count);
+void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
+uint64_t KERNEL(add_up)(const bty_scan_job *job, int64_t begin, int64_t end);
+bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry);
+void KERNEL(look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
+                     int64_t pixels);
 
 /* AVX-512 only: counts into one table of 256, by positional population count. Meanwhile it
  * prefetches `size` bytes for each, from the address `upcoming` on. */

@@ -6,6 +6,10 @@
 const bty_kernels KERNEL(kernels) = {
     .name = TEXT_OF(BTY_ISA_NAME),
     .classes = {&KERNEL(i32), &KERNEL(i64), &KERNEL(f32), &KERNEL(f64)},
+    .keys = {[1] = &BTY_JOIN(KERNEL(keys), 1),
+             [2] = &BTY_JOIN(KERNEL(keys), 2),
+             [4] = &BTY_JOIN(KERNEL(keys), 4),
+             [8] = &BTY_JOIN(KERNEL(keys), 8)},
     .gather = KERNEL(gather),
     .widen = KERNEL(widen),
     .count_bytes = KERNEL(count_bytes),
@@ -17,4 +21,9 @@ const bty_kernels KERNEL(kernels) = {
     .weights_to_f64 = KERNEL(weights_to_f64),
     .add_to_lanes = KERNEL(add_to_lanes),
     .narrow_gaps = KERNEL(narrow_gaps),
+    .sort_words = KERNEL(sort_words),
+    .expand = KERNEL(expand),
+    .add_up = KERNEL(add_up),
+    .scan = KERNEL(scan),
+    .look_up = KERNEL(look_up),
 };

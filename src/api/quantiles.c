@@ -1,0 +1,105 @@
+/* What each method makes of a fraction, and the selection's passes in one call. */
+#include "api/selection.h"
+
+/* A quantile lies `part` of the way from the value of one rank to that of the next. */
+static uint64_t find_rank(bty_quantile_method method, uint64_t values, bty_fraction *part) {
+    const uint64_t whole = part->denominator;
+    const bty_u128 position = (bty_u128)(values - (method != BTY_INVERTED_CDF)) * part->numerator;
+    const uint64_t rank = (uint64_t)(position / whole);
+    const uint64_t rest = (uint64_t)(position % whole);
+    *part = (bty_fraction){0, 1};
+    switch (method) {
+    case BTY_LINEAR: *part = (bty_fraction){rest, whole}; return rank;
+    case BTY_MIDPOINT: *part = (bty_fraction){rest > 0, 2}; return rank;
+    case BTY_HIGHER: return rank + (rest > 0);
+    case BTY_NEAREST: return rank + (2 * (bty_u128)rest + rank % 2 > whole);
+    case BTY_INVERTED_CDF: return rank - (rest == 0 && rank > 0);
+    default: return rank;
+    }
+}
+
+void bty_aim_targets(bty_selection *selection) {
+    for (int64_t i = 0; i < selection->count; i++) {
+        bty_fraction *part = &selection->fractions[i];
+        const uint64_t rank = find_rank(selection->method, selection->present, part);
+        selection->targets[2 * i] = (bty_target){rank, selection->starts[0], 0};
+        selection->targets[2 * i + 1] =
+            (bty_target){rank + (part->numerator > 0), selection->starts[0], 0};
+    }
+}
+
+bty_status bty_check_quantile_output(bty_context *context, const bty_selection *selection,
+                                     const bty_array *out) {
+    const bool picks = selection->method != BTY_LINEAR && selection->method != BTY_MIDPOINT;
+    BTY_TRY(bty_check_output(context, out, "out", selection->count));
+    return bty_check_types(context, out, "out",
+                           1U << BTY_F64 | (picks ? 1U << selection->step.order.type : 0));
+}
+
+static uint64_t quantile_bits(const bty_selection *selection, int64_t index, bty_type type) {
+    const bty_order *order = &selection->step.order;
+    if (selection->present == 0)
+        return UINT64_C(0x7ff8) << 48;
+    const uint64_t low = bty_element_of(order, selection->targets[2 * index].start);
+    const uint64_t high = bty_element_of(order, selection->targets[2 * index + 1].start);
+    return type == BTY_F64 ? bty_interpolate(order->type, low, high, selection->fractions[index])
+                           : low;
+}
+
+bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
+                              const bty_array *out) {
+    BTY_REQUIRE(context, selection);
+    BTY_REQUIRE(context, out);
+    if (!selection->done)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the selection needs another pass");
+    BTY_TRY(bty_check_quantile_output(context, selection, out));
+    if (selection->count == 0)
+        return BTY_OK;
+    if (selection->present == 0 && out->type != BTY_F64)
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "there are no values to pick a quantile from");
+    const int size = bty_size_of(out->type);
+    char *results = (char *)selection->counts; /* done with, and long enough */
+    const bty_heap heap = {context->cuda_allocator, context->gpu};
+    for (int64_t i = 0; i < selection->count; i++)
+        bty_store_bits(results + i * size, size, quantile_bits(selection, i, out->type));
+    return bty_backend_of(out->space)
+        ->copy(context, &heap,
+               bty_flat_copy(out->data, results, (size_t)(selection->count * size)));
+}
+
+static bty_status run_passes(bty_work *work, bty_selection *selection, bty_array values,
+                             const bty_array *out) {
+    BTY_TRY(bty_check_quantile_output(work->context, selection, out));
+    BTY_TRY(bty_upload(work, &values));
+    for (int done = 0; !done;) {
+        BTY_TRY(bty_selection_count(work->context, selection, &values));
+        BTY_TRY(bty_selection_narrow(work->context, selection, &done));
+    }
+    return bty_selection_read(work->context, selection, out);
+}
+
+bty_status bty_quantiles(bty_context *context, const bty_array *values,
+                         const bty_fraction *fractions, int64_t count,
+                         const bty_quantile_options *options, const bty_array *out) {
+    BTY_REQUIRE(context, values);
+    BTY_REQUIRE(context, out);
+    bty_quantile_options chosen;
+    BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
+    BTY_TRY(bty_check_array(context, values, "values"));
+    chosen.size = sizeof chosen;
+    /* 64-bit integers seldom use their high bits, so a pass for the range saves several. */
+    uint64_t extremes[2];
+    const bty_array range = bty_vector(extremes, values->type, BTY_HOST, 2);
+    if (bty_array_elements(values) == 0) {
+        chosen.range = NULL;
+    } else if (!chosen.range && bty_class_of(values->type) == BTY_CLASS_I64) {
+        BTY_TRY(bty_minmax(context, values, 0, &range));
+        chosen.range = &range;
+    }
+    bty_selection *selection = NULL;
+    BTY_TRY(bty_selection_create(context, values->type, fractions, count, &chosen, &selection));
+    bty_work work = bty_work_for(context, values->space);
+    const bty_status status = bty_finish(&work, run_passes(&work, selection, *values, out));
+    bty_selection_destroy(selection);
+    return status;
+}
