@@ -27,6 +27,10 @@ typedef struct bench_platform {
 /* For BTY_CUDA, a context must have started the GPU. It becomes current, unless `gpu` is -1. */
 const bench_platform *bench_platform_of(bty_space space, int gpu);
 
+/* Seconds on a clock that never goes back. */
+double bench_clock(void);
+/* Reorders the numbers. */
+double bench_median_of(double *numbers, size_t count);
 /* The median of `repeats` timings, after one run to warm up. With 0, the time of a single run. */
 double bench_median(const bench_platform *platform, void (*run)(void *), void *argument,
                     int repeats);

@@ -1,7 +1,6 @@
 #include "bench.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static void *allocate(size_t bytes) {
     return calloc(bytes, 1);
@@ -44,12 +43,9 @@ static void reference(const reference_job *job) {
 }
 
 static double time_run(void (*run)(void *), void *argument) {
-    struct timespec start;
-    struct timespec end;
-    (void)clock_gettime(CLOCK_MONOTONIC, &start);
+    const double start = bench_clock();
     run(argument);
-    (void)clock_gettime(CLOCK_MONOTONIC, &end);
-    return (double)(end.tv_sec - start.tv_sec) + 1e-9 * (double)(end.tv_nsec - start.tv_nsec);
+    return bench_clock() - start;
 }
 
 typedef struct reading {

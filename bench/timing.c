@@ -1,9 +1,21 @@
 #include "bench.h"
 
 #include <stdlib.h>
+#include <time.h>
+
+double bench_clock(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double bench_median_of(double *numbers, size_t count) {
+    qsort(numbers, count, sizeof *numbers, compare_doubles);
+    return numbers[count / 2];
 }
 
 double bench_median(const bench_platform *platform, void (*run)(void *), void *argument,
@@ -14,8 +26,7 @@ double bench_median(const bench_platform *platform, void (*run)(void *), void *a
         platform->time(run, argument);
     for (size_t i = 0; i < count; i++)
         seconds[i] = platform->time(run, argument);
-    qsort(seconds, count, sizeof *seconds, compare_doubles);
-    return seconds[count / 2];
+    return bench_median_of(seconds, count);
 }
 
 void bench_run_call(void *argument) {

@@ -4,8 +4,9 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&hist_command, &generate_command, &info_command,
-                                          &bench_command, NULL};
+static const command *const commands[] = {
+    &hist_command,    &count_command,    &stats_command, &sort_command,  &equalize_command,
+    &stretch_command, &generate_command, &info_command,  &bench_command, NULL};
 
 static void write_usage(FILE *stream) {
     fputs("usage: bintally COMMAND [options]\n\nExact counting at the speed of memory.\n\n",

@@ -18,6 +18,10 @@ typedef struct number {
     double real; /* correctly rounded; set for integers too */
 } number;
 
+static inline bool is_less(number a, number b) {
+    return a.is_integer && b.is_integer ? a.integer < b.integer : a.real < b.real;
+}
+
 /* Reads decimal text, with a sign, an exponent, "inf" or "nan". Returns where the number ends, or
  * NULL if none starts at `begin` or it is too large for a double. */
 const char *scan_number(const char *begin, const char *end, number *value);
@@ -35,6 +39,12 @@ static inline bool is_float_type(bty_type type) {
 
 static inline bool is_signed_type(bty_type type) {
     return type == BTY_I8 || type == BTY_I16 || type == BTY_I32 || type == BTY_I64;
+}
+
+/* Of an integer axis. */
+static inline i128 integer_edge(const bty_axis *axis, int64_t index) {
+    const i128 first = axis->flags & BTY_AXIS_UNSIGNED ? (i128)(uint64_t)axis->first : axis->first;
+    return first + (i128)axis->width * index;
 }
 
 number element_at(bty_type type, const void *elements, int64_t index);

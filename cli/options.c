@@ -1,10 +1,7 @@
+/* Sorts the arguments into options and files. */
 #include "options.h"
 
-#include "bintally_tuning.h"
-
-#include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #define VALUE(name, field)                                                                         \
     { name, offsetof(options, field), true }
@@ -42,6 +39,17 @@ static const struct option_form {
     VALUE("--block", block),
     VALUE("--coarsen", coarsen),
     VALUE("--na", na),
+    VALUE("--top", top),
+    VALUE("-p", percentiles),
+    VALUE("--method", method),
+    FLAG("--otsu", otsu),
+    FLAG("--argsort", argsort),
+    FLAG("--reverse", reverse),
+    VALUE("--clip", clip),
+    VALUE("--range-block", range_block),
+    VALUE("--count-block", count_block),
+    VALUE("--scan-block", scan_block),
+    VALUE("--fill-block", fill_block),
 };
 
 static const struct option_form *find_form(const char *command, const char *accepted,
@@ -146,109 +154,4 @@ bool parse_options(const char *command, const char *accepted, int argc, char **a
 void release_options(options *given) {
     free(given->na);
     free(given->files);
-}
-
-number number_option(const char *option, const char *begin, const char *end) {
-    begin += strspn(begin, " ");
-    while (end > begin && end[-1] == ' ')
-        end--;
-    number value;
-    if (begin >= end || scan_number(begin, end, &value) != end || isnan(value.real))
-        misuse("%s: '%.*s' is not a number", option, (int)(end > begin ? end - begin : 0), begin);
-    if (!value.is_integer && value.real == floor(value.real) && fabs(value.real) < 0x1p63)
-        value = (number){true, (int64_t)value.real, value.real};
-    return value;
-}
-
-int64_t count_option(const char *option, const char *text, int64_t least, int64_t most,
-                     int64_t absent) {
-    if (!text)
-        return absent;
-    const bool power = strncmp(text, "2^", 2) == 0;
-    number value = number_option(option, power ? text + 2 : text, text + strlen(text));
-    if (power) {
-        value.is_integer = value.is_integer && value.integer >= 0 && value.integer < 64;
-        value.integer = value.is_integer ? (i128)1 << value.integer : 0;
-    }
-    if (!value.is_integer || value.integer < least || value.integer > most)
-        misuse("%s is %s; it must be a whole number from %" PRId64 " to %" PRId64, option, text,
-               least, most);
-    return (int64_t)value.integer;
-}
-
-int choice_option(const char *option, const char *text, const char *const *choices) {
-    char list[256] = "";
-    for (int i = 0; choices[i]; i++) {
-        if (strcasecmp(text, choices[i]) == 0)
-            return i;
-        const size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", choices[i]);
-    }
-    misuse("%s is '%s'; it must be one of %s", option, text, list);
-}
-
-void range_option(const char *text, number *lo, number *hi) {
-    const char *colon = strchr(text, ':');
-    if (!colon)
-        misuse("--range is '%s'; write it as LO:HI", text);
-    *lo = number_option("--range", text, colon);
-    *hi = number_option("--range", colon + 1, text + strlen(text));
-    const bool falls =
-        lo->is_integer && hi->is_integer ? lo->integer > hi->integer : lo->real > hi->real;
-    if (falls || isinf(lo->real) || isinf(hi->real))
-        misuse("--range is %s; LO and HI must be finite, and LO must not exceed HI", text);
-}
-
-bty_type dtype_option(const char *text) {
-    static const char *const numpy_names[] = {"bool",     "uint8",   "int8",   "uint16", "int16",
-                                              "uint32",   "int32",   "uint64", "int64",  "float16",
-                                              "bfloat16", "float32", "float64"};
-    const char *names[COUNT_OF(numpy_names) + 1] = {NULL};
-    for (size_t i = 0; i < COUNT_OF(numpy_names); i++) {
-        if (strcasecmp(text, numpy_names[i]) == 0)
-            return (bty_type)(BTY_BOOL + i);
-        names[i] = bty_type_name((bty_type)(BTY_BOOL + i));
-    }
-    return (bty_type)(BTY_BOOL + choice_option("--dtype", text, names));
-}
-
-distribution dist_option(const char *text) {
-    static const char *const names[] = {"uniform", "constant", "normal", "zipf", "sorted", NULL};
-    return text ? (distribution)choice_option("--dist", text, names) : DIST_UNIFORM;
-}
-
-bool per_file(const options *given) {
-    return given->per && strcasecmp(given->per, "file") == 0;
-}
-
-static bool names_a_gpu(const options *given) {
-    return given->device && strncasecmp(given->device, "cuda:", 5) == 0;
-}
-
-int gpu_option(const options *given) {
-    return names_a_gpu(given)
-               ? (int)count_option("the GPU of --device", given->device + 5, 0, 999, 0)
-               : 0;
-}
-
-void tune(bty_context *context, const char *name, const char *value) {
-    if (value && bty_context_tune(context, name, value) != BTY_OK)
-        misuse("--%s", bty_context_error(context));
-}
-
-bty_context *open_context(const options *given) {
-    static const char *const devices[] = {"auto", "cpu", "cuda", "cuda:N", NULL};
-    bty_context *context = NULL;
-    if (bty_context_create(NULL, &context) != BTY_OK)
-        fail("out of memory");
-    check(context, bty_context_set_threads(
-                       context, (int)count_option("--threads", given->threads, 1, 4096, 0)));
-    tune(context, "grid", given->grid);
-    tune(context, "block", given->block);
-    tune(context, "coarsen", given->coarsen);
-    bty_device device = names_a_gpu(given) ? BTY_DEVICE_CUDA : BTY_DEVICE_AUTO;
-    if (given->device && !names_a_gpu(given))
-        device = (bty_device)choice_option("--device", given->device, devices);
-    check(context, bty_context_set_device(context, device, gpu_option(given)));
-    return context;
 }

@@ -19,6 +19,8 @@ typedef struct options {
     const char *weight, *mask, *crop, *cumulative, *density;
     const char *dtype, *per, *output, *format, *device, *threads;
     const char *n, *dist, *seed, *strategy, *grid, *block, *coarsen;
+    const char *top, *percentiles, *method, *otsu, *argsort, *reverse, *clip;
+    const char *range_block, *count_block, *scan_block, *fill_block;
     const char **na;
     int na_count;
     const char **files;
@@ -41,6 +43,9 @@ int choice_option(const char *option, const char *text, const char *const *choic
 void range_option(const char *text, number *lo, number *hi);
 bty_type dtype_option(const char *text);
 distribution dist_option(const char *text);
+/* A list of percentages such as 50,99.9, exactly. The caller frees it. */
+bty_fraction *percentages_option(const char *option, const char *text, int most_decimals,
+                                 int *count);
 
 bool per_file(const options *given);
 

@@ -53,3 +53,10 @@ void *allocate(size_t count, size_t size) {
         fail("out of memory: %zu times %zu bytes", count, size);
     return memory;
 }
+
+void *reallocate(void *memory, size_t count, size_t size) {
+    memory = reallocarray(memory, count ? count : 1, size ? size : 1);
+    if (!memory)
+        fail("out of memory: %zu times %zu bytes", count, size);
+    return memory;
+}

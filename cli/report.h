@@ -20,6 +20,8 @@ _Noreturn void misuse(const char *format, ...) PRINTF_LIKE;
 void check(const bty_context *context, bty_status status);
 /* Zeroed memory, or a failure. */
 void *allocate(size_t count, size_t size);
+/* Likewise, but it keeps what `memory` holds and does not zero the rest. */
+void *reallocate(void *memory, size_t count, size_t size);
 
 /* Writes text with a '?' for each control character. */
 void put_printable(const char *text, FILE *stream);

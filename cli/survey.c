@@ -2,10 +2,6 @@
 
 #include "region.h"
 
-static bool is_less(number a, number b) {
-    return a.is_integer && b.is_integer ? a.integer < b.integer : a.real < b.real;
-}
-
 static number extreme_at(field values, const void *extremes, int index) {
     number value = element_at(values.type, extremes, index);
     if (values.whole_numbers && !value.is_integer && isfinite(value.real))

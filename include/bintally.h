@@ -26,8 +26,11 @@ extern "C" {
 
 #if defined(__GNUC__)
 #define BTY_API __attribute__((visibility("default")))
+/* Unless it is inlined, GCC warns of a view of memory that has yet to be written. */
+#define BTY_VIEW static inline __attribute__((always_inline))
 #else
 #define BTY_API
+#define BTY_VIEW static inline
 #endif
 
 /* Initialises a struct that begins with its size: bty_fill_options o = BTY_INIT(o); */
@@ -107,8 +110,8 @@ typedef struct bty_array {
 } bty_array;
 
 /* A contiguous array in C order. */
-static inline bty_array bty_dense(const void *data, bty_type type, bty_space space, int ndim,
-                                  const int64_t *shape) {
+BTY_VIEW bty_array bty_dense(const void *data, bty_type type, bty_space space, int ndim,
+                             const int64_t *shape) {
     bty_array array = {(void *)data, type, space, ndim, {0}, {0}};
     uint64_t stride = bty_type_size(type);
     for (int dim = ndim <= BTY_MAX_DIMS ? ndim : 0; dim-- > 0;) {
@@ -120,14 +123,13 @@ static inline bty_array bty_dense(const void *data, bty_type type, bty_space spa
 }
 
 /* `length` consecutive elements. */
-static inline bty_array bty_vector(const void *data, bty_type type, bty_space space,
-                                   int64_t length) {
+BTY_VIEW bty_array bty_vector(const void *data, bty_type type, bty_space space, int64_t length) {
     return bty_dense(data, type, space, 1, &length);
 }
 
 /* An interleaved image of shape height x width x channels whose rows are `row_bytes` apart. */
-static inline bty_array bty_image(const void *data, bty_type type, bty_space space, int64_t height,
-                                  int64_t width, int64_t channels, int64_t row_bytes) {
+BTY_VIEW bty_array bty_image(const void *data, bty_type type, bty_space space, int64_t height,
+                             int64_t width, int64_t channels, int64_t row_bytes) {
     const int64_t shape[3] = {height, width, channels};
     bty_array array = bty_dense(data, type, space, 3, shape);
     array.strides[0] = row_bytes;
@@ -460,8 +462,8 @@ BTY_API bty_status bty_expand(bty_context *context, const bty_array *counts,
 
 typedef struct bty_distinct_options {
     size_t size;
-    const bty_array
-        *counts; /* u64 or i64: how often each key occurs. This merges earlier results */
+    /* u64 or i64: how often each key occurs. This merges earlier results. */
+    const bty_array *counts;
 } bty_distinct_options;
 
 /* Sets *found to the number of distinct keys, and writes them in ascending order to `values`, with

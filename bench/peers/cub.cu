@@ -4,7 +4,9 @@
 #include "bench.h"
 
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 
 namespace {
 
@@ -36,7 +38,41 @@ double even(const void *data, int length, int bins, double lo, double hi, int *c
     });
 }
 
+template <class Value>
+double scan(const void *data, int length, int64_t *out, int repeats) {
+    return time_cub(repeats, [=](void *scratch, size_t &bytes) {
+        return cub::DeviceScan::ExclusiveScan(scratch, bytes, static_cast<const Value *>(data), out,
+                                              cuda::std::plus<>(), int64_t(0), length);
+    });
+}
+
+template <class Key>
+double sort(const void *keys, int length, void *out, int bits, int repeats) {
+    return time_cub(repeats, [=](void *scratch, size_t &bytes) {
+        return cub::DeviceRadixSort::SortKeys(scratch, bytes, static_cast<const Key *>(keys),
+                                              static_cast<Key *>(out), length, 0, bits);
+    });
+}
+
 } // namespace
+
+extern "C" double peer_cub_scan(bty_type type, const void *data, int length, int64_t *out,
+                                int repeats) {
+    return (type == BTY_I32 ? scan<int> : scan<int64_t>)(data, length, out, repeats);
+}
+
+// With values, the keys are i32.
+extern "C" double peer_cub_sort(bty_type type, const void *keys, int length, void *out,
+                                const int *values, int *sorted_values, int bits, int repeats) {
+    const auto alone = type == BTY_I32 ? sort<int> : type == BTY_F32 ? sort<float> : sort<int64_t>;
+    if (!values)
+        return alone(keys, length, out, bits, repeats);
+    return time_cub(repeats, [=](void *scratch, size_t &bytes) {
+        return cub::DeviceRadixSort::SortPairs(scratch, bytes, static_cast<const int *>(keys),
+                                               static_cast<int *>(out), values, sorted_values,
+                                               length, 0, bits);
+    });
+}
 
 extern "C" double peer_cub_even(bty_type type, const void *data, int length, int bins, double lo,
                                 double hi, int *counts, int repeats) {

@@ -13,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import native
-from .cpu_peers import Result, optional, time_cpu_peers
+from .array_job import ArrayJob
+from .array_peers import time_array_peers
+from .cpu_peers import Result, time_cpu_peers
 from .gpu_peers import time_gpu_peers
-from .job import Job, Photo
+from .job import Job, Photo, optional
 from .native import Machine
 from .rows import CPU_ROWS, GPU_ROWS, HOST_ROWS
 
@@ -42,16 +44,13 @@ def load_photo(path: Path) -> Photo:
     return Photo(np.asarray(image.convert("L")), np.asarray(image.convert("RGB")))
 
 
-def describe_peers(results: Iterable[Result], answer: NDArray[Any]) -> dict[str, float]:
-    """Each peer's best time. Its name says if its answer is not the right one."""
-    best: dict[str, float] = {}
+def judged(results: Iterable[Result], answer: NDArray[Any]) -> Iterable[tuple[str, float]]:
     for name, seconds, result in results:
         error = np.abs(result - answer.astype(np.float64)).sum()
         verdict = "" if error == 0 else " (inexact)"
         if error > 0.01 * np.abs(answer).sum():
             verdict = " (wrong)"
-        best[name + verdict] = min(seconds, best.get(name + verdict, seconds))
-    return best
+        yield name + verdict, seconds
 
 
 def time_other_devices(job: Job, machines: dict[str, Machine]) -> Iterable[Result]:
@@ -66,31 +65,42 @@ def time_pinned_upload(job: Job) -> float:
 
 
 def time_peers(
-    options: argparse.Namespace, job: Job, machines: dict[str, Machine], repeats: int
-) -> Iterable[Result]:
+    options: argparse.Namespace, job: Job | ArrayJob, machines: dict[str, Machine], repeats: int
+) -> Iterable[tuple[str, float]]:
+    """A peer's name says if its answer is not the right one."""
+    frameworks = options.peers == "all"
     if options.peers == "none":
         return []
+    if isinstance(job, ArrayJob):
+        timings = time_array_peers(job, repeats, frameworks)
+        return [(name + ("" if same else " (differs)"), time) for name, time, same in timings]
     if options.table == "gpu":
-        return time_gpu_peers(job, repeats, frameworks=options.peers == "all")
-    return time_cpu_peers(job) if options.table == "cpu" else time_other_devices(job, machines)
+        return judged(time_gpu_peers(job, repeats, frameworks), job.answer)
+    if options.table == "cpu":
+        return judged(time_cpu_peers(job), job.answer)
+    return judged(time_other_devices(job, machines), job.answer)
 
 
-def score(options: argparse.Namespace, job: Job, dist: str, machines: dict[str, Machine]) -> bool:
+def score(
+    options: argparse.Namespace, job: Job | ArrayJob, dist: str, machines: dict[str, Machine]
+) -> bool:
     table, row = options.table, job.row
-    repeats = 101 if row.length else {"gpu": 9, "host": 5, "cpu": 0}[table]
-    machine = machines["cpu" if table == "cpu" else "cuda"]
-    answer = job.answer
+    repeats = 101 if 0 < row.length < 1 << 19 else {"gpu": 9, "host": 5, "cpu": 0}[table]
+    _ = job.answer
     # The driver wipes freed GPU memory in the background, which takes some of the bandwidth.
     time.sleep(0.05)
     floor, seconds, right = np.inf, np.inf, True
-    results: list[Result] = []
+    peers: dict[str, float] = {}
     # Cores are shared with other work, so all take turns on them, and each keeps its best time.
     for _ in range(options.rounds if table == "cpu" else 1):
-        floor = min(floor, time_pinned_upload(job) if table == "host" else job.floor())
-        own_seconds, result = job.time_bintally(machine, repeats)
-        seconds, right = min(seconds, own_seconds), right and np.array_equal(result, answer)
-        results += time_peers(options, job, machines, repeats)
-    peers = describe_peers(results, answer)
+        if isinstance(job, Job) and table == "host":
+            floor = time_pinned_upload(job)
+        else:
+            floor = min(floor, job.floor())
+        own_seconds, same = job.check_bintally(repeats)
+        seconds, right = min(seconds, own_seconds), right and same
+        for name, each in time_peers(options, job, machines, repeats):
+            peers[name] = min(each, peers.get(name, each))
     peer, peer_seconds = min(peers.items(), key=lambda each: each[1], default=("", np.nan))
 
     target = row.target_for(dist)
@@ -98,12 +108,12 @@ def score(options: argparse.Namespace, job: Job, dist: str, machines: dict[str, 
         ratio = peer_seconds / seconds
         met = ratio >= target
     else:
-        ratio = seconds / (peers.get("CUB", np.nan) if row.against_cub else floor)
+        ratio = seconds / (peers.get(row.against, np.nan) if row.against else floor)
         met = ratio <= target
     times = [f"{1000 * each:.4g}" for each in (seconds, floor, peer_seconds)]
     listed = "; ".join(f"{name} {1000 * each:.4g}" for name, each in peers.items())
     met_text = "" if np.isnan(ratio) or not target else "yes" if met else "NO"
-    fields = [table, machine.name(), row.name, dist, job.length, times[0], times[1], peer, times[2]]
+    fields = [table, job.machine.name(), row.name, dist, job.length, *times[:2], peer, times[2]]
     fields += [f"{ratio:.3g}", target or "", met_text, "yes" if right else "NO", listed]
     print(*fields, sep="\t", flush=True)
     return right
@@ -132,7 +142,10 @@ def main() -> int:
         gibibyte = (1 << 30) // native.dtype_of(row.type).itemsize
         length = options.samples or (1 << 26 if options.table == "cpu" else gibibyte)
         for dist in dists if re.search(options.rows, row.name) else []:
-            job = Job(machines[devices[0]], row, dist, length, photo)
+            kind = Job if row.operation == "histogram" else ArrayJob
+            if kind is ArrayJob and space == native.CUDA and not optional("cupy"):
+                break
+            job = kind(machines[devices[0]], row, dist, length, photo)
             all_right &= score(options, job, dist, machines)
     return 0 if all_right else 1
 

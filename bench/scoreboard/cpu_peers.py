@@ -1,32 +1,21 @@
 """Peers on the CPU. Those with no threads of their own get a share of the data on each thread."""
 
 import ctypes as c
-import importlib
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import native
-from .job import IMAGE_WIDTH, Job
+from .job import IMAGE_WIDTH, Job, optional
 
 Array = NDArray[Any]
 # Takes the samples of each axis, then any weights or mask.
 Peer = Callable[..., Any]
 Result = tuple[str, float, Array]
-
-
-@cache
-def optional(module: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        print(f"{module} is not installed, so that peer is skipped", file=sys.stderr)
-        return None
 
 
 def numpy_peers(job: Job) -> Iterator[tuple[str, Peer]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .cpu_peers import Result, optional
-from .job import Job
+from .cpu_peers import Result
+from .job import Job, optional
 from .native import TYPES, f64, pointer
 
 Peers = Iterator[tuple[str, Callable[[], Any]]]

@@ -1,8 +1,10 @@
-"""One row on one distribution: its data, its right answer, and bintally's time."""
+"""One histogram on one distribution: its data, its right answer, and bintally's time."""
 
 import ctypes as c
+import importlib
+import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,15 @@ from .rows import Row
 
 LOG_OCTAVES = 20
 IMAGE_WIDTH = 4096
+
+
+@cache
+def optional(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        print(f"{module} is not installed, so what needs it is skipped", file=sys.stderr)
+        return None
 
 
 @dataclass(frozen=True)
@@ -40,21 +51,11 @@ class Job:
         self.cells = self.slices * row.bins**row.axes
 
     def _generate(self, type_name: str, dist: str, seed: int, span: int = 0) -> Buffer:
-        load = native.Workload(
-            dist=native.DISTRIBUTIONS.index(dist),
-            type=TYPES[type_name],
-            seed=seed,
-            length=self.length,
-            span=span or int(self.hi) - 1,
-            lo=self.lo,
-            hi=self.hi,
-            octaves=LOG_OCTAVES if self.row.log else 0,
-            image=self.image.address if self.image else None,
-            image_length=self.image.length if self.image else 0,
+        ends = {"span": span or int(self.hi) - 1, "lo": self.lo, "hi": self.hi}
+        octaves = LOG_OCTAVES if self.row.log else 0
+        return self.machine.generate(
+            type_name, self.length, dist, self.image, seed=seed, octaves=octaves, **ends
         )
-        buffer = self.machine.buffer(type_name, self.length)
-        self.machine.platform.generate(c.byref(load), 0, self.length, buffer.address)
-        return buffer
 
     @cached_property
     def axis(self) -> Any:
@@ -106,6 +107,10 @@ class Job:
         # With a histogram for each row, the counts are a real share of the bytes to be moved.
         written = 8 * self.cells if self.row.row_length else 0
         return float(seconds * (1 + written / self.samples[0].bytes))
+
+    def check_bintally(self, repeats: int) -> tuple[float, bool]:
+        seconds, result = self.time_bintally(self.machine, repeats)
+        return seconds, np.array_equal(result, self.answer)
 
     def time_bintally(self, machine: Machine, repeats: int) -> tuple[float, NDArray[Any]]:
         """`machine` may differ from the job's own in the device that counts."""

@@ -31,6 +31,14 @@ Axis = struct(
 )
 HistogramOptions = struct(size=c.c_size_t, slices=i64, weighting=i32, squares=i32)
 FillOptions = struct(size=c.c_size_t, slice_dims=i32, first=i64, weights=pointer, mask=pointer)
+ScanOptions = struct(size=c.c_size_t, exclusive=i32, carry=i64)
+ArrayPointer = c.POINTER(Array)
+SortOptions = struct(
+    size=c.c_size_t, descending=i32, range=ArrayPointer, values=ArrayPointer,
+    sorted_values=ArrayPointer,
+)  # fmt: skip
+QuantileOptions = struct(size=c.c_size_t, method=i32, range=pointer)
+LevelsOptions = struct(size=c.c_size_t, slice_dims=i32, histogram=pointer)
 CpuInfo = struct(size=c.c_size_t, isa=c.c_char_p, threads=i32)
 GpuInfo = struct(size=c.c_size_t, name=c.c_char * 128)
 Workload = struct(
@@ -130,6 +138,16 @@ class Machine:
 
     def buffer(self, type_name: str, length: int) -> Buffer:
         return Buffer(self.platform, self.space, type_name, length)
+
+    def generate(
+        self, type_name: str, length: int, dist: str, image: Buffer | None, **fields: Any
+    ) -> Buffer:
+        load = Workload(DISTRIBUTIONS.index(dist), TYPES[type_name], length=length, **fields)
+        if image:
+            load.image, load.image_length = image.address, image.length
+        buffer = self.buffer(type_name, length)
+        self.platform.generate(c.byref(load), 0, length, buffer.address)
+        return buffer
 
     def upload(self, type_name: str, values: NDArray[Any]) -> Buffer:
         source = np.ascontiguousarray(values, dtype_of(type_name))

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 class Row:
     name: str
     type: str
-    bins: int  # per axis; 0 finds the minimum and maximum instead
+    bins: int  # per axis, or the range of keys; 0 finds the extremes, or takes the whole type
     target: float = 0  # GPU: most time over the floor's. CPU: least speed over the best peer's
+    operation: str = "histogram"
+    given: bool = False  # bintally and CUB are told the range of the keys
     axes: int = 1
     log: bool = False
     weights: str = ""
@@ -16,7 +18,7 @@ class Row:
     channels: int = 1
     row_length: int = 0  # if not 0, each row of this length gets its own histogram
     length: int = 0  # if not 0, replaces the usual size
-    against_cub: bool = False  # the target is a share of CUB's time, not of the floor's
+    against: str = ""  # GPU: the target is a share of this peer's time, not of the floor's
     special_targets: tuple[tuple[str, float], ...] = ()
 
     def target_for(self, distribution: str) -> float:
@@ -34,7 +36,7 @@ GPU_ROWS = [
     Row("f32-1000", "f32", 1000, 1.15),
     Row("f32-10000", "f32", 10000, 1.15),
     Row("f32-log-1000", "f32", 1000, 1.5, log=True),
-    Row("i32-256-short", "i32", 256, 0.6, length=300_000, against_cub=True),
+    Row("i32-256-short", "i32", 256, 0.6, length=300_000, against="CUB"),
     Row("rgb-u8", "u8", 256, 1.2, channels=3),
     Row("rows-u8", "u8", 256, 1.2, row_length=1 << 18),
     Row("minmax-f32", "f32", 0, 1.05),
@@ -52,6 +54,27 @@ GPU_ROWS = [
     Row("masked-f32-1000", "f32", 1000, 2.3, mask=True),
     Row("short-rows-f32-64", "f32", 64, 2.4, row_length=256),
     Row("weighted-f64-1000", "f64", 1000, 2.5, weights="f64"),
+    # Operations on whole arrays.
+    Row("scan-i32", "i32", 256, 1.0, "scan", against="CUB"),
+    Row("scan-i64", "i64", 256, 1.0, "scan", against="CUB"),
+    *(Row(f"sort-i32-2^{n}-given", "i32", 1 << n, 1.15, "sort", given=True) for n in (8, 16)),
+    *(Row(f"sort-i32-2^{n}", "i32", 1 << n, 1.15, "sort") for n in (8, 16)),
+    Row("sort-i32-2^20-given", "i32", 1 << 20, 0.5, "sort", given=True, against="CUB"),
+    Row("sort-i32-full", "i32", 0, 1.1, "sort", against="CUB"),
+    *(Row(f"pairs-2^{n}", "i32", 1 << n, 1.0, "pairs", given=True, against="CUB") for n in (8, 16)),
+    Row("argsort-2^8", "i32", 1 << 8, 0.25, "argsort", against="PyTorch"),
+    Row("argsort-2^16", "i32", 1 << 16, 0.5, "argsort", against="PyTorch"),
+    Row("quantiles-f32", "f32", 0, 0.2, "quantiles", length=1 << 26, against="PyTorch"),
+    Row("equalize-u8", "u8", 256, 1.25, "equalize"),
+    Row("equalize-rgb-u8", "u8", 256, 1.25, "equalize", channels=3),
+    Row("equalize-u16", "u16", 65536, 1.25, "equalize"),
+    Row("distinct-i32-2^16", "i32", 1 << 16, 1, "distinct", against="PyTorch"),
+    *(Row(f"sort-{name}-full", name, 0, 1.1, "sort", against="CUB") for name in ("f32", "i64")),
+    # Either side of the switch from counting to radix passes.
+    *(
+        Row(f"switch-2^{n}", "i32", 1 << n, 1.1, "sort", given=True, against="CUB")
+        for n in (22, 24, 25)
+    ),
 ]
 
 CPU_ROWS = [
@@ -78,6 +101,24 @@ CPU_ROWS = [
     Row("short-rows-f32-64", "f32", 64, 1, row_length=256),
     Row("i32-2^24", "i32", 1 << 24, 1),
     Row("minmax-f32", "f32", 0, 1),
+    # Operations on whole arrays.
+    Row("sort-u8", "u8", 256, 14, "sort"),
+    Row("sort-u16", "u16", 65536, 14, "sort"),
+    *(Row(f"sort-i32-2^{n}", "i32", 1 << n, 4, "sort") for n in (8, 16, 20)),
+    Row("sort-i32-full", "i32", 0, 1.3, "sort"),
+    *(Row(f"argsort-2^{n}", "i32", 1 << n, 6, "argsort") for n in (8, 16, 20)),
+    Row("quantiles-f32", "f32", 0, 5, "quantiles"),
+    Row("equalize-u8", "u8", 256, 1, "equalize"),
+    Row("scan-i32", "i32", 256, 1, "scan"),
+    Row("distinct-i32-2^16", "i32", 1 << 16, 1, "distinct"),
+    *(Row(f"sort-{name}-full", name, 0, 1, "sort") for name in ("f32", "i64", "f64")),
+    # Either side of the switch from counting to radix passes, in range and in length.
+    *(Row(f"switch-2^{n}", "i32", 1 << n, 0.8, "sort") for n in (21, 22)),
+    *(
+        Row(f"short-{name}-{label}-1e{n}", name, bins, 0.8, "sort", length=10**n)
+        for name, label, bins in (("i32", "2^12", 1 << 12), ("i32", "full", 0), ("f64", "full", 0))
+        for n in (3, 4, 5, 6)
+    ),
 ]
 
 # Host data, on the GPU and with the automatic choice of device.

@@ -1,185 +1,55 @@
+#include "commands/benchmarks.h"
 #include "commands/commands.h"
 
-#include "bench.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
 #include <strings.h>
 
-static const char *const strategies[] = {"naive",      "privatized", "aggregated", "coarsened",
-                                         "per-thread", "auto",       "all",        NULL};
-static const char *const instruction_sets[] = {"portable", "avx2", "avx512", NULL};
-enum { AUTO_STRATEGY = 5, ALL_STRATEGIES = 6, REPEATS = 9 };
-
-typedef struct trial {
-    bty_context *context;
-    const bench_platform *platform;
-    bty_axis axis;
-    bty_array samples;
-    int64_t *expected;
-    double floor;
-    bool all_matched;
-} trial;
-
-/* Bytes take all their values, and wrap into fewer bins. Other types fill the bins. */
-static workload plan_data(const options *given, bty_axis *axis) {
-    workload load = {.dist = dist_option(given->dist),
-                     .type = given->dtype ? dtype_option(given->dtype) : BTY_U8,
-                     .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
-                     .length = count_option("--n", given->n, 1, INT64_C(1) << 48, 1 << 20),
-                     .hi = 1};
-    const int64_t bins = count_option("--bins", given->axis.bins, 1, BTY_MAX_BINS, 256);
-    const int size = (int)bty_type_size(load.type);
-    const int bits = size > 4 ? 32 : 8 * size - is_signed_type(load.type);
-    const int64_t values = load.type == BTY_BOOL ? 2 : INT64_C(1) << bits;
-    load.span = (uint64_t)(size == 1 || values < bins ? values : bins) - 1;
-    *axis = is_float_type(load.type) ? bty_even_axis(bins, 0, 1) : bty_integer_axis(bins, 0, 1);
-    axis->flags = size == 1 && bins < values ? BTY_AXIS_PERIODIC : 0;
-    return load;
-}
-
-/* Makes the same samples again on the host, a block at a time. */
-static int64_t *count_on_host(const trial *self, const workload *load) {
-    enum { BLOCK = 1 << 22 };
-    const bench_platform *host = bench_platform_of(BTY_HOST, 0);
-    double *edges = allocate((size_t)self->axis.bins + 1, sizeof *edges);
-    void *samples = allocate(BLOCK, bty_type_size(load->type));
-    check(self->context, bty_axis_edges(self->context, &self->axis, edges));
-    reference_job job = {.axis_count = 1,
-                         .samples = {samples},
-                         .types = {load->type},
-                         .edges = {edges},
-                         .bins = {self->axis.bins},
-                         .closed = is_float_type(load->type),
-                         .periodic = self->axis.flags == BTY_AXIS_PERIODIC,
-                         .cells = allocate((size_t)self->axis.bins, sizeof(int64_t))};
-    for (int64_t done = 0; done < load->length; done += BLOCK) {
-        job.length = load->length - done < BLOCK ? load->length - done : BLOCK;
-        host->generate(load, done, job.length, samples);
-        host->reference(&job);
-    }
-    free(samples);
-    free(edges);
-    return job.cells;
-}
-
-static bool matches(const trial *self, bty_histogram *histogram) {
-    const size_t bins = (size_t)self->axis.bins;
-    const bty_array out =
-        bty_vector(allocate(bins, sizeof(int64_t)), BTY_I64, BTY_HOST, self->axis.bins);
-    check(self->context, bty_histogram_read(self->context, histogram, BTY_COUNTS, 0, &out));
-    const bool same = memcmp(out.data, self->expected, bins * sizeof(int64_t)) == 0;
-    free(out.data);
-    return same;
-}
-
-/* With `alone`, a path that cannot fit the bins is a failure. */
-static void time_path(trial *self, const char *name, bool alone) {
-    bench_call call = {.context = self->context, .samples = &self->samples};
-    check(self->context,
-          bty_histogram_create(self->context, &self->axis, 1, NULL, &call.histogram));
-    const double seconds = bench_median(self->platform, bench_run_call, &call, REPEATS);
-    if (call.status == BTY_ERROR_LIMIT && !alone) {
-        note("%s: %s", name, bty_context_error(self->context));
-        printf("%s\t\t\t\t\tdoes not fit\n", name);
-    } else {
-        check(self->context, call.status);
-        const bool matched = matches(self, call.histogram);
-        const double billions = (double)self->samples.shape[0] / seconds / 1e9;
-        printf("%s\t%.4g\t%.4g\t%.4g\t%.3f\t%s\n", name, 1000 * seconds, billions,
-               billions * (double)bty_type_size(self->samples.type), self->floor / seconds,
-               matched ? "yes" : "NO");
-        self->all_matched &= matched;
-    }
-    bty_histogram_destroy(self->context, call.histogram);
-}
-
-static void time_strategies(trial *self, int wanted) {
-    for (int i = 0; i < ALL_STRATEGIES; i++) {
-        if (wanted == i || wanted == ALL_STRATEGIES) {
-            tune(self->context, "strategy", strategies[i]);
-            time_path(self, strategies[i], wanted == i);
-        }
-    }
-}
-
-static void time_instruction_sets(trial *self) {
-    for (const char *const *name = instruction_sets; *name; name++) {
-        bty_cpu_info cpu = BTY_INIT(cpu);
-        tune(self->context, "isa", *name);
-        check(self->context, bty_describe_cpu(self->context, &cpu));
-        if (strcmp(cpu.instruction_set, *name) == 0)
-            time_path(self, *name, true);
-    }
-}
-
-/* Says where the benchmark runs: on the GPU if there is one, unless --device says otherwise. */
-static bty_space choose_space(bty_context *context, const options *given, int strategy) {
+bty_space choose_processor(bty_context *context, const options *given) {
     bty_gpu_info gpu = BTY_INIT(gpu);
     const bool cpu_only = given->device && strcasecmp(given->device, "cpu") == 0;
     if (!cpu_only && bty_describe_gpu(context, gpu_option(given), &gpu) == BTY_OK) {
         check(context, bty_context_set_device(context, BTY_DEVICE_CUDA, gpu_option(given)));
-        note("timing %s, with the samples in its memory", gpu.name);
+        note("timing %s", gpu.name);
         return BTY_CUDA;
     }
-    if (strategy < AUTO_STRATEGY)
-        note("the strategy %s needs a GPU", strategies[strategy]);
-    note("%s%stiming the CPU's paths", cpu_only ? "" : bty_context_error(context),
-         cpu_only ? "" : "; ");
+    note("%s%stiming the CPU", cpu_only ? "" : bty_context_error(context), cpu_only ? "" : "; ");
     check(context, bty_context_set_device(context, BTY_DEVICE_CPU, 0));
     return BTY_HOST;
 }
 
 static void run(options *given) {
     if (given->file_count != 1)
-        misuse("say what to time: bintally bench hist");
-    choice_option("the benchmark", given->files[0], (const char *const[]){"hist", NULL});
-    const int strategy =
-        given->strategy ? choice_option("--strategy", given->strategy, strategies) : AUTO_STRATEGY;
-    trial self = {.context = open_context(given), .all_matched = true};
-    const workload load = plan_data(given, &self.axis);
-    const bty_space space = choose_space(self.context, given, strategy);
-    const size_t bytes = (size_t)load.length * bty_type_size(load.type);
-    self.platform = bench_platform_of(space, gpu_option(given));
-    self.samples = bty_vector(self.platform->allocate(bytes + 16), load.type, space, load.length);
-    if (!self.samples.data)
-        fail("out of memory: %zu bytes for the samples", bytes);
-    self.platform->generate(&load, 0, load.length, self.samples.data);
-    self.expected = count_on_host(&self, &load);
-    bty_cpu_info cpu = BTY_INIT(cpu);
-    check(self.context, bty_describe_cpu(self.context, &cpu));
-    self.floor = self.platform->floor(self.samples.data, (bytes + 15) / 16 * 16, cpu.threads);
-    note("%" PRId64 " samples of %s, %" PRId64 " bins; reading them takes %.4g ms (the floor)",
-         load.length, bty_type_name(load.type), self.axis.bins, 1000 * self.floor);
-
-    printf("%s\tms\tGsamples/s\tGB/s\tshare_of_floor\tmatched\n",
-           space == BTY_CUDA ? "strategy" : "path");
-    if (space == BTY_CUDA)
-        time_strategies(&self, strategy);
-    else
-        time_instruction_sets(&self);
-    fflush(stdout);
-    free(self.expected);
-    self.platform->release(self.samples.data);
-    bty_context_destroy(self.context);
-    if (!self.all_matched)
-        fail("a result differs from the host's reference");
+        misuse("say what to time: bintally bench hist, or bintally bench sort");
+    const bool sorts = choice_option("the benchmark", given->files[0],
+                                     (const char *const[]){"hist", "sort", NULL});
+    if (sorts &&
+        (given->axis.bins || given->strategy || given->grid || given->block || given->coarsen))
+        misuse("--bins, --strategy, --grid, --block and --coarsen are for bench hist");
+    if (!sorts && (given->axis.range || given->range_block || given->count_block ||
+                   given->scan_block || given->fill_block))
+        misuse("--range and the stages' block sizes are for bench sort");
+    (sorts ? bench_sort : bench_hist)(given);
 }
 
 const command bench_command = {
     "bench", "time a kernel and check its answer",
-    " --n --bins --dtype --dist --seed --strategy --grid --block --coarsen --device --threads ",
-    "usage: bintally bench hist [options]\n"
+    " --n --dtype --dist --seed --device --threads --bins --strategy --grid --block --coarsen"
+    " --range --range-block --count-block --scan-block --fill-block ",
+    "usage: bintally bench hist|sort [options]\n"
     "\n"
-    "Times clearing and filling a histogram (the median of 9 runs) and checks the counts against\n"
-    "a plain loop on the host. The floor is the time to read the samples. Without a GPU, or with\n"
-    "--device cpu, times each instruction set instead. Exits 1 if any result is wrong.\n"
+    "Runs on a GPU if there is one, and gives medians of 9 runs. Exits 1 if any result is wrong.\n"
     "\n"
     "  --n N           samples; 2^20 by default\n"
-    "  --bins B        256 by default; bytes wrap into fewer\n"
-    "  --dtype T       u8 by default\n"
+    "  --dtype T       u8 for hist and i32 for sort by default\n"
     "  --dist D        uniform, constant, normal, zipf or sorted\n"
     "  --seed S\n"
+    "  --device D      auto, cpu, cuda or cuda:N\n"
+    "  --threads N\n"
+    "\n"
+    "hist clears and fills a histogram of samples in the device's memory, and checks the counts\n"
+    "against a plain loop on the host. The floor is the time to read the samples. On the CPU, it\n"
+    "times each instruction set.\n"
+    "\n"
+    "  --bins B        256 by default; bytes wrap into fewer\n"
     "  --strategy S    auto (the tuned kernels), all, or one of:\n"
     "                    naive        an atomic on global memory for each sample\n"
     "                    privatized   a copy of the bins per block, in shared memory\n"
@@ -187,9 +57,15 @@ const command bench_command = {
     "                    coarsened    several consecutive samples per thread\n"
     "                    per-thread   a copy of the bins per thread, then a merge kernel\n"
     "  --grid BLOCKS   --block THREADS   --coarsen C    the named strategies' launch\n"
-    "  --device D      auto, cpu, cuda or cuda:N\n"
-    "  --threads N\n"
     "\n"
-    "example:\n"
-    "  bintally bench hist --strategy all --n 2^28 --dist zipf\n",
+    "sort sorts keys in host memory, checks their order and contents, and prints each stage's\n"
+    "milliseconds as CSV. A wide range takes radix passes in place of count, scan and fill.\n"
+    "\n"
+    "  --range LO:HI   of the keys; by default all of an integer type, or 0:1\n"
+    "  --range-block T   --count-block T   --scan-block T   --fill-block T\n"
+    "                  threads per block in each GPU stage: a multiple of 32, up to 1024\n"
+    "\n"
+    "examples:\n"
+    "  bintally bench hist --strategy all --n 2^28 --dist zipf\n"
+    "  bintally bench sort --n 1e8 --range -500:500 --fill-block 128\n",
     run};

@@ -30,9 +30,7 @@ static void add_series(job *self, const reader *from, const char *file) {
         fail("--per %s would cut %s into %" PRId64 " slices", self->given->per, from->in->name,
              slices);
     const int64_t count = self->series_count + slices * from->channels;
-    self->series = realloc(self->series, (size_t)count * sizeof *self->series);
-    if (!self->series)
-        fail("out of memory");
+    self->series = reallocate(self->series, (size_t)count, sizeof *self->series);
     for (int64_t slice = first; slice < first + slices; slice++)
         for (int i = 0; i < from->channels; i++)
             self->series[self->series_count++] =

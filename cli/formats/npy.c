@@ -15,18 +15,6 @@ const char *npy_type_code(bty_type type) {
     return codes[type];
 }
 
-void write_npy_header(FILE *stream, bty_type type, int ndim, const int64_t *shape) {
-    char text[512];
-    int used = sprintf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                       host_is_little_endian() ? '<' : '>', npy_type_code(type));
-    for (int dim = 0; dim < ndim; dim++)
-        used += sprintf(text + used, "%" PRId64 ", ", shape[dim]);
-    used += sprintf(text + used, ")}");
-    const int preamble = 10;
-    const int length = (preamble + used + 64) / 64 * 64 - preamble;
-    fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length % 256, length / 256, length - 1, text);
-}
-
 static bool recognises(const char *head, size_t length) {
     return starts_with(head, length, NPY_MAGIC);
 }

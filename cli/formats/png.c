@@ -57,8 +57,8 @@ static void describe(reader *self, const decoder *state) {
     self->ndim = 2;
     self->shape[0] = (int64_t)state->rows_left;
     self->shape[1] = (int64_t)state->width;
-    if (png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE &&
-        !(self->flags & READ_QUIETLY))
+    self->has_palette = png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE;
+    if (self->has_palette && !(self->flags & READ_QUIETLY))
         note("%s has a palette: its samples are indices, not colours", self->in->name);
 }
 

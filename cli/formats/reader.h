@@ -39,7 +39,8 @@ typedef struct reader {
     bty_type types[MOST_FIELDS]; /* 0 if it can differ from chunk to chunk */
     bool has_weights;
     int channels;
-    const char *const *channel_names; /* or NULL */
+    const char *const *channel_names; /* or NULL; these outlive the reader */
+    bool has_palette;
 
     int ndim; /* of the rows; 0 if the file does not say */
     int64_t shape[MOST_FILE_DIMS];

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 static void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
-                           bty_type type, int64_t length) {
+                           uint32_t flags, bty_type type, int64_t length) {
     const bty_array out = bty_vector(allocate((size_t)length, 8), type, BTY_HOST, length);
-    const bty_status status = bty_histogram_read(context, histogram, quantity, 0, &out);
+    const bty_status status = bty_histogram_read(context, histogram, quantity, flags, &out);
     if (status == BTY_ERROR_OVERFLOW)
         fail("a bin's sum of integer weights does not fit in 64 bits; save the weights as floats");
     check(context, status);
@@ -37,11 +37,12 @@ static double cell_volume(const bins_view *view, int64_t cell) {
     return volume;
 }
 
+/* Cumulative sums of weights are already in place: the library rounds each only once. */
 static void derive_heights(const bins_view *view, int64_t first) {
     double *heights = view->heights + first;
     double total = 0;
     for (int64_t i = 0; i < view->cells; i++) {
-        total += amount_at(view, first + i);
+        total = view->cumulative && view->sums ? heights[i] : total + amount_at(view, first + i);
         heights[i] = view->cumulative ? total : amount_at(view, first + i) / cell_volume(view, i);
     }
     for (int64_t i = 0; view->density && i < view->cells; i++)
@@ -60,15 +61,18 @@ void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) 
         view->cells *= axis->bins;
     }
     const int64_t length = info.slices * view->cells;
-    view->counts = read_quantity(context, histogram, BTY_COUNTS, BTY_U64, length);
+    view->counts = read_quantity(context, histogram, BTY_COUNTS, 0, BTY_U64, length);
     if (info.weighting != BTY_UNWEIGHTED) {
         view->sum_type = info.weighting == BTY_INTEGER_WEIGHTS ? BTY_I64 : BTY_F64;
-        view->sums = read_quantity(context, histogram, BTY_SUMS, view->sum_type, length);
-        view->errors = read_quantity(context, histogram, BTY_SQUARES, BTY_F64, length);
+        view->sums = read_quantity(context, histogram, BTY_SUMS, 0, view->sum_type, length);
+        view->errors = read_quantity(context, histogram, BTY_SQUARES, 0, BTY_F64, length);
         for (int64_t i = 0; i < length; i++)
             view->errors[i] = sqrt(view->errors[i]);
     }
-    if (view->cumulative || view->density)
+    if (view->cumulative && view->sums)
+        view->heights =
+            read_quantity(context, histogram, BTY_SUMS, BTY_READ_CUMULATIVE, BTY_F64, length);
+    else if (view->cumulative || view->density)
         view->heights = allocate((size_t)length, sizeof *view->heights);
     for (int64_t first = 0; view->heights && first < length; first += view->cells)
         derive_heights(view, first);
@@ -99,6 +103,5 @@ char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS
         return format_element(axis->edge_type, axis->edges, index, text);
     if (axis->kind != BTY_AXIS_INTEGER)
         return format_real(shown->edges[index], text);
-    const i128 first = axis->flags & BTY_AXIS_UNSIGNED ? (i128)(uint64_t)axis->first : axis->first;
-    return format_integer(first + (i128)axis->width * index, text);
+    return format_integer(integer_edge(axis, index), text);
 }

@@ -1,8 +1,56 @@
 #include "output/canvas.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 enum { TICK_GAP = 14 };
+
+canvas canvas_for(FILE *stream) {
+    struct winsize size = {0};
+    const bool terminal = isatty(fileno(stream));
+    if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
+        size = (struct winsize){.ws_row = 40, .ws_col = 80};
+    const char *no_color = getenv("NO_COLOR");
+    const bool coloured = terminal && !(no_color && no_color[0]);
+    return (canvas){.stream = stream,
+                    .width = clamp(size.ws_col, LEAST_WIDTH, MOST_WIDTH),
+                    .height = size.ws_row,
+                    .ink = "",
+                    .plain = coloured ? "\033[0m" : ""};
+}
+
+static void choose_ink(canvas *on, const char *channel_name) {
+    static const char *const inks[][2] = {
+        {"red", "\033[31m"}, {"green", "\033[32m"}, {"blue", "\033[34m"}, {"alpha", "\033[90m"}};
+    const char *ink = "\033[36m";
+    for (size_t i = 0; channel_name && i < COUNT_OF(inks); i++)
+        ink = strcmp(channel_name, inks[i][0]) == 0 ? inks[i][1] : ink;
+    on->ink = on->plain[0] ? ink : "";
+}
+
+void begin_series(canvas *on, const series *which) {
+    const bins_view *view = on->view;
+    choose_ink(on, which->channel_name);
+    if (view->has_files)
+        put_printable(which->file, on->stream);
+    if (view->has_slices)
+        fprintf(on->stream, "slice %" PRId64, which->slice);
+    if (view->has_files || view->has_slices)
+        fputs(view->has_channels ? ", " : ": ", on->stream);
+    if (view->has_channels && which->channel_name)
+        fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);
+    else if (view->has_channels)
+        fprintf(on->stream, "channel %d: ", which->channel);
+}
+
+void draw_bar(const canvas *on, int eighths) {
+    static const char *const widening[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    fprintf(on->stream, "│%s", on->ink);
+    repeat(on->stream, widening[EIGHTHS], eighths / EIGHTHS);
+    fprintf(on->stream, "%s%s\n", widening[eighths % EIGHTHS], on->plain);
+}
 
 void repeat(FILE *stream, const char *text, int times) {
     for (int i = 0; i < times; i++)

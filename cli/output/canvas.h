@@ -5,6 +5,7 @@
 #include "output/bins.h"
 
 enum { LEAST_WIDTH = 40, MOST_WIDTH = 300, Y_LABEL = 10 }; /* in characters */
+enum { EIGHTHS = 8 };
 
 typedef struct canvas {
     FILE *stream;
@@ -18,6 +19,13 @@ static inline int clamp(int value, int least, int most) {
     return value < least ? least : value > most ? most : value;
 }
 
+/* As large as the stream's terminal, if it has one. */
+canvas canvas_for(FILE *stream);
+/* Takes the series' ink, and starts its title with what tells it from the others. */
+void begin_series(canvas *on, const series *which);
+
+/* Ends a line with a bar of this many eighths of a character. */
+void draw_bar(const canvas *on, int eighths);
 void repeat(FILE *stream, const char *text, int times);
 /* These take NUMBER_CHARS of text, and return it. A label has the fewest digits that tell an edge
  * from its neighbour. */

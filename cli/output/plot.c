@@ -3,14 +3,10 @@
 #include "output/canvas.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
-enum { MOST_BARS = 24, EIGHTHS = 8 };
+enum { MOST_BARS = 24 };
 
 static const char *const rising[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-static const char *const widening[EIGHTHS + 1] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
 
 /* Adjacent bins, drawn as one. */
 typedef struct mark {
@@ -71,9 +67,8 @@ static void draw_bars(const canvas *on) {
         fprintf(on->stream, "%*s", edge_width, format_label(view->axes, bin, text));
         if (!unit)
             fprintf(on->stream, " – %*s", edge_width, format_label(view->axes, bin + 1, text));
-        fprintf(on->stream, "  %*s │%s", value_width, format_height(shown.height, text), on->ink);
-        repeat(on->stream, widening[EIGHTHS], eighths / EIGHTHS);
-        fprintf(on->stream, "%s%s\n", widening[eighths % EIGHTHS], on->plain);
+        fprintf(on->stream, "  %*s ", value_width, format_height(shown.height, text));
+        draw_bar(on, eighths);
     }
 }
 
@@ -101,48 +96,21 @@ static void draw_columns(const canvas *on) {
     draw_x_axis(on, group, marks, mark_width, "0");
 }
 
-static void write_title(const canvas *on, const series *which) {
+static void write_title(canvas *on, const series *which) {
     const bins_view *view = on->view;
-    if (view->has_files)
-        put_printable(which->file, on->stream);
-    if (view->has_slices)
-        fprintf(on->stream, "slice %" PRId64, which->slice);
-    if (view->has_files || view->has_slices)
-        fputs(view->has_channels ? ", " : ": ", on->stream);
-    if (view->has_channels && which->channel_name)
-        fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);
-    else if (view->has_channels)
-        fprintf(on->stream, "channel %d: ", which->channel);
+    begin_series(on, which);
     fputs(height_name(view), on->stream);
     if (view->axis_count == 1 && view->cells > MOST_BARS && bins_per_column(on) > 1)
         fprintf(on->stream, ", %" PRId64 " bins to a column", bins_per_column(on));
     putc('\n', on->stream);
 }
 
-static const char *ink_for(const series *which) {
-    static const char *const inks[][2] = {
-        {"red", "\033[31m"}, {"green", "\033[32m"}, {"blue", "\033[34m"}, {"alpha", "\033[90m"}};
-    for (size_t i = 0; which->channel_name && i < COUNT_OF(inks); i++)
-        if (strcmp(which->channel_name, inks[i][0]) == 0)
-            return inks[i][1];
-    return "\033[36m";
-}
-
 void plot_bins(FILE *stream, const bins_view *view) {
-    struct winsize size = {0};
-    const bool terminal = isatty(fileno(stream));
-    if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
-        size = (struct winsize){.ws_row = 40, .ws_col = 80};
-    const char *no_color = getenv("NO_COLOR");
-    const bool coloured = terminal && !(no_color && no_color[0]);
-    canvas on = {.stream = stream,
-                 .view = view,
-                 .width = clamp(size.ws_col, LEAST_WIDTH, MOST_WIDTH),
-                 .height = clamp((int)((size.ws_row - 3) / view->series_count) - 4, 4,
-                                 view->axis_count == 1 ? 14 : 34),
-                 .plain = coloured ? "\033[0m" : ""};
+    canvas on = canvas_for(stream);
+    on.view = view;
+    on.height =
+        clamp((int)((on.height - 3) / view->series_count) - 4, 4, view->axis_count == 1 ? 14 : 34);
     for (int64_t i = 0; i < view->series_count; i++) {
-        on.ink = coloured ? ink_for(&view->series[i]) : "";
         on.first = i * view->cells;
         fputs(i > 0 ? "\n" : "", stream);
         write_title(&on, &view->series[i]);

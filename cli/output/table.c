@@ -1,24 +1,8 @@
 /* A histogram as TSV, CSV or .npy. */
 #include "formats/npy.h"
 #include "output/bins.h"
+#include "output/cells.h"
 #include "output/file.h"
-
-/* A name stays one cell of text: a spreadsheet must not take it for a formula. */
-static void put_name(FILE *stream, const char *name, const char *suffix, char separator) {
-    const bool quoted = separator == ',' && strpbrk(name, ",\"");
-    fputs(quoted ? "\"" : "", stream);
-    fputs(separator == ',' && name[0] && strchr("=+-@", name[0]) ? "'" : "", stream);
-    for (; *name; name++) {
-        fputs(quoted && *name == '"' ? "\"" : "", stream);
-        put_printable((const char[]){*name, 0}, stream);
-    }
-    fprintf(stream, "%s%s%c", suffix, quoted ? "\"" : "", separator);
-}
-
-static void put_cell(FILE *stream, char separator, const char *text) {
-    putc(separator, stream);
-    fputs(text, stream);
-}
 
 static void write_header(FILE *stream, const bins_view *view, char separator) {
     if (view->has_files)
@@ -38,11 +22,6 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
     if (view->heights)
         put_cell(stream, separator, height_name(view));
     putc('\n', stream);
-}
-
-static void put_key(FILE *stream, const char *text, char separator) {
-    fputs(text, stream);
-    putc(separator, stream);
 }
 
 static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {

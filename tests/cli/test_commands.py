@@ -1,10 +1,15 @@
 """generate, info, bench, and what all commands share."""
 
+import csv
+
 import numpy as np
 import pytest
 
 
-@pytest.mark.parametrize("command", ["hist", "generate", "info", "bench"])
+@pytest.mark.parametrize(
+    "command",
+    ["hist", "count", "stats", "sort", "equalize", "stretch", "generate", "info", "bench"],
+)
 def test_help(tool, command):
     assert command in tool("--help").out
     assert f"  bintally {command}" in tool(command, "--help").out
@@ -63,3 +68,23 @@ def test_bench_with_any_launch_and_too_many_bins(tool):
     assert tool("bench", "hist", "--strategy", "all", *launch).text("matched") == ["yes"] * 6
     result = tool("bench", "hist", "--strategy", "all", "--dtype", "i32", "--bins", "2^22")
     assert result.text("matched") == ["yes", *["does not fit"] * 4, "yes"]
+
+
+@pytest.mark.parametrize(
+    ("options", "stages"),
+    [
+        ("--range -500:500 --fill-block 96 --count-block 64", {"range", "count", "scan", "fill"}),
+        ("--dtype f32 --dist normal", {"range", "radix"}),
+    ],
+)
+def test_bench_sort_reports_the_stages_that_ran(tool, device, options, stages):
+    out = tool("bench", "sort", "--n", 100001, *options.split(), *device).out
+    (row,) = csv.DictReader(out.splitlines())
+    assert (row.pop("n"), row.pop("verified")) == ("100001", "yes")
+    stages = stages | {"total"} | ({"upload", "download"} if "cuda" in device else set())
+    assert {name for name, ms in row.items() if float(ms) > 0} == {f"{s}_ms" for s in stages}
+
+
+def test_bench_refuses_the_wrong_options(tool):
+    assert "bench hist" in tool("bench", "sort", "--bins", 3, status=2).err
+    assert "multiple of 32" in tool("bench", "sort", "--scan-block", 33, status=2).err

@@ -38,6 +38,35 @@ def test_float_files(tool, data):
             assert result.floats("sumw") == [float(row["sum"])]
 
 
+def test_distinct_values_and_stats(tool, data):
+    for row in readable_rows(data):
+        arguments = [data / row["file"], *shlex.split(row["options"])]
+        parse = int if row["type"] == "int" else float
+        counted, stats = tool("count", *arguments), tool("stats", *arguments)
+        values = set(map(parse, counted.text("value")))
+        assert [sum(counted.ints()), len(values)] == [int(row["values"]), int(row["distinct"])]
+        assert sum(stats.ints("missing")) == int(row["missing"])
+        assert min(values) == min(map(parse, stats.text("min"))) == parse(row["min"])
+        assert max(values) == max(map(parse, stats.text("max"))) == parse(row["max"])
+
+
+def column_of(path, name):
+    with open(path) as table:
+        return "\n".join(row[name] for row in csv.DictReader(table))
+
+
+def test_percentiles_are_the_files_own_values(tool, data):
+    latencies = column_of(data / "tables/ec2_latency.csv", "value")
+    result = tool("stats", "-p", "50,99,99.9", "--method", "inverted_cdf", stdin=latencies)
+    wanted = ["45.01600000000001", "50.163999999999994", "56.571999999999996"]
+    assert result.out.split()[-3:] == wanted
+
+
+def test_ids_with_leading_zeros(tool, data):
+    ids = column_of(data / "tables/species.csv", "county_id")
+    assert tool("count", stdin=ids).ints() == [4] * 3090
+
+
 def test_decimal_rates_land_in_their_own_bins(tool, data):
     with open(data / "tables/unemployment.tsv") as table:
         rates = [row["rate"] for row in csv.DictReader(table, delimiter="\t")]

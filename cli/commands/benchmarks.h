@@ -1,0 +1,13 @@
+/* The benchmarks of `bintally bench`. Each fails if a result is wrong. */
+#ifndef CLI_COMMANDS_BENCHMARKS_H
+#define CLI_COMMANDS_BENCHMARKS_H
+
+#include "options.h"
+
+/* Chooses, and says, where to run: on the GPU if there is one, unless --device says otherwise. */
+bty_space choose_processor(bty_context *context, const options *given);
+
+void bench_hist(const options *given);
+void bench_sort(const options *given);
+
+#endif

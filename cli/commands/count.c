@@ -1,0 +1,163 @@
+#include "commands/commands.h"
+#include "output/file.h"
+#include "output/tallies.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { AS_TSV, AS_CSV, AS_NPY, AS_PLOT };
+
+/* Each batch appends its own distinct values to its channel's tally. They are merged whenever that
+ * has doubled, so the work stays in proportion to the input and the memory to the result. */
+typedef struct counting {
+    bty_context *context;
+    tally *tallies;
+    int64_t *merged_lengths;
+} counting;
+
+static void resize(tally *self, int64_t length) {
+    self->values = reallocate(self->values, (size_t)length, bty_type_size(self->from->type));
+    self->counts = reallocate(self->counts, (size_t)length, sizeof *self->counts);
+}
+
+static bty_array values_of(const tally *self, int64_t first, int64_t length) {
+    return bty_vector(self->values + (size_t)first * bty_type_size(self->from->type),
+                      self->from->type, BTY_HOST, length);
+}
+
+static void append_distinct(bty_context *context, tally *self, const bty_array *keys,
+                            const bty_array *weights) {
+    const int64_t room = keys->shape[0];
+    resize(self, self->length + room);
+    const bty_array values = values_of(self, self->length, room);
+    const bty_array counts = bty_vector(self->counts + self->length, BTY_I64, BTY_HOST, room);
+    const bty_distinct_options how = {sizeof how, weights};
+    int64_t found = 0;
+    check(context, bty_distinct(context, keys, &how, &values, &counts, &found));
+    self->length += found;
+    resize(self, self->length);
+}
+
+static void release_tally(const tally *self) {
+    free(self->values);
+    free(self->counts);
+}
+
+static void merge(counting *self, int channel) {
+    const tally parts = self->tallies[channel];
+    if (parts.length == self->merged_lengths[channel])
+        return;
+    const bty_array keys = values_of(&parts, 0, parts.length);
+    const bty_array weights = bty_vector(parts.counts, BTY_I64, BTY_HOST, parts.length);
+    self->tallies[channel] = (tally){.from = parts.from, .channel = channel};
+    append_distinct(self->context, &self->tallies[channel], &keys, &weights);
+    self->merged_lengths[channel] = self->tallies[channel].length;
+    release_tally(&parts);
+}
+
+static void count_batch(void *visitor, int channel, const bty_array *samples) {
+    counting *self = visitor;
+    append_distinct(self->context, &self->tallies[channel], samples, NULL);
+    if (self->merged_lengths[channel] == 0)
+        self->merged_lengths[channel] = self->tallies[channel].length;
+    else if (self->tallies[channel].length > 2 * self->merged_lengths[channel])
+        merge(self, channel);
+}
+
+static void keep_most_common(bty_context *context, tally *self, int64_t top) {
+    const bty_array counts = bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
+    const bty_array values = values_of(self, 0, self->length);
+    const bty_sort_options how = {sizeof how, .descending = 1, .values = &values,
+                                  .sorted_values = &values};
+    check(context, bty_sort(context, &counts, &how, &counts));
+    self->length = top < self->length ? top : self->length;
+}
+
+typedef struct account {
+    int64_t present, missing;
+} account;
+
+/* NaN, which is last, leaves the tally. */
+static void settle(tally *self, account *total) {
+    if (self->length > 0 &&
+        isnan(element_at(self->from->type, self->values, self->length - 1).real))
+        total->missing += self->counts[--self->length];
+    for (int64_t i = 0; i < self->length; i++)
+        total->present += self->counts[i];
+}
+
+static void count_pool(bty_context *context, pool *from, tally *tallies, account *total) {
+    const int channels = from->first.channels;
+    counting self = {context, tallies, allocate((size_t)channels, sizeof(int64_t))};
+    for (int i = 0; i < channels; i++) {
+        tallies[i] = (tally){.from = from, .channel = i};
+        resize(&tallies[i], 0);
+    }
+    visit_pool(from, count_batch, &self);
+    total->missing += from->dropped;
+    for (int i = 0; i < channels; i++) {
+        merge(&self, i);
+        settle(&tallies[i], total);
+    }
+    free(self.merged_lengths);
+}
+
+static int choose_form(const options *given) {
+    const int form = output_format(given, (const char *const[]){"tsv", "csv", "npy", "plot", NULL});
+    if (given->per)
+        choice_option("--per", given->per, (const char *const[]){"file", NULL});
+    if (form == AS_NPY && given->per)
+        misuse(".npy cannot hold the names of --per file; write .tsv or .csv");
+    if (form >= 0)
+        return form;
+    return !given->output && isatty(STDOUT_FILENO) ? AS_PLOT : AS_TSV;
+}
+
+static void run(options *given) {
+    const int form = choose_form(given);
+    const int64_t top = count_option("--top", given->top, 1, INT64_MAX, 0);
+    bty_context *context = open_context(given);
+    FILE *stream = open_output(given->output);
+    int pool_count = 0;
+    pool *pools = open_pools(context, given, 0, &pool_count);
+    tally *tallies = NULL;
+    int count = 0;
+    account total = {0};
+    for (int i = 0; i < pool_count; count += pools[i++].first.channels) {
+        tallies =
+            reallocate(tallies, (size_t)count + (size_t)pools[i].first.channels, sizeof *tallies);
+        count_pool(context, &pools[i], tallies + count, &total);
+    }
+    for (int i = 0; top > 0 && i < count; i++)
+        keep_most_common(context, &tallies[i], top);
+
+    const pool_table table = pool_table_for(stream, form == AS_CSV ? ',' : '\t', pools, pool_count);
+    (form == AS_PLOT  ? plot_tallies
+     : form == AS_NPY ? write_tallies_npy
+                      : write_tallies_table)(&table, tallies, count);
+    close_output(stream);
+    note("%" PRId64 " samples: %" PRId64 " counted, %" PRId64 " missing",
+         total.present + total.missing, total.present, total.missing);
+    for (int i = 0; i < count; i++)
+        release_tally(&tallies[i]);
+    free(tallies);
+    close_pools(pools, pool_count);
+    bty_context_destroy(context);
+}
+
+const command count_command = {
+    "count", "list each distinct value with its count", INPUT_OPTIONS "--top --per ",
+    "usage: bintally count [FILE...] [options]\n"
+    "\n"
+    "Like sort -n | uniq -c, with memory for the distinct values alone. Draws bars on a terminal,\n"
+    "and writes TSV to a pipe. Each channel is counted apart.\n"
+    "\n"
+    "  --top N           only the N most common values, the commonest first\n"
+    "  --per file        count each file apart\n"
+    "  -o OUT            write to a .tsv, .csv or .npy file\n"
+    "  --format F        tsv, csv, npy or plot\n" INPUT_HELP "\n"
+    "examples:\n"
+    "  cut -d' ' -f9 access.log | bintally count\n"
+    "  bintally count labels.npy --top 10\n",
+    run};

@@ -1,0 +1,241 @@
+/* A first pass finds the extremes and the exact sum. Further ones narrow the quantiles. */
+#include "commands/commands.h"
+#include "output/cells.h"
+#include "output/file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Wider integers share Otsu's bins. Floats get as many as in scikit-image. */
+enum { MOST_OTSU_BINS = 1 << 22, FLOAT_OTSU_BINS = 256, MOST_DECIMALS = 16 };
+
+typedef struct request {
+    bty_context *context;
+    bty_fraction *fractions;
+    int count;
+    bty_quantile_method method;
+    bool otsu;
+} request;
+
+typedef struct summary {
+    bty_histogram *sum; /* one bin, with the samples as their own weights */
+    bty_totals totals;
+    uint64_t extremes[2]; /* holds two elements */
+    bool any;
+    bty_selection *selection;
+    int done;
+    bty_axis levels;
+    bty_histogram *otsu;
+} summary;
+
+typedef struct job {
+    const request *asked;
+    pool *from;
+    summary *channels;
+    int pass;
+} job;
+
+static void take_first_pass(void *visitor, int channel, const bty_array *samples) {
+    const job *self = visitor;
+    bty_context *context = self->asked->context;
+    summary *so_far = &self->channels[channel];
+    const bty_fill_options weighted = {sizeof weighted, .weights = samples};
+    check(context, bty_histogram_fill(context, so_far->sum, samples, &weighted));
+
+    const bty_type type = samples->type;
+    const size_t pair = 2 * bty_type_size(type);
+    void *both = (uint64_t[4]){0};
+    const bty_array found = bty_vector(both, type, BTY_HOST, 2);
+    check(context, bty_minmax(context, samples, 0, &found));
+    if (is_less(element_at(type, both, 1), element_at(type, both, 0)))
+        return;
+    memcpy((char *)both + pair, so_far->any ? so_far->extremes : both, pair);
+    const bty_array candidates = bty_vector(both, type, BTY_HOST, 4);
+    const bty_array extremes = bty_vector(so_far->extremes, type, BTY_HOST, 2);
+    check(context, bty_minmax(context, &candidates, 0, &extremes));
+    so_far->any = true;
+}
+
+static void take_later_pass(void *visitor, int channel, const bty_array *samples) {
+    const job *self = visitor;
+    bty_context *context = self->asked->context;
+    const summary *so_far = &self->channels[channel];
+    if (!so_far->done)
+        check(context, bty_selection_count(context, so_far->selection, samples));
+    if (so_far->otsu && self->pass == 1)
+        check(context, bty_histogram_fill(context, so_far->otsu, samples, NULL));
+}
+
+static void plan_otsu(const job *self, summary *so_far, const bty_array *range) {
+    bty_context *context = self->asked->context;
+    const number least = element_at(range->type, range->data, 0);
+    const number most = element_at(range->type, range->data, 1);
+    if (isinf(least.real) || isinf(most.real))
+        fail("%s holds an infinity, so it has no Otsu threshold", self->from->inputs->name);
+    bty_fit_options fit = BTY_INIT(fit);
+    fit.bins = !least.is_integer ? FLOAT_OTSU_BINS
+               : most.integer - least.integer < MOST_OTSU_BINS
+                   ? (int64_t)(most.integer - least.integer) + 1
+                   : MOST_OTSU_BINS;
+    check(context, bty_axis_fit(context, range, &fit, &so_far->levels));
+    check(context, bty_histogram_create(context, &so_far->levels, 1, NULL, &so_far->otsu));
+}
+
+static void plan_later_passes(const job *self, summary *so_far) {
+    const request *asked = self->asked;
+    so_far->totals.size = sizeof so_far->totals;
+    check(asked->context, bty_histogram_totals(asked->context, so_far->sum, 0, &so_far->totals));
+    so_far->done = !so_far->any;
+    if (so_far->done)
+        return;
+    const bty_array range = bty_vector(so_far->extremes, self->from->type, BTY_HOST, 2);
+    const bty_quantile_options how = {sizeof how, asked->method, &range};
+    check(asked->context, bty_selection_create(asked->context, range.type, asked->fractions,
+                                               asked->count, &how, &so_far->selection));
+    if (asked->otsu)
+        plan_otsu(self, so_far, &range);
+}
+
+static void run_passes(job *self) {
+    bty_context *context = self->asked->context;
+    summary *end = self->channels + self->from->first.channels;
+    const bty_axis everything = bty_edges_axis(1, (const double[]){-INFINITY, INFINITY});
+    const bty_histogram_options weighted = {sizeof weighted, .weighting = BTY_FLOAT_WEIGHTS};
+    for (summary *each = self->channels; each < end; each++)
+        check(context, bty_histogram_create(context, &everything, 1, &weighted, &each->sum));
+    visit_pool(self->from, take_first_pass, self);
+    for (summary *each = self->channels; each < end; each++)
+        plan_later_passes(self, each);
+    for (bool done = false; !done;) {
+        self->pass++;
+        visit_pool(self->from, take_later_pass, self);
+        done = true;
+        for (summary *each = self->channels; each < end; each++) {
+            if (!each->done)
+                check(context, bty_selection_narrow(context, each->selection, &each->done));
+            done = done && each->done;
+        }
+    }
+}
+
+/* The greatest integer of the lower class, or for floats the middle of its last bin. */
+static char *format_otsu(bty_context *context, const summary *found, bty_type type, char *text) {
+    const number least = element_at(type, found->extremes, 0);
+    const number most = element_at(type, found->extremes, 1);
+    if (!is_less(least, most))
+        return format_element(type, found->extremes, 0, text);
+    int64_t bin = 0;
+    check(context, bty_histogram_otsu(context, found->otsu, 0, &bin));
+    if (least.is_integer)
+        return format_integer(integer_edge(&found->levels, bin + 1) - 1, text);
+    double edges[FLOAT_OTSU_BINS + 1];
+    check(context, bty_axis_edges(context, &found->levels, edges));
+    return format_real(edges[bin] / 2 + edges[bin + 1] / 2, text);
+}
+
+static void write_figures(const job *self, const pool_table *table, const summary *found) {
+    const request *asked = self->asked;
+    bty_context *context = asked->context;
+    const bty_type type = self->from->type;
+    const bool picks = asked->method != BTY_LINEAR && asked->method != BTY_MIDPOINT;
+    char text[NUMBER_CHARS];
+    for (int i = 0; i < 2; i++)
+        put_cell(table->stream, table->separator, format_element(type, found->extremes, i, text));
+    double mean = 0;
+    bty_array out = bty_vector(&mean, BTY_F64, BTY_HOST, 1);
+    check(context, bty_histogram_read(context, found->sum, BTY_MEANS, 0, &out));
+    put_cell(table->stream, table->separator, format_real(mean, text));
+    out = bty_vector(allocate((size_t)asked->count, 8), picks ? type : BTY_F64, BTY_HOST,
+                     asked->count);
+    check(context, bty_selection_read(context, found->selection, &out));
+    for (int i = 0; i < asked->count; i++)
+        put_cell(table->stream, table->separator, format_element(out.type, out.data, i, text));
+    free(out.data);
+    if (asked->otsu)
+        put_cell(table->stream, table->separator, format_otsu(context, found, type, text));
+}
+
+static void write_header(const request *asked, const pool_table *table) {
+    const char *const names[] = {"missing", "min", "max", "mean"};
+    begin_header(table);
+    fputs("n", table->stream);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        put_cell(table->stream, table->separator, names[i]);
+    for (const bty_fraction *each = asked->fractions; each < asked->fractions + asked->count;
+         each++) {
+        const uint64_t scale = each->denominator / 100;
+        char decimals[NUMBER_CHARS];
+        format_integer(scale + each->numerator % scale, decimals);
+        fprintf(table->stream, "%cp%" PRIu64 "%s%s", table->separator, each->numerator / scale,
+                scale > 1 ? "." : "", decimals + 1);
+    }
+    if (asked->otsu)
+        put_cell(table->stream, table->separator, "otsu");
+    putc('\n', table->stream);
+}
+
+static void summarise(const request *asked, pool *from, const pool_table *table, bool first) {
+    job self = {asked, from, allocate((size_t)from->first.channels, sizeof(summary)), 0};
+    run_passes(&self);
+    if (first)
+        write_header(asked, table);
+    for (int channel = 0; channel < from->first.channels; channel++) {
+        const summary *found = &self.channels[channel];
+        begin_row(table, from, channel);
+        fprintf(table->stream, "%" PRIu64 "%c%" PRIu64, found->totals.in_range, table->separator,
+                found->totals.missing + (uint64_t)from->dropped);
+        if (found->any)
+            write_figures(&self, table, found);
+        for (int i = 0; !found->any && i < 3 + asked->count + asked->otsu; i++)
+            put_cell(table->stream, table->separator, "nan");
+        putc('\n', table->stream);
+        bty_histogram_destroy(asked->context, found->sum);
+        bty_histogram_destroy(asked->context, found->otsu);
+        bty_selection_destroy(found->selection);
+    }
+    free(self.channels);
+    release_held_samples(from);
+}
+
+static void run(options *given) {
+    static const char *const methods[] = {"linear",   "lower",        "higher", "nearest",
+                                          "midpoint", "inverted_cdf", NULL};
+    const bool as_csv = output_format(given, (const char *const[]){"tsv", "csv", NULL}) == 1;
+    if (given->per)
+        choice_option("--per", given->per, (const char *const[]){"file", NULL});
+    request asked = {.otsu = given->otsu != NULL};
+    if (given->method)
+        asked.method = (bty_quantile_method)choice_option("--method", given->method, methods);
+    asked.fractions = percentages_option("-p", given->percentiles ? given->percentiles : "50,90,99",
+                                         MOST_DECIMALS, &asked.count);
+    asked.context = open_context(given);
+    FILE *stream = open_output(given->output);
+    int count = 0;
+    pool *pools = open_pools(asked.context, given, POOL_REREAD, &count);
+    const pool_table table = pool_table_for(stream, as_csv ? ',' : '\t', pools, count);
+    for (int i = 0; i < count; i++)
+        summarise(&asked, &pools[i], &table, i == 0);
+    close_output(stream);
+    close_pools(pools, count);
+    free(asked.fractions);
+    bty_context_destroy(asked.context);
+}
+
+const command stats_command = {
+    "stats", "give the extremes, the exact mean and exact percentiles",
+    INPUT_OPTIONS "-p --method --otsu --per ",
+    "usage: bintally stats [FILE...] [options]\n"
+    "\n"
+    "Writes a row for each channel. n counts the values that are not missing. Input of any size\n"
+    "is read a few times over, and never held whole.\n"
+    "\n"
+    "  -p A,B,...        percentiles, as exact decimals; 50,90,99 by default\n"
+    "  --method M        linear (the default), lower, higher, nearest, midpoint or inverted_cdf\n"
+    "  --otsu            add Otsu's threshold: the foreground is above it\n"
+    "  --per file        take each file apart\n"
+    "  -o OUT            write to a .tsv or .csv file\n"
+    "  --format F        tsv or csv\n" INPUT_HELP "\n"
+    "examples:\n"
+    "  cut -f3 requests.log | bintally stats -p 50,99,99.9\n"
+    "  bintally stats cells.png --otsu\n",
+    run};

@@ -1,0 +1,25 @@
+/* The cells of TSV and CSV. */
+#ifndef CLI_OUTPUT_CELLS_H
+#define CLI_OUTPUT_CELLS_H
+
+#include "pool.h"
+
+/* Text from a file or an argument, then `suffix` and a separator. It stays one cell of text: a
+ * spreadsheet must not take it for a formula. */
+void put_name(FILE *stream, const char *name, const char *suffix, char separator);
+/* A number, followed or preceded by a separator. */
+void put_key(FILE *stream, const char *text, char separator);
+void put_cell(FILE *stream, char separator, const char *text);
+
+/* A table with rows for each channel of some pools, which start by naming those that differ. */
+typedef struct pool_table {
+    FILE *stream;
+    char separator;
+    bool has_files, has_channels;
+} pool_table;
+
+pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count);
+void begin_header(const pool_table *table);
+void begin_row(const pool_table *table, const pool *from, int channel);
+
+#endif

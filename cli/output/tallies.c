@@ -1,0 +1,76 @@
+#include "output/tallies.h"
+
+#include "formats/npy.h"
+#include "output/canvas.h"
+#include "output/file.h"
+
+#include <inttypes.h>
+
+static char *format_value(const tally *shown, int64_t index, char text[NUMBER_CHARS]) {
+    return format_element(shown->from->type, shown->values, index, text);
+}
+
+void write_tallies_table(const pool_table *table, const tally *tallies, int count) {
+    begin_header(table);
+    fprintf(table->stream, "value%ccount\n", table->separator);
+    for (const tally *shown = tallies; shown < tallies + count; shown++) {
+        for (int64_t i = 0; i < shown->length; i++) {
+            char text[NUMBER_CHARS];
+            begin_row(table, shown->from, shown->channel);
+            put_key(table->stream, format_value(shown, i, text), table->separator);
+            put_key(table->stream, format_integer(shown->counts[i], text), '\n');
+            check_output(table->stream);
+        }
+    }
+}
+
+void write_tallies_npy(const pool_table *table, const tally *tallies, int count) {
+    const char *const names[] = {"channel", "value", "count"};
+    const bty_type types[] = {BTY_I64, tallies->from->type, BTY_I64};
+    const size_t size = bty_type_size(types[1]);
+    const int skipped = !table->has_channels;
+    int64_t length = 0;
+    for (int i = 0; i < count; i++)
+        length += tallies[i].length;
+    write_npy_record_header(table->stream, names + skipped, types + skipped, 3 - skipped, length);
+    for (const tally *shown = tallies; shown < tallies + count; shown++) {
+        for (int64_t i = 0; i < shown->length; i++) {
+            fwrite(&(int64_t){shown->channel}, sizeof(int64_t), table->has_channels, table->stream);
+            fwrite(shown->values + (size_t)i * size, size, 1, table->stream);
+            fwrite(shown->counts + i, sizeof *shown->counts, 1, table->stream);
+        }
+        check_output(table->stream);
+    }
+}
+
+static void draw_tally(const canvas *on, const tally *shown) {
+    char text[NUMBER_CHARS];
+    int value_width = 1;
+    int64_t top = 1;
+    for (int64_t i = 0; i < shown->length; i++) {
+        value_width = clamp((int)strlen(format_value(shown, i, text)), value_width, NUMBER_CHARS);
+        top = shown->counts[i] > top ? shown->counts[i] : top;
+    }
+    const int count_width = (int)strlen(format_integer(top, text));
+    const int room = EIGHTHS * clamp(on->width - value_width - count_width - 5, 1, 100);
+    for (int64_t i = 0; i < shown->length; i++) {
+        fprintf(on->stream, "%*s  %*" PRId64 " ", value_width, format_value(shown, i, text),
+                count_width, shown->counts[i]);
+        draw_bar(on, clamp((int)lround((double)shown->counts[i] / (double)top * room), 1, room));
+        check_output(on->stream);
+    }
+}
+
+void plot_tallies(const pool_table *table, const tally *tallies, int count) {
+    canvas on = canvas_for(table->stream);
+    on.view = &(bins_view){.has_files = table->has_files, .has_channels = table->has_channels};
+    for (const tally *shown = tallies; shown < tallies + count; shown++) {
+        const char *const *names = shown->from->first.channel_names;
+        const series which = {shown->from->inputs->name, 0, shown->channel,
+                              names ? names[shown->channel] : NULL};
+        fputs(shown > tallies ? "\n" : "", on.stream);
+        begin_series(&on, &which);
+        fputs("count\n", on.stream);
+        draw_tally(&on, shown);
+    }
+}

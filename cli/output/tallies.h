@@ -1,0 +1,21 @@
+/* Distinct values with their counts, ready to be shown. */
+#ifndef CLI_OUTPUT_TALLIES_H
+#define CLI_OUTPUT_TALLIES_H
+
+#include "output/cells.h"
+
+/* Of one channel of a pool, in the pool's type. */
+typedef struct tally {
+    const pool *from;
+    int channel;
+    char *values;
+    int64_t *counts;
+    int64_t length;
+} tally;
+
+void write_tallies_table(const pool_table *table, const tally *tallies, int count);
+/* As records. The tallies are of one pool. */
+void write_tallies_npy(const pool_table *table, const tally *tallies, int count);
+void plot_tallies(const pool_table *table, const tally *tallies, int count);
+
+#endif

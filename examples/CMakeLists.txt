@@ -1,0 +1,5 @@
+foreach(name counting_sort image_histogram)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE bintally::static)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
