@@ -48,8 +48,8 @@ add_objects(bintally_common
   core/threads.c core/tiling.c core/wide_float.c
   cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c
   cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/gather.c cpu/isa.c cpu/levels.c
-  cpu/radix.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c cpu/selection.c cpu/shares.c
-  cpu/survey.c)
+  cpu/radix.c cpu/radix_halves.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c
+  cpu/selection.c cpu/shares.c cpu/survey.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(bintally_common PRIVATE OpenMP::OpenMP_C)
 add_class_objects(bintally_rule core/rule_plan.c)
@@ -58,9 +58,13 @@ add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # cpu/isa.c checks for the same features. Generic tuning would make GCC avoid gathers.
   add_kernels(avx2 -mavx2 -mbmi2 -mtune=skylake)
-  add_kernels(avx512 -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2 -mavx512bitalg
-              -mgfni -mbmi2 -mprefer-vector-width=512 -mtune=icelake-server)
-  target_sources(bintally_avx512 PRIVATE cpu/kernels/bytes_avx512.c)
+  add_kernels(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi2 -mprefer-vector-width=512
+              -mtune=icelake-server)
+  set(byte_kernels cpu/kernels/bytes_avx512.c cpu/kernels/look_up_avx512.c)
+  set_source_files_properties(${byte_kernels} PROPERTIES COMPILE_OPTIONS
+    "-mavx512vbmi;-mavx512vbmi2;-mavx512bitalg;-mgfni")
+  target_sources(bintally_avx2 PRIVATE cpu/kernels/partition.c)
+  target_sources(bintally_avx512 PRIVATE cpu/kernels/partition.c ${byte_kernels})
 endif()
 
 if(BINTALLY_HAS_CUDA)

@@ -67,13 +67,37 @@ bty_status bty_selection_read(bty_context *context, const bty_selection *selecti
                bty_flat_copy(out->data, results, (size_t)(selection->count * size)));
 }
 
+/* Once few values are still in question, a pass on the CPU sets them aside for those after it. */
+static bty_status plan_keeping(bty_work *work, bty_selection *selection, const bty_array *values,
+                               bty_keeping *keeping) {
+    enum { MOST_KEPT = 1 << 20, LEAST_VALUES_PER_KEPT = 16 };
+    int64_t room = 0;
+    for (int64_t i = 0; selection->passes > 0 && room <= MOST_KEPT && i < 2 * selection->count; i++)
+        if (i == 0 || selection->targets[i].start != selection->targets[i - 1].start)
+            room += (int64_t)selection->targets[i].keys;
+    if (work->processor != BTY_HOST || keeping->elements || selection->step.shift == 0 ||
+        room == 0 || room > bty_min(bty_array_elements(values) / LEAST_VALUES_PER_KEPT, MOST_KEPT))
+        return BTY_OK;
+    keeping->room = room;
+    selection->step.keeping = keeping;
+    return bty_take(work, room * bty_size_of(values->type), "the values in question",
+                    &keeping->elements);
+}
+
 static bty_status run_passes(bty_work *work, bty_selection *selection, bty_array values,
                              const bty_array *out) {
     BTY_TRY(bty_check_quantile_output(work->context, selection, out));
     BTY_TRY(bty_upload(work, &values));
+    bty_keeping keeping = {0};
     for (int done = 0; !done;) {
+        BTY_TRY(plan_keeping(work, selection, &values, &keeping));
         BTY_TRY(bty_selection_count(work->context, selection, &values));
         BTY_TRY(bty_selection_narrow(work->context, selection, &done));
+        if (selection->step.keeping && keeping.count <= keeping.room) {
+            values = bty_vector(keeping.elements, values.type, BTY_HOST, keeping.count);
+            selection->seen = (uint64_t)keeping.count;
+        }
+        selection->step.keeping = NULL;
     }
     return bty_selection_read(work->context, selection, out);
 }

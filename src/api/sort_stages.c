@@ -3,7 +3,7 @@
 /* From this many 16-bit keys, counting all their patterns costs less than finding their range. */
 enum { KEYS_FOR_ALL_HALVES = 1 << 21 };
 /* Keys per bin that repay zeroing, scanning and expanding it. */
-enum { LEAST_KEYS_PER_BIN = 2 };
+enum { LEAST_KEYS_PER_BIN = 4 };
 
 bty_status bty_survey_keys(bty_work *work, bty_sort_job *job) {
     const bty_type type = job->order.type;

@@ -98,12 +98,19 @@ BTY_INLINE uint64_t bty_store_run(const bty_runs_job *job, int size, int64_t ite
     return job->ends ? job->ends[item] : (uint64_t)item + 1;
 }
 
+/* Where the CPU copies the elements that a pass counts, in any order. */
+typedef struct bty_keeping {
+    char *elements;
+    int64_t room, count; /* the count goes on past the room */
+} bty_keeping;
+
 /* A pass of a selection. From each start runs an interval of 2^digit_bits cells, each of 2^shift
  * keys. The starts rise, and a key belongs to the last interval that it reaches, if to any. */
 typedef struct bty_step {
     bty_order order;
     const uint64_t *starts;
     uint32_t intervals, digit_bits, shift;
+    bty_keeping *keeping; /* or null */
 } bty_step;
 
 /* More cells than this are slow on a GPU: they do not fit 48 KiB of shared memory. */

@@ -86,6 +86,12 @@ typedef struct bty_kernels {
     /* `words` is aligned to 64 bytes. */
     void (*sort_words)(uint32_t *words, int count);
 
+    /* Null without vectors. Elements whose keys are at most `pivot`, which is not the greatest key
+     * of the type, go to `low` and the others to `high`. Both have room for all, and either may be
+     * `from`. Returns how many went low. */
+    int64_t (*partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
+                         void *low, void *high);
+
     /* These do the elements of a job from `begin` up to `end`. A scan starts from `carry`, and
      * returns whether all its sums fit. */
     void (*expand)(const bty_expand_job *job, int64_t begin, int64_t end);

@@ -103,7 +103,7 @@ static void sort_buckets(const split *whole, int64_t first, int64_t last) {
             bucket++;
         const bty_part part = stretch_of(whole, begin, start_of(whole, bucket), reused);
         if (part.length > 0 && part.length <= last - first)
-            bty_sort_part(whole->sorter, &part);
+            bty_sort_part(whole->sorter, &part, true);
     }
 }
 
@@ -117,8 +117,12 @@ static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_su
     sort_buckets(&whole, 0, part->length);
 }
 
-void bty_sort_part(const bty_sorter *sorter, const bty_part *part) {
-    if (!keep_order(sorter, part, 1))
+void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve) {
+    if (keep_order(sorter, part, 1))
+        return;
+    if (may_halve && bty_halving_pays(sorter, part->length))
+        bty_sort_halves(sorter, part);
+    else
         sort_surveyed(sorter, part,
                       sorter->for_keys->survey(&sorter->order, part->from.keys, part->length));
 }
@@ -135,9 +139,16 @@ static void take_tasks(void *shared, int worker) {
  * any bucket that is longer than a task. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           bty_survey keys, int64_t *places) {
-    const int shares = bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
+    const bool halves = bty_halving_pays(sorter, part->length);
+    const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
+                           ? 1
+                           : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
+    if (shares == 1 && halves) {
+        bty_sort_halves(sorter, part);
+        return;
+    }
     if (shares == 1) {
         sort_surveyed(sorter, part, keys);
         return;

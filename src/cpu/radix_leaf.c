@@ -26,7 +26,7 @@ static void settle_ties(const bty_sorter *sorter, const bty_part *part, const ui
         while (end < part->length && words[end] >> index_bits == top)
             end++;
         const bty_pairs run = bty_pairs_at(sorter, part->to, begin);
-        bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin});
+        bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin}, false);
     }
 }
 

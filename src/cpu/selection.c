@@ -29,6 +29,37 @@ static void flush(counter *self) {
     self->unflushed = 0;
 }
 
+/* After the first pass, most keys are in no interval. Returns how many cells are left. */
+static int64_t drop_outsiders(const pass *job, uint32_t *cells, int count) {
+    const bty_kernels *kernels = job->sweep.kernels;
+    const uint32_t none = bty_step_cells(job->step);
+    if (!kernels->partition || (cells[0] != none && cells[count - 1] != none))
+        return count;
+    const bty_order order = bty_order_for(BTY_U32, false);
+    uint32_t outsiders[BTY_KEY_BATCH];
+    return kernels->partition(&order, none - 1, cells, count, cells, outsiders);
+}
+
+static void keep_insiders(const bty_step *step, const char *elements, const uint32_t *cells,
+                          int count) {
+    const int size = bty_size_of(step->order.type);
+    const uint32_t none = bty_step_cells(step);
+    int inside = 0;
+    for (int i = 0; i < count; i++)
+        inside += cells[i] != none;
+    if (inside == 0)
+        return;
+    int64_t place = __atomic_fetch_add(&step->keeping->count, inside, __ATOMIC_RELAXED);
+    if (place + inside > step->keeping->room)
+        return;
+    for (int64_t i = 0; inside > 0; i++) {
+        if (cells[i] != none) {
+            memcpy(step->keeping->elements + place++ * size, elements + i * size, (size_t)size);
+            inside--;
+        }
+    }
+}
+
 static void count_elements(void *taker, const void *elements, int64_t count) {
     counter *self = taker;
     const bty_kernels *kernels = self->job->sweep.kernels;
@@ -38,7 +69,9 @@ static void count_elements(void *taker, const void *elements, int64_t count) {
         const int batch = (int)bty_min(count - done, BTY_KEY_BATCH);
         kernels->keys[size]->find_cells(self->job->step, (const char *)elements + done * size,
                                         batch, cells);
-        kernels->count_cells(cells, batch, self->own);
+        if (self->job->step->keeping)
+            keep_insiders(self->job->step, (const char *)elements + done * size, cells, batch);
+        kernels->count_cells(cells, drop_outsiders(self->job, cells, batch), self->own);
     }
     if ((self->unflushed += count) > INT32_MAX)
         flush(self);

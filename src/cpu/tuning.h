@@ -1,4 +1,4 @@
-/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen 4 and Zen 5. */
+/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen and Intel Xeon. */
 #ifndef BTY_CPU_TUNING_H
 #define BTY_CPU_TUNING_H
 
@@ -66,6 +66,11 @@ enum {
     BTY_LEAST_DIGIT_BITS = 8,
     /* Up to this many keys, the sorting network beats a further pass. */
     BTY_LEAF_KEYS = 2048,
+    /* A vector holds few 64-bit integers, so once they leave the L2 cache a radix pass beats
+     * splitting in two. Floats' top bits are too skewed for that. */
+    BTY_MOST_HALVED_WIDE_KEYS = 1 << 17,
+    /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
+    BTY_LEAST_SHARED_KEYS = 1 << 18,
     /* Fewer words are not worth padding to a square of vectors. */
     BTY_MOST_INSERTED_WORDS = 12,
     /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */

@@ -34,7 +34,7 @@ struct Batch {
             // next trip's lines makes up for that.
             const uint32_t line = threadIdx.x * uint32_t(128 / sizeof(Element));
             if (line < patches.trip && start + share.step + line < share.patch.columns)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(trip + share.step + line));
+                prefetch_line(trip + share.step + line);
         } else {
 #pragma unroll
             for (int k = 0; k < BATCH; k++) {

@@ -1,5 +1,6 @@
 // A counting sort's fill. A block owns a stretch of the output, not a bin, so skew costs nothing.
 #include "cuda/sweep.cuh"
+#include "cuda/warp.cuh"
 
 namespace bty {
 namespace {
@@ -13,6 +14,21 @@ struct ExpandPlan {
 // The bin of an index of the output, which is known to be from `first` to `last`.
 __device__ int64_t bin_at(const bty_expand_job &job, int64_t index, int64_t first, int64_t last) {
     return first + bty_count_up_to(job.ends + first, last - first, job.skip + uint64_t(index));
+}
+
+// The same over all bins, for one index in each half of a warp. Its lanes probe together, so a
+// search takes a quarter of the trips to memory.
+__device__ int64_t find_bin_together(const bty_expand_job &job, int64_t index) {
+    constexpr int HALF = WARP / 2, HALF_BITS = 4;
+    const int top_bit = bty_bit_length(uint64_t(job.bins - 1) | 1) - 1;
+    int64_t bin = 0;
+    for (int shift = top_bit / HALF_BITS * HALF_BITS; shift >= 0; shift -= HALF_BITS) {
+        const int64_t probe = bin + (int64_t(lane_number() % HALF + 1) << shift) - 1;
+        const bool passed = probe < job.bins - 1 && job.ends[probe] <= job.skip + uint64_t(index);
+        const unsigned votes = __ballot_sync(ALL_LANES, passed) >> (lane_number() & HALF);
+        bin += int64_t(__popc(votes % (1U << HALF))) << shift;
+    }
+    return bin;
 }
 
 template <int Size>
@@ -29,29 +45,29 @@ __global__ void __launch_bounds__(RESIDENT_THREADS)
     const int64_t stretch = int64_t(blockDim.x) * plan.vectors * N;
     const int64_t begin = blockIdx.x * stretch - int64_t(uintptr_t(job.out) % 16 / Size);
     const int64_t end = bty_min(begin + stretch, job.length);
-    // Two lanes find the stretch's first and last bin at once.
     const int64_t found =
-        bin_at(job, threadIdx.x % 2 ? end - 1 : bty_max(begin, 0), 0, job.bins - 1);
+        find_bin_together(job, lane_number() < WARP / 2 ? bty_max(begin, 0) : end - 1);
     int64_t bin = __shfl_sync(ALL_LANES, found, 0);
-    const int64_t last = bty_max(__shfl_sync(ALL_LANES, found, 1), bin);
+    const int64_t last = bty_max(__shfl_sync(ALL_LANES, found, WARP / 2), bin);
 
     Element *out = static_cast<Element *>(job.out);
+    int64_t reach = int64_t(job.ends[bin] - job.skip);
+    // Looks at the next bin before it searches.
+    const auto key_at = [&](int64_t index) {
+        if (reach <= index && bin < last && (reach = int64_t(job.ends[++bin] - job.skip)) <= index)
+            reach = int64_t(job.ends[bin = bin_at(job, index, bin, last)] - job.skip);
+        return Element(job.first + uint64_t(bin) * job.step);
+    };
     for (int64_t at = begin + threadIdx.x * N; at < end; at += blockDim.x * N) {
-        const auto key = [&] { return Element(job.first + uint64_t(bin) * job.step); };
-        const auto reach = [&] { return int64_t(job.ends[bin] - job.skip); };
-        bin = bin_at(job, bty_max(at, 0), bin, last);
-        alignas(16) Element keys[N];
-        if (reach() >= at + N) {
+        alignas(16) Element keys[N] = {key_at(at)};
+        if (reach >= at + N) {
 #pragma unroll
-            for (Element &each : keys)
-                each = key();
+            for (int i = 1; i < N; i++)
+                keys[i] = keys[0];
         } else {
 #pragma unroll
-            for (int i = 0; i < N; i++) {
-                if (bin < last && reach() <= at + i && (++bin, reach() <= at + i))
-                    bin = bin_at(job, at + i, bin, last);
-                keys[i] = key();
-            }
+            for (int i = 1; i < N; i++)
+                keys[i] = key_at(at + i);
         }
         if (at >= 0 && at + N <= end) {
             uint4 vector;

@@ -1,40 +1,42 @@
-// A stable radix sort, from the lowest digit that varies to the highest.
+// A stable radix sort, from the lowest digit that varies to the highest. CUB's sort is as
+// quick on plain keys, but it orders NaNs by their bits, cannot check or subtract a range, and
+// needs an argsort's indices written out first.
 #include "cuda/radix.cuh"
-
-#include <stdlib.h>
 
 namespace bty {
 namespace {
 
 struct RadixKernels {
     void (*count)(RadixPass), (*scatter)(RadixPass);
-    int threads, tile;
+    int threads, tile, shared_bytes;
 };
 
-template <int KeySize, class Value, int Threads, int N, int Blocks>
-RadixKernels kernels_of() {
-    return {count_digits<KeySize, Threads * N>, scatter_tile<KeySize, Value, Threads, N, Blocks>,
-            Threads, Threads * N};
+template <int KeySize, int ValueSize, int N>
+RadixKernels kernels_of(int threads) {
+    static_assert(N * RADIX_THREADS_STEP % RADIX_TILE_MULTIPLE == 0);
+    return {count_digits<KeySize>, scatter_tile<KeySize, ValueSize, N>, threads, threads * N,
+            tile_shared_bytes<KeySize, ValueSize, N>(threads)};
 }
 
-RadixKernels choose_kernels(const bty_sort_job &job) {
-    const int variant = getenv("VARIANT") ? atoi(getenv("VARIANT")) : 0; // EXPERIMENT
-    if (variant && bty_size_of(job.order.type) == 4) {
-        if (job.value_size == 8)
-            return variant == 1   ? kernels_of<4, unsigned long long, 256, 16, 3>()
-                   : variant == 2 ? kernels_of<4, unsigned long long, 512, 8, 3>()
-                                  : kernels_of<4, unsigned long long, 256, 16, 2>();
-        return variant == 1   ? kernels_of<4, uint32_t, 256, 24, 3>()
-               : variant == 2 ? kernels_of<4, uint32_t, 256, 16, 4>()
-                              : kernels_of<4, uint32_t, 384, 16, 2>();
+// The largest tile that fits, if there are enough keys to give each multiprocessor one.
+template <int KeySize, int ValueSize>
+RadixKernels fit_kernels(const bty_context *context, int64_t length) {
+    constexpr int N = RADIX_KEYS_PER_THREAD[KeySize / 8][ValueSize / 4];
+    for (int threads = RADIX_THREADS; threads >= DIGITS; threads -= RADIX_THREADS_STEP) {
+        const RadixKernels large = kernels_of<KeySize, ValueSize, N>(threads);
+        if (large.shared_bytes <= shared_memory_limit(context) &&
+            length / large.tile >= context->cuda->multiprocessors)
+            return large;
     }
+    return kernels_of<KeySize, ValueSize, RADIX_FEW_KEYS_PER_THREAD>(DIGITS);
+}
+
+RadixKernels choose_kernels(const bty_context *context, const bty_sort_job &job, int value_size) {
     return with_size(bty_size_of(job.order.type), [&](auto size) {
         constexpr int SIZE = size();
-        if constexpr (SIZE < 8) {
-            if (job.value_size < 8)
-                return kernels_of<SIZE, uint32_t, 512, 16, 2>();
-        }
-        return kernels_of<SIZE, unsigned long long, 512, 8, 2>();
+        return value_size == 0   ? fit_kernels<SIZE, 0>(context, job.length)
+               : value_size <= 4 ? fit_kernels<SIZE, 4>(context, job.length)
+                                 : fit_kernels<SIZE, 8>(context, job.length);
     });
 }
 
@@ -50,14 +52,18 @@ bty_status make_way(bty_context *context, char *&from, char *to, char *spare, in
 
 bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     const UseGpu use(context->gpu);
-    const RadixKernels kernels = choose_kernels(*job);
+    // Indices are widened only by the last pass, if 32 bits hold them.
+    const int value_size = job->indices && job->length <= UINT32_MAX ? 4 : job->value_size;
+    const RadixKernels kernels = choose_kernels(context, *job, value_size);
     const int64_t tiles = bty_divide_up(job->length, kernels.tile);
     RadixPass pass = {};
     pass.order = job->order;
     pass.least = job->keys.least;
     pass.span = job->keys.most - job->keys.least;
     pass.shift = uint32_t(bty_low_bit(job->keys));
-    pass.value_size = job->value_size;
+    pass.load_size = value_size;
+    pass.tile = kernels.tile;
+    pass.ahead = context->cuda->multiprocessors / (value_size > 0 ? 2 : 4);
     pass.length = job->length;
     pass.from = job->from;
     pass.groups = bty_divide_up(tiles, RADIX_GROUP_TILES);
@@ -83,9 +89,11 @@ bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     for (; passes > 0; passes--, pass.shift += DIGIT_BITS, pass.from = pass.to) {
         pass.to = passes % 2 ? job->to : job->spare;
         pass.to.keys = passes == 1 && job->indices ? nullptr : pass.to.keys;
+        pass.store_size = passes == 1 ? job->value_size : value_size;
         BTY_TRY(queue(context, kernels.count, {int(pass.groups), DIGITS, 0}, pass, "sorting"));
         BTY_TRY(scan(context, &sums));
-        BTY_TRY(queue(context, kernels.scatter, {int(tiles), kernels.threads, 0}, pass, "sorting"));
+        BTY_TRY(queue(context, kernels.scatter, {int(tiles), kernels.threads, kernels.shared_bytes},
+                      pass, "sorting"));
     }
     return BTY_OK;
 }

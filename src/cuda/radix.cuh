@@ -2,6 +2,7 @@
 // bits, and become keys only while a digit is taken.
 #pragma once
 
+#include "cuda/counters/common.cuh"
 #include "cuda/sweep.cuh"
 #include "cuda/warp.cuh"
 
@@ -13,7 +14,8 @@ struct RadixPass {
     bty_order order;
     uint64_t least, span; // of the keys
     uint32_t shift;
-    int value_size;
+    int load_size, store_size; // of the values
+    int tile, ahead;           // keys in a block, and how many blocks ahead to prefetch
     int64_t length;
     bty_pairs from, to; // null from.values stand for 0, 1, 2 ...; null to.keys drops the keys
 
@@ -24,30 +26,24 @@ struct RadixPass {
 
     int *stopped; // set, in GPU memory, when a key is outside the range
     int *fault;
+    int minus_one = -1;
 };
 
-// A thread's keys of a tile, a warp's width apart. A warp has a stretch of consecutive ones.
-template <int KeySize, int N>
-struct TileKeys {
-    using Word = WordFor<KeySize>;
-    Word bits[N];
-
-    // Calls visit(k, key - least).
-    template <class Visit>
-    __device__ void for_each(const RadixPass &pass, Visit visit) const {
-        const auto visit_all = [&](bool plain) {
+// Calls visit(k, key - least) for each of a thread's elements.
+template <class Word, int N, class Visit>
+__device__ void visit_offsets(const RadixPass &pass, const Word (&elements)[N], Visit visit) {
+    const auto visit_all = [&](bool plain) {
 #pragma unroll
-            for (int k = 0; k < N; k++)
-                visit(k, key_of(plain, pass.order, bits[k]) - Word(pass.least));
-        };
-        if (pass.order.plain)
-            visit_all(true);
-        else
-            visit_all(false);
-    }
-};
+        for (int k = 0; k < N; k++)
+            visit(k, key_of(plain, pass.order, elements[k]) - Word(pass.least));
+    };
+    if (pass.order.plain)
+        visit_all(true);
+    else
+        visit_all(false);
+}
 
-// Loads a thread's elements, of which `left` lie before the end of the array.
+// Loads a thread's elements, a warp's width apart. The array ends `left` after the first.
 template <class Element, class Word, int N>
 __device__ void load_striped(const char *array, int64_t first, int left, Word (&words)[N]) {
     const Element *from = as_base(reinterpret_cast<const Element *>(array) + first);
@@ -68,23 +64,22 @@ __device__ uint32_t digit_of(const RadixPass &pass, Word offset) {
 }
 
 // A block counts a group of tiles.
-template <int KeySize, int Tile>
+template <int KeySize>
 __global__ void __launch_bounds__(DIGITS) count_digits(const __grid_constant__ RadixPass pass) {
-    constexpr int N = 16;
-    static_assert(Tile % (WARP * N) == 0, "a warp keeps to one tile at a time");
+    constexpr int N = RADIX_TILE_MULTIPLE / WARP;
     __shared__ uint32_t counts[RADIX_GROUP_TILES][DIGITS];
     for (auto &tile : counts)
         tile[threadIdx.x] = 0;
     __syncthreads();
-    const int64_t begin = int64_t(blockIdx.x) * RADIX_GROUP_TILES * Tile;
-    const int length = int(bty_min(pass.length - begin, RADIX_GROUP_TILES * Tile));
+    const int64_t begin = int64_t(blockIdx.x) * RADIX_GROUP_TILES * pass.tile;
+    const int length = int(bty_min(pass.length - begin, RADIX_GROUP_TILES * pass.tile));
     WordFor<KeySize> most = 0;
     for (int at = int(first_place(N)); at < length; at += DIGITS * N) {
-        TileKeys<KeySize, N> keys;
-        load_striped<ElementOf<KeySize>>(pass.from.keys, begin + at, length - at, keys.bits);
-        uint32_t *tile = counts[at / Tile];
+        WordFor<KeySize> keys[N];
+        load_striped<ElementOf<KeySize>>(pass.from.keys, begin + at, length - at, keys);
+        uint32_t *tile = counts[at / pass.tile];
         const auto count = [&](bool whole) {
-            keys.for_each(pass, [&](int k, auto offset) {
+            visit_offsets(pass, keys, [&](int k, auto offset) {
                 if (whole || k * WARP < length - at) {
                     most = max(most, offset);
                     atomicAdd(tile + digit_of(pass, offset), 1);
@@ -108,85 +103,102 @@ __global__ void __launch_bounds__(DIGITS) count_digits(const __grid_constant__ R
     pass.group_offsets[threadIdx.x * pass.groups + blockIdx.x] = total;
 }
 
+// The lanes that agree with this one on a bit of their digits. A multiplication inverts the vote,
+// because the units that do logic are the busy ones. `minus_one` is hidden from the compiler.
+__device__ inline unsigned lanes_agreeing(uint32_t digit, int bit, int minus_one) {
+    unsigned lanes;
+    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                 "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
+                 : "=&r"(lanes)
+                 : "r"(digit), "r"(1U << bit), "r"(minus_one));
+    return lanes;
+}
+
 // The lanes that have this lane's digit. Eight votes are quicker than __match_any_sync().
-__device__ inline unsigned lanes_alike(uint32_t digit) {
+__device__ inline unsigned lanes_alike(uint32_t digit, int minus_one) {
     unsigned alike = ALL_LANES;
 #pragma unroll
-    for (int bit = 0; bit < DIGIT_BITS; bit++) {
-        unsigned same;
-        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-                     "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
-                     : "=r"(same)
-                     : "r"(digit), "r"(1U << bit));
-        alike &= same;
-    }
+    for (int bit = 0; bit < DIGIT_BITS; bit += 2)
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" // the AND of all three
+            : "+r"(alike)
+            : "r"(lanes_agreeing(digit, bit, minus_one)),
+              "r"(lanes_agreeing(digit, bit + 1, minus_one)));
     return alike;
 }
 
-// Sorts a tile by its digit in shared memory, so that the stores of each digit coalesce.
-template <int KeySize, class Value, int Threads, int N>
+// The start of a block's shared memory. Each warp's counts follow, then the keys and the values.
+struct TileHeader {
+    int64_t shifts[DIGITS]; // from a place in the sorted tile to one in the output
+    uint32_t warp_totals[DIGITS / WARP];
+};
+
+template <int KeySize, int ValueSize, int N>
+constexpr int tile_shared_bytes(int threads) {
+    return int(sizeof(TileHeader)) + threads / WARP * DIGITS * 4 +
+           threads * N * (int(sizeof(WordFor<KeySize>)) + ValueSize);
+}
+
+// Sorts a tile by its digit in shared memory, so that the stores of each digit coalesce. Each warp
+// counts its digits first, so an element's place is known as soon as it is ranked and no register
+// has to hold the rank. ValueSize is 0, 4 or 8: narrower values are widened meanwhile.
+template <int KeySize, int ValueSize, int N>
 class TileSorter {
     using Key = WordFor<KeySize>;
-    static constexpr int WARPS = Threads / WARP, TILE = Threads * N;
-    static_assert(Threads >= DIGITS && TILE <= 1 << 16);
+    using Value = WordFor<ValueSize>;
 
   public:
-    struct Shared {
-        union {
-            Key keys[TILE];
-            Value values[TILE];
-        };
-        uint16_t counts[WARPS][DIGITS]; // then, where each warp's keys of a digit start
-        int64_t shifts[DIGITS];         // from a place in the sorted tile to one in the output
-        uint32_t warp_totals[DIGITS / WARP];
-    };
-
-    __device__ TileSorter(const RadixPass &pass, Shared &shared)
-        : pass_(pass), shared_(shared), first_(int64_t(blockIdx.x) * TILE + first_place(N)),
-          length_(int(bty_min(pass.length - int64_t(blockIdx.x) * TILE, TILE))) {}
+    __device__ explicit TileSorter(const RadixPass &pass)
+        : pass_(pass), header_(*reinterpret_cast<TileHeader *>(shared_memory)),
+          counts_(reinterpret_cast<uint32_t (*)[DIGITS]>(&header_ + 1)),
+          tile_keys_(reinterpret_cast<Key *>(counts_ + blockDim.x / WARP)),
+          tile_values_(reinterpret_cast<Value *>(tile_keys_ + pass.tile)),
+          left_(int(bty_min(pass.length - start(), pass.tile)) - int(first_place(N))) {}
 
     __device__ void run() {
-        load_striped<ElementOf<KeySize>>(pass_.from.keys, first_, left(), keys_.bits);
+        Key keys[N];
+        Value values[N];
+        load_striped<ElementOf<KeySize>>(pass_.from.keys, start() + first_place(N), left_, keys);
+        if constexpr (ValueSize > 0)
+            load_values(values);
         const int64_t destination = threadIdx.x < DIGITS ? find_destination() : 0;
+        prefetch(pass_.from.keys, KeySize);
+        if (ValueSize > 0 && pass_.from.values)
+            prefetch(pass_.from.values, pass_.load_size);
         if (*pass_.stopped)
             return;
-        rank_within_warp();
+        uint32_t digits[N / 4] = {};
+        count_within_warp(keys, digits);
         __syncthreads();
         find_starts(destination);
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < N; k++) {
-            places_[k] = (places_[k] >> DIGIT_BITS) + own_counts()[places_[k] % DIGITS];
-            shared_.keys[places_[k]] = keys_.bits[k];
+            const uint32_t place = take_place(byte_of(digits, k));
+            tile_keys_[place] = keys[k];
+            if constexpr (ValueSize > 0)
+                tile_values_[place] = values[k];
         }
-        Value values[N];
-        if (pass_.value_size > 0)
-            load_values(values);
         __syncthreads();
-        store_keys();
-        if (pass_.value_size == 0)
-            return;
-        __syncthreads();
-#pragma unroll
-        for (int k = 0; k < N; k++)
-            shared_.values[places_[k] & 0xffff] = values[k];
-        __syncthreads();
-        with_value_type([&](auto type) {
-            store_all<decltype(type)>(pass_.to.values,
-                                      [&](int k) { return shared_.values[sorted(k)]; });
-        });
+        store_tile();
     }
 
   private:
-    __device__ int left() const {
-        return length_ - int(first_place(N));
+    __device__ int64_t start() const {
+        return int64_t(blockIdx.x) * pass_.tile;
     }
-    __device__ uint16_t *own_counts() const {
-        return shared_.counts[threadIdx.x / WARP];
+    __device__ uint32_t *own_counts() const {
+        return counts_[threadIdx.x / WARP];
     }
-    // The place in the sorted tile that this thread stores from.
-    __device__ static int sorted(int k) {
-        return k * Threads + int(threadIdx.x);
+    __device__ static uint32_t byte_of(const uint32_t (&words)[N / 4], int k) {
+        return __byte_perm(words[k / 4], 0, 0x4440 + k % 4);
+    }
+
+    // One block fills a multiprocessor, so nothing else would load while it ranks.
+    __device__ void prefetch(const char *array, int size) const {
+        const int64_t first = (start() + int64_t(pass_.ahead) * pass_.tile) * size;
+        const int64_t end = bty_min(first + pass_.tile * size, pass_.length * size);
+        for (int64_t at = first + threadIdx.x * 128; at < end; at += blockDim.x * 128)
+            prefetch_line(array + at);
     }
 
     __device__ int64_t find_destination() const {
@@ -195,117 +207,133 @@ class TileSorter {
             pass_.tile_offsets[int64_t(blockIdx.x) * DIGITS + threadIdx.x]);
     }
 
-    // Leaves rank << DIGIT_BITS | digit in each place. Places past the end come last of all.
-    __device__ void rank_within_warp() {
-        uint16_t *counts = own_counts();
-        reinterpret_cast<uint4 *>(counts)[lane_number()] = {};
-        keys_.for_each(pass_, [&](int k, Key offset) { places_[k] = digit_of(pass_, offset); });
-        if (length_ < TILE) {
+    // Packs the digits four to a word. Places past the end come last of all.
+    __device__ void count_within_warp(const Key (&keys)[N], uint32_t (&digits)[N / 4]) const {
+        uint4 *zeroed = reinterpret_cast<uint4 *>(own_counts()) + lane_number();
+        zeroed[0] = zeroed[WARP] = {};
+        visit_offsets(pass_, keys, [&](int k, Key offset) {
+            digits[k / 4] = __byte_perm(digits[k / 4], uint32_t(offset >> pass_.shift),
+                                        0x3210 + ((4 - k % 4) << k % 4 * 4));
+        });
+        if (left_ <= (N - 1) * WARP) {
 #pragma unroll
             for (int k = 0; k < N; k++)
-                places_[k] = k * WARP < left() ? places_[k] : DIGITS - 1;
+                digits[k / 4] |= k * WARP < left_ ? 0 : 0xffU << k % 4 * 8;
         }
-        const unsigned before = lanes_before();
+        __syncwarp();
+        const SharedArray counts(own_counts(), 1);
 #pragma unroll
-        for (uint32_t &place : places_) {
-            const unsigned alike = lanes_alike(place);
-            __syncwarp();
-            const uint32_t rank = counts[place] + __popc(alike & before);
-            __syncwarp();
-            if (alike >> lane_number() == 1)
-                counts[place] = uint16_t(rank + 1);
-            place += rank << DIGIT_BITS;
-        }
+        for (int k = 0; k < N; k++)
+            shared_increment(counts[byte_of(digits, k)]);
     }
 
-    // A thread for each digit.
-    __device__ void find_starts(int64_t destination) {
-        const uint32_t digit = threadIdx.x;
+    // Turns each count into where that warp's keys of that digit start. A thread takes a digit.
+    __device__ void find_starts(int64_t destination) const {
+        const uint32_t digit = threadIdx.x, warps = blockDim.x / WARP;
         uint32_t total = 0, start = 0;
         if (digit < DIGITS) {
-#pragma unroll
-            for (int warp = 0; warp < WARPS; warp++)
-                total += shared_.counts[warp][digit];
+#pragma unroll 4
+            for (uint32_t warp = 0; warp < warps; warp++)
+                total += counts_[warp][digit];
             start = warp_scan(total) - total;
             if (lane_number() == WARP - 1)
-                shared_.warp_totals[digit / WARP] = start + total;
+                header_.warp_totals[digit / WARP] = start + total;
         }
         __syncthreads();
         if (digit >= DIGITS)
             return;
         start += __reduce_add_sync(
-            ALL_LANES, lane_number() < digit / WARP ? shared_.warp_totals[lane_number()] : 0);
-        shared_.shifts[digit] = destination - start;
-#pragma unroll
-        for (int warp = 0; warp < WARPS; warp++) {
-            const uint32_t count = shared_.counts[warp][digit];
-            shared_.counts[warp][digit] = uint16_t(start);
+            ALL_LANES, lane_number() < digit / WARP ? header_.warp_totals[lane_number()] : 0);
+        header_.shifts[digit] = destination - start;
+#pragma unroll 4
+        for (uint32_t warp = 0; warp < warps; warp++) {
+            const uint32_t count = counts_[warp][digit];
+            counts_[warp][digit] = start;
             start += count;
         }
     }
 
+    // The whole warp calls this together, and lanes with one digit get places in their own order.
+    __device__ uint32_t take_place(uint32_t digit) const {
+        const unsigned alike = lanes_alike(digit, pass_.minus_one);
+        uint32_t &next = own_counts()[digit];
+        __syncwarp();
+        const uint32_t place = next + __popc(alike & lanes_before());
+        __syncwarp();
+        if (alike >> lane_number() == 1)
+            next = place + 1;
+        return place;
+    }
+
     template <class Call>
-    __device__ void with_value_type(Call call) const {
-        if (pass_.value_size == 8)
+    __device__ static void with_value_type(int size, Call call) {
+        if (ValueSize == 8 || size == 8)
             call((unsigned long long)0);
-        else if (pass_.value_size == 4)
+        else if (size == 4)
             call(uint32_t());
-        else if (pass_.value_size == 2)
+        else if (size == 2)
             call(uint16_t());
         else
             call(uint8_t());
     }
 
     __device__ void load_values(Value (&values)[N]) const {
+        const int64_t first = start() + first_place(N);
         if (pass_.from.values)
-            return with_value_type([&](auto type) {
-                load_striped<decltype(type)>(pass_.from.values, first_, left(), values);
+            return with_value_type(pass_.load_size, [&](auto type) {
+                if constexpr (sizeof type <= ValueSize)
+                    load_striped<decltype(type)>(pass_.from.values, first, left_, values);
             });
 #pragma unroll
         for (int k = 0; k < N; k++)
-            values[k] = Value(first_ + k * WARP);
+            values[k] = Value(first + k * WARP);
     }
 
-    // Keeps the digit of each sorted place in the top half of places_.
-    __device__ void store_keys() {
+    __device__ void store_tile() const {
+        const Key *keys_from = tile_keys_ + first_place(N);
+        const Value *values_from = tile_values_ + first_place(N);
+        Key keys[N];
+        uint32_t digits[N];
 #pragma unroll
         for (int k = 0; k < N; k++)
-            keys_.bits[k] = shared_.keys[sorted(k)];
-        keys_.for_each(pass_,
-                       [&](int k, Key offset) { places_[k] |= digit_of(pass_, offset) << 16; });
+            keys[k] = keys_from[k * WARP];
+        visit_offsets(pass_, keys, [&](int k, Key offset) { digits[k] = digit_of(pass_, offset); });
         if (pass_.to.keys)
-            store_all<ElementOf<KeySize>>(pass_.to.keys, [&](int k) { return keys_.bits[k]; });
+            store_all<ElementOf<KeySize>>(pass_.to.keys, digits, [&](int k) { return keys[k]; });
+        if constexpr (ValueSize > 0)
+            with_value_type(pass_.store_size, [&](auto type) {
+                store_all<decltype(type)>(pass_.to.values, digits,
+                                          [&](int k) { return values_from[k * WARP]; });
+            });
     }
 
     template <class Element, class Get>
-    __device__ void store_all(char *array, Get get) const {
-        Element *to = as_base(reinterpret_cast<Element *>(array) + threadIdx.x);
+    __device__ void store_all(char *array, const uint32_t (&digits)[N], Get get) const {
+        Element *to = as_base(reinterpret_cast<Element *>(array) + first_place(N));
         const auto store = [&](bool whole) {
 #pragma unroll
             for (int k = 0; k < N; k++)
-                if (whole || sorted(k) < length_)
-                    to[shared_.shifts[places_[k] >> 16] + k * Threads] = Element(get(k));
+                if (whole || k * WARP < left_)
+                    to[header_.shifts[digits[k]] + k * WARP] = Element(get(k));
         };
-        if (length_ == TILE)
+        if (left_ > (N - 1) * WARP)
             store(true);
         else
             store(false);
     }
 
     const RadixPass &pass_;
-    Shared &shared_;
-    const int64_t first_;
-    const int length_;
-    TileKeys<KeySize, N> keys_;
-    uint32_t places_[N];
+    TileHeader &header_;
+    uint32_t (*counts_)[DIGITS];
+    Key *tile_keys_;
+    Value *tile_values_;
+    int left_; // of the tile, from this thread's first place
 };
 
-template <int KeySize, class Value, int Threads, int N, int Blocks>
-__global__ void __launch_bounds__(Threads, Blocks)
+template <int KeySize, int ValueSize, int N>
+__global__ void __launch_bounds__(RADIX_THREADS, N > RADIX_FEW_KEYS_PER_THREAD ? 1 : 2)
     scatter_tile(const __grid_constant__ RadixPass pass) {
-    using Sorter = TileSorter<KeySize, Value, Threads, N>;
-    __shared__ __align__(16) typename Sorter::Shared shared;
-    Sorter(pass, shared).run();
+    TileSorter<KeySize, ValueSize, N>(pass).run();
 }
 
 } // namespace bty

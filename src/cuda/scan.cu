@@ -104,6 +104,11 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
         for (int k = 0; k < N; k++)
             values[k] = place(k) < left - job.exclusive ? from[place(k)] : 0;
     }
+    // This keeps memory busy while blocks wait for each other.
+    constexpr int LINE = 128 / Size;
+    const int64_t upcoming = warp * WARP * N + SCAN_PREFETCH_BYTES / Size + lane_number() * LINE;
+    if (lane_number() * LINE < WARP * N && upcoming < job.length)
+        prefetch_line(static_cast<const Element *>(job.values) + upcoming);
     uint64_t total = 0;
 #pragma unroll
     for (Word &value : values) {
@@ -111,6 +116,11 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
         total += extend(value);
     }
     uint64_t carry = find_carry(plan, warp_sum(total));
+
+    // Otherwise the compiler keeps the extended values, in twice the registers.
+    if constexpr (Size < 8)
+        for (Word &value : values)
+            asm("" : "+r"(value));
 
     uint64_t *to = as_base(job.out + first);
     const bool in_pairs = whole && uintptr_t(job.out) % 16 == 0;
@@ -124,7 +134,7 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
                    bty_scan_wrapped(between + job.bias, b, Signed);
         const ulonglong2 sums = {job.exclusive ? before : between, job.exclusive ? between : after};
         if (in_pairs) {
-            *reinterpret_cast<ulonglong2 *>(to + place(k)) = sums;
+            __stcs(reinterpret_cast<ulonglong2 *>(to + place(k)), sums);
             continue;
         }
         if (place(k) < left)

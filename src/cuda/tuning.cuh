@@ -58,16 +58,27 @@ constexpr int STAGING_BYTES = 4 << 20;
 
 // Threads in a block of each stage of a counting sort.
 constexpr int RANGE_THREADS = RESIDENT_THREADS / 2;
-constexpr int SCAN_THREADS = 256;
+constexpr int SCAN_THREADS = 512;
 constexpr int FILL_THREADS = 256;
 // Registers of values that a thread of a scan holds. Large tiles keep the look-back short.
 constexpr int SCAN_WORDS = 32;
+// How far ahead a scan prefetches. From 16 MiB, lines leave the L2 cache before they are used.
+constexpr int SCAN_PREFETCH_BYTES = 6 << 20;
 // 16-byte stores for each thread of a fill, which repay its block's search for its bins.
-constexpr int FILL_VECTORS = 16;
+constexpr int FILL_VECTORS = 8;
 // Beyond this range, counting can no longer partition and is slower than radix passes.
 constexpr int64_t MOST_COUNTED_KEYS = 1 << 24;
 // Tiles of a radix pass that one block counts. Only the groups' totals need a global scan.
-constexpr int RADIX_GROUP_TILES = 8;
+constexpr int RADIX_GROUP_TILES = 4;
+// A radix pass pays for each run of one digit that it stores, so tiles are as large as 128
+// registers allow: for keys of up to 4 bytes and of 8, with values of 0, 4 and 8. No tile is a
+// multiple of 4,096 keys, as evenly spread digits would then all start in two banks.
+constexpr int RADIX_THREADS = 512, RADIX_THREADS_STEP = 128;
+constexpr int RADIX_KEYS_PER_THREAD[2][3] = {{52, 44, 28}, {36, 28, 20}};
+// For short arrays, and for 48 KiB of shared memory.
+constexpr int RADIX_FEW_KEYS_PER_THREAD = 8;
+// Tiles are multiples of this many keys, which a warp counts at a time.
+constexpr int RADIX_TILE_MULTIPLE = 16 * WARP;
 // A warp accumulates about this many cells in the time that it takes to queue a scan.
 constexpr int CELLS_PER_SCAN = 512;
 // Items that a warp searches for the ends of runs.

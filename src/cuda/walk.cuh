@@ -41,7 +41,13 @@ __device__ inline uint32_t first_place(uint32_t per_thread) {
 template <class Element>
 __device__ Element *as_base(Element *address) {
     asm("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
     return address;
+}
+
+// Asks for 128 bytes to be brought into the L2 cache.
+__device__ inline void prefetch_line(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 struct Patches {

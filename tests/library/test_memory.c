@@ -1,4 +1,5 @@
 /* The caller's allocators: running out at every allocation, and how much scratch is taken. */
+#include "keys.h"
 #include "oracle.h"
 
 #include <stdlib.h>
@@ -84,10 +85,11 @@ static void fill_export_and_merge(fixture *f, ledger *books, const scenario *s) 
         hold_histogram(f, histograms[i]);
 }
 
-static void fail_each_allocation(fixture *f, const scenario *s) {
+static void fail_each_allocation(fixture *f, const scenario *s,
+                                 void (*work)(fixture *, ledger *, const scenario *)) {
     for (int64_t nth = 0;; nth++) {
         ledger books = {.until_failure = nth};
-        with_ledger(f, &books, s, fill_export_and_merge);
+        with_ledger(f, &books, s, work);
         if (books.until_failure >= 0) {
             assert_true(nth > 4);
             return;
@@ -101,13 +103,58 @@ static void running_out_with_weights(fixture *f) {
     s.squares = true;
     scatter(f, &s.samples[0], DIST_NORMAL, 0, 110);
     scatter(f, &s.weights, DIST_WEIGHTS, 0, 1);
-    fail_each_allocation(f, &s);
+    fail_each_allocation(f, &s, fill_export_and_merge);
 }
 
 static void running_out_with_many_bins(fixture *f) {
     const scenario s = one_axis(bty_integer_axis(200000, 0, 1), new_vector(f, BTY_I32, 2200000));
     scatter(f, &s.samples[0], DIST_ZIPF, 0, 200000);
-    fail_each_allocation(f, &s);
+    fail_each_allocation(f, &s, fill_export_and_merge);
+}
+
+/* The samples are 0 to 99, each 100 times, perhaps scaled. */
+static void sort_and_select(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array keys = on_target(f, dense_copy(f, s->samples));
+    const bty_array values = new_output(f, keys.type, 100);
+    const bty_array counts = new_output(f, BTY_I64, 100);
+    const bty_array median = new_vector(f, keys.type, 1);
+    const bty_quantile_options lower = {sizeof lower, .method = BTY_LOWER};
+    int64_t found = 0;
+    RETRY(f, bty_quantiles(f->context, &keys, &(bty_fraction){1, 2}, 1, &lower, &median));
+    RETRY(f, bty_distinct(f->context, &keys, NULL, &values, &counts, &found));
+    RETRY(f, bty_sort(f->context, &keys, NULL, &keys));
+    const bty_array sorted = on_host(f, &keys);
+    assert_int_equal(found, 100);
+    assert_true(value_at(&median, 0) == value_at(s->samples, 49));
+    for (int64_t i = 0; i < sorted.shape[0]; i++)
+        assert_true(value_at(&sorted, i) == value_at(s->samples, i / 100));
+}
+
+static void running_out_while_sorting(fixture *f) {
+    for (int shift = 0; shift <= 40; shift += 40) {
+        const scenario s = {.samples = {new_vector(f, BTY_I64, 10000)}};
+        for (int64_t i = 0; i < 10000; i++)
+            set_bits(s.samples, i, (uint64_t)(i % 100) << shift);
+        fail_each_allocation(f, &s, sort_and_select);
+    }
+}
+
+static void sort_once(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array keys = on_target(f, s->samples[0]);
+    assert_ok(f, bty_sort(f->context, &keys, NULL, &keys));
+}
+
+static void a_sort_needs_its_range_or_one_copy(fixture *f) {
+    const scenario s = {.samples = {new_vector(f, BTY_I64, 1 << 20)}};
+    for (size_t copies = 0; copies <= 1; copies++) {
+        scatter(f, s.samples, DIST_UNIFORM, -500, 500);
+        set_bits(s.samples, 7, (uint64_t)copies << 60);
+        ledger books = {.until_failure = -1};
+        with_ledger(f, &books, &s, sort_once);
+        assert_in_range(books.peak, copies << 23, (copies << 23) + (1 << 20));
+    }
 }
 
 static void fill_once(fixture *f, ledger *books, const scenario *s) {
@@ -145,6 +192,8 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(running_out_with_weights, ONCE | GPU | STAGED),
         TEST(running_out_with_many_bins, ONCE | GPU),
+        TEST(running_out_while_sorting, ONCE | GPU | STAGED),
+        TEST(a_sort_needs_its_range_or_one_copy, ONCE | GPU),
         TEST(scratch_is_bounded, ONCE | GPU),
         TEST(more_than_the_gpu_holds, GPU),
     };

@@ -34,21 +34,32 @@ static void bytes_past_32_bits(fixture *f) {
     assert_true(extremes[0] == 9 && extremes[1] == 11);
 }
 
-static void sorting_past_32_bits(fixture *f) {
+/* The keys' bits alternate between 1 and 0. */
+static bty_array sort_past_32_bits(fixture *f, bty_type type, bty_type as_bits, bty_type as_pairs) {
     const int64_t half = (INT64_C(1) << 31) + 1;
-    const bty_array keys =
-        bty_vector(target_memory(f, 2 * (size_t)half), BTY_U8, f->space, 2 * half);
-    const workload pairs = {DIST_CONSTANT, BTY_U16, .length = half, .first = 1};
+    const bty_array keys = bty_vector(target_memory(f, (size_t)half * bty_type_size(as_pairs)),
+                                      type, f->space, 2 * half);
+    const workload pairs = {DIST_CONSTANT, as_pairs, .length = half, .first = 1};
     bench_platform_of(f->space, 0)->generate(&pairs, 0, half, keys.data);
     assert_ok(f, settled(f, bty_sort(f->context, &keys, NULL, &keys)));
     for (int key = 0; key < 2; key++) {
-        const bty_array part = bty_vector(address_of(&keys, key * half), BTY_U8, f->space, half);
+        const bty_array part = bty_vector(address_of(&keys, key * half), as_bits, f->space, half);
         assert_int_equal(count_of(f, &part, 2, key, 0), half);
     }
+    return keys;
+}
+
+static void counting_sort_past_32_bits(fixture *f) {
+    const bty_array keys = sort_past_32_bits(f, BTY_U8, BTY_U8, BTY_U16);
     double median = 0;
     const bty_array out = bty_vector(&median, BTY_F64, BTY_HOST, 1);
     assert_ok(f, bty_quantiles(f->context, &keys, &(bty_fraction){1, 2}, 1, NULL, &out));
     assert_true(median == 0.5);
+}
+
+/* This takes 17 GB. */
+static void radix_sort_past_32_bits(fixture *f) {
+    sort_past_32_bits(f, BTY_F16, BTY_U16, BTY_U32);
 }
 
 /* One row of a single value, repeated to make 2^32 + 2^16 samples. */
@@ -100,8 +111,11 @@ static void a_quarter_of_a_billion_bins(fixture *f) {
 
 int main(int argc, char **argv) {
     const test_case cases[] = {
-        TEST(bytes_past_32_bits, CPUS | GPU | STAGED), TEST(sorting_past_32_bits, ONCE | GPU),
-        TEST(wide_samples_past_32_bits, CPUS | GPU),   TEST(weights_past_32_bits, ONCE | GPU),
+        TEST(bytes_past_32_bits, CPUS | GPU | STAGED),
+        TEST(counting_sort_past_32_bits, ONCE | GPU),
+        TEST(radix_sort_past_32_bits, GPU),
+        TEST(wide_samples_past_32_bits, CPUS | GPU),
+        TEST(weights_past_32_bits, ONCE | GPU),
         TEST(a_quarter_of_a_billion_bins, ONCE | GPU),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);

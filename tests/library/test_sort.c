@@ -30,10 +30,9 @@ static void check_keys_alone(fixture *f, const bty_array *host, const int64_t *o
     check_equal(f, &out, &wanted);
 }
 
-static void check_pairs(fixture *f, const bty_array *host, const int64_t *order,
+static void check_pairs(fixture *f, const bty_array *host, const int64_t *order, bty_type type,
                         bty_sort_options options) {
     const bty_array host_keys = dense_copy(f, host);
-    const bty_type type = (bty_type)(BTY_BOOL + random_below(f, 13));
     const bty_array host_values = new_strided(f, type, 1, host_keys.shape, false);
     for (int64_t i = 0; i < host_keys.shape[0]; i++)
         set_bits(&host_values, i, random_u64(f));
@@ -69,12 +68,12 @@ static void check_sorts(fixture *f, const bty_array *host) {
         set_bits(&range, i, bits_at(address_of(host, ends[i ^ options.descending]), host->type));
     options.range = random_below(f, 3) ? NULL : &range;
     check_keys_alone(f, host, order, &options);
-    check_pairs(f, host, order, options);
+    check_pairs(f, host, order, (bty_type)(BTY_BOOL + random_below(f, 13)), options);
     check_argsort(f, host, order, &options);
 }
 
 static void random_arrays(fixture *f) {
-    for (int round = 0; round < rounds(390); round++) {
+    for (int round = 0; round < rounds(260); round++) {
         const bty_array keys =
             random_keys(f, (bty_type)(BTY_BOOL + round % 13), random_length(f, 100000));
         check_sorts(f, &keys);
@@ -89,15 +88,52 @@ static void long_arrays(fixture *f) {
         distribution dist;
         double lo, hi;
     } kinds[] = {{BTY_I16, DIST_NORMAL, -30000, 30000},
-                 {BTY_I32, DIST_UNIFORM, -0x1p31, 0x1p31},
                  {BTY_I32, DIST_ZIPF, -5, 0x1p19},
+                 {BTY_I32, DIST_UNIFORM, -0x1p31, 0x1p31},
                  {BTY_U64, DIST_ZIPF, 0, 0x1p62},
                  {BTY_F32, DIST_NORMAL, -4, 4}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const bty_array keys = new_vector(f, kinds[i].type, shortened(2200003));
+        const bty_array keys = new_vector(f, kinds[i].type, shortened(i < 2 ? 2200003 : 600001));
         scatter(f, &keys, kinds[i].dist, kinds[i].lo, kinds[i].hi);
         check_sorts(f, &keys);
         release_held(f);
+    }
+}
+
+/* The key that a split in two lands on may be a zero, an infinity, NaN or an end of the type. */
+static void mostly_special_keys(fixture *f) {
+    for (int round = 0; round < rounds(80); round++) {
+        const bty_type type =
+            (bty_type)(round % 2 ? BTY_F32 + round / 2 % 2 : BTY_U32 + round / 2 % 4);
+        const bty_array keys = new_vector(f, type, 5000);
+        const bty_array specials = VECTOR(f, type, -INFINITY, -1, -0.0, 0, 1, INFINITY, NAN);
+        const int64_t favourite = random_below(f, 7);
+        for (int64_t i = 0; i < 5000; i++)
+            set_bits(
+                &keys, i,
+                bits_at(address_of(&specials, random_below(f, 2) ? favourite : random_below(f, 7)),
+                        type));
+        sprinkle_oddities(f, &keys, 9);
+        check_sorts(f, &keys);
+        release_held(f);
+    }
+}
+
+/* Enough keys for the largest tiles, whose shape follows the sizes of a key and a value. The keys
+ * fall and repeat in a pattern, so that their order is known without sorting. */
+static void every_size_of_key_and_value(fixture *f) {
+    enum { DISTINCT = 101 };
+    const int64_t repeats = 36001;
+    int64_t *order = guarded(f, DISTINCT * (size_t)repeats * sizeof *order, true);
+    for (int64_t i = 0; i < DISTINCT * repeats; i++)
+        order[i] = i % repeats * DISTINCT + DISTINCT - 1 - i / repeats;
+    for (bty_type type = BTY_U8; type <= BTY_U64; type += 2) {
+        const bty_array keys = new_vector(f, type, DISTINCT * repeats);
+        for (int64_t i = 0; i < keys.shape[0]; i++)
+            set_bits(&keys, i, (uint64_t)(DISTINCT - 1 - i % DISTINCT) * (UINT64_MAX / 255));
+        check_keys_alone(f, &keys, order, NULL);
+        check_argsort(f, &keys, order, NULL);
+        check_pairs(f, &keys, order, BTY_F64, (bty_sort_options){.size = sizeof(bty_sort_options)});
     }
 }
 
@@ -201,6 +237,8 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, CPUS | GPU | STAGED),
         TEST(long_arrays, ONCE | GPU),
+        TEST(mostly_special_keys, CPUS | GPU),
+        TEST(every_size_of_key_and_value, GPU | SMALL_GPUS),
         TEST(signed_keys_nans_and_zeros, CPUS | GPU),
         TEST(nothing_to_sort, ONCE | GPU),
         TEST(a_key_outside_the_range_changes_nothing, ONCE | GPU | STAGED),

@@ -35,6 +35,13 @@ long double value_of_bits(bty_type type, uint64_t bits) {
         return top || rest;
     if (!is_float(type))
         return (long double)rest + (top ? (is_signed(type) ? -1.0L : 1.0L) * top_bit(type) : 0);
+    const union {
+        uint64_t bits;
+        float f32;
+        double f64;
+    } pun = {bits};
+    if (type >= BTY_F32)
+        return type == BTY_F32 ? pun.f32 : pun.f64;
     const int places = fraction_bits(type);
     const int exponent = (int)(rest >> places);
     const int bias = (int)(infinity_of(type) >> places) / 2;

@@ -122,7 +122,7 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
     }
 }
 
-#ifdef __AVX512VBMI2__
+#ifdef __AVX512F__
 /* Slots past 255 alias the first three, so they are counted as they are cut to bytes. */
 enum { BYTE_VALUES = 256, MOST_ALIASES = 3 };
 
@@ -162,8 +162,8 @@ BTY_INLINE void count_by(bty_rule_kind kind, const bty_rule *rule, const bits_t 
                          int64_t length, bty_counters counters) {
     for (int64_t done = 0, taken = 0; done + BTY_BLOCK <= length; done += taken) {
         taken = length - done;
-#ifdef __AVX512VBMI2__
-        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES) {
+#ifdef __AVX512F__
+        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES && has_byte_instructions()) {
             taken = BTY_SLOT_BYTES;
             if (!looks_constant(kind, rule, bits + done)) {
                 count_as_bytes(kind, rule, bits + done, counters.wide);

@@ -29,13 +29,26 @@ int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const ui
 void KERNEL(narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
                          bty_gaps *gaps);
 void KERNEL(sort_words)(uint32_t *words, int count);
+int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
+                          void *low, void *high);
 void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
 uint64_t KERNEL(add_up)(const bty_scan_job *job, int64_t begin, int64_t end);
 bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry);
 void KERNEL(look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
                      int64_t pixels);
 
-/* AVX-512 only: counts into one table of 256, by positional population count. Meanwhile it
+#ifdef __AVX512F__
+/* Ice Lake, Zen 4 and later have these, and the two kernels below need them. */
+BTY_INLINE bool has_byte_instructions(void) {
+    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+           __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");
+}
+#endif
+
+/* Looks up the first of some pixels of bytes, and returns how many. */
+int64_t bty_look_up_by_permutes(int64_t channels, const uint8_t *tables, const uint8_t *from,
+                                uint8_t *to, int64_t pixels);
+/* Counts into one table of 256, by positional population count. Meanwhile it
  * prefetches `size` bytes for each, from the address `upcoming` on. */
 void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts,
                              uintptr_t upcoming, size_t size);

@@ -1,7 +1,7 @@
 /* cpu/key_kernels.h, for elements of BTY_KEY_BYTES bytes. */
 #include "cpu/kernels/declare.h"
 
-enum { SIZE = BTY_KEY_BYTES };
+enum { SIZE = BTY_KEY_BYTES, PAIRS_AT_ONCE = 4, INTERVALS_AT_ONCE = 4 };
 
 #if BTY_KEY_BYTES == 8
 typedef uint64_t sort_key;
@@ -44,12 +44,16 @@ BTY_INLINE int64_t count_ordered_as(bool plain, bty_order order, const void *ele
     enum { AT_ONCE = 32 };
     int64_t done = 1;
     for (; done + AT_ONCE <= count; done += AT_ONCE) {
-        sort_key falls = 0;
+        sort_key first_fall = AT_ONCE;
 #pragma GCC unroll 1
-        for (int64_t i = done; i < done + AT_ONCE; i++)
-            falls |= key_at(plain, order, elements, i) < key_at(plain, order, elements, i - 1);
-        if (falls)
-            break;
+        for (sort_key i = 0; i < AT_ONCE; i++) {
+            const bool falls = key_at(plain, order, elements, done + (int64_t)i) <
+                               key_at(plain, order, elements, done + (int64_t)i - 1);
+            const sort_key place = i | (sort_key)!falls * AT_ONCE;
+            first_fall = place < first_fall ? place : first_fall;
+        }
+        if (first_fall < AT_ONCE)
+            return done + (int64_t)first_fall;
     }
     while (done < count &&
            key_at(plain, order, elements, done) >= key_at(plain, order, elements, done - 1))
@@ -113,23 +117,42 @@ static void number(int64_t first, int64_t count, void *to) {
         bty_store_bits((char *)to + i * SIZE, SIZE, (uint64_t)(first + i));
 }
 
-/* There are too many streams of stores for the hardware to foresee, so each asks for its next line.
- */
-BTY_INLINE void move_element(int size, const char *from, int64_t index, char *to, int64_t place) {
+/* The hardware cannot foresee so many streams of stores, so each asks for its next line. */
+BTY_INLINE void put_element(int size, char *to, int64_t place, uint64_t bits) {
     prefetch((uintptr_t)to + (uintptr_t)(place * size) + 64, 1);
-    bty_store_bits(to + place * size, size, bty_load_bits(from + index * size, size));
+    bty_store_bits(to + place * size, size, bits);
+}
+
+/* Loads come before the stores, whose addresses they might otherwise wait for. */
+BTY_INLINE void move_pairs(bool with_keys, int value_size, int pairs, const uint32_t *digits,
+                           int64_t first, bty_pairs from, bty_pairs to, int64_t *places) {
+    uint64_t keys[PAIRS_AT_ONCE] = {0};
+    uint64_t values[PAIRS_AT_ONCE] = {0};
+    int64_t targets[PAIRS_AT_ONCE];
+    for (int i = 0; i < pairs; i++) {
+        targets[i] = digits[first + i];
+        if (with_keys)
+            keys[i] = bits_at(from.keys, first + i);
+        if (value_size > 0)
+            values[i] = bty_load_bits(from.values + (first + i) * value_size, value_size);
+    }
+    for (int i = 0; i < pairs; i++)
+        targets[i] = places[targets[i]]++;
+    for (int i = 0; i < pairs; i++) {
+        if (with_keys)
+            put_element(SIZE, to.keys, targets[i], keys[i]);
+        if (value_size > 0)
+            put_element(value_size, to.values, targets[i], values[i]);
+    }
 }
 
 BTY_INLINE void scatter_as(bool with_keys, int value_size, const uint32_t *digits, int count,
                            bty_pairs from, bty_pairs to, int64_t *places) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t place = places[digits[i]]++;
-        if (with_keys)
-            move_element(SIZE, from.keys, i, to.keys, place);
-        if (value_size > 0)
-            move_element(value_size, from.values, i, to.values, place);
-    }
+    int64_t done = 0;
+    for (; done + PAIRS_AT_ONCE <= count; done += PAIRS_AT_ONCE)
+        move_pairs(with_keys, value_size, PAIRS_AT_ONCE, digits, done, from, to, places);
+    for (; done < count; done++)
+        move_pairs(with_keys, value_size, 1, digits, done, from, to, places);
 }
 
 static void scatter(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
@@ -145,27 +168,45 @@ static void scatter(const uint32_t *digits, int count, bty_pairs from, int value
     }
 }
 
-/* Tries each interval in turn on a whole block of keys. */
-static void try_intervals(const bty_step *step, const void *elements, int count,
-                          uint32_t *restrict cells) {
+/* Tries a few intervals on each key while it is in a register. */
+BTY_INLINE void try_some(bool plain, int intervals, const bty_step *step, uint32_t first,
+                         const void *elements, int count, uint32_t *restrict cells) {
     const bty_order order = step->order;
-    const uint32_t none = bty_step_cells(step);
     const uint32_t shift = step->shift;
-    const sort_key last_digit = ((sort_key)1 << step->digit_bits) - 1;
-    sort_key keys[BTY_BATCH];
-    for (int i = 0; i < count; i++) {
-        keys[i] =
-            order.plain ? key_at(true, order, elements, i) : key_at(false, order, elements, i);
-        cells[i] = none;
+    sort_key starts[INTERVALS_AT_ONCE];
+    sort_key reaches[INTERVALS_AT_ONCE];
+    uint32_t first_cells[INTERVALS_AT_ONCE];
+    for (int k = 0; k < intervals; k++) {
+        const uint32_t interval = (uint32_t)bty_min(first + (uint32_t)k, step->intervals - 1);
+        const sort_key reach = (sort_key)bty_step_reach(step);
+        starts[k] = (sort_key)step->starts[interval];
+        /* Short of wrapping round to the keys below the start. */
+        reaches[k] = reach < (sort_key)~starts[k] ? reach : (sort_key)~starts[k];
+        first_cells[k] = interval << step->digit_bits;
     }
-    for (uint32_t interval = 0; interval < step->intervals; interval++) {
-        const sort_key start = (sort_key)step->starts[interval];
-        const uint32_t first = interval << step->digit_bits;
-        for (int i = 0; i < count; i++) {
-            const sort_key digit = (keys[i] - start) >> shift;
-            const bool inside = (keys[i] >= start) & (digit <= last_digit);
-            cells[i] = inside ? first + (uint32_t)digit : cells[i];
+    for (int i = 0; i < count; i++) {
+        const sort_key key = key_at(plain, order, elements, i);
+        sort_key offset = 0;
+        sort_key cell = cells[i];
+        for (int k = 0; k < intervals; k++) {
+            const bool inside = (sort_key)(key - starts[k]) <= reaches[k];
+            offset = inside ? key - starts[k] : offset;
+            cell = inside ? first_cells[k] : cell;
         }
+        cells[i] = (uint32_t)(cell + (offset >> shift));
+    }
+}
+
+BTY_INLINE void try_intervals(bool plain, const bty_step *step, const void *elements, int count,
+                              uint32_t *restrict cells) {
+    const uint32_t none = bty_step_cells(step);
+    for (int i = 0; i < count; i++)
+        cells[i] = none;
+    for (uint32_t first = 0; first < step->intervals; first += INTERVALS_AT_ONCE) {
+        if (step->intervals - first <= 2)
+            try_some(plain, 2, step, first, elements, count, cells);
+        else
+            try_some(plain, INTERVALS_AT_ONCE, step, first, elements, count, cells);
     }
 }
 
@@ -174,7 +215,11 @@ static void find_cells(const bty_step *step, const void *elements, int count, ui
     for (int done = 0; few && done < count; done += BTY_BATCH) {
         const char *block = (const char *)elements + (int64_t)done * SIZE;
         prefetch_ahead(block, (size_t)BTY_BATCH * SIZE);
-        try_intervals(step, block, (int)bty_min(count - done, BTY_BATCH), cells + done);
+        const int batch = (int)bty_min(count - done, BTY_BATCH);
+        if (step->order.plain)
+            try_intervals(true, step, block, batch, cells + done);
+        else
+            try_intervals(false, step, block, batch, cells + done);
     }
     for (int i = 0; !few && i < count; i++)
         cells[i] = bty_step_cell(step, key_at(step->order.plain, step->order, elements, i));

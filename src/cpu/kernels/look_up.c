@@ -1,50 +1,13 @@
 /* Replaces 8- and 16-bit samples by their entries in a table for each channel. */
 #include "cpu/kernels/declare.h"
 
-#ifdef __AVX512VBMI__
-#include <immintrin.h>
-
-enum { MOST_VECTOR_CHANNELS = 4 };
-
-/* Two permutes look up 64 bytes. Returns how many pixels it has done. */
-BTY_INLINE int64_t look_up_vectors(int channels, const uint8_t *tables, const uint8_t *from,
-                                   uint8_t *to, int64_t pixels) {
-    uint64_t first_channel = 0;
-    for (int byte = 0; byte < 64; byte += channels)
-        first_channel |= UINT64_C(1) << byte;
-    __m512i quarters[MOST_VECTOR_CHANNELS][4];
-    memcpy(quarters, tables, (size_t)channels * 256);
-    /* Whole pixels only, so that the channels keep their lanes. */
-    const int step = 64 / channels * channels;
-    const uint64_t inside = UINT64_MAX >> (64 - step);
-    int64_t done = 0;
-    __m512i next = _mm512_maskz_loadu_epi8(pixels * channels >= 64 ? inside : 0, from);
-    for (; done + step + 64 <= pixels * channels; done += step) {
-        prefetch_ahead(from + done, 64);
-        const __m512i bytes = next;
-        next = _mm512_loadu_si512(from + done + step);
-        __m512i low = bytes;
-        __m512i high = bytes;
-        for (int channel = 0; channel < channels; channel++) {
-            const __m512i *table = quarters[channel];
-            low = _mm512_mask2_permutex2var_epi8(table[0], low, first_channel << channel, table[1]);
-            high =
-                _mm512_mask2_permutex2var_epi8(table[2], high, first_channel << channel, table[3]);
-        }
-        _mm512_mask_storeu_epi8(to + done, inside,
-                                _mm512_mask_blend_epi8(_mm512_movepi8_mask(bytes), low, high));
-    }
-    return done / channels;
-}
-#endif
-
 BTY_INLINE void look_up_as(int size, int64_t channels, const char *tables, const char *from,
                            char *to, int64_t pixels) {
     int64_t pixel = 0;
-#ifdef __AVX512VBMI__
-    if (size == 1 && channels <= MOST_VECTOR_CHANNELS)
-        pixel = look_up_vectors((int)channels, (const uint8_t *)tables, (const uint8_t *)from,
-                                (uint8_t *)to, pixels);
+#ifdef __AVX512F__
+    if (size == 1 && has_byte_instructions())
+        pixel = bty_look_up_by_permutes(channels, (const uint8_t *)tables, (const uint8_t *)from,
+                                        (uint8_t *)to, pixels);
 #endif
 #pragma GCC unroll 8
     for (; pixel < pixels; pixel++) {

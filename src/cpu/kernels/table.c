@@ -22,6 +22,9 @@ const bty_kernels KERNEL(kernels) = {
     .add_to_lanes = KERNEL(add_to_lanes),
     .narrow_gaps = KERNEL(narrow_gaps),
     .sort_words = KERNEL(sort_words),
+#ifdef __AVX2__
+    .partition = KERNEL(partition),
+#endif
     .expand = KERNEL(expand),
     .add_up = KERNEL(add_up),
     .scan = KERNEL(scan),

@@ -1,0 +1,52 @@
+/* Keys without values are split in two at a time, at the median of a sample. On vectors,
+ * eight such splits take less time than one pass over an 8-bit digit, and skew does not matter. */
+#include "cpu/radix.h"
+
+static uint64_t median_of(uint64_t a, uint64_t b, uint64_t c) {
+    const uint64_t lower = a < b ? a : b;
+    const uint64_t upper = a < b ? b : a;
+    return c < lower ? lower : c < upper ? c : upper;
+}
+
+/* The median of the medians of three thirds, so many levels down. */
+static uint64_t find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels) {
+    const int size = sorter->key_size;
+    const int64_t third = length / 3;
+    uint64_t medians[3];
+    for (int i = 0; i < 3; i++, keys += third * size)
+        medians[i] = levels > 1
+                         ? find_pivot(sorter, keys, third, levels - 1)
+                         : bty_key_of(&sorter->order, bty_load_bits(keys + third / 2 * size, size));
+    return median_of(medians[0], medians[1], medians[2]);
+}
+
+static uint64_t greatest_key(const bty_sorter *sorter) {
+    const bty_order *order = &sorter->order;
+    if (!order->sign)
+        return bty_all_bits(sorter->key_size);
+    return order->flip & 1 ? bty_key_of(order, order->sign | (order->most - 1))
+                           : bty_nan_key(order);
+}
+
+bool bty_halving_pays(const bty_sorter *sorter, int64_t length) {
+    const bool wide_integers = sorter->key_size == 8 && sorter->order.plain;
+    return sorter->kernels->partition && sorter->value_size == 0 && sorter->key_size >= 4 &&
+           length > BTY_LEAF_KEYS && (!wide_integers || length <= BTY_MOST_HALVED_WIDE_KEYS);
+}
+
+void bty_sort_halves(const bty_sorter *sorter, const bty_part *part) {
+    const int levels =
+        2 + (part->length > 8 * BTY_LEAF_KEYS) + (part->length > 128 * BTY_LEAF_KEYS);
+    uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);
+    pivot -= pivot == greatest_key(sorter);
+    const int64_t lows = sorter->kernels->partition(&sorter->order, pivot, part->from.keys,
+                                                    part->length, part->to.keys, part->spare.keys);
+    /* The high half goes first, and so frees the spare memory. */
+    const bty_part halves[] = {
+        {part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, part->length - lows},
+        {part->to, part->to, part->spare, lows}};
+    /* After an uneven split, a radix pass makes sure of progress. */
+    for (int i = 0; i < 2; i++)
+        if (halves[i].length > 0)
+            bty_sort_part(sorter, &halves[i], halves[i].length < part->length - part->length / 16);
+}
