@@ -103,6 +103,14 @@ typedef struct bty_kernels {
                     int64_t pixels);
 } bty_kernels;
 
+#ifdef __x86_64__
+/* The additions to AVX-512 of Ice Lake and Zen 4. */
+BTY_INLINE bool bty_has_byte_instructions(void) {
+    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+           __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");
+}
+#endif
+
 /* The best table that the processor runs and the context allows. */
 const bty_kernels *bty_cpu_kernels(const bty_context *context);
 

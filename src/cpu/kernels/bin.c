@@ -163,7 +163,7 @@ BTY_INLINE void count_by(bty_rule_kind kind, const bty_rule *rule, const bits_t 
     for (int64_t done = 0, taken = 0; done + BTY_BLOCK <= length; done += taken) {
         taken = length - done;
 #ifdef __AVX512F__
-        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES && has_byte_instructions()) {
+        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES && bty_has_byte_instructions()) {
             taken = BTY_SLOT_BYTES;
             if (!looks_constant(kind, rule, bits + done)) {
                 count_as_bytes(kind, rule, bits + done, counters.wide);

@@ -21,7 +21,7 @@ BTY_INLINE void count_keys(const void *keys, int size, int64_t count, bty_counte
 void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters) {
 #ifdef __AVX512F__
     enum { LEAST_FOR_BITS = 768 }; /* below this, summing up the bit planes costs too much */
-    if (count >= LEAST_FOR_BITS && has_byte_instructions()) {
+    if (count >= LEAST_FOR_BITS) {
         bty_count_bytes_by_bits(bytes, count, counters.wide, (uintptr_t)bytes + BTY_PREFETCH_BYTES,
                                 1);
         return;

@@ -37,13 +37,7 @@ bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t 
 void KERNEL(look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
                      int64_t pixels);
 
-#ifdef __AVX512F__
-/* Ice Lake, Zen 4 and later have these, and the two kernels below need them. */
-BTY_INLINE bool has_byte_instructions(void) {
-    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
-           __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");
-}
-#endif
+/* These two need bty_has_byte_instructions(). */
 
 /* Looks up the first of some pixels of bytes, and returns how many. */
 int64_t bty_look_up_by_permutes(int64_t channels, const uint8_t *tables, const uint8_t *from,

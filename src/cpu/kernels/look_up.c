@@ -5,7 +5,7 @@ BTY_INLINE void look_up_as(int size, int64_t channels, const char *tables, const
                            char *to, int64_t pixels) {
     int64_t pixel = 0;
 #ifdef __AVX512F__
-    if (size == 1 && has_byte_instructions())
+    if (size == 1)
         pixel = bty_look_up_by_permutes(channels, (const uint8_t *)tables, (const uint8_t *)from,
                                         (uint8_t *)to, pixels);
 #endif
