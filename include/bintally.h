@@ -496,10 +496,10 @@ typedef struct bty_quantile_options {
     const bty_array *range; /* as for a sort; for wide types, it saves passes */
 } bty_quantile_options;
 
-/* Exact quantiles of the values that are not NaN, found by counting: the values are neither changed
- * nor copied. `out`, in either space, has `count` elements. They are f64, and NaN if no values are
- * left. For the methods that pick one value they may have its type instead, and then no values is
- * BTY_ERROR_RANGE. Waits. */
+/* Exact quantiles of the values that are not NaN, found by counting: the values are not changed,
+ * and at most 2^20 of them are copied. `out`, in either space, has `count` elements. They are f64,
+ * and NaN if no values are left. For the methods that pick one value they may have its type
+ * instead, and then no values is BTY_ERROR_RANGE. Waits. */
 BTY_API bty_status bty_quantiles(bty_context *context, const bty_array *values,
                                  const bty_fraction *fractions, int64_t count,
                                  const bty_quantile_options *options, const bty_array *out);

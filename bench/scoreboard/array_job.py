@@ -22,7 +22,7 @@ class ArrayJob:
         self.machine, self.row = machine, row
         self.xp = optional("cupy") if machine.space == native.CUDA else np
         self.length = row.length or length - length % (IMAGE_WIDTH * row.channels)
-        image = photo and machine.upload("u8", photo.rgb if row.channels > 1 else photo.grey)
+        image = photo.upload(machine, row) if photo else None
         info = np.iinfo(native.dtype_of(row.type.replace("f", "i")))
         self.least, self.most = (0, row.bins - 1) if row.bins else (info.min, info.max)
         ends = {"first": self.least, "span": self.most - self.least, "lo": -1, "hi": 1}
@@ -102,7 +102,7 @@ class ArrayJob:
         if row.operation == "distinct":
             return "bty_distinct", keys, None, out, others[0], c.pointer(native.i64())
         if row.operation == "quantiles":
-            fractions = (native.u64 * 2 * len(QUANTILES))(*((each, 100) for each in QUANTILES))
+            fractions = np.array([(each, 100) for each in QUANTILES], np.uint64).ctypes
             lower = c.pointer(native.sized(native.QuantileOptions, method=1))
             return "bty_quantiles", keys, fractions, native.i64(len(QUANTILES)), lower, out
         options = native.sized(native.SortOptions)

@@ -32,6 +32,9 @@ class Photo:
     grey: NDArray[np.uint8]
     rgb: NDArray[np.uint8]
 
+    def upload(self, machine: Machine, row: Row) -> Buffer:
+        return machine.upload("u8", self.rgb if row.channels > 1 else self.grey)
+
 
 class Job:
     def __init__(self, machine: Machine, row: Row, dist: str, length: int, photo: Photo | None):
@@ -40,7 +43,7 @@ class Job:
         self.lo, self.hi = (1.0, 2.0**LOG_OCTAVES) if row.log else (0.0, 1.0)
         if not self.is_float:
             self.hi = float(row.bins or 256)
-        self.image = photo and machine.upload("u8", photo.rgb if row.channels > 1 else photo.grey)
+        self.image = photo.upload(machine, row) if photo else None
         self.samples = [self._generate(row.type, dist, axis) for axis in range(row.axes)]
         self.weights = self._generate(row.weights, "weights", 8) if row.weights else None
         self.mask = self._generate("u8", "uniform", 9, span=1) if row.mask else None

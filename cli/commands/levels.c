@@ -16,7 +16,8 @@ static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
         char text[NUMBER_CHARS];
         const size_t length = strcspn(at, ",");
         snprintf(text, sizeof text, "%.*s", (int)length, at);
-        dims |= 1U << (count_option("--per", text, -ndim, ndim - 1, 0) + ndim) % ndim;
+        const int64_t dim = count_option("--per", text, -ndim, ndim - 1, 0);
+        dims |= 1U << (dim < 0 ? dim + ndim : dim);
         at += length;
     }
     return dims;

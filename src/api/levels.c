@@ -71,7 +71,7 @@ static bty_status check_and_map(bty_context *context, bty_levels_job *job, const
     if (bty_array_elements(image) == 0)
         return BTY_OK;
     job->type = image->type;
-    job->levels = 1U << 8 * bty_size_of(image->type);
+    job->levels = bty_size_of(image->type) == 1 ? 256 : 65536;
     job->slices = bty_slices_of(image, chosen.slice_dims);
     find_planes(image, chosen.slice_dims, job);
     if (chosen.histogram)

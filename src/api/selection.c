@@ -12,6 +12,7 @@ static bool counts_patterns(bty_type type) {
 /* Plans a pass over intervals of 2^bits keys. The last start is that of the NaNs, if they could be
  * taken for other keys. */
 static void plan_step(bty_selection *selection, uint32_t intervals, uint32_t bits) {
+    BTY_ASSUME(intervals > 0);
     bty_step *step = &selection->step;
     const uint64_t nan = bty_nan_key(&step->order);
     if (bty_is_float(step->order.type) &&

@@ -43,8 +43,10 @@ static bty_status argsort(bty_work *work, bty_sort_job *job, const bty_array *ke
 }
 
 static bty_status start_job(bty_context *context, const bty_array *keys,
-                            const bty_sort_options *options, bty_sort_options *chosen,
-                            bty_sort_job *job) {
+                            const bty_sort_options *options, const bty_array *out,
+                            bty_sort_options *chosen, bty_sort_job *job) {
+    BTY_REQUIRE(context, keys);
+    BTY_REQUIRE(context, out);
     BTY_TRY(bty_read_options(context, options, chosen, sizeof *chosen));
     BTY_TRY(bty_check_array(context, keys, "keys"));
     *job = (bty_sort_job){.order = bty_order_for(keys->type, chosen->descending),
@@ -72,11 +74,9 @@ static bty_status check_values(bty_context *context, const bty_array *keys,
 
 bty_status bty_sort(bty_context *context, const bty_array *keys, const bty_sort_options *options,
                     const bty_array *out) {
-    BTY_REQUIRE(context, keys);
-    BTY_REQUIRE(context, out);
     bty_sort_options chosen;
     bty_sort_job job;
-    BTY_TRY(start_job(context, keys, options, &chosen, &job));
+    BTY_TRY(start_job(context, keys, options, out, &chosen, &job));
     BTY_TRY(bty_check_result(context, out, "out", keys, true));
     BTY_TRY(bty_check_types(context, out, "out", 1U << keys->type));
     if (chosen.values || chosen.sorted_values)
@@ -90,11 +90,9 @@ bty_status bty_sort(bty_context *context, const bty_array *keys, const bty_sort_
 
 bty_status bty_argsort(bty_context *context, const bty_array *keys, const bty_sort_options *options,
                        const bty_array *out) {
-    BTY_REQUIRE(context, keys);
-    BTY_REQUIRE(context, out);
     bty_sort_options chosen;
     bty_sort_job job;
-    BTY_TRY(start_job(context, keys, options, &chosen, &job));
+    BTY_TRY(start_job(context, keys, options, out, &chosen, &job));
     if (chosen.values || chosen.sorted_values)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_argsort takes no values");
     BTY_TRY(bty_check_result(context, out, "out", keys, false));

@@ -15,7 +15,7 @@ static void copy_share(void *shared, bty_share share) {
     const bty_pairs from = bty_pairs_at(sorter, job->from, share.begin);
     const bty_pairs to = bty_pairs_at(sorter, job->to, share.begin);
     const size_t count = (size_t)(share.end - share.begin);
-    if (sorter->keys_wanted && from.keys != to.keys)
+    if (sorter->keys_wanted && from.keys && to.keys && from.keys != to.keys)
         memcpy(to.keys, from.keys, count * (size_t)sorter->key_size);
     if (to.values && !from.values)
         sorter->for_values->number(share.begin, (int64_t)count, to.values);

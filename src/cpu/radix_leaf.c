@@ -11,6 +11,15 @@ static void permute(const bty_key_kernels *kernels, int size, const uint32_t *wo
     kernels->permute(words, mask, count, from && from != to ? from : spare, to);
 }
 
+/* Null elements are absent values. */
+static void swap_two(char *elements, int size) {
+    if (!elements)
+        return;
+    const uint64_t first = bty_load_bits(elements, size);
+    bty_store_bits(elements, size, bty_load_bits(elements + size, size));
+    bty_store_bits(elements + size, size, first);
+}
+
 /* Sorts again each run of equal top bits that is not yet in order. */
 static void settle_ties(const bty_sorter *sorter, const bty_part *part, const uint32_t *words,
                         int index_bits) {
@@ -26,7 +35,12 @@ static void settle_ties(const bty_sorter *sorter, const bty_part *part, const ui
         while (end < part->length && words[end] >> index_bits == top)
             end++;
         const bty_pairs run = bty_pairs_at(sorter, part->to, begin);
-        bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin}, false);
+        if (end - begin > 2) {
+            bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin}, false);
+            continue;
+        }
+        swap_two(run.keys, sorter->key_size);
+        swap_two(run.values, sorter->value_size);
     }
 }
 

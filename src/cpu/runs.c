@@ -11,6 +11,7 @@ void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const 
                       void (*visit)(void *visitor, const bty_run *run), void *visitor) {
     const int row_dim = tiling->outer_dims;
     const char *origins[BTY_MAX_OPERANDS];
+    BTY_ASSUME(layout->operand_count > 0);
     bty_run run;
     run.down = bty_runs_go_down(tiling);
     for (int i = 0; i < layout->operand_count; i++) {

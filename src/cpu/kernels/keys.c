@@ -90,7 +90,7 @@ static bool keys_suffice(const bty_order *order, const void *elements, int count
         return order->plain;
     sort_key odd = 0;
     for (int i = 0; i < count; i++)
-        odd |= (bits_at(elements, i) == sign) | ((bits_at(elements, i) & ~sign) >= nan);
+        odd |= (sort_key)(bits_at(elements, i) == sign) | ((bits_at(elements, i) & ~sign) >= nan);
     return !odd;
 }
 
