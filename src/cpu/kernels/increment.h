@@ -32,21 +32,22 @@ BTY_INLINE bool all_equal(const void *elements, int size, int count) {
     return differences == 0;
 }
 
-/* Whether a block's keys often equal their neighbours, so that increments would queue up. */
-BTY_INLINE bool keys_repeat(const void *keys, int size) {
+/* Whether a block's keys equal their neighbours so often that increments would queue up. Large
+ * copies push each other out of the cache, so they need more reason. */
+BTY_INLINE bool keys_repeat(const void *keys, int size, size_t copy_bytes) {
     int repeats = 0;
     for (int i = 0; i < BTY_BLOCK / 2; i++) {
         const bool next = key_at(keys, size, i) == key_at(keys, size, i + 1);
         const bool next_but_one = key_at(keys, size, i) == key_at(keys, size, i + 2);
         repeats += next | next_but_one;
     }
-    return repeats >= 3;
+    return repeats >= (copy_bytes > BTY_L2_BYTES / BTY_COPIES ? 12 : 3);
 }
 
 /* Chooses how to count the stretch that starts with this block. */
 BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters counters) {
     if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES ||
-        keys_repeat(keys, size))
+        keys_repeat(keys, size, counters.copy_stride * sizeof(uint32_t)))
         return INCREMENT_SPREAD;
     uint32_t varying = 0;
     for (int i = 0; i < BTY_BLOCK; i++)

@@ -78,7 +78,10 @@ int KERNEL(add_to_lanes)(const bty_lanes *shared_lanes, const double *restrict w
 
     _Alignas(64) uint64_t parts[BTY_BATCH][BTY_LANES];
     _Alignas(64) uint32_t offsets[BTY_BATCH];
-    const uint32_t last_copy = count >= BTY_BLOCK && keys_repeat(rows, 4) ? lanes.copies - 1 : 0;
+    const uint32_t last_copy =
+        count >= BTY_BLOCK && keys_repeat(rows, 4, lanes.copy_stride * sizeof(lane_row))
+            ? lanes.copies - 1
+            : 0;
     uint64_t any = 0;
     for (int i = 0; i < count; i++)
         any |= split(&lanes, weights[i], parts[i]);
