@@ -16,6 +16,20 @@ static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job) {
     return work->backend->expand(work->context, &expand);
 }
 
+static bty_status put_in_order(bty_work *work, bty_sort_job *job) {
+    if (!bty_counting_pays(work, job))
+        return bty_radix_sort(work, job);
+    /* A CPU copies equal keys sooner than it counts them. */
+    if (work->processor != BTY_HOST || job->promised || job->keys.least != job->keys.most)
+        return sort_by_counting(work, job);
+    const int size = bty_size_of(job->order.type);
+    const bty_sequence keys = {job->from.keys, size, 1, job->length, {job->length}, {size}};
+    bty_begin_stage(work, "fill");
+    return job->from.keys == job->to.keys
+               ? BTY_OK
+               : work->backend->gather(work->context, &keys, job->to.keys);
+}
+
 /* An input that has to be copied goes where its output will be, and is sorted in place there. */
 static bty_status sort(bty_work *work, bty_sort_job *job, const bty_array *keys,
                        const bty_sort_options *options, const bty_array *out) {
@@ -26,7 +40,7 @@ static bty_status sort(bty_work *work, bty_sort_job *job, const bty_array *keys,
         BTY_TRY(bty_bring(work, options->values, job->to.values, &job->from.values));
     }
     BTY_TRY(bty_survey_keys(work, job));
-    BTY_TRY(bty_counting_pays(work, job) ? sort_by_counting(work, job) : bty_radix_sort(work, job));
+    BTY_TRY(put_in_order(work, job));
     BTY_TRY(bty_deliver(work, job->to.keys, out, job->length));
     return options->values ? bty_deliver(work, job->to.values, options->sorted_values, job->length)
                            : BTY_OK;

@@ -120,7 +120,7 @@ static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_su
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve) {
     if (keep_order(sorter, part, 1))
         return;
-    if (may_halve && bty_halving_pays(sorter, part->length))
+    if (may_halve && bty_can_halve(sorter, part->length) && bty_halving_pays(sorter, part))
         bty_sort_halves(sorter, part);
     else
         sort_surveyed(sorter, part,
@@ -139,13 +139,13 @@ static void take_tasks(void *shared, int worker) {
  * any bucket that is longer than a task. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           bty_survey keys, int64_t *places) {
-    const bool halves = bty_halving_pays(sorter, part->length);
+    const bool halves = bty_can_halve(sorter, part->length);
     const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
                            ? 1
                            : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
-    if (shares == 1 && halves) {
+    if (shares == 1 && halves && bty_halving_pays(sorter, part)) {
         bty_sort_halves(sorter, part);
         return;
     }

@@ -29,8 +29,10 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
 
 /* On the calling thread. */
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve);
-/* Splits a part in two instead of by a digit, and sorts both halves. */
-bool bty_halving_pays(const bty_sorter *sorter, int64_t length);
+bool bty_can_halve(const bty_sorter *sorter, int64_t length);
+/* These take a part that can be halved, and whose keys are not all equal. The second splits it in
+ * two instead of by a digit, and sorts both halves. */
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part);
 void bty_sort_halves(const bty_sorter *sorter, const bty_part *part);
 /* Takes up to BTY_LEAF_KEYS keys, not all equal. */
 void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys);

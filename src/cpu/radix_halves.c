@@ -28,19 +28,40 @@ static uint64_t greatest_key(const bty_sorter *sorter) {
                            : bty_nan_key(order);
 }
 
-bool bty_halving_pays(const bty_sorter *sorter, int64_t length) {
-    const bool wide_integers = sorter->key_size == 8 && sorter->order.plain;
+bool bty_can_halve(const bty_sorter *sorter, int64_t length) {
     return sorter->kernels->partition && sorter->value_size == 0 && sorter->key_size >= 4 &&
-           length > BTY_LEAF_KEYS && (!wide_integers || length <= BTY_MOST_HALVED_WIDE_KEYS);
+           length > BTY_LEAF_KEYS;
+}
+
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part) {
+    if (sorter->key_size == 4 || !sorter->order.plain || part->length <= BTY_MOST_HALVED_WIDE_KEYS)
+        return true;
+    /* A radix pass does little if half of a sample would share its first or its last bucket. */
+    enum { SAMPLE = 256 };
+    uint64_t sample[SAMPLE];
+    for (int i = 0; i < SAMPLE; i++)
+        sample[i] = bty_load_bits(part->from.keys + part->length / SAMPLE * i * 8, 8);
+    const bty_survey keys = sorter->for_keys->survey(&sorter->order, sample, SAMPLE);
+    const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
+    const uint64_t bucket = (keys.most - keys.least) >> BTY_LEAST_DIGIT_BITS;
+    return median - keys.least <= bucket || keys.most - median <= bucket;
 }
 
 void bty_sort_halves(const bty_sorter *sorter, const bty_part *part) {
-    const int levels =
-        2 + (part->length > 8 * BTY_LEAF_KEYS) + (part->length > 128 * BTY_LEAF_KEYS);
-    uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);
-    pivot -= pivot == greatest_key(sorter);
-    const int64_t lows = sorter->kernels->partition(&sorter->order, pivot, part->from.keys,
-                                                    part->length, part->to.keys, part->spare.keys);
+    const int levels = 2 + (part->length > 8 * (int64_t)BTY_LEAF_KEYS) +
+                       (part->length > 128 * (int64_t)BTY_LEAF_KEYS);
+    const uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);
+    const char *from = part->from.keys;
+    int64_t lows = part->length;
+    if (pivot != greatest_key(sorter)) {
+        lows = sorter->kernels->partition(&sorter->order, pivot, from, lows, part->to.keys,
+                                          part->spare.keys);
+        from = part->to.keys;
+    }
+    /* No key is greater than the pivot, so its equals go high instead. */
+    if (lows == part->length)
+        lows = sorter->kernels->partition(&sorter->order, pivot - 1, from, lows, part->to.keys,
+                                          part->spare.keys);
     /* The high half goes first, and so frees the spare memory. */
     const bty_part halves[] = {
         {part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, part->length - lows},

@@ -14,7 +14,9 @@ BTY_INLINE void copy_elements(int size, int out_size, bty_type type, const char 
 /* The strides of two, three and four interleaved channels get shuffles of their own. */
 BTY_INLINE void gather_size(int size, const char *data, int64_t stride, int count, void *out) {
     const int64_t element = size;
-    if (stride == 2 * element)
+    if (stride == element)
+        memcpy(out, data, (size_t)count * (size_t)size);
+    else if (stride == 2 * element)
         copy_elements(size, size, BTY_U32, data, 2 * element, count, out);
     else if (stride == 3 * element)
         copy_elements(size, size, BTY_U32, data, 3 * element, count, out);
