@@ -140,7 +140,7 @@ static void merges_that_cannot_be(fixture *f) {
 static void seal(state damaged) {
     uint32_t crc = UINT32_MAX;
     for (size_t i = 0; i < 8 * (damaged.size - 4); i++)
-        crc = crc >> 1 ^ ((crc ^ damaged.bytes[i / 8] >> i % 8) & 1 ? 0xedb88320 : 0);
+        crc = crc >> 1 ^ ((crc ^ (uint32_t)damaged.bytes[i / 8] >> i % 8) & 1 ? 0xedb88320 : 0);
     for (size_t i = 0; i < 4; i++)
         damaged.bytes[damaged.size - 4 + i] = (unsigned char)(~crc >> 8 * i);
 }
