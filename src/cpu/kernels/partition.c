@@ -87,7 +87,8 @@ BTY_INLINE halves split_vector(int size, bool floats, vector bits, vector offset
     const vector turned = bits ^ (greater(size, (vector){0}, bits) & magnitude);
     const vector top = repeated(size, ~bits_of_magnitude(size));
     offset ^= top;
-    const vector sum = size == 4 ? (vector)_mm256_add_epi32(turned, offset) : turned + offset;
+    const vector sum =
+        size == 4 ? _mm256_add_epi32(turned, offset) : _mm256_add_epi64(turned, offset);
     const unsigned lows = (unsigned)_mm256_movemask_ps((__m256)greater(size, count ^ top, sum));
     return (halves){compressed(bits, lows), compressed(bits, lows ^ 0xff),
                     4 * (size_t)__builtin_popcountll(lows)};
