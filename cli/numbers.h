@@ -41,6 +41,13 @@ static inline bool is_signed_type(bty_type type) {
     return type == BTY_I8 || type == BTY_I16 || type == BTY_I32 || type == BTY_I64;
 }
 
+static inline int64_t length_of(const bty_array *array) {
+    int64_t length = 1;
+    for (int dim = 0; dim < array->ndim; dim++)
+        length *= array->shape[dim];
+    return length;
+}
+
 /* Of an integer axis. */
 static inline i128 integer_edge(const bty_axis *axis, int64_t index) {
     const i128 first = axis->flags & BTY_AXIS_UNSIGNED ? (i128)(uint64_t)axis->first : axis->first;

@@ -51,9 +51,7 @@ void range_option(const char *text, number *lo, number *hi) {
         misuse("--range is '%s'; write it as LO:HI", text);
     *lo = number_option("--range", text, colon);
     *hi = number_option("--range", colon + 1, text + strlen(text));
-    const bool falls =
-        lo->is_integer && hi->is_integer ? lo->integer > hi->integer : lo->real > hi->real;
-    if (falls || isinf(lo->real) || isinf(hi->real))
+    if (is_less(*hi, *lo) || isinf(lo->real) || isinf(hi->real))
         misuse("--range is %s; LO and HI must be finite, and LO must not exceed HI", text);
 }
 

@@ -17,10 +17,7 @@ static void survey_view(survey *self, int index, field values, const bty_array *
     void *extremes = (uint64_t[2]){0};
     const bty_array out = bty_vector(extremes, values.type, BTY_HOST, 2);
     check(self->context, bty_minmax(self->context, view, self->flags[index], &out));
-    int64_t samples = 1;
-    for (int dim = 0; dim < view->ndim; dim++)
-        samples *= view->shape[dim];
-    found->samples += samples;
+    found->samples += length_of(view);
     found->float_typed |= is_float_type(values.type);
     found->real |= is_float_type(values.type) && !values.whole_numbers;
     const number least = extreme_at(values, extremes, 0);

@@ -16,13 +16,6 @@ void write_array_header(FILE *stream, array_form form, const bty_array *array);
 void write_samples(FILE *stream, array_form form, bty_type type, const void *samples,
                    int64_t count);
 
-static inline int64_t length_of(const bty_array *array) {
-    int64_t length = 1;
-    for (int dim = 0; dim < array->ndim; dim++)
-        length *= array->shape[dim];
-    return length;
-}
-
 void write_png(FILE *stream, const bty_array *image);
 
 #endif
