@@ -11,6 +11,8 @@
 enum { FILLS_PER_VERDICT = 16 };            /* so that trials are cheap, yet follow the data */
 enum { TRIAL_PARTS = 48 };                  /* a trial on a device 4x slower then costs 6% */
 enum { BRIEF_TRIAL_PARTS = 512 };           /* the same for a CPU 30x slower */
+enum { LONG_TRIAL_PARTS = 8 };              /* fixed costs then hardly show */
+#define LOSS_PER_TRIAL 0.02                 /* as a share of the GPU's time for the job */
 #define LEAST_BYTES (INT64_C(32) << 20)     /* a shorter job's trial is too brief to time */
 #define START_SECONDS 0.4                   /* the driver, the kernels and the pinned buffers */
 #define LINK_BYTES_PER_SECOND 45e9          /* PCIe 5 x16 */
@@ -72,17 +74,20 @@ static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seco
     return status == BTY_ERROR_DEVICE ? status : BTY_OK;
 }
 
-/* A first trial also pays for waking threads and touching fresh memory, so a slow one is repeated.
- * Against a GPU that is ready, a CPU that is far slower gets brief trials only. */
+/* A short trial overrates the CPU's time: it wakes threads, or too few of them, and it clears and
+ * flushes whole tables. So while the CPU seems the slower, it gets the longest trial that would
+ * lose little if that were true, until the estimate settles. */
 static bty_status try_cpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
-    const double to_beat = best_gpu_seconds(fill, layout);
-    const bool warm = fill->context->placement.warm;
-    BTY_TRY(run_trial(fill, layout, BTY_HOST, warm ? BRIEF_TRIAL_PARTS : TRIAL_PARTS, seconds));
-    if (warm && *seconds > 4 * to_beat)
-        BTY_TRY(run_trial(fill, layout, BTY_HOST, BRIEF_TRIAL_PARTS, seconds));
-    if (*seconds > to_beat && !(warm && *seconds > 4 * to_beat))
-        BTY_TRY(run_trial(fill, layout, BTY_HOST, TRIAL_PARTS, seconds));
-    return BTY_OK;
+    int parts = fill->context->placement.warm ? BRIEF_TRIAL_PARTS : TRIAL_PARTS;
+    for (int trial = 0;; trial++) {
+        BTY_TRY(run_trial(fill, layout, BTY_HOST, parts, seconds));
+        const double excess = *seconds / best_gpu_seconds(fill, layout) - 1;
+        const int affordable =
+            (int)fmin(fmax(excess / LOSS_PER_TRIAL, LONG_TRIAL_PARTS), BRIEF_TRIAL_PARTS);
+        if (excess <= 0 || (trial > 0 && 4 * affordable > 3 * parts))
+            return BTY_OK;
+        parts = (int)bty_min(parts, affordable);
+    }
 }
 
 static bty_status compare_devices(const bty_fill *fill, bty_layout *layout) {
