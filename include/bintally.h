@@ -1,11 +1,12 @@
 /* bintally: exact counting at the speed of memory, on CPUs and NVIDIA GPUs.
  *
  * Results   never depend on the instruction set, thread count, device or order of the samples.
+ *           Filters, which round as they go, state their own promise.
  * Errors    are returned as a bty_status, and bty_context_error() names the cause. The library
  *           never prints, exits or aborts. A failed call leaves its histogram as it was, unless the
  *           status is BTY_ERROR_DEVICE.
- * Threads   may use different contexts and histograms at once. Each context and each histogram
- *           serves one call at a time, and that includes calls that only read.
+ * Threads   may use different contexts, histograms and filters at once. Each of those serves one
+ *           call at a time, and that includes calls that only read.
  * GPU calls are queued on the context's stream and return at once. Those that must wait say so.
  * Options   structs begin with their size: set it with BTY_INIT. Zero is every field's default, and
  *           a null pointer stands for all defaults. Later versions only append to them.
@@ -49,6 +50,7 @@ extern "C" {
 #define BTY_MAX_DIMS 8                   /* dimensions of an array */
 #define BTY_MAX_AXES 16                  /* axes of a histogram */
 #define BTY_MAX_BINS (INT64_C(1) << 30)  /* bins of an axis */
+#define BTY_MAX_TAPS (INT64_C(1) << 28)  /* taps of a filter */
 #define BTY_MAX_CELLS (INT64_C(1) << 31) /* slices x product of (bins + 2) over the axes */
 
 /* The version of the library in use, such as "0.1.0". */
@@ -151,7 +153,7 @@ typedef struct bty_allocator {
 
 typedef struct bty_context_options {
     size_t size;
-    bty_allocator host_allocator; /* must outlive the context and the histograms it creates */
+    bty_allocator host_allocator; /* must outlive the context and all that it creates */
     bty_allocator cuda_allocator; /* likewise */
 } bty_context_options;
 
@@ -178,7 +180,7 @@ BTY_API bty_status bty_context_set_device(bty_context *context, bty_device devic
 /* The most CPU threads a call may use; 0 is OpenMP's default. A forked child uses one. */
 BTY_API bty_status bty_context_set_threads(bty_context *context, int threads);
 /* The cudaStream_t for later GPU work; NULL is the default stream. As with any GPU buffer, it is up
- * to the caller to order uses of one histogram on different streams. */
+ * to the caller to order uses of one histogram or filter on different streams. */
 BTY_API bty_status bty_context_set_stream(bty_context *context, void *stream);
 /* Waits for the context's stream, and reports (once) any error that queued work has found. */
 BTY_API bty_status bty_context_wait(bty_context *context);
@@ -549,6 +551,64 @@ BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
 BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
                                bty_fraction high, const bty_levels_options *options,
                                const bty_array *out);
+
+/* ---- Correlation and convolution ------------------------------------------------------------- */
+
+/* Taps, and the forms of them that calls have needed, such as their spectrum: a call that is like
+ * an earlier one prepares nothing. It may be used with any context. */
+typedef struct bty_filter bty_filter;
+
+/* Copies the taps, which are at least one and of any type. Waits if they are in GPU memory. On
+ * failure *filter is NULL. */
+BTY_API bty_status bty_filter_create(bty_context *context, const bty_array *taps,
+                                     bty_filter **filter);
+/* GPU memory is released in the order of the context's stream. A null filter is allowed. */
+BTY_API void bty_filter_destroy(bty_context *context, bty_filter *filter);
+
+/* How the signal `a b c d` continues past its ends. The names are those of scipy.ndimage. */
+typedef enum bty_boundary {
+    BTY_MODE_WRAP = 0,    /* b c d | a b c d | a b c */
+    BTY_MODE_REFLECT = 1, /* c b a | a b c d | d c b */
+    BTY_MODE_MIRROR = 2,  /* d c b | a b c d | c b a */
+    BTY_MODE_NEAREST = 3, /* a a a | a b c d | d d d */
+    BTY_MODE_CONSTANT = 4 /* k k k | a b c d | k k k */
+} bty_boundary;
+
+/* Neither method's bits depend on the thread count. docs/exactness.md has their error bounds. */
+typedef enum bty_filter_method {
+    BTY_FILTER_AUTO = 0,
+    /* One fused multiply-add per tap, from the earliest sample of the window on. The bits are the
+     * same however the signal is cut up, and on any CPU or GPU that has that instruction. */
+    BTY_FILTER_DIRECT = 1,
+    /* Overlap-save. An output whose window holds a NaN or an infinity is NaN. */
+    BTY_FILTER_FFT = 2
+} bty_filter_method;
+
+typedef struct bty_filter_options {
+    size_t size;
+    int32_t dim; /* the dimension to filter along; -1 is the last */
+    bty_boundary mode;
+    double constant; /* for BTY_MODE_CONSTANT */
+    int64_t origin;
+    bty_filter_method method;
+    /* For one slice of a longer signal: the samples just before and just after it. They are like
+     * the signal, except in their length along `dim`. The mode applies only beyond them. */
+    const bty_array *before, *after;
+} bty_filter_options;
+
+/* out[i] = sum over p of signal[i + p - origin] * taps[p]: by default, circular correlation.
+ *
+ * `out` has the signal's shape and space, and any strides that keep it apart from itself and from
+ * the inputs. It is f32 or f64, and samples and taps are rounded to that type. Into f64, an integer
+ * signal with whole taps is exact, by either method, wherever the magnitudes of the products add up
+ * to less than 2^53. For that, the FFT waits to find the range of GPU integers of 32 bits or more.
+ *
+ * Under BTY_DEVICE_CUDA, host arrays pass through the GPU a part at a time. */
+BTY_API bty_status bty_correlate(bty_context *context, const bty_array *signal, bty_filter *filter,
+                                 const bty_filter_options *options, const bty_array *out);
+/* Likewise, out[i] = sum over p of signal[i - p + origin] * taps[p]. */
+BTY_API bty_status bty_convolve(bty_context *context, const bty_array *signal, bty_filter *filter,
+                                const bty_filter_options *options, const bty_array *out);
 
 #ifdef __cplusplus
 }

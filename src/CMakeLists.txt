@@ -37,17 +37,24 @@ macro(add_kernels isa)
     target_compile_definitions(bintally_${isa}_keys_${bytes} PRIVATE BTY_KEY_BYTES=${bytes})
     target_link_libraries(bintally_${isa}_keys_${bytes} PRIVATE bintally_${isa}_flags)
   endforeach()
+  foreach(bytes 4 8)
+    add_objects(bintally_${isa}_filters_${bytes} cpu/kernels/fft.c cpu/kernels/filter.c)
+    target_compile_definitions(bintally_${isa}_filters_${bytes} PRIVATE BTY_REAL_BYTES=${bytes})
+    target_link_libraries(bintally_${isa}_filters_${bytes} PRIVATE bintally_${isa}_flags)
+  endforeach()
 endmacro()
 
 add_objects(bintally_common
   api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
-  api/fill_on.c api/histogram.c api/import.c api/levels.c api/minmax.c api/names.c api/otsu.c
+  api/fill_on.c api/filter.c api/filter_apply.c api/filter_plan.c api/filter_staged.c
+  api/histogram.c api/import.c api/levels.c api/minmax.c api/names.c api/otsu.c
   api/placement.c api/quantiles.c api/read.c api/rules.c api/scan.c api/selection.c api/sort.c
   api/sort_stages.c api/sum.c api/tallies.c api/tuning.c api/work.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c
   core/threads.c core/tiling.c core/wide_float.c
   cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_cache.c
-  cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/gather.c cpu/isa.c cpu/levels.c
+  cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/filter.c cpu/filter_roots.c
+  cpu/filter_tiles.c cpu/gather.c cpu/isa.c cpu/levels.c
   cpu/radix.c cpu/radix_halves.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c
   cpu/selection.c cpu/shares.c cpu/survey.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")
@@ -57,9 +64,9 @@ add_class_objects(bintally_rule core/rule_plan.c)
 add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # cpu/isa.c checks for the same features. Generic tuning would make GCC avoid gathers.
-  add_kernels(avx2 -mavx2 -mbmi2 -mtune=skylake)
-  add_kernels(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi2 -mprefer-vector-width=512
-              -mtune=icelake-server)
+  add_kernels(avx2 -mavx2 -mbmi2 -mfma -mtune=skylake)
+  add_kernels(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi2 -mfma
+              -mprefer-vector-width=512 -mtune=icelake-server)
   set(byte_kernels cpu/kernels/bytes_avx512.c cpu/kernels/look_up_avx512.c)
   set_source_files_properties(${byte_kernels} PROPERTIES COMPILE_OPTIONS
     "-mavx512vbmi;-mavx512vbmi2;-mavx512bitalg;-mgfni")
@@ -70,7 +77,8 @@ endif()
 if(BINTALLY_HAS_CUDA)
   add_objects(bintally_cuda
     cuda/distinct.cu cuda/expand.cu cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu
-    cuda/fill_pairs.cu cuda/fill_plan.cu cuda/fill_vectors.cu cuda/fill_weights.cu cuda/gather.cu
+    cuda/fill_pairs.cu cuda/fill_plan.cu cuda/fill_vectors.cu cuda/fill_weights.cu
+    cuda/filter_direct.cu cuda/filter_fft.cu cuda/gather.cu
     cuda/levels.cu cuda/partitions.cu cuda/radix.cu cuda/read.cu cuda/runtime.cu cuda/scan.cu
     cuda/selection.cu cuda/staging.cu cuda/strategies.cu cuda/survey.cu cuda/walk.cu)
   # These keep the library free of the C++ runtime.

@@ -2,13 +2,14 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(bintally_test_support STATIC
-  support/exact_sum.c support/harness.c support/keys.c support/oracle.c support/values.c)
+  support/exact_sum.c support/filter_oracle.c support/harness.c support/keys.c support/oracle.c
+  support/values.c)
 target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(bintally_test_support PUBLIC bintally_bench ${CMOCKA_LIBRARY})
 
-foreach(name arguments axes binning distinct known_answers layouts levels memory minmax process
-             quantiles scan sizes slow sort state weights)
+foreach(name arguments axes binning distinct filters known_answers layouts levels memory minmax
+             process quantiles scan sizes slow sort state weights)
   add_executable(test_${name} library/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE bintally_test_support)
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

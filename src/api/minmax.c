@@ -9,9 +9,7 @@ bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t fl
                         flags);
     BTY_TRY(bty_check_array(context, values, "values"));
     BTY_TRY(bty_check_output(context, out, "out", 2));
-    if (out->type != values->type)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "out is %s, but values is %s",
-                        bty_type_name(out->type), bty_type_name(values->type));
+    BTY_TRY(bty_check_types(context, out, "out", 1U << values->type));
 
     const bty_key_filter filter = bty_key_filter_for(values->type, flags);
     uint64_t on_host[2];

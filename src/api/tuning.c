@@ -24,6 +24,7 @@ static const struct number_setting {
     {"count-block", offsetof(bty_tuning, count_block), 32, 1024, 32},
     {"scan-block", offsetof(bty_tuning, scan_block), 32, 1024, 32},
     {"fill-block", offsetof(bty_tuning, fill_block), 32, 1024, 32},
+    {"fft-length", offsetof(bty_tuning, fft_length), 1, 1 << 30, 1},
 };
 
 static bty_status parse_choice(bty_context *context, const char *name, const char *value,

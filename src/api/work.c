@@ -7,7 +7,7 @@ bty_work bty_work_for(bty_context *context, bty_space space) {
     return (bty_work){context, space, processor, .backend = bty_backend_of(processor)};
 }
 
-static bty_heap heap_for(const bty_context *context, bty_space space) {
+bty_heap bty_heap_for(const bty_context *context, bty_space space) {
     return (bty_heap){space == BTY_CUDA ? context->cuda_allocator : context->host_allocator,
                       context->gpu};
 }
@@ -15,7 +15,7 @@ static bty_heap heap_for(const bty_context *context, bty_space space) {
 bty_status bty_finish(bty_work *work, bty_status status) {
     bty_histogram_destroy(work->context, work->histogram);
     for (int i = work->held_count; i-- > 0;) {
-        const bty_heap heap = heap_for(work->context, work->held[i].space);
+        const bty_heap heap = bty_heap_for(work->context, work->held[i].space);
         bty_backend_of(work->held[i].space)
             ->release(work->context, &heap, work->held[i].memory, work->held[i].bytes);
     }
@@ -28,10 +28,10 @@ void bty_begin_stage(const bty_work *work, const char *stage) {
         tuning->on_stage(tuning->watcher, stage);
 }
 
-static bty_status take_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
-                          void *memory) {
+bty_status bty_take_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
+                       void *memory) {
     BTY_ASSUME(work->held_count < BTY_MOST_HELD);
-    const bty_heap heap = heap_for(work->context, space);
+    const bty_heap heap = bty_heap_for(work->context, space);
     void *taken = NULL;
     bytes = bty_max(bytes, 1);
     BTY_TRY(bty_backend_of(space)->allocate(work->context, &heap, (size_t)bytes, purpose, &taken));
@@ -43,7 +43,7 @@ static bty_status take_in(bty_work *work, bty_space space, int64_t bytes, const 
 }
 
 bty_status bty_take(bty_work *work, int64_t bytes, const char *purpose, void *memory) {
-    return take_in(work, work->processor, bytes, purpose, memory);
+    return bty_take_in(work, work->processor, bytes, purpose, memory);
 }
 
 bty_status bty_place(bty_work *work, const bty_array *out, void *place) {
@@ -85,10 +85,10 @@ bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *d
 
     bty_begin_stage(work, "upload");
     if (!contiguous) {
-        BTY_TRY(take_in(work, BTY_HOST, bytes, "a copy of the input", &gathered));
+        BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a copy of the input", &gathered));
         BTY_TRY(bty_cpu_backend.gather(work->context, &sequence, gathered));
     }
-    const bty_heap heap = heap_for(work->context, BTY_CUDA);
+    const bty_heap heap = bty_heap_for(work->context, BTY_CUDA);
     return work->backend->copy(work->context, &heap, bty_flat_copy(room, gathered, (size_t)bytes));
 }
 
@@ -106,7 +106,7 @@ bty_status bty_deliver(bty_work *work, const void *place, const bty_array *out, 
         return BTY_OK;
     BTY_TRY(work->backend->wait(work->context));
     bty_begin_stage(work, "download");
-    const bty_heap heap = heap_for(work->context, BTY_CUDA);
+    const bty_heap heap = bty_heap_for(work->context, BTY_CUDA);
     const size_t bytes = (size_t)(elements * bty_size_of(out->type));
     return work->backend->copy(work->context, &heap, bty_flat_copy(out->data, place, bytes));
 }

@@ -20,6 +20,9 @@ typedef struct bty_work {
     } held[BTY_MOST_HELD];
 } bty_work;
 
+/* Where the context's memory in that space comes from. */
+bty_heap bty_heap_for(const bty_context *context, bty_space space);
+
 /* For arrays that have been checked. */
 bty_work bty_work_for(bty_context *context, bty_space space);
 /* Releases all that the work holds, and returns `status`. */
@@ -29,6 +32,8 @@ void bty_begin_stage(const bty_work *work, const char *stage);
 
 /* Uninitialised memory of the processor. `memory` points to a pointer of any type. */
 bty_status bty_take(bty_work *work, int64_t bytes, const char *purpose, void *memory);
+bty_status bty_take_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
+                       void *memory);
 /* Where the processor should write an output. */
 bty_status bty_place(bty_work *work, const bty_array *out, void *place);
 /* An input that is not empty, contiguous in the processor's memory: where it lies if it can be,

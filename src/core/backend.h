@@ -4,6 +4,7 @@
 
 #include "core/context.h"
 #include "core/extremes.h"
+#include "core/filtering.h"
 #include "core/layout.h"
 #include "core/levels.h"
 #include "core/rule.h"
@@ -106,6 +107,15 @@ typedef struct bty_backend {
     bty_status (*count_step)(bty_context *context, const bty_layout *layout, const bty_step *step,
                              uint64_t *counts);
     bty_status (*map_levels)(bty_context *context, const bty_levels_job *job);
+
+    /* A guess at a job's nanoseconds, from its shape and method alone; infinite if the back end has
+     * no transform of that length. */
+    double (*filter_cost)(const bty_context *context, const bty_filter_job *job);
+    /* Writes the spectra that the job needs, from each limb of its scaled taps in turn. The CPU has
+     * room for one spectrum more, and keeps its roots of unity there. */
+    bty_status (*transform_taps)(bty_context *context, const bty_filter_job *job, const void *taps,
+                                 void *spectra);
+    bty_status (*filter)(bty_context *context, const bty_filter_job *job);
 
     /* The widest range of keys that is quicker to count than to sort by radix passes. */
     int64_t most_counted_keys;

@@ -22,7 +22,7 @@ typedef struct bty_tuning {
     bty_isa isa;
     bty_strategy strategy;
     int64_t shared_memory, piece_samples, staging_bytes, grid, block, coarsen;
-    int64_t range_block, count_block, scan_block, fill_block;
+    int64_t range_block, count_block, scan_block, fill_block, fft_length;
     void (*on_stage)(void *user, const char *stage);
     void *watcher;
 } bty_tuning;

@@ -135,4 +135,26 @@ BTY_INLINE bty_i128 bty_integer_value(bty_type type, uint64_t bits) {
     return type == BTY_I64 ? (int64_t)bits : (int32_t)bty_widen(type, (uint32_t)bits);
 }
 
+/* An element of any type, rounded to f64. */
+BTY_INLINE double bty_real_value(bty_type type, uint64_t bits) {
+    if (bty_is_float(type))
+        return bty_float_value(type, bits);
+    if (type == BTY_U64 || type == BTY_I64)
+        return type == BTY_U64 ? (double)bits : (double)(int64_t)bits;
+    const uint32_t widened = bty_widen(type, (uint32_t)bits);
+    return type == BTY_U32 ? (double)widened : (double)(int32_t)widened;
+}
+
+/* The same to f32, rounded once. */
+BTY_INLINE float bty_f32_value(bty_type type, uint64_t bits) {
+    if (type == BTY_U64 || type == BTY_I64)
+        return type == BTY_U64 ? (float)bits : (float)(int64_t)bits;
+    if (type == BTY_F64)
+        return (float)bty_f64_from_bits(bits);
+    const uint32_t widened = bty_widen(type, (uint32_t)bits);
+    if (bty_is_float(type))
+        return bty_f32_from_bits(widened);
+    return type == BTY_U32 ? (float)widened : (float)(int32_t)widened;
+}
+
 #endif

@@ -89,5 +89,8 @@ const bty_backend bty_cpu_backend = {
     .list_runs = bty_cpu_list_runs,
     .count_step = bty_cpu_count_step,
     .map_levels = bty_cpu_map_levels,
+    .filter_cost = bty_cpu_filter_cost,
+    .transform_taps = bty_cpu_transform_taps,
+    .filter = bty_cpu_filter,
     .most_counted_keys = BTY_MOST_COUNTED_KEYS,
 };

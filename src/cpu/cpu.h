@@ -17,5 +17,9 @@ bty_status bty_cpu_list_runs(bty_context *context, const bty_runs_job *job, int6
 bty_status bty_cpu_count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
                               uint64_t *counts);
 bty_status bty_cpu_map_levels(bty_context *context, const bty_levels_job *job);
+double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job);
+bty_status bty_cpu_transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
+                                  void *spectra);
+bty_status bty_cpu_filter(bty_context *context, const bty_filter_job *job);
 
 #endif

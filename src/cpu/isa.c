@@ -8,7 +8,8 @@ extern const bty_kernels bty_kernels_portable;
 extern const bty_kernels bty_kernels_avx2, bty_kernels_avx512;
 
 static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("fma");
 }
 
 static bool has_avx512(void) {

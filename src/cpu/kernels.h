@@ -4,6 +4,7 @@
 #define BTY_CPU_KERNELS_H
 
 #include "core/backend.h"
+#include "cpu/filter_kernels.h"
 #include "cpu/key_kernels.h"
 #include "cpu/tuning.h"
 
@@ -50,7 +51,8 @@ enum { BTY_NETWORK_PADDING = 256 };
 typedef struct bty_kernels {
     const char *name;
     const bty_class_kernels *classes[BTY_CLASS_COUNT];
-    const bty_key_kernels *keys[9]; /* by the size of an element */
+    const bty_key_kernels *keys[9];       /* by the size of an element */
+    const bty_filter_kernels *filters[2]; /* for f32 and f64 */
 
     /* Copy strided elements to a contiguous buffer, unchanged or as their widened type. */
     void (*gather)(int size, const char *data, int64_t stride, int count, void *out);

@@ -74,7 +74,16 @@ enum {
     /* Fewer words are not worth padding to a square of vectors. */
     BTY_MOST_INSERTED_WORDS = 12,
     /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
-    BTY_MOST_TRIED_INTERVALS = 48
+    BTY_MOST_TRIED_INTERVALS = 48,
+
+    /* The outputs of a direct filter's tile. With its samples, they stay in the L2 cache. */
+    BTY_TILE_BYTES = 96 << 10,
+    /* How many of a tile's rows ahead to prefetch, where they lie apart in memory. */
+    BTY_PREFETCH_ROWS = 6,
+    /* Lines this short are filtered side by side, a vector lane each. */
+    BTY_SHORT_LINE = 48,
+    /* The most samples that a thread holds so as to read neighbouring lines together. */
+    BTY_BUNDLE_BYTES = 4 << 20
 };
 
 #endif

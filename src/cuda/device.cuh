@@ -152,6 +152,10 @@ bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *fou
 bty_status count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
                       uint64_t *counts);
 bty_status map_levels(bty_context *context, const bty_levels_job *job);
+double filter_cost(const bty_context *context, const bty_filter_job *job);
+bty_status transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
+                          void *spectra);
+bty_status filter(bty_context *context, const bty_filter_job *job);
 void release_stages(bty_context *context);
 
 } // namespace bty

@@ -86,6 +86,18 @@ constexpr int RUN_STRETCH = 1024;
 // Up to this many intervals of a selection, trying each beats a binary search.
 constexpr int MOST_TRIED_INTERVALS = 32;
 
+// A direct filter's block, and the most shared memory for its samples and taps.
+constexpr int DIRECT_THREADS = 256;
+constexpr int DIRECT_SHARED_BYTES = 40 << 10;
+// Long transforms are done this many bytes at a time, so that their passes stay in the L2 cache.
+constexpr int64_t FFT_SCRATCH_BYTES = 16 << 20;
+// What a filter's method is chosen by, in nanoseconds of the whole GPU: a launch, a byte to or from
+// memory, a tap in a block of the direct filter, and a byte of a transform's points. The last is
+// for a pass over scratch memory, and for the fused kernel from its longest transform down.
+constexpr double LAUNCH_COST = 3000, BYTE_COST = 3.6e-4, DIRECT_TAP_COST = 0.115;
+constexpr double PASS_BYTE_COST = 6e-4;
+constexpr double FUSED_BYTE_COSTS[] = {14e-4, 11e-4, 8.5e-4, 8.5e-4, 8.5e-4};
+
 // The share of the GPU's memory that the default pool keeps for reuse once it is freed. Mapping a
 // sort's spare arrays afresh would take longer than the sort.
 constexpr int POOL_KEEPS_ONE_IN = 8;

@@ -25,7 +25,7 @@ static const target targets[] = {
 
 typedef struct holding {
     struct holding *next;
-    enum { PAGES, GPU_MEMORY, HISTOGRAM } kind;
+    enum { PAGES, GPU_MEMORY, HISTOGRAM, FILTER } kind;
     void *pointer;
     size_t bytes;
 } holding;
@@ -41,12 +41,16 @@ static bool flag_is_set(const char *variable) {
     return value && strcmp(value, "1") == 0;
 }
 
+bool is_quick(void) {
+    return flag_is_set("BINTALLY_QUICK");
+}
+
 int rounds(int usual) {
-    return flag_is_set("BINTALLY_QUICK") ? (usual + 9) / 10 : usual;
+    return is_quick() ? (usual + 9) / 10 : usual;
 }
 
 int64_t shortened(int64_t usual) {
-    return flag_is_set("BINTALLY_QUICK") ? (usual + 63) / 64 : usual;
+    return is_quick() ? (usual + 63) / 64 : usual;
 }
 
 static bool uses_gpu(const target *where) {
@@ -148,6 +152,8 @@ void release_held(fixture *f) {
             munmap(node->pointer, node->bytes);
         else if (node->kind == GPU_MEMORY)
             bench_platform_of(BTY_CUDA, 0)->release(node->pointer);
+        else if (node->kind == FILTER)
+            bty_filter_destroy(f->context, node->pointer);
         else
             bty_histogram_destroy(f->context, node->pointer);
         free(node);
@@ -172,21 +178,27 @@ void *target_memory(fixture *f, size_t bytes) {
     return memory;
 }
 
+/* The bytes from an array's lowest to its highest, and the offset of the lowest. */
+static size_t extent_of(const bty_array *array, int64_t *lowest) {
+    int64_t end = (int64_t)bty_type_size(array->type);
+    *lowest = 0;
+    for (int dim = 0; dim < array->ndim; dim++) {
+        const int64_t reach = (array->shape[dim] - 1) * array->strides[dim];
+        *(reach < 0 ? lowest : &end) += reach;
+        if (array->shape[dim] == 0)
+            return 0;
+    }
+    return (size_t)(end - *lowest);
+}
+
 bty_array on_target(fixture *f, bty_array host) {
     int64_t lowest = 0;
-    int64_t end = (int64_t)bty_type_size(host.type);
-    bool empty = false;
-    for (int dim = 0; dim < host.ndim; dim++) {
-        const int64_t reach = (host.shape[dim] - 1) * host.strides[dim];
-        *(reach < 0 ? &lowest : &end) += reach;
-        empty = empty || host.shape[dim] == 0;
-    }
+    const size_t bytes = extent_of(&host, &lowest);
     host.space = f->space;
-    if (f->space == BTY_HOST || empty)
+    if (f->space == BTY_HOST || bytes == 0)
         return host;
     const char *start = (const char *)host.data + lowest;
     const size_t misalignment = (uintptr_t)start % 64;
-    const size_t bytes = (size_t)(end - lowest);
     char *copy = (char *)target_memory(f, misalignment + bytes) + misalignment;
     bench_platform_of(BTY_CUDA, 0)->copy(copy, start, bytes);
     host.data = copy - lowest;
@@ -195,6 +207,13 @@ bty_array on_target(fixture *f, bty_array host) {
 
 void fetch(fixture *f, void *to, const void *from, size_t bytes) {
     bench_platform_of(f->space, 0)->copy(to, from, bytes);
+}
+
+void fetch_array(fixture *f, const bty_array *host, const bty_array *copy) {
+    int64_t lowest = 0;
+    const size_t bytes = extent_of(host, &lowest);
+    if (copy->data != host->data)
+        fetch(f, (char *)host->data + lowest, (const char *)copy->data + lowest, bytes);
 }
 
 bty_histogram *new_histogram(fixture *f, const bty_axis *axes, int axis_count,
@@ -207,4 +226,9 @@ bty_histogram *new_histogram(fixture *f, const bty_axis *axes, int axis_count,
 bty_histogram *hold_histogram(fixture *f, bty_histogram *histogram) {
     hold(f, (holding){NULL, HISTOGRAM, histogram, 0});
     return histogram;
+}
+
+bty_filter *hold_filter(fixture *f, bty_filter *filter) {
+    hold(f, (holding){NULL, FILTER, filter, 0});
+    return filter;
 }

@@ -57,6 +57,7 @@ int run_cases(const test_case *cases, size_t count, int argc, char **argv);
 const char *prepare_context(fixture *f);
 
 /* Fewer rounds and shorter arrays under BINTALLY_QUICK=1, which is for slow checkers. */
+bool is_quick(void);
 int rounds(int usual);
 int64_t shortened(int64_t usual);
 
@@ -79,9 +80,12 @@ void *target_memory(fixture *f, size_t bytes);
 bty_array on_target(fixture *f, bty_array host);
 /* Copies bytes of the target's space to the host. */
 void fetch(fixture *f, void *to, const void *from, size_t bytes);
+/* Copies back what on_target() made of a host array. */
+void fetch_array(fixture *f, const bty_array *host, const bty_array *copy);
 bty_histogram *new_histogram(fixture *f, const bty_axis *axes, int axis_count,
                              const bty_histogram_options *options);
 bty_histogram *hold_histogram(fixture *f, bty_histogram *histogram);
+bty_filter *hold_filter(fixture *f, bty_filter *filter);
 /* Releases everything taken so far. */
 void release_held(fixture *f);
 

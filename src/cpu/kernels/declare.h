@@ -10,6 +10,7 @@
 extern const bty_class_kernels KERNEL(i32), KERNEL(i64), KERNEL(f32), KERNEL(f64);
 extern const bty_key_kernels BTY_JOIN(KERNEL(keys), 1), BTY_JOIN(KERNEL(keys), 2),
     BTY_JOIN(KERNEL(keys), 4), BTY_JOIN(KERNEL(keys), 8);
+extern const bty_filter_kernels BTY_JOIN(KERNEL(filters), 4), BTY_JOIN(KERNEL(filters), 8);
 
 void KERNEL(gather)(int size, const char *data, int64_t stride, int count, void *out);
 void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, void *out);
@@ -55,6 +56,13 @@ BTY_INLINE void prefetch(uintptr_t address, size_t bytes) {
 
 BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {
     prefetch((uintptr_t)data + BTY_PREFETCH_BYTES, bytes);
+}
+
+/* Orders stores that bypassed the cache before any that follow. */
+BTY_INLINE void finish_streaming(void) {
+#ifdef __SSE2__
+    __builtin_ia32_sfence();
+#endif
 }
 
 #endif

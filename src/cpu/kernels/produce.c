@@ -30,12 +30,6 @@ BTY_INLINE void put_chunk(char *out, const void *chunk, int64_t bytes, bool larg
     memcpy(out, chunk, (size_t)bytes);
 }
 
-BTY_INLINE void finish_chunks(void) {
-#ifdef __SSE2__
-    _mm_sfence();
-#endif
-}
-
 /* Every bin writes at least a whole line, which later ones overwrite. That spares short runs a
  * branch that cannot be predicted. */
 void KERNEL(expand)(const bty_expand_job *given, int64_t begin, int64_t end) {
@@ -64,7 +58,7 @@ void KERNEL(expand)(const bty_expand_job *given, int64_t begin, int64_t end) {
         put_chunk(out, chunk, length * job.size, job.length * job.size >= BTY_STREAMED_BYTES);
         begin += length;
     }
-    finish_chunks();
+    finish_streaming();
 }
 
 BTY_INLINE void extend_as(bty_type type, const void *values, int64_t first, int64_t count,
@@ -133,6 +127,6 @@ bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t 
                   8 * job->length >= BTY_STREAMED_BYTES);
         begin += count;
     }
-    finish_chunks();
+    finish_streaming();
     return !wrapped;
 }

@@ -10,6 +10,7 @@ const bty_kernels KERNEL(kernels) = {
              [2] = &BTY_JOIN(KERNEL(keys), 2),
              [4] = &BTY_JOIN(KERNEL(keys), 4),
              [8] = &BTY_JOIN(KERNEL(keys), 8)},
+    .filters = {&BTY_JOIN(KERNEL(filters), 4), &BTY_JOIN(KERNEL(filters), 8)},
     .gather = KERNEL(gather),
     .widen = KERNEL(widen),
     .count_bytes = KERNEL(count_bytes),

@@ -1,0 +1,118 @@
+/* Chooses between the direct method and each length of transform, by the back end's costs. The
+ * thread count has no say, so that it cannot change a result. */
+#include "api/filter.h"
+
+#include <float.h>
+
+enum {
+    MOST_FFT_BITS = 30,
+    /* No back end transforms quicker than it applies this many taps. */
+    ALWAYS_DIRECT_TAPS = 16,
+    /* Lengths tried. Past the shortest few, a longer transform wastes no less overlap. */
+    CANDIDATES = 6
+};
+
+/* A transform of length n = 2^bits errs by less than 32 u bits |x| |w|, where |x| and |w| are the
+ * Euclidean norms of its 2n samples and of the taps. These are the bits that a sample and |w| may
+ * have between them, for that to stay below one half. */
+static double exact_bits(int fft_bits) {
+    return DBL_MANT_DIG - 1 - log2(32.0 * fft_bits) - 0.5 * (fft_bits + 1);
+}
+
+/* Finds the fewest pairs of limbs that are exact. */
+static void cut_into_limbs(const bty_filter *filter, int sample_bits, bty_filter_job *job) {
+    const double budget = exact_bits(job->fft_bits);
+    int fewest = INT32_MAX;
+    for (int count = 1; count <= filter->whole_bits && count < fewest; count++) {
+        const int tap_bits = (int)bty_divide_up(filter->whole_bits, count);
+        const double norm = fmin(filter->norm, ldexp(sqrt((double)filter->count), tap_bits));
+        const int bits = (int)floor(budget - log2(fmax(norm, 1)));
+        if (bits < 1 || count * bty_divide_up(sample_bits, bits) >= fewest)
+            continue;
+        job->tap_limbs = (bty_limbs){count, tap_bits};
+        job->sample_limbs = (bty_limbs){(int)bty_divide_up(sample_bits, bits), bits};
+        fewest = count * job->sample_limbs.count;
+    }
+}
+
+/* Makes the job use its quickest transform, and returns the cost. */
+static double choose_transform(const bty_work *work, const bty_filter *filter, int sample_bits,
+                               bty_filter_job *job) {
+    const int64_t wanted = work->context->tuning.fft_length;
+    bty_filter_job trial = *job;
+    double least = INFINITY;
+    trial.fft_bits = (int)bty_max(bty_bit_length((uint64_t)bty_max(filter->count, wanted) - 1), 1);
+    for (int tried = 0; tried < (wanted ? 1 : CANDIDATES) && trial.fft_bits <= MOST_FFT_BITS;
+         trial.fft_bits++) {
+        double cost = work->backend->filter_cost(work->context, &trial);
+        if (isinf(cost))
+            continue;
+        tried++;
+        if (job->exact)
+            cut_into_limbs(filter, sample_bits, &trial);
+        cost *= trial.sample_limbs.count * trial.tap_limbs.count;
+        if (cost < least) {
+            least = cost;
+            *job = trial;
+        }
+    }
+    return least;
+}
+
+/* Raises *most to the greatest magnitude of the samples. Narrow types are not worth reading. */
+static bty_status measure_samples(const bty_work *work, const bty_array *samples, double *most) {
+    const bty_type type = samples->type;
+    const int size = bty_size_of(type);
+    uint64_t ends[2];
+    if (size < 4)
+        *most = fmax(*most, (double)bty_most_integer(type) + bty_is_signed(type));
+    if (size < 4 || bty_array_elements(samples) == 0)
+        return BTY_OK;
+    bty_begin_stage(work, "range");
+    const bty_array out = bty_vector(ends, type, BTY_HOST, 2);
+    BTY_TRY(bty_minmax(work->context, samples, 0, &out));
+    for (int i = 0; i < 2; i++)
+        *most =
+            fmax(*most, fabs(bty_real_value(type, bty_load_bits((char *)ends + i * size, size))));
+    return BTY_OK;
+}
+
+/* The samples shrink by more than the forward transform can make them grow, and the taps are
+ * scaled to a sum of magnitudes near 1, as far as the output's scale can make up for that. */
+static void set_scales(const bty_filter *filter, bty_filter_job *job) {
+    enum { HEADROOM = 3 };
+    const int limit = (job->type == BTY_F32 ? FLT_MAX_EXP : DBL_MAX_EXP) - 2;
+    job->sample_scale = ldexp(1, -job->fft_bits - HEADROOM);
+    job->out_scale = ldexp(1, (int)bty_max(bty_min(filter->exponent + HEADROOM, limit), -limit));
+}
+
+bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
+                           const bty_array *const *inputs, bty_filter_job *job) {
+    job->sample_limbs = job->tap_limbs = (bty_limbs){1, 0};
+    if (method == BTY_FILTER_DIRECT ||
+        (method == BTY_FILTER_AUTO && filter->count <= ALWAYS_DIRECT_TAPS))
+        return BTY_OK;
+    const bty_signal *signal = &job->signal;
+    const double constant = isfinite(signal->constant) ? fabs(signal->constant) : 0;
+    const bool whole = !bty_is_float(signal->type) && job->type == BTY_F64 && filter->whole_bits;
+    bty_filter_job fft = *job;
+    fft.exact = whole && constant == trunc(constant) && constant <= 0x1p64;
+    /* Only the direct method keeps the other outputs exact beside a constant that is not whole. */
+    if (method == BTY_FILTER_AUTO && whole && !fft.exact)
+        return BTY_OK;
+    const double to_beat =
+        method == BTY_FILTER_FFT ? INFINITY : work->backend->filter_cost(work->context, job);
+    if (choose_transform(work, filter, 1, &fft) >= to_beat)
+        return BTY_OK;
+    if (fft.exact) {
+        double most = fmax(constant, 1);
+        for (int part = 0; part < BTY_SIGNAL_PARTS; part++)
+            if (inputs[part])
+                BTY_TRY(measure_samples(work, inputs[part], &most));
+        if (choose_transform(work, filter, ilogb(most) + 1, &fft) >= to_beat)
+            return BTY_OK;
+    }
+    *job = fft;
+    set_scales(filter, job);
+    return BTY_OK;
+}

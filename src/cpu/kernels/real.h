@@ -1,0 +1,96 @@
+/* Vectors of the floating-point type being compiled, whose size is BTY_REAL_BYTES. */
+#ifndef BTY_CPU_KERNELS_REAL_H
+#define BTY_CPU_KERNELS_REAL_H
+
+#include "cpu/kernels/declare.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+#define REAL_KERNEL(name) BTY_JOIN(KERNEL(name), BTY_REAL_BYTES)
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if BTY_REAL_BYTES == 4
+typedef float real;
+typedef int32_t real_bits;
+#define REAL_TYPE BTY_F32
+#define INTRINSIC(name) name##_ps
+#define REAL_FMA __builtin_fmaf
+#else
+typedef double real;
+typedef int64_t real_bits;
+#define REAL_TYPE BTY_F64
+#define INTRINSIC(name) name##_pd
+#define REAL_FMA __builtin_fma
+#endif
+
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define X86(name) INTRINSIC(_mm512_##name)
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define X86(name) INTRINSIC(_mm256_##name)
+#else
+#define VECTOR_BYTES 16
+#ifdef __SSE2__
+#define X86(name) INTRINSIC(_mm_##name)
+#endif
+#endif
+
+enum { LANES = VECTOR_BYTES / BTY_REAL_BYTES };
+
+typedef real vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
+typedef real loose_vector __attribute__((vector_size(VECTOR_BYTES), may_alias, aligned(4)));
+typedef real_bits bit_vector __attribute__((vector_size(VECTOR_BYTES)));
+
+BTY_INLINE vector load(const real *from) {
+    return *(const loose_vector *)from;
+}
+
+/* A streamed store must be aligned, and finish_streaming() must follow the last. */
+BTY_INLINE void store(real *to, vector values, bool streamed) {
+#ifdef __SSE2__
+    if (streamed) {
+        X86(stream)(to, values);
+        return;
+    }
+#endif
+    (void)streamed;
+    *(loose_vector *)to = values;
+}
+
+BTY_INLINE vector repeated(real value) {
+    return value - (vector){0};
+}
+
+/* a * b + c. Only x86 before AVX2 rounds twice: there, a fused one would be a slow library call. */
+BTY_INLINE real real_add_product(real a, real b, real c) {
+#if defined(__SSE2__) && !defined(__FMA__)
+    return a * b + c;
+#else
+    return REAL_FMA(a, b, c);
+#endif
+}
+
+BTY_INLINE vector add_product(vector a, vector b, vector c) {
+#ifdef __FMA__
+    return X86(fmadd)(a, b, c);
+#elif defined(__SSE2__)
+    return a * b + c;
+#else
+    UNROLLED for (int i = 0; i < LANES; i++) c[i] = real_add_product(a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
+/* Reals before the first that is aligned for a vector. */
+BTY_INLINE int64_t reals_to_alignment(const real *address) {
+    return (int64_t)((0 - (uintptr_t)address) % VECTOR_BYTES / sizeof(real));
+}
+
+void REAL_KERNEL(transform_taps)(const bty_filter_job *job, const void *taps, const void *roots,
+                                 void *spectrum);
+bool REAL_KERNEL(overlap_save)(const bty_fft_task *task);
+
+#endif
