@@ -11,8 +11,10 @@ endif()
 if(BINTALLY_BENCH)
   find_package(Boost 1.74 REQUIRED)
   find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
-  add_library(bintally_scoreboard MODULE peers/boost.cpp peers/zstd.c)
-  target_link_libraries(bintally_scoreboard PRIVATE bintally_bench Boost::headers ${ZSTD_ARCHIVE})
+  find_library(FFTW_LIBRARY fftw3f REQUIRED)
+  add_library(bintally_scoreboard MODULE peers/boost.cpp peers/fftw.c peers/zstd.c)
+  target_link_libraries(bintally_scoreboard PRIVATE bintally_bench Boost::headers ${ZSTD_ARCHIVE}
+                                                    ${FFTW_LIBRARY})
   # Exports the whole API, so that Python times the library and its peers on one CUDA runtime.
   target_link_options(bintally_scoreboard PRIVATE
     LINKER:--exclude-libs,libzstd.a:libcudart_static.a
@@ -20,7 +22,7 @@ if(BINTALLY_BENCH)
   # Peers get the compiler's best, where the library itself must keep to exact arithmetic.
   set_target_properties(bintally_scoreboard PROPERTIES BINTALLY_PEER ON)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    set_source_files_properties(peers/boost.cpp PROPERTIES COMPILE_OPTIONS
+    set_source_files_properties(peers/boost.cpp peers/fftw.c PROPERTIES COMPILE_OPTIONS
       "-march=x86-64-v3;-ffp-contract=fast;-funroll-loops")
   endif()
   if(BINTALLY_HAS_CUDA)

@@ -16,12 +16,15 @@ from . import native
 from .array_job import ArrayJob
 from .array_peers import time_array_peers
 from .cpu_peers import Result, time_cpu_peers
+from .filter_job import FilterJob
+from .filter_peers import time_filter_peers
 from .gpu_peers import time_gpu_peers
 from .job import Job, Photo, optional
 from .native import Machine
 from .rows import CPU_ROWS, GPU_ROWS, HOST_ROWS
 
 HEADER = "table machine row dist samples ms floor_ms peer peer_ms ratio target met right all_peers"
+KINDS: dict[str, type[Job | ArrayJob]] = {"histogram": Job, "correlate": FilterJob}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -72,7 +75,11 @@ def time_peers(
     if options.peers == "none":
         return []
     if isinstance(job, ArrayJob):
-        timings = time_array_peers(job, repeats, frameworks)
+        timings = (
+            time_filter_peers(job, repeats, frameworks)
+            if isinstance(job, FilterJob)
+            else time_array_peers(job, repeats, frameworks)
+        )
         return [(name + ("" if same else " (differs)"), time) for name, time, same in timings]
     if options.table == "gpu":
         return judged(time_gpu_peers(job, repeats, frameworks), job.answer)
@@ -105,7 +112,7 @@ def score(
 
     target = row.target_for(dist)
     if table == "cpu":
-        ratio = peer_seconds / seconds
+        ratio = (peers.get(row.against, np.nan) if row.against else peer_seconds) / seconds
         met = ratio >= target
     else:
         ratio = seconds / (peers.get(row.against, np.nan) if row.against else floor)
@@ -142,8 +149,8 @@ def main() -> int:
         gibibyte = (1 << 30) // native.dtype_of(row.type).itemsize
         length = options.samples or (1 << 26 if options.table == "cpu" else gibibyte)
         for dist in dists if re.search(options.rows, row.name) else []:
-            kind = Job if row.operation == "histogram" else ArrayJob
-            if kind is ArrayJob and space == native.CUDA and not optional("cupy"):
+            kind = KINDS.get(row.operation, ArrayJob)
+            if kind is not Job and space == native.CUDA and not optional("cupy"):
                 break
             job = kind(machines[devices[0]], row, dist, length, photo)
             all_right &= score(options, job, dist, machines)

@@ -4,6 +4,7 @@ NumPy gives the answer on the CPU, and CuPy, through the same calls, on the GPU.
 """
 
 import ctypes as c
+import math
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +22,7 @@ class ArrayJob:
     def __init__(self, machine: Machine, row: Row, dist: str, length: int, photo: Photo | None):
         self.machine, self.row = machine, row
         self.xp = optional("cupy") if machine.space == native.CUDA else np
-        self.length = row.length or length - length % (IMAGE_WIDTH * row.channels)
+        self.length = row.length or length - length % math.lcm(IMAGE_WIDTH, row.channels)
         image = photo.upload(machine, row) if photo else None
         info = np.iinfo(native.dtype_of(row.type.replace("f", "i")))
         self.least, self.most = (0, row.bins - 1) if row.bins else (info.min, info.max)

@@ -39,6 +39,10 @@ SortOptions = struct(
 )  # fmt: skip
 QuantileOptions = struct(size=c.c_size_t, method=i32, range=pointer)
 LevelsOptions = struct(size=c.c_size_t, slice_dims=i32, histogram=pointer)
+FilterOptions = struct(
+    size=c.c_size_t, dim=i32, mode=i32, constant=f64, origin=i64, method=i32, before=pointer,
+    after=pointer,
+)  # fmt: skip
 CpuInfo = struct(size=c.c_size_t, isa=c.c_char_p, threads=i32)
 GpuInfo = struct(size=c.c_size_t, name=c.c_char * 128)
 Workload = struct(

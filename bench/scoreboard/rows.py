@@ -1,6 +1,7 @@
 """The jobs that are timed, and their targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -18,12 +19,38 @@ class Row:
     channels: int = 1
     row_length: int = 0  # if not 0, each row of this length gets its own histogram
     length: int = 0  # if not 0, replaces the usual size
-    against: str = ""  # GPU: the target is a share of this peer's time, not of the floor's
+    against: str = ""  # the target is set by this peer, not by the floor or the best peer
+    taps: int = 0  # a correlation runs down the channels, or along the rows
+    method: str = "auto"
     special_targets: tuple[tuple[str, float], ...] = ()
 
     def target_for(self, distribution: str) -> float:
         return dict(self.special_targets).get(distribution, self.target)
 
+
+def filter_row(taps: int, target: float, suffix: str = "", **fields: Any) -> Row:
+    row = Row(f"correlate-{taps}{suffix}", "f32", 0, target, "correlate", taps=taps)
+    return replace(row, **fields)
+
+
+def other_filter_rows(short: float, long: float, **fields: Any) -> list[Row]:
+    """Types and layouts without a target of their own."""
+    variants: dict[str, dict[str, Any]] = {
+        "-f64": {"type": "f64"},
+        "-u16": {"type": "u16", "bins": 65536},
+        "-rows": {"row_length": 4096},
+        "-columns": {"channels": 4096},
+        "-stereo": {"channels": 2},
+    }
+    return [
+        filter_row(taps, target, suffix, **fields, **variant)
+        for suffix, variant in variants.items()
+        for taps, target in ((16, short), (256, long))
+    ]
+
+
+SIGNAL = 1 << 26
+PRIME = SIGNAL - 5
 
 GPU_ROWS = [
     Row("u8-256", "u8", 256, 1.05),
@@ -75,6 +102,12 @@ GPU_ROWS = [
         Row(f"switch-2^{n}", "i32", 1 << n, 1.1, "sort", given=True, against="CUB")
         for n in (22, 24, 25)
     ),
+    *(filter_row(taps, 1.2, length=SIGNAL) for taps in (3, 16)),
+    filter_row(64, 0.143, length=SIGNAL, against="PyTorch"),
+    *(filter_row(taps, 0.333, length=SIGNAL, against="cuFFT") for taps in (256, 1024, 4096)),
+    *(filter_row(taps, 1, length=SIGNAL, against="cuFFT") for taps in (1 << 14, 1 << 17, 1 << 20)),
+    *(filter_row(taps, 0, "-prime", length=PRIME) for taps in (16, 1024)),
+    *other_filter_rows(2.4, 9.2, length=SIGNAL),
 ]
 
 CPU_ROWS = [
@@ -119,6 +152,11 @@ CPU_ROWS = [
         for name, label, bins in (("i32", "2^12", 1 << 12), ("i32", "full", 0), ("f64", "full", 0))
         for n in (3, 4, 5, 6)
     ),
+    *(filter_row(taps, 1.6, against="OpenCV") for taps in (3, 16, 64)),
+    *(filter_row(taps, 3.5, against="OpenCV") for taps in (256, 4096)),
+    *(filter_row(taps, 1, against="FFTW") for taps in (1024, 1 << 15, 1 << 20)),
+    *(filter_row(taps, 0, "-prime", length=PRIME) for taps in (16, 1024)),
+    *other_filter_rows(1, 1),
 ]
 
 # Host data, on the GPU and with the automatic choice of device.

@@ -33,10 +33,9 @@ struct bty_filter {
     double taps[];
 };
 
-/* Chooses the method of a job whose arrays are set, and with it the limbs and the scales. `inputs`
- * are the parts of its signal, or null. */
+/* Chooses the method of a job whose arrays are set, and with it the limbs and the scales. */
 bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
-                           const bty_array *const *inputs, bty_filter_job *job);
+                           bty_filter_job *job);
 /* Sets job->prepared, from the filter's forms if it can. */
 bty_status bty_prepare_filter(bty_work *work, bty_filter *filter, bool reversed,
                               bty_filter_job *job);

@@ -106,8 +106,8 @@ static int64_t equivalent_index(const bty_filter_job *job, bty_i128 index) {
 }
 
 static bty_status run_job(bty_work *work, bty_filter *filter, bty_filter_method method,
-                          const bty_array *const *inputs, bool reversed, bty_filter_job *job) {
-    BTY_TRY(bty_plan_filter(work, filter, method, inputs, job));
+                          bool reversed, bty_filter_job *job) {
+    BTY_TRY(bty_plan_filter(work, filter, method, job));
     BTY_TRY(bty_prepare_filter(work, filter, reversed, job));
     bty_begin_stage(work, job->fft_bits ? "fft" : "direct");
     return work->processor == work->space ? work->backend->filter(work->context, job)
@@ -138,7 +138,7 @@ static bty_status apply(bty_context *context, const bty_array *signal, bty_filte
     job.first = equivalent_index(&job, job.signal.parts[BTY_BEFORE].length - lead);
     bty_work work = bty_work_for(context, signal->space);
     const bty_float_mode saved = bty_standard_floats();
-    const bty_status status = run_job(&work, filter, chosen.method, inputs, reversed, &job);
+    const bty_status status = run_job(&work, filter, chosen.method, reversed, &job);
     bty_restore_floats(saved);
     return bty_finish(&work, status);
 }

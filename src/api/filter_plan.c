@@ -64,16 +64,41 @@ static bty_status measure_samples(const bty_work *work, const bty_array *samples
     const bty_type type = samples->type;
     const int size = bty_size_of(type);
     uint64_t ends[2];
-    if (size < 4)
+    if (size < 4) {
         *most = fmax(*most, (double)bty_most_integer(type) + bty_is_signed(type));
-    if (size < 4 || bty_array_elements(samples) == 0)
         return BTY_OK;
+    }
     bty_begin_stage(work, "range");
     const bty_array out = bty_vector(ends, type, BTY_HOST, 2);
     BTY_TRY(bty_minmax(work->context, samples, 0, &out));
     for (int i = 0; i < 2; i++)
         *most =
             fmax(*most, fabs(bty_real_value(type, bty_load_bits((char *)ends + i * size, size))));
+    return BTY_OK;
+}
+
+/* The same for the samples that windows reach: a slice's neighbours may be far longer. */
+static bty_status measure_signal(const bty_work *work, const bty_filter_job *job, double *most) {
+    const bty_signal *signal = &job->signal;
+    const int64_t period = bty_period_of(signal);
+    const int64_t end =
+        job->first + bty_min(job->out.length + job->tap_count - 1, period ? period : INT64_MAX);
+    for (int64_t index = job->first, count = 0; index < end; index += count) {
+        const bty_signal_run run = bty_run_at(signal, index);
+        count = bty_min(run.length, end - index);
+        if (run.part == BTY_SIGNAL_PARTS)
+            continue;
+        const bty_lines *part = &signal->parts[run.part];
+        bty_array samples = {part->data + run.position * part->stride,
+                             signal->type,
+                             work->space,
+                             job->ndim + 1,
+                             {run.direction ? count : 1},
+                             {run.direction * part->stride}};
+        memcpy(samples.shape + 1, job->shape, (size_t)job->ndim * sizeof *job->shape);
+        memcpy(samples.strides + 1, part->line_strides, (size_t)job->ndim * sizeof *job->shape);
+        BTY_TRY(measure_samples(work, &samples, most));
+    }
     return BTY_OK;
 }
 
@@ -87,7 +112,7 @@ static void set_scales(const bty_filter *filter, bty_filter_job *job) {
 }
 
 bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
-                           const bty_array *const *inputs, bty_filter_job *job) {
+                           bty_filter_job *job) {
     job->sample_limbs = job->tap_limbs = (bty_limbs){1, 0};
     if (method == BTY_FILTER_DIRECT ||
         (method == BTY_FILTER_AUTO && filter->count <= ALWAYS_DIRECT_TAPS))
@@ -106,9 +131,7 @@ bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_
         return BTY_OK;
     if (fft.exact) {
         double most = fmax(constant, 1);
-        for (int part = 0; part < BTY_SIGNAL_PARTS; part++)
-            if (inputs[part])
-                BTY_TRY(measure_samples(work, inputs[part], &most));
+        BTY_TRY(measure_signal(work, job, &most));
         if (choose_transform(work, filter, ilogb(most) + 1, &fft) >= to_beat)
             return BTY_OK;
     }

@@ -8,9 +8,6 @@
 
 namespace bty {
 
-// Blocks in a launch. A job with more takes several.
-constexpr int64_t MOST_BLOCKS = 1 << 30;
-
 template <class Real>
 constexpr bty_type TYPE_OF = std::is_same_v<Real, float> ? BTY_F32 : BTY_F64;
 

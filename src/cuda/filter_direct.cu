@@ -13,7 +13,7 @@ constexpr int WINDOW_VECTORS = OUTPUT_VECTORS + 1;
 
 struct DirectPlan {
     bty_filter_job job;
-    int64_t first_block, across, down;
+    int64_t across, down;
     int lines, threads_per_line; // of a tile
     int taps_per_round;          // a multiple of a window
     int pitch;                   // of the rows, in elements
@@ -78,18 +78,19 @@ struct Seat {
 // `place`.
 template <class Real>
 __device__ __forceinline__ void copy_row(const bty_filter_job &job, int64_t line, int64_t index,
-                                         int count, int place, int step, Real *row) {
+                                         int count, int place, int step, int64_t stride,
+                                         Real *row) {
     const bty_lines &slice = job.signal.parts[BTY_SLICE];
     const int64_t position = index - job.signal.parts[BTY_BEFORE].length;
     // The samples between these are in the slice, and need no rounding.
     const int begin =
         job.signal.type == TYPE_OF<Real> ? int(bty_min(bty_max(-position, 0), count)) : count;
     const int end = int(bty_min(bty_max(slice.length - position, begin), count));
-    const char *from = bty_line_at(&job, &slice, line) + (position + place) * slice.stride;
+    const char *from = bty_line_at(&job, &slice, line) + (position + place) * stride;
     const auto copy = [&](int at) {
         if (uint32_t(at - begin) < uint32_t(end - begin))
             __pipeline_memcpy_async(row + at, from, sizeof(Real));
-        from += slice.stride * step;
+        from += stride * step;
     };
 #pragma unroll
     for (int i = 0; i < Window<Real>::OUTPUTS; i++)
@@ -106,24 +107,34 @@ __device__ __forceinline__ void copy_row(const bty_filter_job &job, int64_t line
     }
 }
 
-// Without `Rounds`, all the taps fit at once, and no sums need registers while samples are copied.
-template <class Real, bool Rounds>
-__global__ void __launch_bounds__(DIRECT_THREADS, Rounds ? 2 : 5)
+enum Form {
+    PLAIN,     // as below, and a full block has one line, whose samples and outputs are contiguous
+    ONE_ROUND, // all the taps fit at once, so no sums hold registers while samples are copied
+    ANY
+};
+
+template <class Real, Form F>
+__global__ void __launch_bounds__(DIRECT_THREADS, F == PLAIN       ? DIRECT_BLOCKS
+                                                  : F == ONE_ROUND ? 4
+                                                                   : 2)
     direct_kernel(const __grid_constant__ DirectPlan plan) {
     constexpr int OUTPUTS = Window<Real>::OUTPUTS;
     const bty_filter_job &job = plan.job;
-    const int step = plan.threads_per_line;
+    const int step = F == PLAIN ? DIRECT_THREADS : plan.threads_per_line;
     const int thread = threadIdx.x;
     Seat summing = {0, thread}, copying = summing;
-    int64_t bundle = 0, stretch = plan.first_block + blockIdx.x;
-    if (job.lines > 1) {
+    uint32_t bundle = 0, stretch = blockIdx.x;
+    if (F != PLAIN) {
         summing = {thread / step, thread % step};
         copying = plan.interleaved ? Seat{thread % plan.lines, thread / plan.lines} : summing;
-        bundle = plan.interleaved ? stretch % plan.across : stretch / plan.down;
-        stretch = plan.interleaved ? stretch / plan.across : stretch % plan.down;
     }
-    const int64_t line = bundle * plan.lines + copying.line;
-    const int64_t begin = stretch * step * OUTPUTS;
+    if (job.lines > 1) {
+        const uint32_t inner = uint32_t(plan.interleaved ? plan.across : plan.down);
+        bundle = plan.interleaved ? blockIdx.x % inner : blockIdx.x / inner;
+        stretch = plan.interleaved ? blockIdx.x / inner : blockIdx.x % inner;
+    }
+    const int64_t line = int64_t(bundle) * plan.lines + copying.line;
+    const int64_t begin = int64_t(stretch) * (step * OUTPUTS);
     const int outputs = line < job.lines ? int(bty_min(step * OUTPUTS, job.out.length - begin)) : 0;
 
     Real *taps = shared_elements<Real>();
@@ -135,7 +146,8 @@ __global__ void __launch_bounds__(DIRECT_THREADS, Rounds ? 2 : 5)
     do {
         const int count = int(bty_min(plan.taps_per_round, job.tap_count - done));
         copy_row(job, line, job.first + begin + done, outputs ? outputs + count - 1 : 0,
-                 copying.place, step, row);
+                 copying.place, step,
+                 F == PLAIN ? sizeof(Real) : job.signal.parts[BTY_SLICE].stride, row);
 #pragma unroll 1
         for (int i = thread; i < count; i += blockDim.x)
             __pipeline_memcpy_async(taps + i, static_cast<const Real *>(job.prepared) + done + i,
@@ -144,15 +156,16 @@ __global__ void __launch_bounds__(DIRECT_THREADS, Rounds ? 2 : 5)
         __syncthreads();
         window.apply(summed, reinterpret_cast<const Reals<Real> *>(taps), count);
         __syncthreads();
-    } while (Rounds && (done += plan.taps_per_round) < job.tap_count);
+    } while (F == ANY && (done += plan.taps_per_round) < job.tap_count);
 
 #pragma unroll
     for (int i = 0; i < OUTPUT_VECTORS; i++)
         summed[i] = window.sums[i];
     __syncthreads();
-    char *out = bty_line_at(&job, &job.out, line) + (begin + copying.place) * job.out.stride;
+    const int64_t stride = F == PLAIN ? sizeof(Real) : job.out.stride;
+    char *out = bty_line_at(&job, &job.out, line) + (begin + copying.place) * stride;
 #pragma unroll
-    for (int i = 0; i < OUTPUTS; i++, out += job.out.stride * step)
+    for (int i = 0; i < OUTPUTS; i++, out += stride * step)
         if (copying.place + i * step < outputs)
             __stcs(reinterpret_cast<Real *>(out), row[copying.place + i * step]);
 }
@@ -161,7 +174,8 @@ DirectPlan plan_for(const bty_filter_job *job) {
     const int size = bty_size_of(job->type);
     const int vector = 16 / size;
     const int outputs = OUTPUT_VECTORS * vector, window = WINDOW_VECTORS * vector;
-    DirectPlan plan = {*job};
+    DirectPlan plan = {};
+    plan.job = *job;
     plan.interleaved = bty_lines_interleave(job);
     const int side_by_side =
         plan.interleaved ? int(bty_min(job->shape[job->ndim - 1], 128 / size)) : 1;
@@ -180,6 +194,16 @@ DirectPlan plan_for(const bty_filter_job *job) {
     return plan;
 }
 
+template <class Real>
+auto kernel_for(const DirectPlan &plan) {
+    const bool plain = plan.threads_per_line == DIRECT_THREADS &&
+                       plan.job.out.stride == sizeof(Real) &&
+                       plan.job.signal.parts[BTY_SLICE].stride == bty_size_of(plan.job.signal.type);
+    return plan.job.tap_count > plan.taps_per_round ? direct_kernel<Real, ANY>
+           : plain                                  ? direct_kernel<Real, PLAIN>
+                                                    : direct_kernel<Real, ONE_ROUND>;
+}
+
 } // namespace
 
 double direct_filter_cost(const bty_context *context, const bty_filter_job *job) {
@@ -192,20 +216,15 @@ double direct_filter_cost(const bty_context *context, const bty_filter_job *job)
 }
 
 bty_status filter_directly(bty_context *context, const bty_filter_job *job) {
-    DirectPlan plan = plan_for(job);
+    const DirectPlan plan = plan_for(job);
     const int bytes = (plan.taps_per_round + plan.lines * plan.pitch) * bty_size_of(job->type);
-    const bool rounds = job->tap_count > plan.taps_per_round;
-    const auto kernel = job->type == BTY_F32
-                            ? rounds ? direct_kernel<float, true> : direct_kernel<float, false>
-                        : rounds ? direct_kernel<double, true>
-                                 : direct_kernel<double, false>;
-    for (const int64_t blocks = plan.across * plan.down; plan.first_block < blocks;
-         plan.first_block += MOST_BLOCKS) {
-        const Launch shape = {int(bty_min(blocks - plan.first_block, MOST_BLOCKS)),
-                              plan.lines * plan.threads_per_line, bytes};
-        BTY_TRY(queue(context, kernel, shape, plan, "filtering"));
-    }
-    return BTY_OK;
+    const auto kernel = job->type == BTY_F32 ? kernel_for<float>(plan) : kernel_for<double>(plan);
+    // So many tiles would be terabytes of outputs.
+    if (plan.across * plan.down > INT32_MAX)
+        return BTY_FAIL(context, BTY_ERROR_LIMIT, "the signal is too long for one launch");
+    return queue(context, kernel,
+                 {int(plan.across * plan.down), plan.lines * plan.threads_per_line, bytes}, plan,
+                 "filtering");
 }
 
 } // namespace bty

@@ -181,7 +181,7 @@ bty_status run_pairs(bty_context *context, FftPlan plan) {
     const bty_filter_job &job = plan.job;
     const int64_t pairs = plan.pairs_per_line * job.lines;
     const Kernel fused = fused_kernel_for(context, job);
-    const int64_t most = fused.function ? MOST_BLOCKS : bty_min(pairs_per_batch(job), pairs);
+    const int64_t most = fused.function ? INT32_MAX : bty_min(pairs_per_batch(job), pairs);
     Scratch scratch(context);
     if (!fused.function) {
         const size_t bytes = most * bty_spectrum_bytes(&job);
@@ -201,7 +201,9 @@ bty_status run_pairs(bty_context *context, FftPlan plan) {
 }
 
 FftPlan plan_for(const bty_filter_job &job, int tap_limb) {
-    FftPlan plan = {job, bty_fft_hop(&job)};
+    FftPlan plan = {};
+    plan.job = job;
+    plan.hop = bty_fft_hop(&job);
     plan.pairs_per_line = bty_divide_up(job.out.length, 2 * plan.hop);
     plan.interleaved = bty_lines_interleave(&job);
     plan.plain = job.signal.type == job.type && job.sample_limbs.count <= 1 &&
@@ -239,16 +241,18 @@ bty_status transform_taps(bty_context *context, const bty_filter_job *job, const
     const UseGpu use(context->gpu);
     const int size = bty_size_of(job->type);
     // One output, whose window is the taps. The rest of the transform is then zeros.
-    bty_filter_job alone = {1, {1}, 1, {job->type, BTY_MODE_CONSTANT, 0, job->tap_count}};
-    alone.out.length = 1;
-    alone.type = job->type;
-    alone.tap_count = job->tap_count;
+    bty_filter_job alone = {};
+    alone.ndim = 1;
+    alone.lines = alone.shape[0] = alone.out.length = 1;
+    alone.type = alone.signal.type = job->type;
+    alone.signal.mode = BTY_MODE_CONSTANT;
+    alone.tap_count = alone.signal.length = job->tap_count;
     alone.prepared = spectra;
     alone.fft_bits = job->fft_bits;
     alone.sample_scale = 1;
     for (int limb = 0; limb < job->tap_limbs.count; limb++) {
-        alone.signal.parts[BTY_SLICE] = {(char *)taps + limb * job->tap_count * size,
-                                         job->tap_count, size};
+        alone.signal.parts[BTY_SLICE] = {
+            (char *)taps + limb * job->tap_count * size, job->tap_count, size, {}};
         FftPlan plan = plan_for(alone, limb);
         plan.making_spectrum = true;
         BTY_TRY(run_pairs(context, plan));

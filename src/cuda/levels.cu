@@ -7,6 +7,12 @@ namespace {
 
 constexpr int ENTRIES_PER_BLOCK = 256;
 
+// Where a table keeps a level. The levels of an image that was widened from 8 or 12 bits differ in
+// their high bits alone, and would share a bank of shared memory.
+__device__ uint32_t place_of(uint32_t level) {
+    return level ^ (level >> 7 & 0x3e);
+}
+
 __global__ void build_tables(const __grid_constant__ bty_levels_job job) {
     __shared__ bty_curve curve;
     const int64_t entry = grid_index();
@@ -15,8 +21,10 @@ __global__ void build_tables(const __grid_constant__ bty_levels_job job) {
         curve = bty_curve_for(&job, cdf);
     __syncthreads();
     const int size = bty_size_of(job.type);
-    bty_store_bits(static_cast<char *>(job.tables) + entry * size, size,
-                   bty_new_pattern(&job, &curve, cdf, uint32_t(entry % job.levels)));
+    const uint32_t level = uint32_t(entry % job.levels);
+    const int64_t place = size == 1 ? entry : entry - level + place_of(level);
+    bty_store_bits(static_cast<char *>(job.tables) + place * size, size,
+                   bty_new_pattern(&job, &curve, cdf, level));
 }
 
 // Each plane is cut into trips at the output's 16-byte boundaries.
@@ -49,12 +57,16 @@ class Mapper {
         uint32_t channel = uint32_t(first % channels_);
 #pragma unroll 8
         for (int64_t at = first; at < end; at += blockDim.x) {
-            to_[at] = tables_[channel * LEVELS + from_[at]];
+            to_[at] = look_up(channel * LEVELS, from_[at]);
             channel = min(channel + step, channel + step - channels_);
         }
     }
 
   private:
+    __device__ Element look_up(uint32_t table, uint32_t level) const {
+        return tables_[table + (Size == 1 ? level : place_of(level))];
+    }
+
     __device__ void map_vectors(int64_t first) const {
         Vector vectors[VECTORS_IN_FLIGHT];
 #pragma unroll
@@ -68,7 +80,7 @@ class Mapper {
                 uint32_t words[4] = {};
 #pragma unroll
                 for (int i = 0; i < N; i++) {
-                    words[i * Size / 4] += tables_[table + vectors[k].element<Size>(i)]
+                    words[i * Size / 4] += look_up(table, vectors[k].element<Size>(i))
                                            << (i * Size % 4 * 8);
                     if (interleaved)
                         table = min(table + LEVELS, table + LEVELS - channels_ * LEVELS);

@@ -86,8 +86,8 @@ constexpr int RUN_STRETCH = 1024;
 // Up to this many intervals of a selection, trying each beats a binary search.
 constexpr int MOST_TRIED_INTERVALS = 32;
 
-// A direct filter's block, and the most shared memory for its samples and taps.
-constexpr int DIRECT_THREADS = 256;
+// A direct filter's block, those on a multiprocessor, and the most shared memory for each.
+constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;
 constexpr int DIRECT_SHARED_BYTES = 40 << 10;
 // Long transforms are done this many bytes at a time, so that their passes stay in the L2 cache.
 constexpr int64_t FFT_SCRATCH_BYTES = 16 << 20;
