@@ -10,6 +10,7 @@ option(BINTALLY_CLI "Build the command-line tool" ON)
 option(BINTALLY_TESTS "Build the tests" OFF)
 option(BINTALLY_BENCH "Build the scoreboard and its peers" OFF)
 option(BINTALLY_WERROR "Treat warnings as errors" OFF)
+set(BINTALLY_WITHOUT "" CACHE STRING "File libraries for the tool to leave out, such as libtiff;jansson")
 set(BINTALLY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -1,23 +1,46 @@
-add_executable(bintally_cli
-  companion.c made_up.c main.c numbers.cpp option_values.c options.c pool.c region.c report.c
-  source.c survey.c
-  commands/bench.c commands/bench_hist.c commands/bench_sort.c commands/count.c commands/generate.c
-  commands/hist.c commands/hist_axis.c commands/hist_fill.c commands/info.c commands/levels.c
-  commands/sort.c commands/stats.c
-  formats/columns.c formats/npy.c formats/plain.c formats/png.c formats/raw.c formats/reader.c
-  formats/text.c
+# Everything but main(), which the fuzzers replace.
+add_library(bintally_tool OBJECT
+  companion.c inputs.c made_up.c numbers.cpp option_values.c options.c pool.c progress.c region.c
+  report.c source.c survey.c taps.c temporary.c unpacker.c
+  commands/bench.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
+  commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c
+  commands/hist_fill.c commands/info.c commands/levels.c commands/sort.c commands/stats.c
+  formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
+  formats/plain.c formats/png.c formats/pnm.c formats/raw.c formats/reader.c formats/text.c
+  formats/tiff.c formats/wav.c
   output/array.c output/bins.c output/canvas.c output/cells.c output/file.c output/heat_map.c
-  output/npy.c output/plot.c output/png.c output/table.c output/tallies.c)
-set_target_properties(bintally_cli PROPERTIES OUTPUT_NAME bintally)
-target_include_directories(bintally_cli PRIVATE .)
-target_link_libraries(bintally_cli PRIVATE bintally_bench)
+  output/npy.c output/plot.c output/png.c output/table.c output/tallies.c output/tiff.c
+  output/wav.c
+  table/cells.c table/layout.c table/piece.c table/sample.c)
+target_include_directories(bintally_tool PUBLIC .)
+target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
 
-find_package(PNG QUIET)
-if(PNG_FOUND)
-  target_compile_definitions(bintally_cli PRIVATE HAVE_LIBPNG)
-  target_link_libraries(bintally_cli PRIVATE PNG::PNG)
-else()
-  message(STATUS "bintally: libpng was not found, so PNG files cannot be read or written")
+# Each file library is optional. Its arguments are pkg-config's names for it.
+find_package(PkgConfig QUIET)
+macro(use_if_found library formats)
+  if(PKG_CONFIG_FOUND AND NOT ${library} IN_LIST BINTALLY_WITHOUT)
+    pkg_check_modules(${library} QUIET IMPORTED_TARGET ${ARGN})
+  endif()
+  if(TARGET PkgConfig::${library})
+    string(TOUPPER HAVE_${library} definition)
+    target_compile_definitions(bintally_tool PUBLIC ${definition})
+    target_link_libraries(bintally_tool PUBLIC PkgConfig::${library})
+  else()
+    message(STATUS "bintally: without ${library}, the tool leaves out ${formats}")
+  endif()
+endmacro()
+
+use_if_found(libpng "PNG" libpng)
+use_if_found(libjpeg "JPEG" libjpeg)
+use_if_found(libtiff "TIFF" libtiff-4)
+use_if_found(libsndfile "WAV" sndfile)
+use_if_found(libarchive "gzip, zstd, xz and .npz" libarchive zlib)
+use_if_found(jansson "reading saved histograms" jansson)
+if(TARGET PkgConfig::libtiff)
+  target_sources(bintally_tool PRIVATE formats/tiff_handle.c formats/tiff_pages.c)
 endif()
 
+add_executable(bintally_cli main.c)
+set_target_properties(bintally_cli PROPERTIES OUTPUT_NAME bintally)
+target_link_libraries(bintally_cli PRIVATE bintally_tool bintally_bench)
 install(TARGETS bintally_cli)

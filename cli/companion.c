@@ -11,7 +11,7 @@ static bool is_transposed(const reader *from) {
 void begin_companion(companion *self, const reader *samples, bool again) {
     if (!self->in.path)
         return;
-    self->in.keep = again;
+    self->in.keep = true;
     self->from = open_reader(&self->in, samples->given, READ_COMPANION);
     self->rest.rows = 0;
     const reader *own = &self->from;
@@ -20,7 +20,11 @@ void begin_companion(companion *self, const reader *samples, bool again) {
         fail("%s %s has %d channels, but %s has %d", self->option, self->in.name, own->channels,
              name, samples->channels);
     char shapes[2][SHAPE_CHARS];
-    if (own->ndim > 1 && samples->ndim > 1 &&
+    const bool one_page = own->ndim == 2 && samples->pages > 1 && samples->ndim == 3 &&
+                          memcmp(own->shape, samples->shape + 1, 2 * sizeof *own->shape) == 0;
+    self->repeats = one_page ? samples->pages - 1 : 0;
+    self->in.keep = again || one_page;
+    if (!one_page && own->ndim > 1 && samples->ndim > 1 &&
         strcmp(format_shape(own, shapes[0]), format_shape(samples, shapes[1])) != 0)
         fail("%s %s is %s, but %s is %s", self->option, self->in.name, shapes[0], name, shapes[1]);
     if (is_transposed(own) != is_transposed(samples))
@@ -29,12 +33,17 @@ void begin_companion(companion *self, const reader *samples, bool again) {
 }
 
 static bool has_rows(companion *self) {
-    return self->rest.rows > 0 || self->from.format->next(&self->from, &self->rest);
+    return self->rest.rows > 0 || next_chunk(&self->from, &self->rest);
 }
 
 int64_t companion_rows(companion *self, const reader *samples, int64_t wanted) {
     if (!self->in.path)
         return wanted;
+    if (!has_rows(self) && self->repeats-- > 0) {
+        close_reader(&self->from);
+        source_rewind(&self->in);
+        self->from = open_reader(&self->in, samples->given, READ_COMPANION | READ_QUIETLY);
+    }
     if (!has_rows(self))
         fail("%s %s has fewer values than %s", self->option, self->in.name, samples->in->name);
     return self->rest.rows < wanted ? self->rest.rows : wanted;

@@ -1,5 +1,5 @@
 /* A second file that is read in step with the samples: their weights, or their mask. It has a value
- * for every sample, or for every pixel. */
+ * for every sample, for every pixel, or for every pixel of one page. */
 #ifndef CLI_COMPANION_H
 #define CLI_COMPANION_H
 
@@ -10,6 +10,7 @@ typedef struct companion {
     source in; /* its path is NULL if the option was not given */
     reader from;
     chunk rest;
+    int64_t repeats; /* the pages that it has yet to start again for */
 } companion;
 
 companion companion_for(const char *option, const char *path);

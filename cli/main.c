@@ -4,9 +4,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-static const command *const commands[] = {
-    &hist_command,    &count_command,    &stats_command, &sort_command,  &equalize_command,
-    &stretch_command, &generate_command, &info_command,  &bench_command, NULL};
+static const command *const commands[] = {&hist_command,      &count_command,    &stats_command,
+                                          &sort_command,      &equalize_command, &stretch_command,
+                                          &correlate_command, &convolve_command, &generate_command,
+                                          &info_command,      &bench_command,    NULL};
 
 static void write_usage(FILE *stream) {
     fputs("usage: bintally COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
@@ -39,7 +40,10 @@ int main(int argc, char **argv) {
         write_usage(stderr);
         return 2;
     }
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGBUS, on_bus_error);
+    /* A reader that has seen enough ends us quietly, even if our parent ignores the signal. */
+    signal(SIGPIPE, SIG_DFL);
     const command *chosen = NULL;
     for (size_t i = 0; commands[i]; i++)
         chosen = strcmp(argv[1], commands[i]->name) == 0 ? commands[i] : chosen;

@@ -56,6 +56,19 @@ static inline i128 integer_edge(const bty_axis *axis, int64_t index) {
 
 number element_at(bty_type type, const void *elements, int64_t index);
 
+/* Keeps as many of the low bits as the type has. */
+static inline void store_integer(bty_type type, void *elements, int64_t index, uint64_t bits) {
+    switch (type) {
+    case BTY_U8:
+    case BTY_I8: ((uint8_t *)elements)[index] = (uint8_t)bits; break;
+    case BTY_U16:
+    case BTY_I16: ((uint16_t *)elements)[index] = (uint16_t)bits; break;
+    case BTY_U32:
+    case BTY_I32: ((uint32_t *)elements)[index] = (uint32_t)bits; break;
+    default: ((uint64_t *)elements)[index] = bits; break;
+    }
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -68,6 +68,22 @@ bty_type dtype_option(const char *text) {
     return (bty_type)(BTY_BOOL + choice_option("--dtype", text, names));
 }
 
+static bool ends_with(const char *text, const char *ending) {
+    return strlen(text) > strlen(ending) &&
+           strcasecmp(strchr(text, 0) - strlen(ending), ending) == 0;
+}
+
+bool is_big_endian(const char *dtype) {
+    return ends_with(dtype, "be");
+}
+
+bty_type stored_dtype_option(const char *text) {
+    char name[NUMBER_CHARS];
+    const bool ordered = is_big_endian(text) || ends_with(text, "le");
+    snprintf(name, sizeof name, "%.*s", (int)strlen(text) - (ordered ? 2 : 0), text);
+    return dtype_option(name);
+}
+
 distribution dist_option(const char *text) {
     static const char *const names[] = {"uniform", "constant", "normal", "zipf", "sorted", NULL};
     return text ? (distribution)choice_option("--dist", text, names) : DIST_UNIFORM;
@@ -108,6 +124,15 @@ bty_fraction *percentages_option(const char *option, const char *text, int most_
 
 bool per_file(const options *given) {
     return given->per && strcasecmp(given->per, "file") == 0;
+}
+
+bool per_page(const options *given) {
+    return given->per && strcasecmp(given->per, "page") == 0;
+}
+
+void check_per_file_or_page(const options *given) {
+    if (given->per)
+        choice_option("--per", given->per, (const char *const[]){"file", "page", NULL});
 }
 
 static bool names_a_gpu(const options *given) {

@@ -20,6 +20,9 @@ typedef struct options {
     const char *dtype, *per, *output, *format, *device, *threads;
     const char *n, *dist, *seed, *strategy, *grid, *block, *coarsen;
     const char *top, *percentiles, *method, *otsu, *argsort, *reverse, *clip;
+    const char *taps, *mode, *constant, *origin, *axis_number;
+    const char *nodata, *separator, *decimal, *header;
+    const char *like, *log_counts, *error_bars;
     const char *range_block, *count_block, *scan_block, *fill_block;
     const char **na;
     int na_count;
@@ -42,12 +45,18 @@ number number_option(const char *option, const char *begin, const char *end);
 int choice_option(const char *option, const char *text, const char *const *choices);
 void range_option(const char *text, number *lo, number *hi);
 bty_type dtype_option(const char *text);
+/* The same, or one that ends in "be" or "le" for its byte order. */
+bty_type stored_dtype_option(const char *text);
+bool is_big_endian(const char *dtype);
 distribution dist_option(const char *text);
 /* A list of percentages such as 50,99.9, exactly. The caller frees it. */
 bty_fraction *percentages_option(const char *option, const char *text, int most_decimals,
                                  int *count);
 
 bool per_file(const options *given);
+bool per_page(const options *given);
+/* For commands whose --per takes nothing else. */
+void check_per_file_or_page(const options *given);
 
 /* A context with the device, threads and GPU settings that the options ask for. */
 bty_context *open_context(const options *given);

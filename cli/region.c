@@ -45,11 +45,13 @@ static void crop(region *self, const reader *from) {
 
 region region_of(const reader *from) {
     const options *given = from->given;
-    const bool sliced = given->per && !per_file(given) && !(from->flags & READ_COMPANION);
+    const bool sliced =
+        given->per && !per_file(given) && !per_page(given) && !(from->flags & READ_COMPANION);
     if (!sliced && (!given->crop || from->flags & READ_COMPANION))
         return (region){1, NO_DIM, {INT64_MAX}, {1}, {0}, {INT64_MAX}, 0};
     if (from->ndim == 0 || from->ndim > MOST_REGION_DIMS)
-        fail("%s needs an image, or a .npy array of 1 to %d dimensions, which %s is not",
+        fail("%s needs an image whose pages are of one size, or an array of 1 to %d dimensions, "
+             "which %s is not",
              sliced ? "--per DIM" : "--crop", MOST_REGION_DIMS, from->in->name);
     region self = {.ndim = from->ndim, .slice_dim = NO_DIM};
     int64_t step = 1;

@@ -16,6 +16,9 @@ _Noreturn void fail(const char *format, ...) PRINTF_LIKE;
 /* Exit with status 2, for bad usage. */
 _Noreturn void misuse(const char *format, ...) PRINTF_LIKE;
 
+/* Fails because this build cannot do `what` for the lack of a package. */
+_Noreturn void fail_without(const char *subject, const char *what, const char *package);
+
 /* Fails with the library's message unless the status is BTY_OK. */
 void check(const bty_context *context, bty_status status);
 /* Zeroed memory, or a failure. */
@@ -23,7 +26,12 @@ void *allocate(size_t count, size_t size);
 /* Likewise, but it keeps what `memory` holds and does not zero the rest. */
 void *reallocate(void *memory, size_t count, size_t size);
 
-/* Writes text with a '?' for each control character. */
+/* A copy that ends with a null. */
+char *copy_text(const char *text, size_t length);
+
+/* Takes the next character of the text: itself if it is printable UTF-8, else "?". */
+const char *take_printable(const char **text, char character[5]);
+/* Writes text so. */
 void put_printable(const char *text, FILE *stream);
 
 #endif

@@ -1,85 +1,104 @@
 #include "source.h"
 
 #include "report.h"
+#include "temporary.h"
+#include "unpacker.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { BUFFER_BYTES = 2 * SOURCE_BLOCK, FORGOTTEN_BYTES = 16 << 20 };
+
 source source_for(const char *path) {
-    return (source){
-        .path = path, .name = strcmp(path, "-") == 0 ? "standard input" : path, .spool = -1};
+    return (source){.path = path,
+                    .name = strcmp(path, "-") == 0 ? "standard input" : path,
+                    .descriptor = NO_FILE,
+                    .spool = NO_FILE};
 }
 
-/* Returns false if the descriptor is not a whole file that can be mapped. */
-static bool map(source *in, int descriptor) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-        lseek(descriptor, 0, SEEK_CUR) != 0)
-        return false;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return false;
-    madvise(bytes, (size_t)status.st_size, MADV_SEQUENTIAL);
+static void open_buffer(source *in) {
+    in->open = true;
+    in->capacity = BUFFER_BYTES;
+    in->buffer = reallocate(NULL, in->capacity, 1);
+}
+
+source source_from(const char *name, unpacker *from) {
+    source in = source_for(name);
+    in.unpacker = from;
+    open_buffer(&in);
+    return in;
+}
+
+static void use_mapping(source *in, void *bytes, size_t length) {
+    madvise(bytes, length, MADV_SEQUENTIAL);
     free(in->buffer);
     in->buffer = bytes;
-    in->capacity = in->end = (size_t)status.st_size;
+    in->capacity = in->end = length;
     in->start = 0;
-    in->mapped = in->ended = true;
-    return true;
+    in->open = in->mapped = in->ended = true;
 }
 
 static void open_source(source *in) {
     in->descriptor = strcmp(in->path, "-") == 0 ? dup(STDIN_FILENO) : open(in->path, O_RDONLY);
-    if (in->descriptor < 0)
+    struct stat status;
+    if (in->descriptor == NO_FILE || fstat(in->descriptor, &status) != 0)
         fail("%s: %s", in->name, strerror(errno));
-    in->open = true;
-    if (map(in, in->descriptor))
-        return;
-    in->capacity = (size_t)2 * SOURCE_BLOCK;
-    in->buffer = allocate(in->capacity, 1);
-}
-
-static void spool(source *in, size_t bytes) {
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp";
-    if (in->spool < 0) {
-        char path[4096];
-        snprintf(path, sizeof path, "%s/bintally-XXXXXX", folder);
-        in->spool = mkstemp(path);
-        unlink(path);
-    }
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t written =
-            in->spool < 0 ? -1 : write(in->spool, in->buffer + done, bytes - done);
-        if (written < 0)
-            fail("%s: cannot keep a copy in %s to read it twice: %s; set TMPDIR to another folder",
-                 in->name, folder, strerror(errno));
-        done += (size_t)written;
-    }
+    if (S_ISDIR(status.st_mode))
+        fail("%s is a folder; name its files, as in %s/*.tif", in->name, in->name);
+    const size_t length = (size_t)status.st_size;
+    void *bytes = S_ISREG(status.st_mode) && length > 0 && lseek(in->descriptor, 0, SEEK_CUR) == 0
+                      ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, in->descriptor, 0)
+                      : MAP_FAILED;
+    if (bytes == MAP_FAILED)
+        open_buffer(in);
+    else
+        use_mapping(in, bytes, length);
 }
 
 static void drop_read_bytes(source *in) {
-    if (in->keep)
-        spool(in, in->start);
+    if (in->keep) {
+        append_temporary(&in->spool, in->name, in->buffer, in->start);
+        in->spooled += in->start;
+    }
     memmove(in->buffer, in->buffer + in->start, in->end - in->start);
     in->end -= in->start;
     in->start = 0;
 }
 
+static size_t read_more(source *in, size_t most) {
+    if (in->unpacker)
+        return in->unpacker->read(in->unpacker, in->buffer + in->end, most);
+    const ssize_t got = read(in->descriptor, in->buffer + in->end, most);
+    if (got < 0)
+        fail("%s: %s", in->name, strerror(errno));
+    return (size_t)got;
+}
+
+/* Pages that stayed mapped would count as the program's memory. */
+static void forget_read_pages(source *in) {
+    const size_t passed = in->start - in->start % FORGOTTEN_BYTES;
+    if (passed > in->forgotten)
+        madvise(in->buffer + in->forgotten, passed - in->forgotten, MADV_DONTNEED);
+    in->forgotten = passed;
+}
+
 const char *source_peek(source *in, size_t wanted, size_t *available) {
+    enum { LEAST_READ = 1 << 16 };
     if (!in->open)
         open_source(in);
+    if (in->mapped)
+        forget_read_pages(in);
     while (!in->ended && in->end - in->start < wanted) {
-        if (in->start + wanted > in->capacity)
+        if (in->start + wanted + LEAST_READ > in->capacity)
             drop_read_bytes(in);
-        const ssize_t got = read(in->descriptor, in->buffer + in->end, in->capacity - in->end);
-        if (got < 0)
-            fail("%s: %s", in->name, strerror(errno));
-        in->end += (size_t)got;
+        const size_t got = read_more(in, in->start + wanted + LEAST_READ - in->end);
+        in->end += got;
         in->ended = got == 0;
     }
     *available = in->end - in->start;
@@ -90,40 +109,85 @@ void source_skip(source *in, size_t bytes) {
     in->start += bytes;
 }
 
+void source_seek(source *in, size_t offset) {
+    in->start = offset < in->end ? offset : in->end;
+    if (in->mapped)
+        forget_read_pages(in);
+}
+
+size_t source_read(source *in, void *out, size_t wanted) {
+    size_t done = 0;
+    for (size_t available = 1; done < wanted && available > 0; done += available) {
+        const char *bytes = source_peek(in, 1, &available);
+        available = available < wanted - done ? available : wanted - done;
+        memcpy((char *)out + done, bytes, available);
+        source_skip(in, available);
+    }
+    return done;
+}
+
+void source_unpack(source *in) {
+    unpacker *from = in->unpacker || in->spooled > 0 ? NULL : open_unpacker(in);
+    if (!from)
+        return;
+    const source packed = *from->packed;
+    from->packed->keep = false;
+    *in = source_from(packed.name, from);
+    in->path = packed.path;
+    in->keep = packed.keep && !packed.mapped;
+}
+
 /* Returns the offset in the copy at which reading stood. */
 static size_t map_spool(source *in) {
-    const size_t position = (in->spool < 0 ? 0 : (size_t)lseek(in->spool, 0, SEEK_CUR)) + in->start;
+    const size_t position = in->spooled + in->start;
     in->keep = true;
     for (size_t available = 1; available > 0; source_skip(in, available))
         source_peek(in, SOURCE_BLOCK, &available);
     drop_read_bytes(in);
-    if (lseek(in->spool, 0, SEEK_SET) != 0 || !map(in, in->spool))
-        fail("%s: cannot read its temporary copy: %s", in->name, strerror(errno));
+    use_mapping(in, map_temporary(in->spool, in->name, in->spooled), in->spooled);
     return position;
 }
 
 void source_load_all(source *in) {
+    size_t available = 0;
+    source_peek(in, SOURCE_BLOCK, &available);
     if (!in->ended)
         in->start = map_spool(in);
 }
 
 void source_rewind(source *in) {
-    if (in->mapped && in->spool < 0)
+    const source *bottom = in->unpacker && in->unpacker->packed ? in->unpacker->packed : in;
+    if (bottom->mapped && in->spooled == 0)
         source_close(in);
-    else if (in->spool >= 0 && !in->mapped)
+    else if (in->spooled > 0 && !in->mapped)
         map_spool(in);
     in->start = 0;
     in->keep = false;
 }
 
 void source_close(source *in) {
+    if (in->unpacker)
+        close_unpacker(in->unpacker);
     if (in->mapped)
         munmap(in->buffer, in->capacity);
     else
         free(in->buffer);
-    if (in->open)
+    if (in->descriptor != NO_FILE)
         close(in->descriptor);
-    if (in->spool >= 0)
+    if (in->spool != NO_FILE)
         close(in->spool);
     *in = source_for(in->path);
+}
+
+double source_share_read(const source *in) {
+    if (in->mapped)
+        return (double)in->start / (double)in->end;
+    return in->unpacker && in->unpacker->packed ? source_share_read(in->unpacker->packed) : -1;
+}
+
+bool has_extension(const char *path, const char *const *extensions) {
+    const char *dot = strrchr(path, '.');
+    while (dot && *extensions && strcasecmp(dot + 1, *extensions) != 0)
+        extensions++;
+    return dot && *extensions;
 }

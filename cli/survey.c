@@ -1,5 +1,6 @@
 #include "survey.h"
 
+#include "inputs.h"
 #include "region.h"
 
 static number extreme_at(field values, const void *extremes, int index) {
@@ -29,10 +30,17 @@ static void survey_view(survey *self, int index, field values, const bty_array *
     found->any = true;
 }
 
+static bool all_real(const survey *self, const reader *from) {
+    for (int i = 0; i < from->field_count; i++)
+        if (!self->fields[i].real)
+            return false;
+    return true;
+}
+
 void survey_reader(survey *self, reader *from) {
     region wanted = region_of(from);
     box part;
-    for (chunk rows; from->format->next(from, &rows);) {
+    for (chunk rows; next_chunk(from, &rows);) {
         for (int64_t done = 0; next_box(&wanted, rows.rows, &done, &part);) {
             for (int i = 0; i < from->field_count; i++) {
                 const bty_array view =
@@ -40,26 +48,42 @@ void survey_reader(survey *self, reader *from) {
                 survey_view(self, i, rows.fields[i], &view);
             }
         }
+        if (self->depth == SURVEY_TEXT && all_real(self, from)) {
+            self->skipped_some = true;
+            return;
+        }
     }
 }
 
-const finding *look(survey *self, int index, survey_depth depth) {
-    if (depth > self->depth)
-        memset(self->fields, 0, sizeof self->fields);
-    for (int i = 0; depth > self->depth && i < self->input_count; i++) {
-        self->inputs[i].keep = true;
-        reader from = open_reader(&self->inputs[i], self->given, self->reader_flags | READ_QUIETLY);
-        for (int k = 0; k < from.field_count; k++) {
-            finding *found = &self->fields[k];
-            found->type = i == 0 || from.types[k] == found->type ? from.types[k] : 0;
-            found->real |= is_float_type(from.types[k]);
-            found->float_typed |= found->real;
-        }
-        if (depth >= (from.types[0] ? SURVEY_EXTREMES : SURVEY_TEXT))
-            survey_reader(self, &from);
-        close_reader(&from);
-        source_rewind(&self->inputs[i]);
+static void survey_input(void *visitor, int index) {
+    survey *self = visitor;
+    source *in = &self->inputs[index];
+    in->keep = true;
+    reader from = open_reader(in, self->given, self->reader_flags | READ_QUIETLY);
+    bool typed = true;
+    for (int i = 0; i < from.field_count; i++) {
+        finding *found = &self->fields[i];
+        found->type = index == 0 || from.types[i] == found->type ? from.types[i] : 0;
+        found->real |= is_float_type(from.types[i]);
+        found->float_typed |= found->real;
+        typed = typed && from.types[i];
     }
-    self->depth = depth > self->depth ? depth : self->depth;
+    if (self->depth >= (typed ? SURVEY_EXTREMES : SURVEY_TEXT))
+        survey_reader(self, &from);
+    else
+        self->skipped_some = true;
+    close_reader(&from);
+    source_rewind(in);
+}
+
+const finding *look(survey *self, int index, survey_depth depth) {
+    if (depth > self->depth) {
+        memset(self->fields, 0, sizeof self->fields);
+        self->depth = depth;
+        self->skipped_some = false;
+        visit_inputs(self->given, self->inputs, self->input_count, depth == SURVEY_TYPES,
+                     survey_input, self);
+        self->depth = self->skipped_some ? depth : SURVEY_EXTREMES;
+    }
     return &self->fields[index];
 }

@@ -7,7 +7,7 @@
 typedef enum survey_depth {
     SURVEY_NOTHING,
     SURVEY_TYPES,   /* headers alone */
-    SURVEY_TEXT,    /* and the samples of text, which alone show whether they are integers */
+    SURVEY_TEXT,    /* and as many samples of text as show whether they are integers */
     SURVEY_EXTREMES /* and all samples */
 } survey_depth;
 
@@ -29,6 +29,7 @@ typedef struct survey {
     unsigned reader_flags;
     uint32_t flags[MOST_FIELDS]; /* for bty_minmax */
     survey_depth depth;
+    bool skipped_some; /* of the samples, in the latest look */
     finding fields[MOST_FIELDS];
 } survey;
 

@@ -17,29 +17,32 @@ bty_space choose_processor(bty_context *context, const options *given) {
 }
 
 static void run(options *given) {
+    enum { HIST, SORT, CORRELATE };
     if (given->file_count != 1)
-        misuse("say what to time: bintally bench hist, or bintally bench sort");
-    const bool sorts = choice_option("the benchmark", given->files[0],
-                                     (const char *const[]){"hist", "sort", NULL});
-    if (sorts &&
+        misuse("say what to time: bintally bench hist, sort or correlate");
+    const int chosen = choice_option("the benchmark", given->files[0],
+                                     (const char *const[]){"hist", "sort", "correlate", NULL});
+    if (chosen != HIST &&
         (given->axis.bins || given->strategy || given->grid || given->block || given->coarsen))
         misuse("--bins, --strategy, --grid, --block and --coarsen are for bench hist");
-    if (!sorts && (given->axis.range || given->range_block || given->count_block ||
-                   given->scan_block || given->fill_block))
+    if (chosen != SORT && (given->axis.range || given->range_block || given->count_block ||
+                           given->scan_block || given->fill_block))
         misuse("--range and the stages' block sizes are for bench sort");
-    (sorts ? bench_sort : bench_hist)(given);
+    if (chosen != CORRELATE && (given->taps || given->method))
+        misuse("--taps and --method are for bench correlate");
+    (chosen == HIST ? bench_hist : chosen == SORT ? bench_sort : bench_correlate)(given);
 }
 
 const command bench_command = {
     "bench", "time a kernel and check its answer",
     " --n --dtype --dist --seed --device --threads --bins --strategy --grid --block --coarsen"
-    " --range --range-block --count-block --scan-block --fill-block ",
-    "usage: bintally bench hist|sort [options]\n"
+    " --range --range-block --count-block --scan-block --fill-block --taps --method ",
+    "usage: bintally bench hist|sort|correlate [options]\n"
     "\n"
     "Runs on a GPU if there is one, and gives medians of 9 runs. Exits 1 if any result is wrong.\n"
     "\n"
     "  --n N           samples; 2^20 by default\n"
-    "  --dtype T       u8 for hist and i32 for sort by default\n"
+    "  --dtype T       by default u8 for hist, i32 for sort and f32 for correlate\n"
     "  --dist D        uniform, constant, normal, zipf or sorted\n"
     "  --seed S\n"
     "  --device D      auto, cpu, cuda or cuda:N\n"
@@ -65,7 +68,14 @@ const command bench_command = {
     "  --range-block T   --count-block T   --scan-block T   --fill-block T\n"
     "                  threads per block in each GPU stage: a multiple of 32, up to 1024\n"
     "\n"
+    "correlate filters a signal in the device's memory by each method, and checks outputs against\n"
+    "plain sums. The floor is the time to read as many bytes as the signal and the result have.\n"
+    "\n"
+    "  --taps N        how many; 64 by default\n"
+    "  --method M      only auto, direct or fft; by default all, but direct only to 4,096 taps\n"
+    "\n"
     "examples:\n"
     "  bintally bench hist --strategy all --n 2^28 --dist zipf\n"
-    "  bintally bench sort --n 1e8 --range -500:500 --fill-block 128\n",
+    "  bintally bench sort --n 1e8 --range -500:500 --fill-block 128\n"
+    "  bintally bench correlate --n 2^26 --taps 1024\n",
     run};

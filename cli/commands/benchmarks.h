@@ -9,5 +9,6 @@ bty_space choose_processor(bty_context *context, const options *given);
 
 void bench_hist(const options *given);
 void bench_sort(const options *given);
+void bench_correlate(const options *given);
 
 #endif

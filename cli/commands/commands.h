@@ -11,15 +11,22 @@ typedef struct command {
 } command;
 
 /* The options of every command that reads samples, and their help. */
-#define INPUT_OPTIONS " -c --dtype --na -o --format --device --threads "
-#define INPUT_HELP                                                                                 \
-    "  -c COL            only this channel, array column or field\n"                               \
-    "  --dtype T         the type of raw files: bool, u8, i8 ... i64, f16, bf16, f32, f64\n"       \
+#define READING_OPTIONS " -c --dtype --nodata --na --sep --decimal --header --threads "
+#define READING_HELP                                                                               \
+    "  -c COL            this column, channel, field or member, by name or number\n"               \
+    "  --dtype T         for raw files: bool, u8, i8 ... i64, f16, bf16, f32, f64; big-endian: "   \
+    "u16be\n"                                                                                      \
+    "  --nodata V|none   the value that marks missing samples, in place of a GeoTIFF's own\n"      \
     "  --na TEXT         text that stands for a missing value; may be repeated\n"                  \
-    "  --device D        auto, cpu, cuda or cuda:N\n"                                              \
+    "  --sep S           what parts a table's columns: a character, tab, space or none\n"          \
+    "  --decimal MARK    . or , where a table leaves it in doubt\n"                                \
+    "  --header LINE     the line of a table's column names, or none\n"                            \
     "  --threads N       at most N CPU threads\n"
+#define INPUT_OPTIONS READING_OPTIONS "-o --format --device "
+#define INPUT_HELP READING_HELP "  --device D        auto, cpu, cuda or cuda:N\n"
 
 extern const command hist_command, count_command, stats_command, sort_command, equalize_command,
-    stretch_command, generate_command, info_command, bench_command;
+    stretch_command, correlate_command, convolve_command, merge_command, show_command,
+    generate_command, info_command, bench_command;
 
 #endif

@@ -1,4 +1,5 @@
 #include "commands/commands.h"
+#include "inputs.h"
 #include "output/file.h"
 #include "output/tallies.h"
 
@@ -8,7 +9,7 @@
 
 enum { AS_TSV, AS_CSV, AS_NPY, AS_PLOT };
 
-/* Each batch appends its own distinct values to its channel's tally. They are merged whenever that
+/* Each batch appends its own distinct values to its series' tally. They are merged whenever that
  * has doubled, so the work stays in proportion to the input and the memory to the result. */
 typedef struct counting {
     bty_context *context;
@@ -44,25 +45,25 @@ static void release_tally(const tally *self) {
     free(self->counts);
 }
 
-static void merge(counting *self, int channel) {
-    const tally parts = self->tallies[channel];
-    if (parts.length == self->merged_lengths[channel])
+static void merge(counting *self, int series) {
+    const tally parts = self->tallies[series];
+    if (parts.length == self->merged_lengths[series])
         return;
     const bty_array keys = values_of(&parts, 0, parts.length);
     const bty_array weights = bty_vector(parts.counts, BTY_I64, BTY_HOST, parts.length);
-    self->tallies[channel] = (tally){.from = parts.from, .channel = channel};
-    append_distinct(self->context, &self->tallies[channel], &keys, &weights);
-    self->merged_lengths[channel] = self->tallies[channel].length;
+    self->tallies[series] = (tally){.from = parts.from, .series = series};
+    append_distinct(self->context, &self->tallies[series], &keys, &weights);
+    self->merged_lengths[series] = self->tallies[series].length;
     release_tally(&parts);
 }
 
-static void count_batch(void *visitor, int channel, const bty_array *samples) {
+static void count_batch(void *visitor, int series, const bty_array *samples) {
     counting *self = visitor;
-    append_distinct(self->context, &self->tallies[channel], samples, NULL);
-    if (self->merged_lengths[channel] == 0)
-        self->merged_lengths[channel] = self->tallies[channel].length;
-    else if (self->tallies[channel].length > 2 * self->merged_lengths[channel])
-        merge(self, channel);
+    append_distinct(self->context, &self->tallies[series], samples, NULL);
+    if (self->merged_lengths[series] == 0)
+        self->merged_lengths[series] = self->tallies[series].length;
+    else if (self->tallies[series].length > 2 * self->merged_lengths[series])
+        merge(self, series);
 }
 
 static void keep_most_common(bty_context *context, tally *self, int64_t top) {
@@ -87,27 +88,37 @@ static void settle(tally *self, account *total) {
         total->present += self->counts[i];
 }
 
-static void count_pool(bty_context *context, pool *from, tally *tallies, account *total) {
-    const int channels = from->first.channels;
-    counting self = {context, tallies, allocate((size_t)channels, sizeof(int64_t))};
-    for (int i = 0; i < channels; i++) {
-        tallies[i] = (tally){.from = from, .channel = i};
-        resize(&tallies[i], 0);
+typedef struct job {
+    bty_context *context;
+    pool *pools;
+    tally *tallies;
+    int started; /* the tallies that pools have taken */
+    account total;
+} job;
+
+static void count_pool(void *visitor, int index) {
+    job *all = visitor;
+    pool *from = &all->pools[index];
+    counting self = {all->context, all->tallies + all->started,
+                     allocate((size_t)from->series, sizeof(int64_t))};
+    all->started += from->series;
+    for (int i = 0; i < from->series; i++) {
+        self.tallies[i] = (tally){.from = from, .series = i};
+        resize(&self.tallies[i], 0);
     }
     visit_pool(from, count_batch, &self);
-    total->missing += from->dropped;
-    for (int i = 0; i < channels; i++) {
+    for (int i = 0; i < from->series; i++) {
+        all->total.missing += from->dropped[i];
         merge(&self, i);
-        settle(&tallies[i], total);
+        settle(&self.tallies[i], &all->total);
     }
     free(self.merged_lengths);
 }
 
 static int choose_form(const options *given) {
     const int form = output_format(given, (const char *const[]){"tsv", "csv", "npy", "plot", NULL});
-    if (given->per)
-        choice_option("--per", given->per, (const char *const[]){"file", NULL});
-    if (form == AS_NPY && given->per)
+    check_per_file_or_page(given);
+    if (form == AS_NPY && per_file(given))
         misuse(".npy cannot hold the names of --per file; write .tsv or .csv");
     if (form >= 0)
         return form;
@@ -121,14 +132,13 @@ static void run(options *given) {
     FILE *stream = open_output(given->output);
     int pool_count = 0;
     pool *pools = open_pools(context, given, 0, &pool_count);
-    tally *tallies = NULL;
     int count = 0;
-    account total = {0};
-    for (int i = 0; i < pool_count; count += pools[i++].first.channels) {
-        tallies =
-            reallocate(tallies, (size_t)count + (size_t)pools[i].first.channels, sizeof *tallies);
-        count_pool(context, &pools[i], tallies + count, &total);
-    }
+    for (int i = 0; i < pool_count; i++)
+        count += pools[i].series;
+    tally *tallies = allocate((size_t)count, sizeof *tallies);
+    job all = {context, pools, .tallies = tallies};
+    visit_inputs(given, pools->inputs, pool_count, false, count_pool, &all);
+    const account total = all.total;
     for (int i = 0; top > 0 && i < count; i++)
         keep_most_common(context, &tallies[i], top);
 
@@ -154,7 +164,7 @@ const command count_command = {
     "and writes TSV to a pipe. Each channel is counted apart.\n"
     "\n"
     "  --top N           only the N most common values, the commonest first\n"
-    "  --per file        count each file apart\n"
+    "  --per file|page   count each file, or each page, apart\n"
     "  -o OUT            write to a .tsv, .csv or .npy file\n"
     "  --format F        tsv, csv, npy or plot\n" INPUT_HELP "\n"
     "examples:\n"

@@ -2,6 +2,7 @@
 #include "made_up.h"
 #include "output/array.h"
 #include "output/file.h"
+#include "progress.h"
 
 #include "bench.h"
 
@@ -17,17 +18,21 @@ static void run(options *given) {
         misuse("generate needs --n and --dtype");
     const workload load = workload_for(given, dtype_option(given->dtype),
                                        count_option("--n", given->n, 0, INT64_C(1) << 56, 0));
-    const array_form form = choose_array_form(given, false);
+    const array_form *form = choose_array_form(given, false);
     const bty_array whole = bty_vector(NULL, load.type, BTY_HOST, load.length);
     FILE *stream = open_output(given->output);
-    write_array_header(stream, form, &whole);
+    array_writer writer = begin_array(stream, form, &whole, NULL);
     void *samples = allocate(BLOCK_SAMPLES, bty_type_size(load.type));
     for (int64_t done = 0; done < load.length; done += BLOCK_SAMPLES) {
         const int64_t count =
             load.length - done < BLOCK_SAMPLES ? load.length - done : BLOCK_SAMPLES;
         bench_platform_of(BTY_HOST, 0)->generate(&load, done, count, samples);
-        write_samples(stream, form, load.type, samples, count);
+        write_samples(&writer, samples, count);
+        if (stream != stdout)
+            show_progress(given->output, (double)done / (double)load.length);
     }
+    clear_progress();
+    end_array(&writer);
     free(samples);
     close_output(stream);
 }

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "commands/hist_axis.h"
 #include "commands/hist_fill.h"
+#include "inputs.h"
 #include "output/bins.h"
 #include "output/file.h"
 #include "region.h"
@@ -24,7 +25,7 @@ typedef struct job {
 /* Adds a series for each of the reader's slices and channels. */
 static void add_series(job *self, const reader *from, const char *file) {
     const region wanted = region_of(from);
-    const int64_t slices = region_slices(&wanted);
+    const int64_t slices = region_slices(&wanted) * pages_apart(from);
     const int64_t first = wanted.slice_dim == NO_DIM ? 0 : wanted.begin[wanted.slice_dim];
     if (slices < 1 || slices > BTY_MAX_CELLS / 3 / from->channels)
         fail("--per %s would cut %s into %" PRId64 " slices", self->given->per, from->in->name,
@@ -42,13 +43,10 @@ static void list_series(job *self) {
     const options *given = self->given;
     for (int i = 0; i < (per_file(given) ? given->file_count : 1); i++) {
         source *in = &self->inputs[i];
-        in->keep = true;
-        reader from = open_reader(in, given, READ_QUIETLY);
+        const reader from = describe_input(in, given, 0);
         add_series(self, &from, per_file(given) ? in->name : NULL);
         if (i == 0)
             self->weights = companion_for("--weight", from.has_weights ? NULL : given->weight);
-        close_reader(&from);
-        source_rewind(in);
     }
     const char *path = self->weights.in.path;
     if (path && given->column_count > 0 && strcmp(path, "-") != 0 && access(path, F_OK) != 0)
@@ -90,7 +88,9 @@ static void write_result(const job *self, FILE *stream, int form) {
                       .series = self->series,
                       .series_count = self->series_count,
                       .has_files = per_file(given),
-                      .has_slices = given->per && !per_file(given),
+                      .slice_name = per_page(given)                  ? "page"
+                                    : given->per && !per_file(given) ? "slice"
+                                                                     : NULL,
                       .cumulative = given->cumulative != NULL,
                       .density = given->density != NULL};
     for (int64_t i = 0; i < self->series_count; i++)
@@ -129,24 +129,18 @@ static int choose_form(const options *given) {
 
 static void run(options *given) {
     const int form = choose_form(given);
-    if (given->per && !per_file(given) && given->per[strspn(given->per, "-0123456789")])
-        misuse("--per is '%s'; it must be file, or the number of a dimension", given->per);
+    if (given->per && !per_file(given) && !per_page(given) &&
+        given->per[strspn(given->per, "-0123456789")])
+        misuse("--per is '%s'; it must be file, page, or the number of a dimension", given->per);
     if (given->dtype)
-        dtype_option(given->dtype);
+        stored_dtype_option(given->dtype);
     if (given->cumulative && given->column_count > 1)
         misuse("--cumulative needs one axis, not %d", given->column_count);
     if (given->strategy && (given->weight || given->mask || given->column_count > 1))
         misuse("--strategy cannot go with --weight, --mask or several columns");
     if (given->strategy && !given->device)
         given->device = strcmp(given->strategy, "auto") == 0 ? "auto" : "cuda";
-    if (given->file_count == 0)
-        given->files[given->file_count++] = "-";
-
-    job self = {.context = open_context(given),
-                .given = given,
-                .inputs = allocate((size_t)given->file_count, sizeof(source))};
-    for (int i = 0; i < given->file_count; i++)
-        self.inputs[i] = source_for(given->files[i]);
+    job self = {.context = open_context(given), .given = given, .inputs = list_inputs(given)};
     tune(self.context, "strategy", given->strategy);
     FILE *stream = open_output(given->output);
     create_histogram(&self);
@@ -162,8 +156,8 @@ static void run(options *given) {
 
 const command hist_command = {
     "hist", "count samples into bins, and plot or list them",
-    " -c --bins --width --edges --range --log --wrap --weight --mask --crop --cumulative"
-    " --density --dtype --na --per -o --format --device --threads --strategy ",
+    INPUT_OPTIONS "--bins --width --edges --range --log --wrap --weight --mask --crop --cumulative"
+                  " --density --per --strategy ",
     "usage: bintally hist [FILE...] [options]\n"
     "\n"
     "Reads PNG, .npy, raw binary or one number per line; no FILE, or -, is standard input.\n"

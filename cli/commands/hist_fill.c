@@ -1,15 +1,24 @@
 #include "commands/hist_fill.h"
 
+#include "inputs.h"
 #include "region.h"
 
 #include <inttypes.h>
 
 enum { MASK_BYTES = 1 << 20 };
 
-typedef struct filling {
+typedef struct all_files {
     bty_context *context;
+    const options *given;
+    source *inputs;
     bty_histogram *histogram;
     companion *weights, mask;
+    reader first;
+    int64_t next_slice;
+} all_files;
+
+typedef struct filling {
+    all_files *all;
     reader from;
     region wanted;
     int64_t first_slice; /* of the file */
@@ -33,9 +42,9 @@ static void count_rows(filling *self, const chunk *samples, int64_t rows) {
     const region *wanted = &self->wanted;
     const int axis_count = from->field_count - from->has_weights;
     const field weights =
-        from->has_weights ? samples->fields[axis_count] : take_companion(self->weights, rows);
+        from->has_weights ? samples->fields[axis_count] : take_companion(self->all->weights, rows);
     const field mask =
-        narrow_mask(take_companion(&self->mask, rows), rows, self->mask.from.channels);
+        narrow_mask(take_companion(&self->all->mask, rows), rows, self->all->mask.from.channels);
     box part;
     for (int64_t done = 0; next_box(&self->wanted, rows, &done, &part);) {
         bty_array views[BTY_MAX_AXES + 2];
@@ -44,66 +53,67 @@ static void count_rows(filling *self, const chunk *samples, int64_t rows) {
         bty_fill_options fill = BTY_INIT(fill);
         fill.slice_dims =
             1U << wanted->ndim | (wanted->slice_dim == NO_DIM ? 0 : 1U << wanted->slice_dim);
-        fill.first_slice = self->first_slice + part.slice * from->channels;
+        fill.first_slice =
+            self->first_slice + (part.slice + page_apart(from, samples)) * from->channels;
         if (weights.data) {
             views[axis_count] =
-                box_view(wanted, &part, weights, self->weights->from.channels, from->channels);
+                box_view(wanted, &part, weights, self->all->weights->from.channels, from->channels);
             fill.weights = &views[axis_count];
         }
         if (mask.data) {
             views[axis_count + 1] =
-                box_view(wanted, &part, mask, self->mask.from.channels, from->channels);
+                box_view(wanted, &part, mask, self->all->mask.from.channels, from->channels);
             fill.mask = &views[axis_count + 1];
         }
-        check(self->context, bty_histogram_fill(self->context, self->histogram, views, &fill));
+        check(self->all->context,
+              bty_histogram_fill(self->all->context, self->all->histogram, views, &fill));
     }
 }
 
 static void count_file(filling *self, bool more_files) {
     reader *from = &self->from;
-    begin_companion(self->weights, from, more_files);
-    begin_companion(&self->mask, from, more_files);
-    for (chunk samples; from->format->next(from, &samples);) {
+    begin_companion(self->all->weights, from, more_files);
+    begin_companion(&self->all->mask, from, more_files);
+    for (chunk samples; next_chunk(from, &samples);) {
         while (samples.rows > 0) {
-            int64_t rows = companion_rows(self->weights, from, samples.rows);
-            rows = companion_rows(&self->mask, from, rows);
-            if (bty_type_size(self->mask.rest.fields[0].type) > 1 &&
+            int64_t rows = companion_rows(self->all->weights, from, samples.rows);
+            rows = companion_rows(&self->all->mask, from, rows);
+            if (bty_type_size(self->all->mask.rest.fields[0].type) > 1 &&
                 rows > MASK_BYTES / from->channels)
                 rows = MASK_BYTES / from->channels;
             count_rows(self, &samples, rows);
             skip_rows(from, &samples, rows);
         }
     }
-    end_companion(self->weights, from, more_files);
-    end_companion(&self->mask, from, more_files);
+    end_companion(self->all->weights, from, more_files);
+    end_companion(&self->all->mask, from, more_files);
+}
+
+static void count_input(void *visitor, int index) {
+    all_files *all = visitor;
+    const options *given = all->given;
+    source *in = &all->inputs[index];
+    filling self = {all, open_reader(in, given, 0), .first_slice = all->next_slice};
+    self.wanted = region_of(&self.from);
+    if (index == 0 || per_file(given))
+        all->first = self.from;
+    all->next_slice += per_file(given) ? self.from.channels : 0;
+    check_same_series(&all->first, &self.from);
+    const region first = region_of(&all->first);
+    if (region_slices(&self.wanted) != region_slices(&first))
+        fail("%s has %" PRId64 " slices and %s has %" PRId64, in->name, region_slices(&self.wanted),
+             all->inputs->name, region_slices(&first));
+    if (given->weight && self.from.has_weights == (all->weights->in.path != NULL))
+        fail("only one of %s and %s has a column '%s'", all->inputs->name, in->name, given->weight);
+    count_file(&self, index + 1 < given->file_count);
+    close_reader(&self.from);
+    source_close(in);
 }
 
 void fill_from_inputs(bty_context *context, const options *given, source *inputs,
                       companion *weights, bty_histogram *histogram) {
-    filling self = {context, histogram, weights, .mask = companion_for("--mask", given->mask)};
-    int first_channels = 0;
-    int64_t first_slices = 0;
-    for (int i = 0; i < given->file_count; i++) {
-        self.from = open_reader(&inputs[i], given, 0);
-        self.wanted = region_of(&self.from);
-        const int channels = self.from.channels;
-        const int64_t slices = region_slices(&self.wanted);
-        if (i == 0 || per_file(given)) {
-            first_channels = channels;
-            first_slices = slices;
-        }
-        if (channels != first_channels)
-            fail("%s has %d channels and %s has %d; count them apart, with --per file",
-                 inputs[i].name, channels, inputs[0].name, first_channels);
-        if (slices != first_slices)
-            fail("%s has %" PRId64 " slices and %s has %" PRId64, inputs[i].name, slices,
-                 inputs[0].name, first_slices);
-        if (given->weight && self.from.has_weights == (weights->in.path != NULL))
-            fail("only one of %s and %s has a column '%s'", inputs[0].name, inputs[i].name,
-                 given->weight);
-        count_file(&self, i + 1 < given->file_count);
-        self.first_slice += per_file(given) ? channels : 0;
-        close_reader(&self.from);
-        source_close(&inputs[i]);
-    }
+    all_files all = {context,   given,   inputs,
+                     histogram, weights, .mask = companion_for("--mask", given->mask)};
+    visit_inputs(given, inputs, given->file_count, given->mask || weights->in.path, count_input,
+                 &all);
 }

@@ -1,5 +1,7 @@
 #include "commands/commands.h"
+#include "progress.h"
 #include "survey.h"
+#include "unpacker.h"
 
 #include <inttypes.h>
 
@@ -21,7 +23,10 @@ static void describe_machine(bty_context *context) {
         if ((*each)->missing_package)
             printf(" (not built in: needs %s)", (*each)->missing_package);
     }
-    putchar('\n');
+    printf("\npacked    gzip, zstd, xz%s%s%s\n",
+           unpacker_missing_package ? " (not built in: needs " : "",
+           unpacker_missing_package ? unpacker_missing_package : "",
+           unpacker_missing_package ? ")" : "");
 }
 
 static void print_extreme(const char *label, bty_type type, number value) {
@@ -41,8 +46,9 @@ static void describe_file(bty_context *context, const options *given, const char
     reader from = open_reader(&in, given, 0);
     survey all = {.context = context};
     survey_reader(&all, &from);
+    clear_progress();
     const finding found = all.fields[0];
-    const bty_type type = from.types[0];
+    const bty_type type = from.stored_type;
     char shape[SHAPE_CHARS];
     fputs("file      ", stdout);
     put_printable(in.name, stdout);
@@ -52,6 +58,13 @@ static void describe_file(bty_context *context, const options *given, const char
     if (from.ndim > 0)
         printf("shape     %s%s\n", format_shape(&from, shape),
                from.column_major ? ", in Fortran order" : "");
+    char text[NUMBER_CHARS];
+    if (from.pages > 1)
+        printf("pages     %" PRId64 "\n", from.pages);
+    if (from.rate > 0)
+        printf("rate      %d Hz, %d bits\n", from.rate, from.sample_bits);
+    if (from.has_nodata)
+        printf("nodata    %s\n", format_real(from.nodata.real, text));
     printf("channels  %d", from.channels);
     for (int i = 0; from.channel_names && from.channels > 1 && i < from.channels; i++)
         printf("%s%s", i ? ", " : ": ", from.channel_names[i]);
@@ -78,12 +91,12 @@ static void run(options *given) {
 }
 
 const command info_command = {
-    "info", "describe this build and machine, or a file", " -c --dtype --na --threads ",
-    "usage: bintally info [FILE...] [-c COL] [--dtype T] [--na TEXT] [--threads N]\n"
+    "info", "describe this build and machine, or a file", READING_OPTIONS,
+    "usage: bintally info [FILE...] [options]\n"
     "\n"
     "With no FILE, lists the instruction set, the GPUs and the formats that were built in.\n"
     "With one, gives its format, type, shape, channels, number of samples and extremes.\n"
-    "\n"
+    "\n" READING_HELP "\n"
     "example:\n"
     "  bintally info photo.png\n",
     run};

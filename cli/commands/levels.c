@@ -12,6 +12,8 @@ enum { MOST_DECIMALS = 7 };
 static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
     const int ndim = image->ndim - (input->first.channels > 1);
     uint32_t dims = input->first.channels > 1 ? 1U << ndim : 0;
+    if (per_page(input->given))
+        return dims | (ndim > 2);
     for (const char *at = input->given->per; at; at = *at ? at + 1 : NULL) {
         char text[NUMBER_CHARS];
         const size_t length = strcspn(at, ",");
@@ -25,11 +27,13 @@ static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
 
 static bty_array load_image(pool *input) {
     const char *name = input->inputs->name;
+    if (input->first.has_nodata)
+        fail("%s marks some samples as nodata; to map them like any other, give --nodata none",
+             name);
     if (input->type < BTY_U8 || input->type > BTY_I16)
         fail("%s holds %s; its samples must be 8- or 16-bit integers", name,
              input->first.types[0] ? bty_type_name(input->type) : "text");
-    if (input->first.has_palette)
-        fail("%s has a palette, so its samples are not levels; save it as grey or RGB", name);
+    check_levels(&input->first);
     return load_pool(input);
 }
 
@@ -37,7 +41,7 @@ static bty_array load_image(pool *input) {
 static void restore_alpha(const reader *from, const bty_array *image, const bty_array *out) {
     const size_t size = bty_type_size(image->type);
     const size_t pixel = size * (size_t)from->channels;
-    if (!from->channel_names || strcmp(from->channel_names[from->channels - 1], "alpha") != 0)
+    if (!has_alpha(from))
         return;
     for (size_t at = pixel - size; at < (size_t)length_of(image) * size; at += pixel)
         memcpy((char *)out->data + at, (const char *)image->data + at, size);
@@ -46,12 +50,12 @@ static void restore_alpha(const reader *from, const bty_array *image, const bty_
 /* Without `clip`, equalises. */
 static void map_levels(options *given, const bty_fraction *clip) {
     if (given->file_count > 1)
-        misuse("give one image, not %d; a stack is one .npy array", given->file_count);
+        misuse("give one image, not %d; a stack is one TIFF or .npy array", given->file_count);
     if (!given->output && !given->format)
         misuse("name the result with -o, such as -o out.png");
     if (per_file(given))
-        misuse("--per is '%s'; it must list numbers of dimensions", given->per);
-    const array_form form = choose_array_form(given, true);
+        misuse("--per is '%s'; it must be page, or list numbers of dimensions", given->per);
+    const array_form *form = choose_array_form(given, true);
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
@@ -63,7 +67,7 @@ static void map_levels(options *given, const bty_fraction *clip) {
     check(context, clip ? bty_stretch(context, &image, clip[0], clip[1], &how, &out)
                         : bty_equalize(context, &image, &how, &out));
     restore_alpha(&input->first, &image, &out);
-    write_array(stream, form, &out);
+    write_array(stream, form, &out, &input->first);
     close_output(stream);
     free(out.data);
     close_pools(input, count);
@@ -87,11 +91,11 @@ static void stretch(options *given) {
 
 #define LEVELS_HELP                                                                                \
     "The image keeps its type, of 8 or 16 bits. Each colour channel gets its own mapping, and\n"   \
-    "alpha is unchanged. A .npy array gets one mapping, unless --per says otherwise.\n"            \
+    "alpha is unchanged. Pages share a mapping, unless --per says otherwise.\n"                    \
     "\n"                                                                                           \
-    "  --per DIM,...     a mapping for each index of these dimensions; -1 is the last\n"           \
-    "  -o OUT            write to a .png, .npy, .raw or .txt file\n"                               \
-    "  --format F        png, npy, raw or txt, whatever the name\n"
+    "  --per page|DIM,.. a mapping for each page, or each index of these dimensions\n"             \
+    "  -o OUT            write to a .png, .tif, .npy, .raw or .txt file\n"                         \
+    "  --format F        png, tif, npy, raw or txt, whatever the name\n"
 
 const command equalize_command = {"equalize", "flatten an image's histogram",
                                   INPUT_OPTIONS "--per ",
@@ -99,7 +103,7 @@ const command equalize_command = {"equalize", "flatten an image's histogram",
                                   "\n" LEVELS_HELP INPUT_HELP "\n"
                                   "examples:\n"
                                   "  bintally equalize xray.png -o clear.png\n"
-                                  "  bintally equalize stack.npy --per 0 -o pages.npy\n",
+                                  "  bintally equalize stack.tif --per page -o pages.tif\n",
                                   equalize};
 
 const command stretch_command = {

@@ -1,5 +1,6 @@
 /* A first pass finds the extremes and the exact sum. Further ones narrow the quantiles. */
 #include "commands/commands.h"
+#include "inputs.h"
 #include "output/cells.h"
 #include "output/file.h"
 
@@ -31,14 +32,14 @@ typedef struct summary {
 typedef struct job {
     const request *asked;
     pool *from;
-    summary *channels;
+    summary *series;
     int pass;
 } job;
 
-static void take_first_pass(void *visitor, int channel, const bty_array *samples) {
+static void take_first_pass(void *visitor, int series, const bty_array *samples) {
     const job *self = visitor;
     bty_context *context = self->asked->context;
-    summary *so_far = &self->channels[channel];
+    summary *so_far = &self->series[series];
     const bty_fill_options weighted = {sizeof weighted, .weights = samples};
     check(context, bty_histogram_fill(context, so_far->sum, samples, &weighted));
 
@@ -56,10 +57,10 @@ static void take_first_pass(void *visitor, int channel, const bty_array *samples
     so_far->any = true;
 }
 
-static void take_later_pass(void *visitor, int channel, const bty_array *samples) {
+static void take_later_pass(void *visitor, int series, const bty_array *samples) {
     const job *self = visitor;
     bty_context *context = self->asked->context;
-    const summary *so_far = &self->channels[channel];
+    const summary *so_far = &self->series[series];
     if (!so_far->done)
         check(context, bty_selection_count(context, so_far->selection, samples));
     if (so_far->otsu && self->pass == 1)
@@ -98,19 +99,19 @@ static void plan_later_passes(const job *self, summary *so_far) {
 
 static void run_passes(job *self) {
     bty_context *context = self->asked->context;
-    summary *end = self->channels + self->from->first.channels;
+    summary *end = self->series + self->from->series;
     const bty_axis everything = bty_edges_axis(1, (const double[]){-INFINITY, INFINITY});
     const bty_histogram_options weighted = {sizeof weighted, .weighting = BTY_FLOAT_WEIGHTS};
-    for (summary *each = self->channels; each < end; each++)
+    for (summary *each = self->series; each < end; each++)
         check(context, bty_histogram_create(context, &everything, 1, &weighted, &each->sum));
     visit_pool(self->from, take_first_pass, self);
-    for (summary *each = self->channels; each < end; each++)
+    for (summary *each = self->series; each < end; each++)
         plan_later_passes(self, each);
     for (bool done = false; !done;) {
         self->pass++;
         visit_pool(self->from, take_later_pass, self);
         done = true;
-        for (summary *each = self->channels; each < end; each++) {
+        for (summary *each = self->series; each < end; each++) {
             if (!each->done)
                 check(context, bty_selection_narrow(context, each->selection, &each->done));
             done = done && each->done;
@@ -174,16 +175,30 @@ static void write_header(const request *asked, const pool_table *table) {
     putc('\n', table->stream);
 }
 
-static void summarise(const request *asked, pool *from, const pool_table *table, bool first) {
-    job self = {asked, from, allocate((size_t)from->first.channels, sizeof(summary)), 0};
+typedef struct all_pools {
+    const request *asked;
+    pool *pools;
+    pool_table table;
+    char **rows; /* of each, as they are not finished in order */
+} all_pools;
+
+static void summarise(void *visitor, int index) {
+    const all_pools *all = visitor;
+    const request *asked = all->asked;
+    pool *from = &all->pools[index];
+    job self = {asked, from, allocate((size_t)from->series, sizeof(summary)), 0};
     run_passes(&self);
-    if (first)
-        write_header(asked, table);
-    for (int channel = 0; channel < from->first.channels; channel++) {
-        const summary *found = &self.channels[channel];
-        begin_row(table, from, channel);
+    size_t length = 0;
+    pool_table own = all->table;
+    const pool_table *table = &own;
+    own.stream = open_memstream(&all->rows[index], &length);
+    if (!own.stream)
+        fail("out of memory");
+    for (int series = 0; series < from->series; series++) {
+        const summary *found = &self.series[series];
+        begin_row(table, from, series);
         fprintf(table->stream, "%" PRIu64 "%c%" PRIu64, found->totals.in_range, table->separator,
-                found->totals.missing + (uint64_t)from->dropped);
+                found->totals.missing + (uint64_t)from->dropped[series]);
         if (found->any)
             write_figures(&self, table, found);
         for (int i = 0; !found->any && i < 3 + asked->count + asked->otsu; i++)
@@ -193,7 +208,9 @@ static void summarise(const request *asked, pool *from, const pool_table *table,
         bty_histogram_destroy(asked->context, found->otsu);
         bty_selection_destroy(found->selection);
     }
-    free(self.channels);
+    if (fclose(own.stream) != 0)
+        fail("out of memory");
+    free(self.series);
     release_held_samples(from);
 }
 
@@ -201,8 +218,7 @@ static void run(options *given) {
     static const char *const methods[] = {"linear",   "lower",        "higher", "nearest",
                                           "midpoint", "inverted_cdf", NULL};
     const bool as_csv = output_format(given, (const char *const[]){"tsv", "csv", NULL}) == 1;
-    if (given->per)
-        choice_option("--per", given->per, (const char *const[]){"file", NULL});
+    check_per_file_or_page(given);
     request asked = {.otsu = given->otsu != NULL};
     if (given->method)
         asked.method = (bty_quantile_method)choice_option("--method", given->method, methods);
@@ -212,9 +228,15 @@ static void run(options *given) {
     FILE *stream = open_output(given->output);
     int count = 0;
     pool *pools = open_pools(asked.context, given, POOL_REREAD, &count);
-    const pool_table table = pool_table_for(stream, as_csv ? ',' : '\t', pools, count);
-    for (int i = 0; i < count; i++)
-        summarise(&asked, &pools[i], &table, i == 0);
+    all_pools all = {&asked, pools, pool_table_for(stream, as_csv ? ',' : '\t', pools, count),
+                     allocate((size_t)count, sizeof(char *))};
+    visit_inputs(given, pools->inputs, count, false, summarise, &all);
+    write_header(&asked, &all.table);
+    for (int i = 0; i < count; i++) {
+        fputs(all.rows[i], stream);
+        free(all.rows[i]);
+    }
+    free(all.rows);
     close_output(stream);
     close_pools(pools, count);
     free(asked.fractions);
@@ -232,10 +254,10 @@ const command stats_command = {
     "  -p A,B,...        percentiles, as exact decimals; 50,90,99 by default\n"
     "  --method M        linear (the default), lower, higher, nearest, midpoint or inverted_cdf\n"
     "  --otsu            add Otsu's threshold: the foreground is above it\n"
-    "  --per file        take each file apart\n"
+    "  --per file|page   take each file, or each page, apart\n"
     "  -o OUT            write to a .tsv or .csv file\n"
     "  --format F        tsv or csv\n" INPUT_HELP "\n"
     "examples:\n"
     "  cut -f3 requests.log | bintally stats -p 50,99,99.9\n"
-    "  bintally stats cells.png --otsu\n",
+    "  bintally stats cells.tif --otsu\n",
     run};

@@ -21,6 +21,10 @@ static int compare_loosely(const char *a, const char *b) {
     return a_length != b_length || strncasecmp(a, b, a_length) != 0;
 }
 
+bool is_named(const char *name, const char *wanted) {
+    return compare_loosely(name, wanted) == 0;
+}
+
 static int find_name(const reader *self, column_list columns, const char *wanted,
                      int (*compare)(const char *, const char *)) {
     int found = ABSENT;
@@ -62,6 +66,7 @@ void pick_columns(reader *self, column_list columns) {
     const options *given = self->given;
     for (int i = 0; i < MOST_FIELDS; i++)
         self->types[i] = columns.type;
+    self->stored_type = columns.type;
     self->field_count = picks_columns(self) ? given->column_count : 1;
     self->channels = picks_columns(self) ? 1 : columns.count;
     if (!picks_columns(self)) {

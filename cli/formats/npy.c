@@ -41,7 +41,7 @@ static char *take_header(reader *self) {
     if (available < start + length)
         damaged(self, "it is cut short");
     source_skip(self->in, start + length);
-    return memcpy(allocate(length + 1, 1), text, length);
+    return copy_text(text, length);
 }
 
 /* A record's field may have a key's name, but no colon follows that. */
@@ -89,7 +89,7 @@ static void use_element(reader *self, int index, element stored) {
              stored.code[0] == 'c' ? "complex numbers"
                                    : "something other than integers or floats of up to 64 bits",
              length < 20 ? (int)length : 20, stored.code);
-    self->types[index] = stored.type;
+    self->stored_type = array->types[index] = self->types[index] = stored.type;
     array->offsets[index] = stored.offset;
     array->swapped[index] = stored.swapped;
 }

@@ -1,31 +1,32 @@
 #include "formats/plain.h"
 
+#include "formats/elements.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { COPIED_ROWS = 1 << 18 };
+/* Rows that are used where they lie come in pieces too, whose pages can then be given back. */
+enum { COPIED_ROWS = 1 << 18, MOST_BYTES_IN_PLACE = 64 << 20 };
 
 static bool is_usable_in_place(const reader *self, int index, const char *rows) {
     const plain_array *array = self->state;
-    const size_t size = bty_type_size(self->types[index]);
-    return !array->swapped[index] && array->row_bytes % size == 0 &&
+    const size_t size = bty_type_size(array->types[index]);
+    return (!array->swapped[index] || size == 1) && array->row_bytes % size == 0 &&
            (uintptr_t)(rows + array->offsets[index]) % size == 0;
 }
 
 static field take_field(const reader *self, int index, const char *rows, size_t count) {
     plain_array *array = self->state;
-    const bty_type type = self->types[index];
+    const bty_type type = array->types[index];
     const char *first = rows + array->offsets[index];
     if (is_usable_in_place(self, index, rows))
         return (field){first, type, (int64_t)array->row_bytes, false};
     const size_t size = bty_type_size(type);
-    const size_t reversal = array->swapped[index] ? size - 1 : 0;
     if (!array->buffers[index])
         array->buffers[index] = allocate(COPIED_ROWS, size);
-    for (size_t row = 0; row < count; row++)
-        for (size_t byte = 0; byte < size; byte++)
-            array->buffers[index][row * size + byte] =
-                first[row * array->row_bytes + (byte ^ reversal)];
+    copy_elements(array->buffers[index], size, first, array->row_bytes, size, count);
+    if (array->swapped[index])
+        swap_bytes(array->buffers[index], size, count);
     return (field){array->buffers[index], type, (int64_t)size, false};
 }
 
@@ -43,10 +44,13 @@ bool next_of_plain_array(reader *self, chunk *out) {
         fail("%s has more bytes than its header describes", self->in->name);
     if (count == 0 && available > 0)
         fail("%s ends part of the way through a value of %s; check --dtype", self->in->name,
-             bty_type_name(self->types[0]));
+             bty_type_name(array->types[0]));
 
+    self->in_place = true;
     for (int i = 0; i < self->field_count; i++)
-        count = count > COPIED_ROWS && !is_usable_in_place(self, i, bytes) ? COPIED_ROWS : count;
+        self->in_place = self->in_place && is_usable_in_place(self, i, bytes);
+    const size_t most = self->in_place ? MOST_BYTES_IN_PLACE / array->row_bytes + 1 : COPIED_ROWS;
+    count = count < most ? count : most;
     if (array->rows_left >= 0) {
         count = count < (size_t)array->rows_left ? count : (size_t)array->rows_left;
         array->rows_left -= (int64_t)count;

@@ -4,11 +4,12 @@
 
 #include "formats/reader.h"
 
-/* The reader has one channel, and its types are set. */
+/* The reader has one channel. */
 typedef struct plain_array {
     int64_t rows_left; /* -1 reads to the end */
     size_t row_bytes;
-    size_t trailing_bytes;       /* after the last row, where columns are stored one by one */
+    size_t trailing_bytes; /* after the last row, where columns are stored one by one */
+    bty_type types[MOST_FIELDS];
     size_t offsets[MOST_FIELDS]; /* from the start of a row */
     bool swapped[MOST_FIELDS];
     char *buffers[MOST_FIELDS];

@@ -12,9 +12,6 @@ const format png_format = {"PNG", "libpng-dev", recognises, NULL, NULL, NULL};
 #else
 #include <png.h>
 
-enum { MOST_WIDTH = 1 << 24 };
-#define MOST_INTERLACED_BYTES ((size_t)1 << 32)
-
 typedef struct decoder {
     png_structp png;
     png_infop info;
@@ -34,32 +31,17 @@ static void on_warning(png_structp png, png_const_charp message) {
 }
 
 static void read_bytes(png_structp png, png_bytep out, size_t wanted) {
-    source *in = png_get_io_ptr(png);
-    while (wanted > 0) {
-        size_t available = 0;
-        const char *bytes = source_peek(in, 1, &available);
-        if (available == 0)
-            png_error(png, "the file is cut short");
-        const size_t taken = available < wanted ? available : wanted;
-        memcpy(out, bytes, taken);
-        source_skip(in, taken);
-        out += taken;
-        wanted -= taken;
-    }
+    if (source_read(png_get_io_ptr(png), out, wanted) < wanted)
+        png_error(png, "the file is cut short");
 }
 
 static void describe(reader *self, const decoder *state) {
-    static const char *const grey[] = {"grey", "alpha"};
-    static const char *const colour[] = {"red", "green", "blue", "alpha"};
     const int channels = png_get_channels(state->png, state->info);
-    const bty_type type = png_get_bit_depth(state->png, state->info) == 16 ? BTY_U16 : BTY_U8;
-    pick_columns(self, (column_list){channels, 0, channels > 2 ? colour : grey, type});
-    self->ndim = 2;
-    self->shape[0] = (int64_t)state->rows_left;
-    self->shape[1] = (int64_t)state->width;
-    self->has_palette = png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE;
-    if (self->has_palette && !(self->flags & READ_QUIETLY))
-        note("%s has a palette: its samples are indices, not colours", self->in->name);
+    describe_image(self, png_get_bit_depth(state->png, state->info) == 16 ? BTY_U16 : BTY_U8,
+                   (int64_t)state->rows_left, (int64_t)state->width, channels,
+                   channels > 2 ? 3 : 1);
+    if (png_get_color_type(state->png, state->info) == PNG_COLOR_TYPE_PALETTE)
+        mention_palette(self);
 }
 
 static void open_png(reader *self) {
@@ -69,7 +51,7 @@ static void open_png(reader *self) {
     if (!state->info)
         fail("out of memory");
     png_set_read_fn(state->png, self->in, read_bytes);
-    png_set_user_limits(state->png, MOST_WIDTH, PNG_UINT_31_MAX);
+    png_set_user_limits(state->png, MOST_IMAGE_WIDTH, PNG_UINT_31_MAX);
     png_read_info(state->png, state->info);
     png_set_packing(state->png);
     if (host_is_little_endian())
@@ -80,8 +62,8 @@ static void open_png(reader *self) {
     state->width = png_get_image_width(state->png, state->info);
     state->rows_left = png_get_image_height(state->png, state->info);
     state->row_bytes = png_get_rowbytes(state->png, state->info);
-    state->band_rows = state->passes > 1 ? state->rows_left : SOURCE_BLOCK / state->row_bytes + 1;
-    if (state->band_rows > MOST_INTERLACED_BYTES / state->row_bytes)
+    state->band_rows = state->passes > 1 ? state->rows_left : BAND_BYTES / state->row_bytes + 1;
+    if ((double)state->band_rows * (double)state->row_bytes > MOST_DECODED_BYTES)
         fail("%s: an interlaced PNG must decode to at most 4 GiB", self->in->name);
     describe(self, state);
 }

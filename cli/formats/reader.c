@@ -1,29 +1,33 @@
 #include "formats/reader.h"
 
+#include "inputs.h"
+#include "progress.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
-const format *const formats[] = {&npy_format, &png_format, &text_format, &raw_format, NULL};
+const format *const formats[] = {&npy_format, &npz_format, &png_format,  &jpeg_format, &tiff_format,
+                                 &pnm_format, &wav_format, &text_format, &raw_format,  NULL};
 
-static bool is_named_as_text(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot &&
-           (!strcasecmp(dot, ".txt") || !strcasecmp(dot, ".csv") || !strcasecmp(dot, ".tsv"));
-}
-
-/* Any bytes could be raw samples, so only --dtype can say that they are. */
+/* Any bytes could be raw samples, so only --dtype can say that they are. A name settles the rare
+ * file that starts as another format does. */
 static const format *choose_format(source *in, const options *given) {
+    if (given->dtype && has_extension(in->path, (const char *const[]){"raw", "bin", NULL}))
+        return &raw_format;
+    source_unpack(in);
+    const bool named_as_text =
+        has_extension(in->path, (const char *const[]){"txt", "csv", "tsv", NULL});
     size_t length = 0;
     const char *head = source_peek(in, 4096, &length);
     length = length < 4096 ? length : 4096;
     const format *const *found = formats;
-    while (!(*found)->recognises(head, length))
+    while (!(*found)->recognises(head, length) || (*found == &pnm_format && named_as_text))
         found++;
-    if (*found == &text_format && given->dtype && is_named_as_text(in->path))
+    if (*found == &text_format && given->dtype && named_as_text)
         misuse("%s is text, and --dtype is for raw binary files", in->name);
     if (*found == &raw_format && !given->dtype)
-        fail("%s is not text, .npy or PNG; if it is raw binary, give its type with --dtype",
+        fail("%s is not in a format that 'bintally info' lists; if it is raw binary, give its type "
+             "with --dtype",
              in->name);
     return *found == &text_format && given->dtype ? &raw_format : *found;
 }
@@ -31,29 +35,105 @@ static const format *choose_format(source *in, const options *given) {
 reader open_reader(source *in, const options *given, unsigned flags) {
     reader self = {choose_format(in, given), in, given, flags, .channels = 1};
     if (self.format->missing_package)
-        fail("%s: this build cannot read %s; install %s and build again", in->name,
-             self.format->name, self.format->missing_package);
+        fail_without(in->name, "read this format", self.format->missing_package);
     self.format->open(&self);
+    settle_nodata(&self);
     return self;
+}
+
+bool next_chunk(reader *self, chunk *out) {
+    let_others_run();
+    *out = (chunk){0};
+    const bool any =
+        self->has_nodata ? next_marked_chunk(self, out) : self->format->next(self, out);
+    resume_turn();
+    show_progress(self->in->name, source_share_read(self->in));
+    return any;
 }
 
 void close_reader(reader *self) {
     if (self->format->close)
         self->format->close(self);
     free(self->state);
+    for (int i = 0; i < self->field_count; i++)
+        free(self->marked[i]);
+}
+
+reader describe_input(source *in, const options *given, unsigned flags) {
+    in->keep = true;
+    reader self = open_reader(in, given, flags | READ_QUIETLY);
+    close_reader(&self);
+    source_rewind(in);
+    return self;
+}
+
+int64_t pages_apart(const reader *self) {
+    if (!per_page(self->given) || self->flags & READ_COMPANION)
+        return 1;
+    if (self->pages == 0)
+        fail("--per page needs an image, which %s is not", self->in->name);
+    return self->pages;
+}
+
+int64_t page_apart(const reader *self, const chunk *rows) {
+    return pages_apart(self) > 1 ? rows->page : 0;
+}
+
+void check_same_series(const reader *first, const reader *other) {
+    if (other->channels != first->channels)
+        fail("%s has %d channels and %s has %d; take them apart, with --per file", other->in->name,
+             other->channels, first->in->name, first->channels);
+    if (pages_apart(other) != pages_apart(first))
+        fail("%s has %" PRId64 " pages and %s has %" PRId64, other->in->name, other->pages,
+             first->in->name, first->pages);
+}
+
+void check_levels(const reader *self) {
+    if (self->has_palette)
+        fail("%s has a palette, so its samples are not levels; save it as grey or RGB",
+             self->in->name);
+    if (self->pages > 1 && self->ndim == 0)
+        fail("the pages of %s differ in size; save them as separate files", self->in->name);
+}
+
+bool has_alpha(const reader *self) {
+    return self->channel_names && strcmp(self->channel_names[self->channels - 1], "alpha") == 0;
+}
+
+void describe_image(reader *self, bty_type type, int64_t height, int64_t width, int channels,
+                    int colours) {
+    static const char *const names[][5] = {[1] = {"grey", "alpha"},
+                                           [3] = {"red", "green", "blue", "alpha"},
+                                           [4] = {"cyan", "magenta", "yellow", "black", "alpha"}};
+    if (width < 1 || height < 1 || width > MOST_IMAGE_WIDTH)
+        fail("%s claims to be %" PRId64 " x %" PRId64 " pixels; rows have from 1 to %d",
+             self->in->name, height, width, MOST_IMAGE_WIDTH);
+    const bool named = colours > 0 && channels >= colours && channels <= colours + 1;
+    pick_columns(self, (column_list){channels, 0, named ? names[colours] : NULL, type});
+    self->pages = 1;
+    self->ndim = 2;
+    self->shape[0] = height;
+    self->shape[1] = width;
+}
+
+void mention_palette(reader *self) {
+    self->has_palette = true;
+    if (!(self->flags & READ_QUIETLY))
+        note("%s has a palette: its samples are indices, not colours", self->in->name);
 }
 
 chunk interleaved_chunk(const reader *self, const void *data, int columns, int64_t rows) {
-    const int64_t size = (int64_t)bty_type_size(self->types[0]);
+    const int64_t size = (int64_t)bty_type_size(self->stored_type);
     chunk out = {.rows = rows};
     for (int i = 0; i < self->field_count; i++)
-        out.fields[i] = (field){(const char *)data + self->picks[i] * size, self->types[0],
+        out.fields[i] = (field){(const char *)data + self->picks[i] * size, self->stored_type,
                                 columns * size, false};
     return out;
 }
 
 void skip_rows(const reader *self, chunk *from, int64_t rows) {
     from->rows -= rows;
+    from->row_ends = from->row_ends ? from->row_ends + rows : NULL;
     for (int i = 0; i < self->field_count; i++)
         from->fields[i].data = (const char *)from->fields[i].data + rows * from->fields[i].stride;
 }

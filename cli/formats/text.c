@@ -1,211 +1,190 @@
-/* One number per line, in UTF-8. Blank rows and # comments are passed over, as are titles and a
- * header above the first number. Every other line is a sample, a missing value or an error. */
+/* Tables in UTF-8. The text is cut at line endings into a piece for each thread. A cut may fall
+ * inside quotes, so a piece counts only if the one before ended where it began. */
 #include "formats/reader.h"
 
+#include "inputs.h"
+#include "table/piece.h"
+
 #include <inttypes.h>
-#include <strings.h>
+#include <stdlib.h>
 
-enum { CHUNK_ROWS = 1 << 18, MOST_LINE_BYTES = 1 << 20, MOST_HEADINGS = 100, QUOTED_CHARS = 60 };
-
-typedef struct span {
-    const char *begin, *end;
-} span;
+/* A piece's text and its values stay in the cache. */
+enum { PIECE_BYTES = 1 << 18, LEAST_PIECES = SOURCE_BLOCK / PIECE_BYTES, MOST_PIECES = 64 };
 
 typedef struct parser {
-    int64_t line; /* of the next one to be taken, from 1 */
-    bool begun;   /* a sample has been seen */
-    int headings;
-    char heading[QUOTED_CHARS + 1]; /* the last */
-
-    /* The chunk so far. It ends early where no one type can hold its values exactly. */
-    bty_type type;
-    int64_t rows;
-    bool any_real, any_negative, any_large;
-    union {
-        int64_t integer;
-        double real;
-    } values[CHUNK_ROWS];
+    table_layout layout;
+    int64_t line; /* at which the next text starts */
+    int threads;
+    piece pieces[MOST_PIECES];
+    int count, current;
+    int64_t row; /* of the current piece, the next to hand out */
 } parser;
+
+static bool is_utf16(const char *head, size_t length) {
+    return starts_with(head, length, "\xff\xfe") || starts_with(head, length, "\xfe\xff");
+}
 
 static bool recognises(const char *head, size_t length) {
     for (size_t i = 0; i < length; i++)
         if ((unsigned char)head[i] < ' ' && (head[i] < '\t' || head[i] > '\r') && head[i] != '\033')
-            return starts_with(head, length, "\xff\xfe") || starts_with(head, length, "\xfe\xff");
+            return is_utf16(head, length);
     return true;
+}
+
+/* Whole lines, of at most `most` bytes in all. Sets *last if no text follows them. */
+static cursor peek_lines(const reader *self, size_t most, bool *last) {
+    const parser *state = self->state;
+    size_t available = 0;
+    const char *begin = source_peek(self->in, SOURCE_BLOCK, &available);
+    const char *end = begin + (available < most ? available : most);
+    *last = self->in->ended && available <= most;
+    end -= !*last && end[-1] == '\r';
+    while (!*last && end > begin && !ends_line(end[-1]))
+        end--;
+    if (!*last && end == begin)
+        fail("%s, line %" PRId64 ": the line is over 4 MiB long", self->in->name, state->line);
+    return (cursor){begin, end, state->layout.first_row.separator, state->line};
 }
 
 static void open_text(reader *self) {
     parser *state = self->state = allocate(1, sizeof *state);
     state->line = 1;
-    pick_columns(self, (column_list){1, 1, NULL, 0});
+    state->threads = thread_allowance(self->given);
+    if (self->flags & READ_ROWS)
+        source_load_all(self->in);
     size_t length = 0;
     const char *head = source_peek(self->in, 3, &length);
-    if (starts_with(head, length, "\xff\xfe") || starts_with(head, length, "\xfe\xff"))
+    if (is_utf16(head, length))
         fail("%s looks like UTF-16: save it as UTF-8, or if it is raw binary, give --dtype",
              self->in->name);
     if (starts_with(head, length, "\xef\xbb\xbf"))
         source_skip(self->in, 3);
+    bool last = false;
+    const cursor text = peek_lines(self, SOURCE_BLOCK, &last);
+    state->layout = lay_out_table(self, text);
+    state->line = state->layout.first_row.line;
+    source_skip(self->in, (size_t)(state->layout.first_row.at - text.at));
+    self->first_row = self->in->start;
 }
 
-static bool is_blank(char c) {
-    return c == ' ' || c == '\t';
-}
-
-static span trimmed(span text) {
-    while (text.begin < text.end && is_blank(*text.begin))
-        text.begin++;
-    while (text.begin < text.end && is_blank(text.end[-1]))
-        text.end--;
-    return text;
-}
-
-/* Spreadsheets leave separators for the empty columns beside a used one. */
-static span without_empty_columns(span text) {
-    while (text.begin < text.end &&
-           (is_blank(text.end[-1]) || text.end[-1] == ',' || text.end[-1] == ';'))
-        text.end--;
-    return trimmed(text);
-}
-
-static bool equals(span text, const char *word,
-                   int (*compare)(const char *, const char *, size_t)) {
-    const size_t length = (size_t)(text.end - text.begin);
-    return strlen(word) == length && compare(text.begin, word, length) == 0;
-}
-
-static bool is_missing(const options *given, span text) {
-    static const char *const words[] = {"", "NA", "N/A", "#N/A", "null"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (equals(text, words[i], strncasecmp))
-            return true;
-    for (int i = 0; i < given->na_count; i++)
-        if (equals(text, given->na[i], strncmp))
-            return true;
-    return false;
-}
-
-static int quoted_length(span text) {
-    return text.end - text.begin < QUOTED_CHARS ? (int)(text.end - text.begin) : QUOTED_CHARS;
-}
-
-static _Noreturn void reject(const reader *self, span text) {
-    const parser *state = self->state;
-    const char *advice = "correct it, or count such values as missing with --na";
-    for (const char *at = text.begin; at < text.end; at++)
-        if (*at == ',' || *at == ';' || is_blank(*at))
-            advice =
-                "each line must hold one number, with a decimal point and no grouping of digits";
-    fail("%s, line %" PRId64 ": '%.*s' is not a number; %s", self->in->name, state->line,
-         quoted_length(text), text.begin, advice);
-}
-
-/* A line with no letter, or that starts as a number does, is bad data and not a heading. */
-static bool could_be_heading(span text) {
-    bool letters = false;
-    for (const char *at = text.begin; at < text.end; at++)
-        letters = letters || ((*at | ' ') >= 'a' && (*at | ' ') <= 'z') || (*at & 0x80);
+static const char *advice_on(const table_layout *layout, const piece *faulty) {
+    const span cell = faulty->faulty_cell;
+    const char mark = layout->marks[layout->field_of[faulty->faulty_column]];
     number value;
-    const char *rest = scan_number(text.begin, text.end, &value);
-    const bool sentence = rest && text.end - rest > 3 && rest[0] == ' ';
-    const bool numeric = text.begin[0] >= '+' && text.begin[0] <= '9';
-    return letters && (!numeric || sentence);
+    if (read_number(cell, ',', &value) || read_number(cell, '.', &value))
+        return mark == ','
+                   ? "this table has decimal commas; remove any grouping of digits, or give "
+                     "--decimal '.'"
+                   : "remove any grouping of digits, or give the decimal mark with --decimal";
+    for (const char *at = cell.begin; layout->columns == 1 && at < cell.end; at++)
+        if (*at == ',' || *at == ';' || *at == ' ' || *at == '\t')
+            return "the first rows hold one number each; give --sep if there are several columns";
+    return "correct it, or count such values as missing with --na";
 }
 
-/* Returns false for a line that holds no sample. A missing value is NaN. */
-static bool parse_line(reader *self, span line, number *value) {
-    parser *state = self->state;
-    span text = without_empty_columns(line);
-    if (text.begin == text.end)
-        return false;
-    if (text.end - text.begin >= 2 && text.begin[0] == '"' && text.end[-1] == '"')
-        text = trimmed((span){text.begin + 1, text.end - 1});
-    const bool is_number = scan_number(text.begin, text.end, value) == text.end;
-    if ((!is_number || self->given->na_count > 0) && is_missing(self->given, text)) {
-        *value = (number){false, 0, NAN};
-        return true;
-    }
-    if (is_number || text.begin[0] == '#')
-        return is_number;
-    if (state->begun || !could_be_heading(text) || ++state->headings > MOST_HEADINGS)
-        reject(self, text);
-    snprintf(state->heading, sizeof state->heading, "%.*s", quoted_length(text), text.begin);
-    return false;
-}
-
-/* Returns false if the value must wait for the next chunk. */
-static bool append(parser *state, number value) {
-    const bool large = value.is_integer && fabs(value.real) >= 0x1p53;
-    const bool negative = value.is_integer && value.integer < 0;
-    bty_type type = value.is_integer ? state->type : BTY_F64;
-    if (value.is_integer && value.integer > INT64_MAX && type == BTY_I64)
-        type = BTY_U64;
-    if ((type == BTY_F64 && (large || state->any_large)) ||
-        (type == BTY_U64 && (negative || state->any_negative)))
-        return false;
-    for (int64_t i = 0; type == BTY_F64 && state->type != BTY_F64 && i < state->rows; i++)
-        state->values[i].real = (double)state->values[i].integer;
-    if (type == BTY_F64)
-        state->values[state->rows++].real = value.real;
-    else
-        state->values[state->rows++].integer = (int64_t)(uint64_t)value.integer;
-    state->type = type;
-    state->any_real |= !value.is_integer && !isnan(value.real);
-    state->any_negative |= negative;
-    state->any_large |= large;
-    return true;
-}
-
-/* Finds the next line and the bytes that it takes up with its ending: LF, CRLF or CR. */
-static bool peek_line(reader *self, span *line, size_t *bytes) {
-    size_t available = 0;
-    const char *begin = source_peek(self->in, MOST_LINE_BYTES + 2, &available);
-    const char *limit = begin + (available > MOST_LINE_BYTES ? MOST_LINE_BYTES : available);
-    const char *end = begin;
-    while (end < limit && *end != '\n' && *end != '\r')
-        end++;
-    if (end == begin + MOST_LINE_BYTES)
-        fail("%s, line %" PRId64 ": the line is over a megabyte long", self->in->name,
-             ((parser *)self->state)->line);
-    *line = (span){begin, end};
-    *bytes = (size_t)(end - begin);
-    *bytes += *bytes + 1 < available && end[0] == '\r' && end[1] == '\n' ? 2 : *bytes < available;
-    return available > 0;
-}
-
-static void mention_headings(const reader *self) {
+static _Noreturn void report(const reader *self, const piece *faulty) {
     const parser *state = self->state;
-    if (state->headings > 0 && !(self->flags & READ_QUIETLY))
-        note("%s: skipped %d heading line%s '%s'", self->in->name, state->headings,
-             state->headings > 1 ? "s, ending with" : ",", state->heading);
+    const table_layout *layout = &state->layout;
+    const span text = faulty->faulty_cell;
+    char column[32] = "";
+    if (layout->columns > 1)
+        snprintf(column, sizeof column, " in column %d", faulty->faulty_column + 1);
+    if (faulty->fault == NOT_A_NUMBER)
+        fail("%s, line %" PRId64 ": '%.*s'%s is not a number; %s", self->in->name, state->line,
+             quoted_length(text), text.begin, column, advice_on(layout, faulty));
+    if (faulty->fault == WRONG_CELL_COUNT)
+        fail("%s, line %" PRId64
+             ": '%.*s' has %d cells, but other rows have %d; correct it, make it "
+             "a comment with #, or give --sep",
+             self->in->name, state->line, quoted_length(text), text.begin, faulty->faulty_column,
+             layout->columns);
+    fail("%s, line %" PRId64 ": a quote in '%.*s' is not closed where its cell ends; write a quote "
+         "within a quoted cell as \"\"",
+         self->in->name, state->line, quoted_length(text), text.begin);
+}
+
+static void cut_into_pieces(const reader *self, cursor text) {
+    parser *state = self->state;
+    const int most = state->threads == 1 ? 1 : MOST_PIECES;
+    for (state->count = 0; text.at < text.end && state->count < most; state->count++) {
+        piece *next = &state->pieces[state->count];
+        next->text = (cursor){text.at, text.end, text.separator, 0};
+        next->begin = text.at;
+        next->origin = self->flags & READ_ROWS ? self->in->buffer : NULL;
+        text.at = text.end - text.at > PIECE_BYTES ? text.at + PIECE_BYTES : text.end;
+        text.at = peek_line(&text).end;
+        pass_line_end(&text);
+        next->limit = text.at;
+    }
+}
+
+/* Returns false at the end of the text. */
+static bool parse_more(reader *self) {
+    parser *state = self->state;
+    const int wanted = state->threads < MOST_PIECES ? state->threads : MOST_PIECES;
+    bool last = false;
+    const cursor text = peek_lines(
+        self, (size_t)(wanted > LEAST_PIECES ? wanted : LEAST_PIECES) * PIECE_BYTES, &last);
+    cut_into_pieces(self, text);
+    const int count = state->count;
+#pragma omp parallel for if (count > 1) num_threads(state->threads) schedule(dynamic)
+    for (int i = 0; i < count; i++)
+        parse_piece(&state->layout, &state->pieces[i]);
+
+    const char *reached = text.at;
+    for (state->count = 0; state->count < count && state->pieces[state->count].begin == reached;) {
+        const piece *each = &state->pieces[state->count++];
+        state->line += each->text.line;
+        reached = each->text.at;
+        const bool may_close_later = each->fault == OPEN_QUOTE && !last && reached > text.at;
+        if (each->fault && !may_close_later)
+            report(self, each);
+    }
+    source_skip(self->in, (size_t)(reached - text.at));
+    state->current = 0;
+    return count > 0;
+}
+
+static bty_type type_of_kind(unsigned kind) {
+    return kind & UNSIGNED_INTEGER ? BTY_U64 : kind & INTEGER ? BTY_I64 : BTY_F64;
+}
+
+/* A column that no one type holds is handed out in runs of one kind. Shortens *rows to the run. */
+static field take_run(const piece_column *column, int64_t first, int64_t *rows) {
+    unsigned kinds = column->type ? column->all_kinds : column->kinds[first];
+    const bty_type type = column->type ? column->type : type_of_kind(kinds);
+    for (int64_t row = 1; !column->type && row < *rows; row++) {
+        if (type_of_kind(column->kinds[first + row]) == type)
+            kinds |= column->kinds[first + row];
+        else
+            *rows = row;
+    }
+    return (field){column->values + first, type, sizeof *column->values, !(kinds & REAL)};
 }
 
 static bool next_rows(reader *self, chunk *out) {
     parser *state = self->state;
-    state->type = BTY_I64;
-    state->rows = 0;
-    state->any_real = state->any_negative = state->any_large = false;
-    span line;
-    size_t bytes = 0;
-    for (; state->rows < CHUNK_ROWS && peek_line(self, &line, &bytes); state->line++) {
-        number value;
-        if (parse_line(self, line, &value)) {
-            if (!state->begun)
-                mention_headings(self);
-            state->begun = true;
-            if (!append(state, value))
-                break;
-        }
-        source_skip(self->in, bytes);
+    while (state->current == state->count || state->row == state->pieces[state->current].rows) {
+        state->row = 0;
+        state->current += state->current < state->count;
+        if (state->current == state->count && !parse_more(self))
+            return false;
     }
-    if (!state->begun && state->headings > 1)
-        fail("%s has no line that is one number; the last is '%s'", self->in->name, state->heading);
-    if (!state->begun)
-        mention_headings(self);
-    out->rows = state->rows;
+    const piece *from = &state->pieces[state->current];
+    out->rows = from->rows - state->row;
     for (int i = 0; i < self->field_count; i++)
-        out->fields[i] =
-            (field){state->values, state->type, sizeof *state->values, !state->any_real};
-    return state->rows > 0;
+        out->fields[i] = take_run(&from->columns[state->layout.field_of[self->picks[i]]],
+                                  state->row, &out->rows);
+    out->row_ends = from->row_ends ? from->row_ends + state->row : NULL;
+    state->row += out->rows;
+    return true;
 }
 
-const format text_format = {"text", NULL, recognises, open_text, next_rows, NULL};
+static void close_text(reader *self) {
+    parser *state = self->state;
+    for (int i = 0; i < MOST_PIECES; i++)
+        release_piece(&state->pieces[i]);
+    free(state->layout.field_of);
+}
+
+const format text_format = {"text", NULL, recognises, open_text, next_rows, close_text};

@@ -1,21 +1,52 @@
-/* Writes samples as a list of numbers, raw bytes, .npy or PNG. */
+/* Writes samples as text, raw bytes, .npy, an image or a sound. */
 #ifndef CLI_OUTPUT_ARRAY_H
 #define CLI_OUTPUT_ARRAY_H
 
-#include "options.h"
+#include "formats/reader.h"
 
-typedef enum array_form { ARRAY_TEXT, ARRAY_RAW, ARRAY_NPY, ARRAY_PNG } array_form;
+typedef struct array_writer {
+    const struct array_form *form;
+    FILE *stream;
+    const reader *like; /* the input, whose channels, depth and rate are kept; may be NULL */
+    bty_array array;    /* its type and shape alone */
+    void *state;
 
-/* From --format or the extension of -o. Without either, a file is raw and standard output text. */
-array_form choose_array_form(const options *given, bool is_image);
-/* `array` is contiguous. These fail if the form cannot hold its type or its shape. */
-void write_array(FILE *stream, array_form form, const bty_array *array);
+    /* The form's `begin` may change these. Floats are rounded and clipped to an integer type. */
+    bty_type type;
+    int bits;
+    int64_t row_length; /* `put` is given whole rows of this many samples */
 
-/* The same in steps, for all forms but PNG. The header needs no data. */
-void write_array_header(FILE *stream, array_form form, const bty_array *array);
-void write_samples(FILE *stream, array_form form, bty_type type, const void *samples,
-                   int64_t count);
+    char *rows;
+    int64_t waiting, written, clipped;
+} array_writer;
 
-void write_png(FILE *stream, const bty_array *image);
+typedef struct array_form {
+    const char *missing_package;
+    /* These fail if the form cannot hold the array. `begin` and `end` may be NULL. */
+    void (*begin)(array_writer *self);
+    void (*put)(array_writer *self, const void *samples, int64_t count);
+    void (*end)(array_writer *self);
+} array_form;
+
+extern const array_form tsv_form, csv_form, png_form, tiff_form, wav_form;
+
+/* From --format or the extension of -o. Without either, a file is raw and standard output text.
+ * With `media`, images and sounds are allowed. */
+const array_form *choose_array_form(const options *given, bool media);
+
+/* `array` needs no data: the samples follow in C order, in any number of calls. */
+array_writer begin_array(FILE *stream, const array_form *form, const bty_array *array,
+                         const reader *like);
+void write_samples(array_writer *self, const void *samples, int64_t count);
+void end_array(array_writer *self);
+/* All three, for a contiguous array. */
+void write_array(FILE *stream, const array_form *form, const bty_array *array, const reader *like);
+
+/* An array as pictures. The last dimension is channels if the input had them, or is short. */
+typedef struct picture {
+    int64_t pages, height, width, channels;
+} picture;
+
+picture picture_of(const array_writer *self, const char *form_name);
 
 #endif

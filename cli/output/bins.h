@@ -24,7 +24,8 @@ typedef struct bins_view {
     int64_t cells;                 /* per series */
     const series *series;
     int64_t series_count;
-    bool has_files, has_slices, has_channels;
+    bool has_files, has_channels;
+    const char *slice_name; /* "page" or "slice", if they are apart */
 
     /* Each has the cells of every series, in C order. */
     uint64_t *counts;

@@ -35,9 +35,9 @@ void begin_series(canvas *on, const series *which) {
     choose_ink(on, which->channel_name);
     if (view->has_files)
         put_printable(which->file, on->stream);
-    if (view->has_slices)
-        fprintf(on->stream, "slice %" PRId64, which->slice);
-    if (view->has_files || view->has_slices)
+    if (view->slice_name)
+        fprintf(on->stream, "%s %" PRId64, view->slice_name, which->slice);
+    if (view->has_files || view->slice_name)
         fputs(view->has_channels ? ", " : ": ", on->stream);
     if (view->has_channels && which->channel_name)
         fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);

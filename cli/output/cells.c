@@ -4,9 +4,9 @@ void put_name(FILE *stream, const char *name, const char *suffix, char separator
     const bool quoted = separator == ',' && strpbrk(name, ",\"");
     fputs(quoted ? "\"" : "", stream);
     fputs(separator == ',' && name[0] && strchr("=+-@", name[0]) ? "'" : "", stream);
-    for (; *name; name++) {
+    for (char character[5]; *name;) {
         fputs(quoted && *name == '"' ? "\"" : "", stream);
-        put_printable((const char[]){*name, 0}, stream);
+        fputs(take_printable(&name, character), stream);
     }
     fprintf(stream, "%s%s%c", suffix, quoted ? "\"" : "", separator);
 }
@@ -22,7 +22,7 @@ void put_key(FILE *stream, const char *text, char separator) {
 }
 
 pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count) {
-    pool_table table = {stream, separator, per_file(pools->given), false};
+    pool_table table = {stream, separator, per_file(pools->given), per_page(pools->given), false};
     for (int i = 0; i < count; i++)
         table.has_channels |= pools[i].first.channels > 1;
     return table;
@@ -31,14 +31,20 @@ pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int c
 void begin_header(const pool_table *table) {
     if (table->has_files)
         put_key(table->stream, "file", table->separator);
+    if (table->has_pages)
+        put_key(table->stream, "page", table->separator);
     if (table->has_channels)
         put_key(table->stream, "channel", table->separator);
 }
 
-void begin_row(const pool_table *table, const pool *from, int channel) {
+void begin_row(const pool_table *table, const pool *from, int series) {
     char text[NUMBER_CHARS];
     if (table->has_files)
         put_name(table->stream, from->inputs->name, "", table->separator);
+    if (table->has_pages)
+        put_key(table->stream, format_integer(series / from->first.channels, text),
+                table->separator);
     if (table->has_channels)
-        put_key(table->stream, format_integer(channel, text), table->separator);
+        put_key(table->stream, format_integer(series % from->first.channels, text),
+                table->separator);
 }

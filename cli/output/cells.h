@@ -11,15 +11,15 @@ void put_name(FILE *stream, const char *name, const char *suffix, char separator
 void put_key(FILE *stream, const char *text, char separator);
 void put_cell(FILE *stream, char separator, const char *text);
 
-/* A table with rows for each channel of some pools, which start by naming those that differ. */
+/* A table with rows for each series of some pools, which start by naming those that differ. */
 typedef struct pool_table {
     FILE *stream;
     char separator;
-    bool has_files, has_channels;
+    bool has_files, has_pages, has_channels;
 } pool_table;
 
 pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count);
 void begin_header(const pool_table *table);
-void begin_row(const pool_table *table, const pool *from, int channel);
+void begin_row(const pool_table *table, const pool *from, int series);
 
 #endif

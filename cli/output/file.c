@@ -1,6 +1,7 @@
 #include "output/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -32,7 +33,6 @@ static FILE *open_temporary(const char *path, mode_t mode) {
     if (!realpath(path, destination))
         snprintf(destination, sizeof destination, "%s", path);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", destination);
-    atexit(discard_output);
     const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signal(signals[i], on_signal) == SIG_IGN)
@@ -68,6 +68,11 @@ FILE *open_output(const char *path) {
 void check_output(FILE *stream) {
     if (ferror(stream))
         cannot_write();
+}
+
+void check_seekable(FILE *stream, const char *format) {
+    if (lseek(fileno(stream), 0, SEEK_CUR) != 0 || fcntl(fileno(stream), F_GETFL) & O_APPEND)
+        misuse("%s cannot be written to a pipe; name a file with -o", format);
 }
 
 void close_output(FILE *stream) {

@@ -14,6 +14,9 @@ void discard_output(void);
 /* Fails at once if a write has failed, for outputs that take long. */
 void check_output(FILE *stream);
 
+/* For a format whose header is finished last. */
+void check_seekable(FILE *stream, const char *format);
+
 /* The index in `names` of --format, or else of the extension of -o, or else -1. */
 int output_format(const options *given, const char *const *names);
 

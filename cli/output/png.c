@@ -1,45 +1,60 @@
 /* An image as PNG, through libpng. */
-#include "formats/reader.h"
 #include "output/array.h"
 #include "output/file.h"
 
 #ifndef HAVE_LIBPNG
-void write_png(FILE *stream, const bty_array *image) {
-    (void)stream, (void)image;
-    fail("this build cannot write PNG; install %s and build again", png_format.missing_package);
-}
+const array_form png_form = {.missing_package = "libpng-dev"};
 #else
 #include <png.h>
+
+typedef struct encoder {
+    png_structp png;
+    png_infop info;
+} encoder;
 
 static void on_error(png_structp png, png_const_charp message) {
     check_output(png_get_error_ptr(png));
     fail("cannot write the PNG: %s", message);
 }
 
-void write_png(FILE *stream, const bty_array *image) {
+static void begin_png(array_writer *self) {
     static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                        PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-    const int64_t channels = image->ndim == 2 ? 1 : image->shape[2];
-    if (image->type != BTY_U8 && image->type != BTY_U16)
-        fail("PNG holds u8 or u16, not %s; write a .npy file", bty_type_name(image->type));
-    if (image->ndim < 2 || image->ndim > 3 || channels > 4 || length_of(image) == 0 ||
-        image->shape[0] > PNG_UINT_31_MAX || image->shape[1] > PNG_UINT_31_MAX)
-        fail("PNG holds rows of pixels with 1 to 4 channels, which this is not; write a .npy file");
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, stream, on_error, NULL);
-    png_infop info = png ? png_create_info_struct(png) : NULL;
-    if (!info)
+    const picture size = picture_of(self, "PNG");
+    self->type = self->like->stored_type;
+    if (self->type != BTY_U8 && self->type != BTY_U16)
+        fail("PNG holds u8 or u16, not %s; write a .tif or .npy file",
+             bty_type_name(self->array.type));
+    if (size.pages > 1 || size.channels > 4)
+        fail("PNG holds one page of 1 to 4 channels, which this is not; write a .tif or .npy file");
+    self->bits = 8 * (int)bty_type_size(self->type);
+    self->row_length = size.width * size.channels;
+    encoder *state = self->state = allocate(1, sizeof *state);
+    state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, self->stream, on_error, NULL);
+    state->info = state->png ? png_create_info_struct(state->png) : NULL;
+    if (!state->info)
         fail("out of memory");
-    png_init_io(png, stream);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_IHDR(png, info, (png_uint_32)image->shape[1], (png_uint_32)image->shape[0],
-                 8 * (int)bty_type_size(image->type), colour_types[channels - 1],
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_write_info(png, info);
+    png_init_io(state->png, self->stream);
+    png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(state->png, state->info, (png_uint_32)size.width, (png_uint_32)size.height,
+                 self->bits, colour_types[size.channels - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(state->png, state->info);
     if (host_is_little_endian())
-        png_set_swap(png);
-    for (int64_t row = 0; row < image->shape[0]; row++)
-        png_write_row(png, (png_const_bytep)image->data + row * image->strides[0]);
-    png_write_end(png, NULL);
-    png_destroy_write_struct(&png, &info);
+        png_set_swap(state->png);
 }
+
+static void put_rows(array_writer *self, const void *samples, int64_t count) {
+    for (int64_t at = 0; at < count; at += self->row_length)
+        png_write_row(((encoder *)self->state)->png,
+                      (png_const_bytep)samples + at * self->bits / 8);
+}
+
+static void end_png(array_writer *self) {
+    encoder *state = self->state;
+    png_write_end(state->png, NULL);
+    png_destroy_write_struct(&state->png, &state->info);
+}
+
+const array_form png_form = {NULL, begin_png, put_rows, end_png};
 #endif

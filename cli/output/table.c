@@ -7,8 +7,8 @@
 static void write_header(FILE *stream, const bins_view *view, char separator) {
     if (view->has_files)
         put_name(stream, "file", "", separator);
-    if (view->has_slices)
-        put_name(stream, "slice", "", separator);
+    if (view->slice_name)
+        put_name(stream, view->slice_name, "", separator);
     if (view->has_channels)
         put_name(stream, "channel", "", separator);
     const bool joint = view->axis_count > 1;
@@ -29,7 +29,7 @@ static void put_keys(FILE *stream, const bins_view *view, int64_t index, char se
     char text[NUMBER_CHARS];
     if (view->has_files)
         put_name(stream, which->file, "", separator);
-    if (view->has_slices)
+    if (view->slice_name)
         put_key(stream, format_integer(which->slice, text), separator);
     if (view->has_channels)
         put_key(stream, format_integer(which->channel, text), separator);
@@ -64,7 +64,7 @@ void write_bins_npy(FILE *stream, const bins_view *view) {
     const int channels = view->series[view->series_count - 1].channel + 1;
     int64_t shape[BTY_MAX_AXES + 2];
     int ndim = 0;
-    if (view->has_files || view->has_slices)
+    if (view->has_files || view->slice_name)
         shape[ndim++] = view->series_count / (view->has_files ? 1 : channels);
     if (view->has_channels && !view->has_files)
         shape[ndim++] = channels;

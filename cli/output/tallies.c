@@ -16,7 +16,7 @@ void write_tallies_table(const pool_table *table, const tally *tallies, int coun
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
         for (int64_t i = 0; i < shown->length; i++) {
             char text[NUMBER_CHARS];
-            begin_row(table, shown->from, shown->channel);
+            begin_row(table, shown->from, shown->series);
             put_key(table->stream, format_value(shown, i, text), table->separator);
             put_key(table->stream, format_integer(shown->counts[i], text), '\n');
             check_output(table->stream);
@@ -25,17 +25,22 @@ void write_tallies_table(const pool_table *table, const tally *tallies, int coun
 }
 
 void write_tallies_npy(const pool_table *table, const tally *tallies, int count) {
-    const char *const names[] = {"channel", "value", "count"};
-    const bty_type types[] = {BTY_I64, tallies->from->type, BTY_I64};
-    const size_t size = bty_type_size(types[1]);
-    const int skipped = !table->has_channels;
+    const char *const names[] = {"page", table->has_channels ? "channel" : "page", "value",
+                                 "count"};
+    const bty_type types[] = {BTY_I64, BTY_I64, tallies->from->type, BTY_I64};
+    const size_t size = bty_type_size(types[2]);
+    const int channels = tallies->from->first.channels;
+    const int skipped = !table->has_pages + !table->has_channels;
     int64_t length = 0;
     for (int i = 0; i < count; i++)
         length += tallies[i].length;
-    write_npy_record_header(table->stream, names + skipped, types + skipped, 3 - skipped, length);
+    write_npy_record_header(table->stream, names + skipped, types + skipped, 4 - skipped, length);
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
         for (int64_t i = 0; i < shown->length; i++) {
-            fwrite(&(int64_t){shown->channel}, sizeof(int64_t), table->has_channels, table->stream);
+            fwrite(&(int64_t){shown->series / channels}, sizeof(int64_t), table->has_pages,
+                   table->stream);
+            fwrite(&(int64_t){shown->series % channels}, sizeof(int64_t), table->has_channels,
+                   table->stream);
             fwrite(shown->values + (size_t)i * size, size, 1, table->stream);
             fwrite(shown->counts + i, sizeof *shown->counts, 1, table->stream);
         }
@@ -63,11 +68,15 @@ static void draw_tally(const canvas *on, const tally *shown) {
 
 void plot_tallies(const pool_table *table, const tally *tallies, int count) {
     canvas on = canvas_for(table->stream);
-    on.view = &(bins_view){.has_files = table->has_files, .has_channels = table->has_channels};
+    on.view = &(bins_view){.has_files = table->has_files,
+                           .slice_name = table->has_pages ? "page" : NULL,
+                           .has_channels = table->has_channels};
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
         const char *const *names = shown->from->first.channel_names;
-        const series which = {shown->from->inputs->name, 0, shown->channel,
-                              names ? names[shown->channel] : NULL};
+        const int channels = shown->from->first.channels;
+        const int channel = shown->series % channels;
+        const series which = {shown->from->inputs->name, shown->series / channels, channel,
+                              names ? names[channel] : NULL};
         fputs(shown > tallies ? "\n" : "", on.stream);
         begin_series(&on, &which);
         fputs("count\n", on.stream);

@@ -4,10 +4,10 @@
 
 #include "output/cells.h"
 
-/* Of one channel of a pool, in the pool's type. */
+/* Of one series of a pool, in the pool's type. */
 typedef struct tally {
     const pool *from;
-    int channel;
+    int series;
     char *values;
     int64_t *counts;
     int64_t length;

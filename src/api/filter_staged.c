@@ -28,7 +28,7 @@ bty_status bty_filter_staged(bty_work *work, const bty_filter_job *job) {
     const int64_t least_rows = job->fft_bits ? 2 * bty_fft_hop(job) : job->tap_count;
     const int64_t rows = bty_min(job->out.length, bty_round_up(elements, least_rows));
     const bty_tiles tiles =
-        bty_tiles_of(context, job, bty_max(elements / (rows + job->tap_count), 1), rows);
+        bty_tiles_of(context, job, bty_max(elements / (rows + job->tap_count), 1), rows, false);
     char *on_host = NULL;
     char *samples = NULL;
     char *out = NULL;

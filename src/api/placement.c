@@ -4,14 +4,17 @@
 #include "api/fill.h"
 
 #include "core/threads.h"
+#include "cpu/runs.h"
+#include <stdio.h> // DEBUG
 
 #include <math.h>
 #include <time.h>
 
-enum { FILLS_PER_VERDICT = 16 };            /* so that trials are cheap, yet follow the data */
-enum { TRIAL_PARTS = 48 };                  /* a trial on a device 4x slower then costs 6% */
-enum { BRIEF_TRIAL_PARTS = 512 };           /* the same for a CPU 30x slower */
-enum { LONG_TRIAL_PARTS = 8 };              /* fixed costs then hardly show */
+enum { FILLS_PER_VERDICT = 16 };  /* so that trials are cheap, yet follow the data */
+enum { TRIAL_PARTS = 48 };        /* a trial on a device 4x slower then costs 6% */
+enum { BRIEF_TRIAL_PARTS = 512 }; /* the same for a CPU 30x slower */
+enum { LONG_TRIAL_PARTS = 8 };    /* fixed costs then hardly show */
+enum { MOST_CPU_TRIALS = 6 };
 #define LOSS_PER_TRIAL 0.02                 /* as a share of the GPU's time for the job */
 #define LEAST_BYTES (INT64_C(32) << 20)     /* a shorter job's trial is too brief to time */
 #define START_SECONDS 0.4                   /* the driver, the kernels and the pinned buffers */
@@ -74,19 +77,23 @@ static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seco
     return status == BTY_ERROR_DEVICE ? status : BTY_OK;
 }
 
-/* A short trial overrates the CPU's time: it wakes threads, or too few of them, and it clears and
- * flushes whole tables. So while the CPU seems the slower, it gets the longest trial that would
- * lose little if that were true, until the estimate settles. */
+/* A short trial overrates the CPU's time: it leaves threads idle, touches fresh memory, and clears
+ * and flushes whole tables. So while the CPU seems the slower and has lost little, it gets the
+ * longest trial that would lose little more. The first trial's loss is mostly not to be saved. */
 static bty_status try_cpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
-    int parts = fill->context->placement.warm ? BRIEF_TRIAL_PARTS : TRIAL_PARTS;
+    const int threads = bty_thread_limit(fill->context);
+    double parts = fill->context->placement.warm ? BRIEF_TRIAL_PARTS : TRIAL_PARTS;
+    double lost = 0;
     for (int trial = 0;; trial++) {
-        BTY_TRY(run_trial(fill, layout, BTY_HOST, parts, seconds));
-        const double excess = *seconds / best_gpu_seconds(fill, layout) - 1;
-        const int affordable =
-            (int)fmin(fmax(excess / LOSS_PER_TRIAL, LONG_TRIAL_PARTS), BRIEF_TRIAL_PARTS);
-        if (excess <= 0 || (trial > 0 && 4 * affordable > 3 * parts))
+        const int64_t samples = bty_layout_samples(layout) / (int)parts;
+        BTY_TRY(run_trial(fill, layout, BTY_HOST, (int)parts, seconds));
+        const double slowness = *seconds / best_gpu_seconds(fill, layout);
+        fprintf(stderr, "cpu %g %g %g\n", parts, *seconds, slowness); // DEBUG
+        lost += trial > 0 ? (slowness - 1) / parts : 0;
+        if (slowness <= 1 || lost > 2 * LOSS_PER_TRIAL || trial + 1 == MOST_CPU_TRIALS)
             return BTY_OK;
-        parts = (int)bty_min(parts, affordable);
+        const double busy = (double)bty_workers_for(fill->context, samples) / threads;
+        parts = fmin(parts, fmax((slowness * busy - 1) / LOSS_PER_TRIAL, LONG_TRIAL_PARTS));
     }
 }
 
@@ -97,6 +104,7 @@ static bty_status compare_devices(const bty_fill *fill, bty_layout *layout) {
     BTY_TRY(try_cpu(fill, layout, &cpu_seconds));
     if (gpu_deserves_trial(placement, cpu_seconds - best_gpu_seconds(fill, layout)))
         BTY_TRY(try_gpu(fill, layout, &gpu_seconds));
+    fprintf(stderr, "gpu %g\n", gpu_seconds); // DEBUG
     fill->histogram->faster = gpu_seconds < cpu_seconds ? BTY_CUDA : BTY_HOST;
     fill->histogram->trusted_fills = FILLS_PER_VERDICT;
     return BTY_OK;

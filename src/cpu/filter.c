@@ -9,17 +9,19 @@ enum { CACHE_LINE = 64 };
  * move a sample of a transform that is not beside the next. */
 #define BYTE_COST 0.04
 #define TILE_COST 60.0
-#define STRIDED_COST 1.2
+#define STRIDED_COST 0.6
 /* The levels of a transform that do not fit the L2 cache cost this many times as much. */
 #define SPILLED_LEVEL_COST 3.0
+/* Filling and emptying a transform, and its product, cost as much as this many levels. */
+#define COPYING_LEVELS 6
 
 static bty_tiles plan_tiles(const bty_context *context, const bty_filter_job *job) {
     const int64_t size = bty_size_of(job->type);
     const bool interleaved = bty_lines_interleave(job);
     if (job->fft_bits) {
         const int64_t fitting = bty_max(BTY_BUNDLE_BYTES / bty_spectrum_bytes(job), 1);
-        return bty_tiles_of(context, job, interleaved ? bty_min(CACHE_LINE / size, fitting) : 1,
-                            2 * bty_fft_hop(job));
+        return bty_tiles_of(context, job, interleaved ? bty_min(2 * CACHE_LINE / size, fitting) : 1,
+                            2 * bty_fft_hop(job), true);
     }
     const int64_t best = bty_filter_kernels_for(context, job->type)->best_columns;
     const int64_t fitting = bty_max(BTY_BUNDLE_BYTES / (2 * job->tap_count * size), 1);
@@ -27,7 +29,7 @@ static bty_tiles plan_tiles(const bty_context *context, const bty_filter_job *jo
     const int64_t columns =
         bundled ? bty_min(bty_min(best, fitting), job->shape[job->ndim - 1]) : 1;
     const int64_t rows = bty_max(BTY_TILE_BYTES / (columns * size), job->tap_count);
-    return bty_tiles_of(context, job, columns, rows);
+    return bty_tiles_of(context, job, columns, rows, false);
 }
 
 double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job) {
@@ -40,7 +42,7 @@ double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job
     if (!job->fft_bits)
         return starting + moving + outputs * (double)job->tap_count * tiles.kernels->tap_cost;
     const int spilled = bty_bit_length((uint64_t)(2 * bty_spectrum_bytes(job) / BTY_L2_BYTES));
-    const double levels = job->fft_bits + (SPILLED_LEVEL_COST - 1) * spilled;
+    const double levels = COPYING_LEVELS + job->fft_bits + (SPILLED_LEVEL_COST - 1) * spilled;
     const double points = ldexp((double)job->lines * (double)tiles.down, job->fft_bits);
     return starting + moving + points * levels * tiles.kernels->level_cost +
            (tiles.columns > 1 ? (2 * points + outputs) * STRIDED_COST : 0);
@@ -68,10 +70,10 @@ static void spoil(const bty_fft_task *task) {
     const char *samples = task->samples;
     int64_t next_bad = INT64_MAX;
     for (int64_t i = task->count + taps - 1; i-- > 0;) {
-        if ((bty_load_bits(samples + i * task->step * size, size) & exponent) == exponent)
+        if ((bty_load_bits(samples + i * size, size) & exponent) == exponent)
             next_bad = i;
         if (i < task->count && next_bad < i + taps)
-            bty_store_bits((char *)task->out + i * task->step * size, size, nan);
+            bty_store_bits((char *)task->out + i * size, size, nan);
     }
 }
 
@@ -91,19 +93,6 @@ typedef struct team {
     int64_t worker_bytes;
 } team;
 
-/* Where the samples after a tile's lie, if they are worth prefetching. */
-static uintptr_t upcoming_samples(const bty_tiles *tiles, int64_t index) {
-    const bty_filter_job *job = tiles->job;
-    if (index + 1 == tiles->count || tiles->columns > 1 || job->signal.type != job->type)
-        return 0;
-    const bty_tile next = bty_tile_at(tiles, index + 1);
-    const bty_lines *slice = &job->signal.parts[BTY_SLICE];
-    const int64_t position = job->first + next.begin - job->signal.parts[BTY_BEFORE].length;
-    return slice->stride == bty_size_of(job->type) ? (uintptr_t)bty_line_at(job, slice, next.line) +
-                                                         (uintptr_t)(position * slice->stride)
-                                                   : 0;
-}
-
 static void filter_share(void *shared, bty_share share) {
     const team *whole = shared;
     const bty_tiles *tiles = &whole->tiles;
@@ -116,17 +105,18 @@ static void filter_share(void *shared, bty_share share) {
         const bty_tile tile = bty_tile_at(tiles, index);
         const char *samples = bty_read_tile(tiles, &tile, sample_room);
         char *out = bty_place_tile(tiles, &tile, out_room);
-        const bool streamed = large && out != out_room;
         if (!job->fft_bits)
             tiles->kernels->direct(&(bty_direct_task){samples, job->prepared, out,
                                                       tile.rows * tile.columns, tile.columns,
-                                                      job->tap_count, streamed});
-        for (int64_t column = 0; job->fft_bits && column < tile.columns; column++)
+                                                      job->tap_count, large && out != out_room});
+        for (int64_t column = 0; job->fft_bits && column < tile.columns; column++) {
+            const int64_t offset = column * tiles->pitch;
+            const int64_t read = offset + (tile.rows + job->tap_count - 1) * size;
             transform_line(tiles->kernels,
-                           (bty_fft_task){job, samples + column * size, out + column * size,
-                                          tile.rows, tile.columns, .streamed = streamed,
+                           (bty_fft_task){job, samples + offset, out + offset, tile.rows,
                                           .room = out_room + tiles->out_bytes,
-                                          .upcoming = upcoming_samples(tiles, index)});
+                                          .upcoming = (uintptr_t)(samples + read)});
+        }
         if (out == out_room)
             bty_write_tile(tiles, &tile, out);
     }

@@ -22,16 +22,15 @@ typedef struct bty_direct_task {
     bool streamed; /* the outputs bypass the cache */
 } bty_direct_task;
 
-/* One transform, for up to two hops of outputs. Samples and outputs are reals, `step` apart. */
+/* One transform, for up to two hops of outputs. Samples and outputs are contiguous reals. */
 typedef struct bty_fft_task {
     const bty_filter_job *job;
     const void *samples;
     void *out;
-    int64_t count, step;
+    int64_t count;
     int sample_limb, tap_limb; /* any but the first pair add to `out` */
-    bool streamed;
-    void *room;         /* for one spectrum */
-    uintptr_t upcoming; /* 0, or the address of as many samples again, to prefetch */
+    void *room;                /* for one spectrum */
+    uintptr_t upcoming;        /* the address of the next task's samples, to prefetch */
 } bty_fft_task;
 
 typedef struct bty_filter_kernels {

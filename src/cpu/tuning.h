@@ -79,7 +79,7 @@ enum {
     /* The outputs of a direct filter's tile. With its samples, they stay in the L2 cache. */
     BTY_TILE_BYTES = 96 << 10,
     /* How many of a tile's rows ahead to prefetch, where they lie apart in memory. */
-    BTY_PREFETCH_ROWS = 6,
+    BTY_PREFETCH_ROWS = 12,
     /* Lines this short are filtered side by side, a vector lane each. */
     BTY_SHORT_LINE = 48,
     /* The most samples that a thread holds so as to read neighbouring lines together. */

@@ -227,8 +227,10 @@ double filter_cost(const bty_context *context, const bty_filter_job *job) {
     const double strided = spread > 1 ? pairs * bytes * spread * BYTE_COST : 0;
     if (fused_kernel_for(context, *job).function) {
         const double blocks = fmax(pairs, context->cuda->multiprocessors);
+        const double moving = double(job->lines * job->out.length) * 2.2 * size * BYTE_COST;
         return LAUNCH_COST + strided +
-               blocks * bytes * FUSED_BYTE_COSTS[most_fused_bits(size) - job->fft_bits];
+               fmax(moving,
+                    blocks * bytes * FUSED_BYTE_COSTS[most_fused_bits(size) - job->fft_bits]);
     }
     const int passes = int(bty_divide_up(job->fft_bits - middle_bits(size), LEVELS));
     const double batches = ceil(pairs / double(pairs_per_batch(*job)));

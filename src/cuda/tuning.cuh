@@ -89,14 +89,14 @@ constexpr int MOST_TRIED_INTERVALS = 32;
 // A direct filter's block, those on a multiprocessor, and the most shared memory for each.
 constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;
 constexpr int DIRECT_SHARED_BYTES = 40 << 10;
-// Long transforms are done this many bytes at a time, so that their passes stay in the L2 cache.
-constexpr int64_t FFT_SCRATCH_BYTES = 16 << 20;
+// Long transforms are done this many bytes at a time, which makes their launches cost little.
+constexpr int64_t FFT_SCRATCH_BYTES = 64 << 20;
 // What a filter's method is chosen by, in nanoseconds of the whole GPU: a launch, a byte to or from
 // memory, a tap in a block of the direct filter, and a byte of a transform's points. The last is
 // for a pass over scratch memory, and for the fused kernel from its longest transform down.
 constexpr double LAUNCH_COST = 3000, BYTE_COST = 3.6e-4, DIRECT_TAP_COST = 0.115;
 constexpr double PASS_BYTE_COST = 6e-4;
-constexpr double FUSED_BYTE_COSTS[] = {14e-4, 11e-4, 8.5e-4, 8.5e-4, 8.5e-4};
+constexpr double FUSED_BYTE_COSTS[] = {11.3e-4, 9e-4, 7.4e-4, 7e-4, 6.6e-4};
 
 // The share of the GPU's memory that the default pool keeps for reuse once it is freed. Mapping a
 // sort's spare arrays afresh would take longer than the sort.

@@ -120,7 +120,7 @@ def saved(array):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "damaged PNG"),
         (bytes(range(20)), "--dtype"),
         ("1\n2\n".encode("utf-16"), "UTF-16"),
-        (b"a,b\n1,2\n", "line 2"),
+        (b"a,b\n1,2\n", "choose with -c: a, b"),
     ],
     ids=range(10),
 )
@@ -132,5 +132,5 @@ def test_unreadable_content(tool, content, words):
 
 def test_unreadable_files(tool):
     assert "absent.npy: No such file" in tool("hist", "absent.npy", status=1).err
-    assert "Is a directory" in tool("hist", ".", status=1).err
+    assert "is a folder" in tool("hist", ".", status=1).err
     assert "part of the way" in tool("hist", "--dtype", "u32", stdin=bytes(7), status=1).err

@@ -1,77 +1,85 @@
 """Public files, against what independent libraries read in them."""
 
 import csv
+import math
 import shlex
 from collections import Counter
 from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
 
 
-def readable_rows(data):
+def expected_rows(data):
     with open(data / "expected.tsv") as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
-    return [row for row in rows if row["file"].endswith((".png", ".npy"))]
+    assert len(rows) > 150
+    return [(row, [data / row["file"], *shlex.split(row["options"])]) for row in rows]
 
 
-def test_integer_files(tool, data):
-    rows = [row for row in readable_rows(data) if row["type"] == "int"]
-    assert len(rows) > 100
-    for row in rows:
-        options = [*shlex.split(row["options"]), "--range", f"{row['min']}:{row['max']}"]
-        tool("hist", data / row["file"], *options, "-o", "out.npy")
-        counts = tool.load("out.npy")
-        counts = counts.reshape(-1, counts.shape[-1]).sum(axis=0)
-        values = int(row["min"]) + counts.nonzero()[0]
-        found = [counts.sum(), len(values), values[0], values[-1], values @ counts[counts > 0]]
-        wanted = [int(row[name]) for name in ("values", "distinct", "min", "max", "sum")]
-        assert found == wanted, row["file"]
+def test_every_file_is_counted_as_others_read_it(tool, data):
+    for row, arguments in expected_rows(data):
+        result = tool("count", *arguments)
+        assert f"{row['values']} counted, {row['missing']} missing" in result.err, row["file"]
+        if not row["distinct"]:
+            continue
+        parse = {"int": int, "f32": lambda text: float(np.float32(text)), "f64": float}[row["type"]]
+        counts = list(zip(map(parse, result.text("value")), result.ints(), strict=True))
+        values = {value for value, _ in counts}
+        total = sum(Fraction(value) * count for value, count in counts if math.isfinite(value))
+        found = [len(values), min(values), max(values), float(total)]
+        assert found == [float(row[name]) for name in ("distinct", "min", "max", "sum")], row[
+            "file"
+        ]
 
 
-def test_float_files(tool, data):
-    rows = [row for row in readable_rows(data) if row["type"] != "int"]
-    assert rows
-    for row in rows:
-        path = data / row["file"]
-        result = tool("hist", path, "--edges", f"{row['min']},{row['max']}", "--weight", path)
-        assert result.ints() == [int(row["values"])]
-        assert f"{row['missing']} missing" in result.err
-        if row["max"] != "inf":
-            assert result.floats("sumw") == [float(row["sum"])]
+def test_hist_and_stats_agree(tool, data):
+    for row, arguments in expected_rows(data):
+        stats = tool("stats", *arguments)
+        assert [sum(stats.ints("n")), sum(stats.ints("missing"))] == [
+            int(row["values"]),
+            int(row["missing"]),
+        ]
+        if row["distinct"]:
+            result = tool("hist", *arguments, "--edges", f"{row['min']},{row['max']}")
+            assert sum(result.ints()) == int(row["values"]), row["file"]
 
 
-def test_distinct_values_and_stats(tool, data):
-    for row in readable_rows(data):
-        arguments = [data / row["file"], *shlex.split(row["options"])]
-        parse = int if row["type"] == "int" else float
-        counted, stats = tool("count", *arguments), tool("stats", *arguments)
-        values = set(map(parse, counted.text("value")))
-        assert [sum(counted.ints()), len(values)] == [int(row["values"]), int(row["distinct"])]
-        assert sum(stats.ints("missing")) == int(row["missing"])
-        assert min(values) == min(map(parse, stats.text("min"))) == parse(row["min"])
-        assert max(values) == max(map(parse, stats.text("max"))) == parse(row["max"])
+def test_a_microscope_image(tool, data):
+    result = tool("stats", data / "images/cells_bbbc022_u16.tif", "-p", "0.5,50,99.5", "--otsu")
+    assert result.ints("channel") == [0, 1, 2]
+    assert result.out.split()[-4:] == ["169", "194", "1157.14", "1918"]
 
 
-def column_of(path, name):
-    with open(path) as table:
-        return "\n".join(row[name] for row in csv.DictReader(table))
+def test_weighted_events_in_any_order(tool, data):
+    files = sorted(data.glob("tables/cms_*.csv"))
+    options = ["-c", "M", "--weight", "pt1", "--log", "--bins", 50, "--range", "2:200"]
+    result = tool("hist", *files, *options)
+    assert "15197 samples: 15072 in range, 0 below, 125 above" in result.err
+    assert tool("hist", *files[::-1], *options, "--threads", 1).out == result.out
+
+
+def test_an_integer_filter_wraps(tool, data):
+    result = tool("convolve", data / "audio/overdrive_1khz.wav", "--taps", "1,4,6,4,1")
+    assert result.out.split()[:4] == ["-266574", "-159525", "16591", "184900"]
 
 
 def test_percentiles_are_the_files_own_values(tool, data):
-    latencies = column_of(data / "tables/ec2_latency.csv", "value")
-    result = tool("stats", "-p", "50,99,99.9", "--method", "inverted_cdf", stdin=latencies)
+    latencies = data / "tables/ec2_latency.csv"
+    result = tool("stats", latencies, "-c", "value", "-p", "50,99,99.9", "--method", "inverted_cdf")
     wanted = ["45.01600000000001", "50.163999999999994", "56.571999999999996"]
     assert result.out.split()[-3:] == wanted
 
 
 def test_ids_with_leading_zeros(tool, data):
-    ids = column_of(data / "tables/species.csv", "county_id")
-    assert tool("count", stdin=ids).ints() == [4] * 3090
+    assert tool("count", data / "tables/species.csv", "-c", "county_id").ints() == [4] * 3090
 
 
 def test_decimal_rates_land_in_their_own_bins(tool, data):
     with open(data / "tables/unemployment.tsv") as table:
         rates = [row["rate"] for row in csv.DictReader(table, delimiter="\t")]
     wanted = Counter(int(Decimal(rate) * 1000) for rate in rates)
-    result = tool("hist", "--bins", 400, "--range", "0:0.4", stdin="\n".join(rates))
+    result = tool("hist", table.name, "-c", "rate", "--bins", 400, "--range", "0:0.4")
     assert result.ints() == [wanted[i] for i in range(400)]
 
 
@@ -79,3 +87,17 @@ def test_a_photo_is_plotted_by_channel(tool, data):
     plot = tool("hist", data / "images/chelsea.png", "--format", "plot").out
     titles = [line.split(":")[0] for line in plot.splitlines() if ":" in line]
     assert titles == ["red", "green", "blue"]
+
+
+def test_tables_saved_in_other_ways(tool, data):
+    for row, (path, *options) in expected_rows(data):
+        if not row["file"].startswith("tables/"):
+            continue
+        lines = [line for line in path.read_text().splitlines() if not line.startswith("#")]
+        cells = csv.reader(lines, delimiter="\t" if path.suffix == ".tsv" else ",")
+        with open(tool.folder / "other.csv", "w", encoding="utf-8-sig", newline="") as other:
+            other.write("Export, final\r\n\r\n")
+            writer = csv.writer(other, delimiter=";")
+            for i, each in enumerate(cells):
+                writer.writerows([[cell.replace(".", ",") for cell in each]] + [[]] * (i % 50 == 0))
+        assert tool("count", "other.csv", *options).out == tool("count", path, *options).out

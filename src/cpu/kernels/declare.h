@@ -54,6 +54,13 @@ BTY_INLINE void prefetch(uintptr_t address, size_t bytes) {
         __builtin_prefetch((const void *)(address + offset)); // NOLINT(performance-no-int-to-ptr)
 }
 
+/* The same, no nearer than the L2 cache. */
+BTY_INLINE void prefetch_far(uintptr_t address, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const void *)(address + offset), 0,
+                           2); // NOLINT(performance-no-int-to-ptr)
+}
+
 BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {
     prefetch((uintptr_t)data + BTY_PREFETCH_BYTES, bytes);
 }

@@ -14,7 +14,9 @@ typedef struct transform {
     const points *lane_roots;
     const real (*roots)[2];
     const points *spectrum; /* null to stop at the spectrum */
-    uintptr_t upcoming;
+    /* The outputs and the next samples, which arrive in the cache meanwhile. */
+    uintptr_t upcoming[2];
+    size_t upcoming_bytes;
 } transform;
 
 BTY_INLINE points times_conjugate(points a, points b) {
@@ -114,8 +116,8 @@ BTY_INLINE void filter_group(const transform *plan, points *group, int64_t part)
     enum { STEPS = LANES > 4 ? 2 : 1 };
     const points *roots = plan->lane_roots + part * STEPS;
     points p[GROUP] = {group[0], group[1], group[2], group[3]};
-    if (plan->upcoming)
-        prefetch(plan->upcoming + (uintptr_t)part * sizeof p, sizeof p);
+    for (int i = 0; i < 2 && (size_t)part * sizeof p < plan->upcoming_bytes; i++)
+        prefetch_far(plan->upcoming[i] + (uintptr_t)part * sizeof p, sizeof p);
     two_levels(p, root_of(plan, part), root_of(plan, 2 * part), true);
     lane_levels(p, LANES, roots[0], true);
     lane_levels(p, LANES / 4, roots[STEPS - 1], true);
@@ -155,97 +157,95 @@ static void filter_part(const transform *plan, points *data, int64_t length, int
         pass(plan, data, length, part, ways, false);
 }
 
-static void run_transform(const bty_filter_job *job, const void *roots, const void *spectrum,
-                          uintptr_t upcoming, points *data) {
+static void run_transform(const bty_filter_job *job, const void *roots, transform plan,
+                          points *data) {
     const int64_t length = INT64_C(1) << job->fft_bits;
-    const transform plan = {roots, (const real(*)[2])((const real *)roots + length), spectrum,
-                            upcoming};
+    plan.lane_roots = roots;
+    plan.roots = (const real(*)[2])((const real *)roots + length);
     filter_part(&plan, data, length / LANES, 0);
 }
 
-enum { AS_THEY_ARE = -1 };
-
-/* A half is the real or the imaginary parts of a transform's points: every other vector. This fills
- * one with a limb of `count` samples, scaled, and then zeros. Unless the limb is AS_THEY_ARE, those
- * that are not finite become zero, and the result says if there were any. */
-static bool fill_half(const bty_filter_job *job, const real *samples, int64_t count, int64_t step,
-                      int limb, real scale, vector *half) {
-    const int64_t vectors = (INT64_C(1) << job->fft_bits) / LANES;
-    bit_vector all_finite = ~(bit_vector){0};
-    for (int64_t i = 0; i < vectors; i++) {
-        vector values = {0};
-        const int64_t left = count - i * LANES;
-        if (step == 1 && left >= LANES) {
-            values = load(samples + i * LANES);
-        } else if (left >= LANES) {
-            UNROLLED for (int lane = 0; lane < LANES; lane++) values[lane] =
-                samples[(i * LANES + lane) * step];
-        } else {
-            for (int lane = 0; lane < left; lane++)
-                values[lane] = samples[(i * LANES + lane) * step];
-        }
-        if (REAL_TYPE == BTY_F64 && limb != AS_THEY_ARE && job->sample_limbs.count > 1)
-            for (int lane = 0; lane < LANES; lane++)
-                values[lane] = (real)bty_limb_of(values[lane], job->sample_limbs, limb);
-        const bit_vector finite = (bit_vector)(values * 0 == 0) | -(real_bits)(limb == AS_THEY_ARE);
-        all_finite &= finite;
-        half[2 * i] = (vector)((bit_vector)(values * scale) & finite);
-    }
-    real_bits all = -1;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) all &= all_finite[lane];
-    return !all;
+/* Vector `index` of `count` reals that zeros follow. */
+BTY_INLINE vector padded(const real *reals, int64_t count, int64_t index) {
+    if ((index + 1) * LANES <= count)
+        return load(reals + index * LANES);
+    vector values = {0};
+    for (int64_t at = index * LANES; at < count; at++)
+        values[at % LANES] = reals[at];
+    return values;
 }
 
 void REAL_KERNEL(transform_taps)(const bty_filter_job *job, const void *taps, const void *roots,
                                  void *spectrum) {
-    fill_half(job, taps, job->tap_count, 1, AS_THEY_ARE, 1, spectrum);
-    fill_half(job, taps, 0, 1, AS_THEY_ARE, 1, (vector *)spectrum + 1);
-    run_transform(job, roots, NULL, 0, spectrum);
+    points *data = spectrum;
+    for (int64_t i = 0; i < (INT64_C(1) << job->fft_bits) / LANES; i++)
+        data[i] = (points){.re = padded(taps, job->tap_count, i)};
+    run_transform(job, roots, (transform){0}, data);
 }
 
-static void empty_half(const bty_fft_task *task, vector *half, real *out, int64_t count) {
+/* A half is the real or the imaginary parts of the points: every other vector. This fills one with
+ * `count` samples and then zeros, and returns whether any was not finite. */
+static bool fill_half(const bty_fft_task *task, const real *samples, int64_t count, vector *half) {
+    const bty_limbs limbs = task->job->sample_limbs;
+    const int64_t vectors = (INT64_C(1) << task->job->fft_bits) / LANES;
+    const real scale = (real)task->job->sample_scale;
+    const bool cut = REAL_TYPE == BTY_F64 && limbs.count > 1;
+    vector sum = {0};
+    int64_t i = 0;
+    for (; !cut && i < count / LANES; i++)
+        sum += half[2 * i] = load(samples + i * LANES) * scale;
+    for (; i < vectors; i++) {
+        vector values = padded(samples, count, i);
+        for (int lane = 0; cut && lane < LANES; lane++)
+            values[lane] = (real)bty_limb_of(values[lane], limbs, task->sample_limb);
+        sum += half[2 * i] = values * scale;
+    }
+    real total = 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) total += sum[lane];
+    for (i = 0; !isfinite(total) && i < vectors; i++)
+        half[2 * i] = (vector)((bit_vector)half[2 * i] & (bit_vector)(half[2 * i] * 0 == 0));
+    return !isfinite(total);
+}
+
+static void empty_half(const bty_fft_task *task, const vector *half, real *out, int64_t count) {
     const bty_filter_job *job = task->job;
     const real scale = (real)job->out_scale;
-    const int64_t step = task->step;
+    const bool exact = REAL_TYPE == BTY_F64 && job->exact;
     const bool adds = task->sample_limb + task->tap_limb > 0;
     /* Adding and subtracting this rounds to a whole number. */
     const real rounder = (real)0x1.8p52;
     const real unit = (real)(bty_limb_unit(job->sample_limbs, task->sample_limb) *
                              bty_limb_unit(job->tap_limbs, task->tap_limb));
-    const bool streamed = task->streamed && job->sample_limbs.count * job->tap_limbs.count == 1 &&
-                          reals_to_alignment(out) == 0;
-    for (int64_t at = 0; at < count; at += LANES) {
-        vector values = half[2 * (at / LANES)] * scale;
-        if (REAL_TYPE == BTY_F64 && job->exact)
+    for (int64_t i = 0; i * LANES < count; i++) {
+        vector values = half[2 * i] * scale;
+        if (exact)
             values = (values + rounder - rounder) * unit;
-        if (step == 1 && at + LANES <= count && adds)
-            store(out + at, load(out + at) + values, false);
-        else if (step == 1 && at + LANES <= count)
-            store(out + at, values, streamed);
+        if (exact && adds)
+            values += padded(out, count, i);
+        if (i < count / LANES)
+            store(out + i * LANES, values, false);
         else
-            for (int64_t i = at; i < bty_min(at + LANES, count); i++)
-                out[i * step] = adds ? out[i * step] + values[i - at] : values[i - at];
+            memcpy(out + i * LANES, &values, (size_t)(count % LANES) * sizeof *out);
     }
 }
 
 bool REAL_KERNEL(overlap_save)(const bty_fft_task *task) {
     const bty_filter_job *job = task->job;
     const char *spectra = job->prepared;
-    const int64_t counts[2] = {bty_min(task->count, bty_fft_hop(job)),
-                               bty_max(task->count - bty_fft_hop(job), 0)};
-    const int64_t starts[2] = {0, counts[1] ? counts[0] * task->step : 0};
+    const int64_t hop = bty_min(task->count, bty_fft_hop(job));
+    const int64_t counts[2] = {hop, task->count - hop};
     bool spoilt = false;
     for (int half = 0; half < 2; half++)
-        spoilt |=
-            fill_half(job, (const real *)task->samples + starts[half],
-                      counts[half] ? counts[half] + job->tap_count - 1 : 0, task->step,
-                      task->sample_limb, (real)job->sample_scale, (vector *)task->room + half);
-    run_transform(job, spectra + job->tap_limbs.count * bty_spectrum_bytes(job),
-                  spectra + task->tap_limb * bty_spectrum_bytes(job), task->upcoming, task->room);
+        spoilt |= fill_half(task, (const real *)task->samples + half * hop,
+                            counts[half] ? counts[half] + job->tap_count - 1 : 0,
+                            (vector *)task->room + half);
+    const transform plan = {
+        .spectrum = (const points *)(spectra + task->tap_limb * bty_spectrum_bytes(job)),
+        .upcoming = {(uintptr_t)task->out, task->upcoming},
+        .upcoming_bytes =
+            bty_spectrum_bytes(job) > BTY_L2_BYTES ? 0 : (size_t)task->count * sizeof(real)};
+    run_transform(job, spectra + job->tap_limbs.count * bty_spectrum_bytes(job), plan, task->room);
     for (int half = 0; half < 2; half++)
-        empty_half(task, (vector *)task->room + half, (real *)task->out + starts[half],
-                   counts[half]);
-    if (task->streamed)
-        finish_streaming();
+        empty_half(task, (vector *)task->room + half, (real *)task->out + half * hop, counts[half]);
     return spoilt;
 }

@@ -10,6 +10,15 @@ BTY_INLINE real real_of(bty_type type, const char *element) {
                                 : (real)bty_real_value(type, bits);
 }
 
+/* The processor's own prefetcher does not follow short rows that lie far apart. */
+BTY_INLINE void prefetch_row(bty_block block, int64_t size, int64_t row, int64_t rows,
+                             int64_t columns) {
+    if (block.column_stride == size && block.row_stride != columns * size &&
+        row + BTY_PREFETCH_ROWS < rows)
+        prefetch_far((uintptr_t)(block.data + (row + BTY_PREFETCH_ROWS) * block.row_stride),
+                     (size_t)(columns * size + 63));
+}
+
 BTY_INLINE void convert_type(bty_type type, bty_block from, bty_block to, int64_t rows,
                              int64_t columns) {
     const int64_t size = bty_size_of(type);
@@ -17,19 +26,15 @@ BTY_INLINE void convert_type(bty_type type, bty_block from, bty_block to, int64_
     for (int64_t row = 0; row < rows; row++) {
         const char *restrict source = from.data + row * from.row_stride;
         char *restrict target = to.data + row * to.row_stride;
-        if (contiguous && rows > 1) {
-            prefetch((uintptr_t)source + (uintptr_t)(BTY_PREFETCH_ROWS * from.row_stride),
-                     (size_t)(columns * size));
-            prefetch((uintptr_t)target + (uintptr_t)(BTY_PREFETCH_ROWS * to.row_stride),
-                     (size_t)columns * sizeof(real));
-        }
+        prefetch_row(from, size, row, rows, columns);
+        prefetch_row(to, sizeof(real), row, rows, columns);
         if (contiguous)
             for (int64_t i = 0; i < columns; i++)
                 ((real *)target)[i] = real_of(type, source + i * size);
         else
-            for (int64_t i = 0; i < columns; i++)
-                *(real *)(target + i * to.column_stride) =
-                    real_of(type, source + i * from.column_stride);
+            _Pragma("GCC unroll 4") for (int64_t i = 0; i < columns; i++) *
+                (real *)(target + i * to.column_stride) =
+                real_of(type, source + i * from.column_stride);
     }
 }
 
@@ -162,8 +167,11 @@ static void direct(const bty_direct_task *task) {
 const bty_filter_kernels REAL_KERNEL(filters) = {
     .lanes = LANES,
     .best_columns = ROW,
-    .tap_cost = (VECTOR_BYTES == 64 ? 0.30 : 0.25) / LANES,
-    .level_cost = (VECTOR_BYTES == 64 ? 2.6 : 2.2) / LANES,
+    .tap_cost = (VECTOR_BYTES == 64   ? 0.25
+                 : VECTOR_BYTES == 32 ? 0.2
+                                      : 0.38) /
+                LANES,
+    .level_cost = (VECTOR_BYTES == 32 ? 1.6 : 2.2) / LANES,
     .convert = convert,
     .direct = direct,
     .transform_taps = REAL_KERNEL(transform_taps),

@@ -1,0 +1,138 @@
+#include "table/cells.h"
+
+#include <strings.h>
+
+enum { QUOTED_CHARS = 60, MOST_NUMBER_CHARS = 1100 };
+
+static void pass_padding(cursor *text) {
+    while (text->at < text->end && is_padding(text, *text->at))
+        text->at++;
+}
+
+static span trimmed(const cursor *text, span cell) {
+    while (cell.begin < cell.end && is_padding(text, *cell.begin))
+        cell.begin++;
+    while (cell.begin < cell.end && is_padding(text, cell.end[-1]))
+        cell.end--;
+    return cell;
+}
+
+/* From an opening quote to after the closing one. Returns false if there is none. */
+static bool pass_quoted(cursor *text) {
+    for (text->at++; text->at < text->end;) {
+        if (ends_line(*text->at))
+            pass_line_end(text);
+        else if (*text->at++ == '"' && (text->at == text->end || *text->at != '"'))
+            return true;
+        else
+            text->at += text->at[-1] == '"';
+    }
+    return false;
+}
+
+static bool separates(const cursor *text, char c) {
+    return text->separator == BLANKS ? is_padding(text, c)
+                                     : c == text->separator && c != ONE_COLUMN;
+}
+
+cell_end take_cell(cursor *text, span *cell) {
+    pass_padding(text);
+    const char *begin = text->at;
+    const int64_t line = text->line;
+    *cell = (span){begin, begin};
+    if (begin < text->end && *begin == '"' && !pass_quoted(text))
+        return IN_OPEN_QUOTE;
+    const char *unquoted = text->at;
+    while (text->at < text->end && !ends_line(*text->at) && !separates(text, *text->at))
+        text->at++;
+    *cell = trimmed(text, (span){begin, text->at});
+    /* Spreadsheets leave separators for the empty columns beside a used one. */
+    while (text->separator == ONE_COLUMN && cell->end > unquoted &&
+           (cell->end[-1] == ',' || cell->end[-1] == ';'))
+        cell->end--;
+    if (unquoted > begin && cell->end == unquoted)
+        *cell = trimmed(text, (span){begin + 1, unquoted - 1});
+    else if (text->line != line)
+        return AFTER_STRAY_QUOTE;
+    if (text->separator == BLANKS)
+        pass_padding(text);
+    if (text->at == text->end || ends_line(*text->at)) {
+        pass_line_end(text);
+        return AT_LINE_END;
+    }
+    text->at += text->separator != BLANKS;
+    return BEFORE_CELL;
+}
+
+span peek_line(const cursor *text) {
+    span line = {text->at, text->at};
+    while (line.end < text->end && !ends_line(*line.end))
+        line.end++;
+    return line;
+}
+
+bool is_blank_row(const cursor *text) {
+    const char *at = text->at;
+    while (at < text->end &&
+           (*at == ' ' || *at == '\t' || *at == ',' || *at == ';' || separates(text, *at)))
+        at++;
+    return at == text->end || ends_line(*at);
+}
+
+bool is_comment(const cursor *text) {
+    cursor first = *text;
+    pass_padding(&first);
+    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#VALUE!",
+                                                     "#REF!", "#NUM!",   "#NAME?"};
+    if (first.at == first.end || *first.at != '#')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(spreadsheet_errors); i++) {
+        const size_t length = strlen(spreadsheet_errors[i]);
+        if ((size_t)(first.end - first.at) >= length &&
+            strncasecmp(first.at, spreadsheet_errors[i], length) == 0)
+            return false;
+    }
+    return true;
+}
+
+bool read_number(span cell, char mark, number *value) {
+    const size_t length = (size_t)(cell.end - cell.begin);
+    if (mark == '.')
+        return length > 0 && scan_number(cell.begin, cell.end, value) == cell.end;
+    char text[MOST_NUMBER_CHARS];
+    if (length > sizeof text || memchr(cell.begin, '.', length))
+        return false;
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)(cell.begin[i] == mark ? '.' : cell.begin[i]);
+    return read_number((span){text, text + length}, '.', value);
+}
+
+bool could_be_grouped(span cell, char mark) {
+    cell.begin += cell.begin < cell.end && (*cell.begin == '-' || *cell.begin == '+');
+    const ptrdiff_t length = cell.end - cell.begin;
+    bool grouped = length >= 5 && length <= 7 && *cell.begin != '0';
+    for (const char *at = cell.begin; grouped && at < cell.end; at++)
+        grouped = at == cell.end - 4 ? *at == mark : is_digit(*at);
+    return grouped;
+}
+
+static bool equals(span cell, const char *word,
+                   int (*compare)(const char *, const char *, size_t)) {
+    const size_t length = (size_t)(cell.end - cell.begin);
+    return strlen(word) == length && compare(cell.begin, word, length) == 0;
+}
+
+bool is_missing(const options *given, span cell) {
+    static const char *const words[] = {"", "NA", "N/A", "#N/A", "null", "NaN"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (equals(cell, words[i], strncasecmp))
+            return true;
+    for (int i = 0; i < given->na_count; i++)
+        if (equals(cell, given->na[i], strncmp))
+            return true;
+    return false;
+}
+
+int quoted_length(span text) {
+    return text.end - text.begin < QUOTED_CHARS ? (int)(text.end - text.begin) : QUOTED_CHARS;
+}
