@@ -10,7 +10,7 @@ build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --p
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
 	$(VENV)/bin/pytest --build=$(1)
 
-.PHONY: all demo test test-slow sanitize lint bench clean
+.PHONY: all demo test test-slow sanitize fuzz lint bench clean
 
 all:
 	$(call build,default,build)
@@ -42,6 +42,15 @@ sanitize:
 	@$(MAKE) $(VENV)/installed
 	$(call build,sanitize,build-sanitize)
 	$(call run_tests,build-sanitize,--label-exclude slow --parallel $(JOBS))
+
+# The same inputs every time, unless SEED is given.
+RUNS ?= 20000
+SEED ?= 1
+fuzz:
+	@scripts/install-packages build fuzz
+	cmake --preset fuzz
+	MAKEFLAGS=-s cmake --build build-fuzz --parallel $(JOBS) --target bintally_cli fuzz_parsers
+	scripts/fuzz build-fuzz $(RUNS) $(SEED)
 
 lint:
 	@scripts/install-packages build test bench lint

@@ -1,16 +1,18 @@
 # Everything but main(), which the fuzzers replace.
 add_library(bintally_tool OBJECT
-  companion.c inputs.c made_up.c numbers.cpp option_values.c options.c pool.c progress.c region.c
+  companion.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c region.c
   report.c source.c survey.c taps.c temporary.c unpacker.c
   commands/bench.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
   commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c
-  commands/hist_fill.c commands/info.c commands/levels.c commands/sort.c commands/stats.c
+  commands/hist_fill.c commands/info.c commands/levels.c commands/merge.c commands/sort.c commands/stats.c
   formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
   formats/plain.c formats/png.c formats/pnm.c formats/raw.c formats/reader.c formats/text.c
   formats/tiff.c formats/wav.c
   output/array.c output/bins.c output/canvas.c output/cells.c output/file.c output/heat_map.c
-  output/npy.c output/plot.c output/png.c output/table.c output/tallies.c output/tiff.c
+  output/marks.c output/npy.c output/plot.c output/png.c output/result.c output/svg.c output/svg_axes.c
+  output/table.c output/tallies.c output/tiff.c
   output/wav.c
+  saved/base64.c saved/uhi_read.c saved/uhi_write.c
   table/cells.c table/layout.c table/piece.c table/sample.c)
 target_include_directories(bintally_tool PUBLIC .)
 target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
@@ -40,7 +42,15 @@ if(TARGET PkgConfig::libtiff)
   target_sources(bintally_tool PRIVATE formats/tiff_handle.c formats/tiff_pages.c)
 endif()
 
+if(TARGET PkgConfig::jansson)
+  target_sources(bintally_tool PRIVATE saved/uhi_axes.c saved/uhi_storage.c)
+endif()
+
 add_executable(bintally_cli main.c)
 set_target_properties(bintally_cli PROPERTIES OUTPUT_NAME bintally)
 target_link_libraries(bintally_cli PRIVATE bintally_tool bintally_bench)
 install(TARGETS bintally_cli)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET bintally_cli POST_BUILD COMMAND bintally_cli --man > ${PROJECT_BINARY_DIR}/bintally.1)
+  install(FILES ${PROJECT_BINARY_DIR}/bintally.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()

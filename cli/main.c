@@ -1,20 +1,26 @@
 #include "commands/commands.h"
+#include "manual.h"
 #include "output/file.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&hist_command,      &count_command,    &stats_command,
-                                          &sort_command,      &equalize_command, &stretch_command,
-                                          &correlate_command, &convolve_command, &generate_command,
-                                          &info_command,      &bench_command,    NULL};
+static const command *const commands[] = {&hist_command,      &count_command,
+                                          &stats_command,     &sort_command,
+                                          &equalize_command,  &stretch_command,
+                                          &correlate_command, &convolve_command,
+                                          &merge_command,     &show_command,
+                                          &generate_command,  &info_command,
+                                          &bench_command,     NULL};
 
 static void write_usage(FILE *stream) {
     fputs("usage: bintally COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
           stream);
     for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n'bintally COMMAND --help' gives a command's options, and examples.\n", stream);
+    fputs("\n'bintally COMMAND --help' gives a command's options, and examples.\n"
+          "--version gives the version, and --man a page for 'man -l -'.\n",
+          stream);
 }
 
 /* Inputs are mapped, so this is how one that shrinks or fails under us shows. */
@@ -51,6 +57,8 @@ int main(int argc, char **argv) {
         run_command(chosen, argc - 2, argv + 2);
     else if (strcmp(argv[1], "--version") == 0)
         printf("bintally %s\n", bty_version());
+    else if (strcmp(argv[1], "--man") == 0)
+        write_manual(stdout, commands);
     else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         write_usage(stdout);
     else

@@ -79,6 +79,11 @@ static size_t read_archive(unpacker *self, char *out, size_t most) {
     return (size_t)got;
 }
 
+static size_t read_nothing(unpacker *self, char *out, size_t most) {
+    (void)self, (void)out, (void)most;
+    return 0;
+}
+
 static void release_archive(void *archive) {
     archive_read_free(archive);
 }
@@ -134,7 +139,8 @@ unpacker *open_unpacker(source *in) {
     if (archive_read_open(self->state, packed, NULL, lend_bytes, NULL) != ARCHIVE_OK ||
         archive_filter_count(self->state) < 2)
         damaged(in->name, archive_error_string(self->state));
-    next_member(self);
+    if (!next_member(self))
+        self->read = read_nothing;
     return self;
 }
 

@@ -355,7 +355,8 @@ typedef struct bty_fill_options {
 BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
                                       const bty_array *samples, const bty_fill_options *options);
 
-/* Adds `other`, exactly. Their edges, slices and weighting must agree. Waits for any GPU fills. */
+/* Adds `other`, exactly. Their edges, slices and weighting must agree, except that integer weights
+ * may be added to float weights. Waits for any GPU fills. */
 BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
                                        bty_histogram *other);
 
@@ -378,6 +379,11 @@ enum {
  * the CPU has counted part of the histogram, and leaves an overflow for the next wait to report. */
 BTY_API bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram,
                                       bty_quantity quantity, uint32_t flags, const bty_array *out);
+
+/* Adds counts, or float weights' sums or squares, that were found elsewhere. `bins` is in host
+ * memory, and is like the `out` of a read with these flags, of which only BTY_READ_FLOW applies. */
+BTY_API bty_status bty_histogram_add(bty_context *context, bty_histogram *histogram,
+                                     bty_quantity quantity, uint32_t flags, const bty_array *bins);
 
 /* total = in_range + below + above + missing + masked. A masked sample is nothing else. One with a
  * NaN on any axis is missing. Otherwise the first axis it lies outside makes it below or above. */

@@ -45,7 +45,7 @@ macro(add_kernels isa)
 endmacro()
 
 add_objects(bintally_common
-  api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
+  api/add.c api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
   api/fill_on.c api/filter.c api/filter_apply.c api/filter_plan.c api/filter_staged.c
   api/histogram.c api/import.c api/levels.c api/minmax.c api/names.c api/otsu.c
   api/placement.c api/quantiles.c api/read.c api/rules.c api/scan.c api/selection.c api/sort.c
@@ -62,7 +62,8 @@ target_link_libraries(bintally_common PRIVATE OpenMP::OpenMP_C)
 add_class_objects(bintally_rule core/rule_plan.c)
 
 add_kernels(portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(BINTALLY_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(bintally_common PRIVATE BTY_X86_KERNELS)
   # cpu/isa.c checks for the same features. Generic tuning would make GCC avoid gathers.
   add_kernels(avx2 -mavx2 -mbmi2 -mfma -mtune=skylake)
   add_kernels(avx512 -mavx512bw -mavx512dq -mavx512vl -mbmi2 -mfma

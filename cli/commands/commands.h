@@ -25,6 +25,16 @@ typedef struct command {
 #define INPUT_OPTIONS READING_OPTIONS "-o --format --device "
 #define INPUT_HELP READING_HELP "  --device D        auto, cpu, cuda or cuda:N\n"
 
+/* Likewise, of every command that writes a histogram. */
+#define RESULT_OPTIONS " --cumulative --density --log-counts --error-bars "
+#define RESULT_HELP                                                                                \
+    "  --cumulative      add running totals\n"                                                     \
+    "  --density         add densities; with --cumulative, the CDF\n"                              \
+    "  --log-counts      plot heights on a log scale\n"                                            \
+    "  --error-bars      plot one standard deviation of each height\n"                             \
+    "  -o OUT            write to a .tsv, .csv, .npy, .svg or .json (UHI) file\n"                  \
+    "  --format F        tsv, csv, npy, svg, json or plot, whatever the name\n"
+
 extern const command hist_command, count_command, stats_command, sort_command, equalize_command,
     stretch_command, correlate_command, convolve_command, merge_command, show_command,
     generate_command, info_command, bench_command;

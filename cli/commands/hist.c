@@ -2,15 +2,14 @@
 #include "commands/hist_axis.h"
 #include "commands/hist_fill.h"
 #include "inputs.h"
-#include "output/bins.h"
 #include "output/file.h"
+#include "output/result.h"
 #include "region.h"
+#include "saved/uhi.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { AS_TSV, AS_CSV, AS_NPY, AS_PLOT };
 
 typedef struct job {
     bty_context *context;
@@ -63,11 +62,35 @@ static bty_weighting choose_weighting(job *self, survey *inputs) {
     return found->float_typed ? BTY_FLOAT_WEIGHTS : BTY_INTEGER_WEIGHTS;
 }
 
+/* As choose_axes(), from --like. */
+static int copy_axes(const job *self, bty_axis *axes) {
+    const options *given = self->given;
+    const axis_options none[BTY_MAX_AXES] = {0};
+    if (memcmp(&given->axis, none, sizeof given->axis) != 0 ||
+        memcmp(given->column_axes, none, sizeof none) != 0)
+        misuse("--like gives the bins, so it cannot go with other options for them");
+    source in = source_for(given->like);
+    saved_histogram saved = read_uhi(self->context, &in, NULL);
+    bty_histogram_info info = BTY_INIT(info);
+    check(self->context, bty_histogram_describe(self->context, saved.histogram, &info));
+    if (info.axis_count != (given->column_count ? given->column_count : 1))
+        misuse("%s has %d ax%cs; give -c once for each", given->like, info.axis_count,
+               info.axis_count > 1 ? 'e' : 'i');
+    for (int i = 0; i < info.axis_count; i++) {
+        axes[i] = info.axes[i];
+        axes[i].edges = axes[i].kind == BTY_AXIS_EDGES
+                            ? copy_text(axes[i].edges, 8 * ((size_t)axes[i].bins + 1))
+                            : NULL;
+    }
+    release_saved(self->context, &saved);
+    return info.axis_count;
+}
+
 static void create_histogram(job *self) {
     survey inputs = {self->context, self->given, self->inputs,
                      .input_count = self->given->file_count};
     bty_axis axes[BTY_MAX_AXES];
-    const int axis_count = choose_axes(&inputs, axes);
+    const int axis_count = self->given->like ? copy_axes(self, axes) : choose_axes(&inputs, axes);
     list_series(self);
     bty_histogram_options wanted = BTY_INIT(wanted);
     wanted.slices = self->series_count;
@@ -82,60 +105,27 @@ static void create_histogram(job *self) {
     check(self->context, status);
 }
 
-static void write_result(const job *self, FILE *stream, int form) {
+static bins_view view_of(const job *self) {
     const options *given = self->given;
-    bins_view view = {.axis_names = given->columns,
-                      .series = self->series,
+    bins_view view = {.series = self->series,
                       .series_count = self->series_count,
-                      .has_files = per_file(given),
+                      .file_key = per_file(given) ? "file" : NULL,
                       .slice_name = per_page(given)                  ? "page"
                                     : given->per && !per_file(given) ? "slice"
-                                                                     : NULL,
-                      .cumulative = given->cumulative != NULL,
-                      .density = given->density != NULL};
+                                                                     : NULL};
+    memcpy(view.axis_names, given->columns, sizeof view.axis_names);
     for (int64_t i = 0; i < self->series_count; i++)
         view.has_channels |= self->series[i].channel > 0;
-    read_bins(self->context, self->histogram, &view);
-    if (form == AS_PLOT)
-        plot_bins(stream, &view);
-    else if (form == AS_NPY)
-        write_bins_npy(stream, &view);
-    else
-        write_bins_table(stream, &view, form == AS_CSV ? ',' : '\t');
-    release_bins(&view);
-}
-
-static void write_account(const job *self) {
-    bty_totals totals = BTY_INIT(totals);
-    check(self->context,
-          bty_histogram_totals(self->context, self->histogram, BTY_ALL_SLICES, &totals));
-    char masked[48] = "";
-    if (self->given->mask)
-        snprintf(masked, sizeof masked, ", %" PRIu64 " masked", totals.masked);
-    note("%" PRIu64 " samples: %" PRIu64 " in range, %" PRIu64 " below, %" PRIu64 " above, %" PRIu64
-         " missing%s",
-         totals.total, totals.in_range, totals.below, totals.above, totals.missing, masked);
-}
-
-static int choose_form(const options *given) {
-    const int form = output_format(given, (const char *const[]){"tsv", "csv", "npy", "plot", NULL});
-    const bool can_plot = given->column_count <= 2;
-    if (form == AS_PLOT && !can_plot)
-        misuse("a plot has one or two axes, not %d", given->column_count);
-    if (form >= 0)
-        return form;
-    return !given->output && isatty(STDOUT_FILENO) && can_plot ? AS_PLOT : AS_TSV;
+    return view;
 }
 
 static void run(options *given) {
-    const int form = choose_form(given);
+    const result_form form = choose_result_form(given, given->column_count);
     if (given->per && !per_file(given) && !per_page(given) &&
         given->per[strspn(given->per, "-0123456789")])
         misuse("--per is '%s'; it must be file, page, or the number of a dimension", given->per);
     if (given->dtype)
         stored_dtype_option(given->dtype);
-    if (given->cumulative && given->column_count > 1)
-        misuse("--cumulative needs one axis, not %d", given->column_count);
     if (given->strategy && (given->weight || given->mask || given->column_count > 1))
         misuse("--strategy cannot go with --weight, --mask or several columns");
     if (given->strategy && !given->device)
@@ -145,9 +135,7 @@ static void run(options *given) {
     FILE *stream = open_output(given->output);
     create_histogram(&self);
     fill_from_inputs(self.context, given, self.inputs, &self.weights, self.histogram);
-    write_result(&self, stream, form);
-    close_output(stream);
-    write_account(&self);
+    write_result(self.context, given, stream, form, self.histogram, view_of(&self));
     bty_histogram_destroy(self.context, self.histogram);
     bty_context_destroy(self.context);
     free(self.series);
@@ -155,15 +143,15 @@ static void run(options *given) {
 }
 
 const command hist_command = {
-    "hist", "count samples into bins, and plot or list them",
-    INPUT_OPTIONS "--bins --width --edges --range --log --wrap --weight --mask --crop --cumulative"
-                  " --density --per --strategy ",
+    "hist", "count samples into bins, and plot, list or save them",
+    INPUT_OPTIONS RESULT_OPTIONS
+    "--bins --width --edges --range --log --wrap --like --weight --mask --crop --per --strategy ",
     "usage: bintally hist [FILE...] [options]\n"
     "\n"
-    "Reads PNG, .npy, raw binary or one number per line; no FILE, or -, is standard input.\n"
+    "Reads images, sounds, arrays and tables; no FILE, or -, is standard input.\n"
     "Plots on a terminal, and writes TSV to a pipe. Each channel is counted apart.\n"
+    "Give -c again for each further axis.\n"
     "\n"
-    "  -c COL            count this channel, array column or field; again for each further axis\n"
     "  --bins N          N equal bins\n"
     "  --width W         bins of width W\n"
     "  --edges A,B,...   these edges, which may be -inf and inf\n"
@@ -171,22 +159,18 @@ const command hist_command = {
     "  --log             bins of equal ratio\n"
     "  --wrap            wrap samples round the bins, like hours round a clock\n"
     "                    for one axis of several: --bins COL=N, --log=COL and so on\n"
+    "  --like SAVED      the bins of a saved histogram, so that the two can be merged\n"
     "  --weight COL|FILE also sum these weights, exactly\n"
     "  --mask FILE       count only where this is not zero\n"
     "  --crop A:B,C:D    count only this part of an image or array, as NumPy slices it\n"
-    "  --cumulative      add running totals\n"
-    "  --density         add densities; with --cumulative, the CDF\n"
-    "  --per file|DIM    count each file apart, or each index of a dimension\n"
-    "  --dtype T         the type of raw files: bool, u8, i8 ... i64, f16, bf16, f32, f64\n"
-    "  --na TEXT         text that stands for a missing value; may be repeated\n"
-    "  -o OUT            write to a .tsv, .csv or .npy file\n"
-    "  --format F        tsv, csv, npy or plot\n"
-    "  --device D        auto, cpu, cuda or cuda:N\n"
-    "  --threads N       at most N CPU threads\n"
+    "  --per WHAT        count each file, page, or index of a numbered dimension "
+    "apart\n" RESULT_HELP INPUT_HELP
     "  --strategy S      a named GPU kernel; see 'bintally bench --help'\n"
     "\n"
     "examples:\n"
     "  bintally hist photo.png\n"
+    "  bintally hist plate/*.tif --log-counts -o levels.svg\n"
+    "  bintally hist events.csv.gz -c mass --weight w --range 2:200 --log -o mass.json\n"
     "  bintally hist photo.png -c red -c green --bins 32\n"
     "  cut -f3 requests.log | bintally hist --log --bins 40\n"
     "  bintally hist frames.raw --dtype u16 --range 0:4095 -o levels.csv\n",

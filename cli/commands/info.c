@@ -1,9 +1,17 @@
 #include "commands/commands.h"
 #include "progress.h"
+#include "saved/uhi.h"
 #include "survey.h"
 #include "unpacker.h"
 
 #include <inttypes.h>
+
+static void print_support(const char *name, const char *missing_package, const char *after) {
+    if (missing_package)
+        printf("%s (not built in: needs %s)%s", name, missing_package, after);
+    else
+        printf("%s%s", name, after);
+}
 
 static void describe_machine(bty_context *context) {
     bty_cpu_info cpu = BTY_INIT(cpu);
@@ -18,15 +26,11 @@ static void describe_machine(bty_context *context) {
                gpu.multiprocessors, (double)gpu.memory_bytes / 0x1p30);
     if (count == 0)
         printf("cuda      %s\n", bty_context_error(context));
-    for (const format *const *each = formats; *each; each++) {
-        printf("%s%s", each == formats ? "formats   " : ", ", (*each)->name);
-        if ((*each)->missing_package)
-            printf(" (not built in: needs %s)", (*each)->missing_package);
-    }
-    printf("\npacked    gzip, zstd, xz%s%s%s\n",
-           unpacker_missing_package ? " (not built in: needs " : "",
-           unpacker_missing_package ? unpacker_missing_package : "",
-           unpacker_missing_package ? ")" : "");
+    fputs("formats   ", stdout);
+    for (const format *const *each = formats; *each; each++)
+        print_support((*each)->name, (*each)->missing_package, each[1] ? ", " : "\npacked    ");
+    print_support("gzip, zstd and xz", unpacker_missing_package, "\nsaved     ");
+    print_support("UHI JSON", uhi_missing_package, "\n");
 }
 
 static void print_extreme(const char *label, bty_type type, number value) {

@@ -1,9 +1,15 @@
 #include "output/bins.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-static void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
-                           uint32_t flags, bty_type type, int64_t length) {
+void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
+                    uint32_t flags, bty_type type) {
+    bty_histogram_info info = BTY_INIT(info);
+    check(context, bty_histogram_describe(context, histogram, &info));
+    int64_t length = info.slices;
+    for (int i = 0; i < info.axis_count; i++)
+        length *= info.axes[i].bins + (flags & BTY_READ_FLOW ? 2 : 0);
     const bty_array out = bty_vector(allocate((size_t)length, 8), type, BTY_HOST, length);
     const bty_status status = bty_histogram_read(context, histogram, quantity, flags, &out);
     if (status == BTY_ERROR_OVERFLOW)
@@ -12,7 +18,7 @@ static void *read_quantity(bty_context *context, bty_histogram *histogram, bty_q
     return out.data;
 }
 
-static double amount_at(const bins_view *view, int64_t index) {
+double amount_at(const bins_view *view, int64_t index) {
     return view->sums ? element_at(view->sum_type, view->sums, index).real
                       : (double)view->counts[index];
 }
@@ -61,17 +67,18 @@ void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) 
         view->cells *= axis->bins;
     }
     const int64_t length = info.slices * view->cells;
-    view->counts = read_quantity(context, histogram, BTY_COUNTS, 0, BTY_U64, length);
+    view->counts = read_quantity(context, histogram, BTY_COUNTS, 0, BTY_U64);
     if (info.weighting != BTY_UNWEIGHTED) {
         view->sum_type = info.weighting == BTY_INTEGER_WEIGHTS ? BTY_I64 : BTY_F64;
-        view->sums = read_quantity(context, histogram, BTY_SUMS, 0, view->sum_type, length);
-        view->errors = read_quantity(context, histogram, BTY_SQUARES, 0, BTY_F64, length);
+        view->sums = read_quantity(context, histogram, BTY_SUMS, 0, view->sum_type);
+    }
+    if (info.squares) {
+        view->errors = read_quantity(context, histogram, BTY_SQUARES, 0, BTY_F64);
         for (int64_t i = 0; i < length; i++)
             view->errors[i] = sqrt(view->errors[i]);
     }
     if (view->cumulative && view->sums)
-        view->heights =
-            read_quantity(context, histogram, BTY_SUMS, BTY_READ_CUMULATIVE, BTY_F64, length);
+        view->heights = read_quantity(context, histogram, BTY_SUMS, BTY_READ_CUMULATIVE, BTY_F64);
     else if (view->cumulative || view->density)
         view->heights = allocate((size_t)length, sizeof *view->heights);
     for (int64_t first = 0; view->heights && first < length; first += view->cells)
@@ -95,6 +102,31 @@ const char *height_name(const bins_view *view) {
     if (view->cumulative)
         return view->density ? "cdf" : "cumulative";
     return view->density ? "density" : view->sums ? "sumw" : "count";
+}
+
+const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]) {
+    if (view->axis_names[axis] && view->axis_names[axis][0])
+        return view->axis_names[axis];
+    snprintf(text, NUMBER_CHARS, axis < 3 ? "%c" : "x%d", axis < 3 ? 'x' + axis : axis + 1);
+    return text;
+}
+
+char *series_label(const bins_view *view, const series *which) {
+    const char *file = view->file_key ? which->file : "";
+    char slice[NUMBER_CHARS] = "";
+    char channel[NUMBER_CHARS] = "";
+    if (view->slice_name)
+        snprintf(slice, sizeof slice, "%s%s %" PRId64, *file ? ", " : "", view->slice_name,
+                 which->slice);
+    const char *comma = *file || *slice ? ", " : "";
+    if (view->has_channels && which->channel_name)
+        snprintf(channel, sizeof channel, "%s%s", comma, which->channel_name);
+    else if (view->has_channels)
+        snprintf(channel, sizeof channel, "%schannel %d", comma, which->channel);
+    const size_t size = strlen(file) + sizeof slice + sizeof channel;
+    char *label = allocate(size, 1);
+    snprintf(label, size, "%s%s%s", file, slice, channel);
+    return label;
 }
 
 char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]) {

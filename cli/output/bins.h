@@ -20,29 +20,40 @@ typedef struct shown_axis {
 typedef struct bins_view {
     int axis_count;
     shown_axis axes[BTY_MAX_AXES];
-    const char *const *axis_names; /* needed for more than one axis */
-    int64_t cells;                 /* per series */
+    const char *axis_names[BTY_MAX_AXES]; /* each may be NULL */
+    int64_t cells;                        /* per series */
     const series *series;
     int64_t series_count;
-    bool has_files, has_channels;
+    bool has_channels;
+    const char *file_key;   /* what the files are called, such as "file", if they are apart */
     const char *slice_name; /* "page" or "slice", if they are apart */
 
     /* Each has the cells of every series, in C order. */
     uint64_t *counts;
     void *sums; /* NULL without weights */
     bty_type sum_type;
-    double *errors;
+    double *errors;  /* NULL without their squares */
     double *heights; /* NULL unless cumulative or density */
-    bool cumulative, density;
+    bool cumulative, density, log_counts, error_bars;
+    bool uncounted; /* it came from another program, which kept only the sums */
 } bins_view;
 
 /* Reads the histogram. The caller has set the names, the series and the flags. */
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view);
 void release_bins(bins_view *view);
+/* One quantity of every cell, in 64 bits. The caller frees it. */
+void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
+                    uint32_t flags, bty_type type);
 
+/* The sum of weights, or else the count. */
+double amount_at(const bins_view *view, int64_t index);
 /* What a plot shows, and its name: the heights, else the sums, else the counts. */
 double height_at(const bins_view *view, int64_t index);
 const char *height_name(const bins_view *view);
+/* Its name, or else x, y, z, x4 ... Returns the name or `text`. */
+const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]);
+/* What tells a series from the others, which may be nothing. The caller frees it. */
+char *series_label(const bins_view *view, const series *which);
 /* Sets the bin on each axis of a cell. */
 void locate_cell(const bins_view *view, int64_t cell, int64_t *bins);
 char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]);
@@ -50,5 +61,6 @@ char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS
 void write_bins_table(FILE *stream, const bins_view *view, char separator);
 void write_bins_npy(FILE *stream, const bins_view *view);
 void plot_bins(FILE *stream, const bins_view *view);
+void draw_svg(FILE *stream, const bins_view *view);
 
 #endif

@@ -1,6 +1,5 @@
 #include "output/canvas.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -12,6 +11,8 @@ canvas canvas_for(FILE *stream) {
     const bool terminal = isatty(fileno(stream));
     if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
         size = (struct winsize){.ws_row = 40, .ws_col = 80};
+    const long columns = getenv("COLUMNS") ? strtol(getenv("COLUMNS"), NULL, 10) : 0;
+    size.ws_col = columns > 0 && columns < UINT16_MAX ? (unsigned short)columns : size.ws_col;
     const char *no_color = getenv("NO_COLOR");
     const bool coloured = terminal && !(no_color && no_color[0]);
     return (canvas){.stream = stream,
@@ -31,49 +32,40 @@ static void choose_ink(canvas *on, const char *channel_name) {
 }
 
 void begin_series(canvas *on, const series *which) {
-    const bins_view *view = on->view;
     choose_ink(on, which->channel_name);
-    if (view->has_files)
-        put_printable(which->file, on->stream);
-    if (view->slice_name)
-        fprintf(on->stream, "%s %" PRId64, view->slice_name, which->slice);
-    if (view->has_files || view->slice_name)
-        fputs(view->has_channels ? ", " : ": ", on->stream);
-    if (view->has_channels && which->channel_name)
-        fprintf(on->stream, "%s%s%s: ", on->ink, which->channel_name, on->plain);
-    else if (view->has_channels)
-        fprintf(on->stream, "channel %d: ", which->channel);
+    char *label = series_label(on->view, which);
+    if (*label) {
+        fputs(on->ink, on->stream);
+        put_fitted(on, label, on->width / 2);
+        fprintf(on->stream, "%s: ", on->plain);
+    }
+    free(label);
 }
 
-void draw_bar(const canvas *on, int eighths) {
+void put_fitted(const canvas *on, const char *name, int room) {
+    char character[5];
+    int length = 0;
+    for (const char *at = name; *at; length++)
+        take_printable(&at, character);
+    fputs(length > room ? "…" : "", on->stream);
+    for (int excess = length > room ? length - room + 1 : 0; excess > 0; excess--)
+        take_printable(&name, character);
+    put_printable(name, on->stream);
+}
+
+void draw_bar(const canvas *on, int eighths, int reach) {
     static const char *const widening[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    const int whisker = (reach + EIGHTHS / 2) / EIGHTHS - (eighths + EIGHTHS - 1) / EIGHTHS;
     fprintf(on->stream, "│%s", on->ink);
     repeat(on->stream, widening[EIGHTHS], eighths / EIGHTHS);
-    fprintf(on->stream, "%s%s\n", widening[eighths % EIGHTHS], on->plain);
+    fprintf(on->stream, "%s%s", widening[eighths % EIGHTHS], on->plain);
+    repeat(on->stream, "─", whisker - 1);
+    fputs(whisker > 0 ? "┤\n" : "\n", on->stream);
 }
 
 void repeat(FILE *stream, const char *text, int times) {
     for (int i = 0; i < times; i++)
         fputs(text, stream);
-}
-
-char *format_height(double height, char *text) {
-    snprintf(text, NUMBER_CHARS, height == floor(height) && fabs(height) < 1e9 ? "%.0f" : "%.4g",
-             height);
-    return text;
-}
-
-char *format_label(const shown_axis *shown, int64_t edge, char *text) {
-    if (strlen(format_edge(shown, edge, text)) <= 7 || shown->axis->kind == BTY_AXIS_INTEGER)
-        return text;
-    const double value = shown->edges[edge];
-    const double gap = fabs(value - shown->edges[edge > 0 ? edge - 1 : 1]);
-    for (int digits = 4; digits <= 17; digits++) {
-        snprintf(text, NUMBER_CHARS, "%.*g", digits, value);
-        if (fabs(strtod(text, NULL) - value) <= gap / 10)
-            break;
-    }
-    return text;
 }
 
 /* The number of marks between ticks: one that falls on round edges, or divides the axis. */
@@ -114,12 +106,4 @@ void draw_x_axis(const canvas *on, int64_t group, int marks, int mark_width, con
             column += fprintf(on->stream, "%*s", start - column + length, text);
     }
     putc('\n', on->stream);
-}
-
-int64_t bins_per_mark(int64_t bins, int room) {
-    const int64_t least = (bins + room - 1) / room;
-    for (int64_t group = least; group < 2 * least && group < least + 1000; group++)
-        if (bins % group == 0)
-            return group;
-    return least;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_CANVAS_H
 #define CLI_OUTPUT_CANVAS_H
 
-#include "output/bins.h"
+#include "output/marks.h"
 
 enum { LEAST_WIDTH = 40, MOST_WIDTH = 300, Y_LABEL = 10 }; /* in characters */
 enum { EIGHTHS = 8 };
@@ -19,21 +19,18 @@ static inline int clamp(int value, int least, int most) {
     return value < least ? least : value > most ? most : value;
 }
 
-/* As large as the stream's terminal, if it has one. */
+/* As large as the stream's terminal, if it has one, or as wide as COLUMNS says. */
 canvas canvas_for(FILE *stream);
 /* Takes the series' ink, and starts its title with what tells it from the others. */
 void begin_series(canvas *on, const series *which);
 
-/* Ends a line with a bar of this many eighths of a character. */
-void draw_bar(const canvas *on, int eighths);
-void repeat(FILE *stream, const char *text, int times);
-/* These take NUMBER_CHARS of text, and return it. A label has the fewest digits that tell an edge
- * from its neighbour. */
-char *format_height(double height, char *text);
-char *format_label(const shown_axis *shown, int64_t edge, char *text);
+/* A name in at most `room` characters: its end, if it is longer. */
+void put_fitted(const canvas *on, const char *name, int room);
 
-/* How many adjacent bins to draw as one mark, so that at most `room` marks are needed. */
-int64_t bins_per_mark(int64_t bins, int room);
+/* Ends a line with a bar of this many eighths of a character, and a whisker out to `reach`. */
+void draw_bar(const canvas *on, int eighths, int reach);
+void repeat(FILE *stream, const char *text, int times);
+
 /* The first axis, under marks of `group` bins each. `corner` labels the foot of the other axis. */
 void draw_x_axis(const canvas *on, int64_t group, int marks, int mark_width, const char *corner);
 

@@ -5,20 +5,23 @@
 #include "output/file.h"
 
 static void write_header(FILE *stream, const bins_view *view, char separator) {
-    if (view->has_files)
-        put_name(stream, "file", "", separator);
+    if (view->file_key)
+        put_name(stream, view->file_key, "", separator);
     if (view->slice_name)
         put_name(stream, view->slice_name, "", separator);
     if (view->has_channels)
         put_name(stream, "channel", "", separator);
+    char text[NUMBER_CHARS];
     const bool joint = view->axis_count > 1;
     for (int i = 0; i < view->axis_count; i++) {
-        put_name(stream, joint ? view->axis_names[i] : "", joint ? "_lo" : "lo", separator);
-        put_name(stream, joint ? view->axis_names[i] : "", joint ? "_hi" : "hi", separator);
+        put_name(stream, joint ? axis_name(view, i, text) : "", joint ? "_lo" : "lo", separator);
+        put_name(stream, joint ? axis_name(view, i, text) : "", joint ? "_hi" : "hi", separator);
     }
-    fputs("count", stream);
-    if (view->sums)
-        fprintf(stream, "%csumw%cerror", separator, separator);
+    fputs(view->uncounted ? "sumw" : "count", stream);
+    if (view->sums && !view->uncounted)
+        put_cell(stream, separator, "sumw");
+    if (view->errors)
+        put_cell(stream, separator, "error");
     if (view->heights)
         put_cell(stream, separator, height_name(view));
     putc('\n', stream);
@@ -27,7 +30,7 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
 static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {
     const series *which = &view->series[index / view->cells];
     char text[NUMBER_CHARS];
-    if (view->has_files)
+    if (view->file_key)
         put_name(stream, which->file, "", separator);
     if (view->slice_name)
         put_key(stream, format_integer(which->slice, text), separator);
@@ -46,11 +49,14 @@ void write_bins_table(FILE *stream, const bins_view *view, char separator) {
     char text[NUMBER_CHARS];
     for (int64_t i = 0; i < view->series_count * view->cells; i++) {
         put_keys(stream, view, i, separator);
-        fputs(format_integer(view->counts[i], text), stream);
-        if (view->sums) {
-            put_cell(stream, separator, format_element(view->sum_type, view->sums, i, text));
-            put_cell(stream, separator, format_real(view->errors[i], text));
+        if (!view->uncounted) {
+            fputs(format_integer(view->counts[i], text), stream);
+            fwrite(&separator, 1, view->sums != NULL, stream);
         }
+        if (view->sums)
+            fputs(format_element(view->sum_type, view->sums, i, text), stream);
+        if (view->errors)
+            put_cell(stream, separator, format_real(view->errors[i], text));
         if (view->heights)
             put_cell(stream, separator, format_real(view->heights[i], text));
         putc('\n', stream);
@@ -64,9 +70,9 @@ void write_bins_npy(FILE *stream, const bins_view *view) {
     const int channels = view->series[view->series_count - 1].channel + 1;
     int64_t shape[BTY_MAX_AXES + 2];
     int ndim = 0;
-    if (view->has_files || view->slice_name)
-        shape[ndim++] = view->series_count / (view->has_files ? 1 : channels);
-    if (view->has_channels && !view->has_files)
+    if (view->file_key || view->slice_name)
+        shape[ndim++] = view->series_count / (view->file_key ? 1 : channels);
+    if (view->has_channels && !view->file_key)
         shape[ndim++] = channels;
     for (int i = 0; i < view->axis_count; i++)
         shape[ndim++] = view->axes[i].axis->bins;

@@ -61,14 +61,14 @@ static void draw_tally(const canvas *on, const tally *shown) {
     for (int64_t i = 0; i < shown->length; i++) {
         fprintf(on->stream, "%*s  %*" PRId64 " ", value_width, format_value(shown, i, text),
                 count_width, shown->counts[i]);
-        draw_bar(on, clamp((int)lround((double)shown->counts[i] / (double)top * room), 1, room));
+        draw_bar(on, clamp((int)lround((double)shown->counts[i] / (double)top * room), 1, room), 0);
         check_output(on->stream);
     }
 }
 
 void plot_tallies(const pool_table *table, const tally *tallies, int count) {
     canvas on = canvas_for(table->stream);
-    on.view = &(bins_view){.has_files = table->has_files,
+    on.view = &(bins_view){.file_key = table->has_files ? "file" : NULL,
                            .slice_name = table->has_pages ? "page" : NULL,
                            .has_channels = table->has_channels};
     for (const tally *shown = tallies; shown < tallies + count; shown++) {

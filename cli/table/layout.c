@@ -88,7 +88,7 @@ static row_kind kind_of(const study *table, const sampled_row *row) {
     return names > values ? HEADING : values > 0 ? DATA : UNTELLING;
 }
 
-/* The header is the row that -c names a column in, or else the last heading above the data. */
+/* The header is the last row above the data that -c names a column in, or else the last heading. */
 static void find_header(study *table) {
     const table_sample *sample = &table->sample;
     const options *given = table->self->given;
@@ -97,15 +97,13 @@ static void find_header(study *table) {
         bool named = false;
         for (int k = 0; k < given->column_count; k++)
             named = named || names_column(table, row->start, given->columns[k]);
-        const bool repeated = table->header_is_sure && i == table->header + 1 &&
-                              kind_of(table, &sample->rows[table->header]) != HEADING;
-        if (named && spans_the_columns(table, row) && (!table->header_is_sure || repeated)) {
+        if (table->header_is_sure && kind_of(table, row) == DATA)
+            return;
+        if (named && spans_the_columns(table, row)) {
             table->header = i;
             table->first_data = i + 1;
             table->header_is_sure = true;
         }
-        if (table->header_is_sure && i > table->header)
-            return;
     }
     for (int i = 0; !table->header_is_sure && i < sample->count; i++) {
         const row_kind kind = kind_of(table, &sample->rows[i]);

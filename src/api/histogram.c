@@ -152,7 +152,8 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
         return BTY_FAIL(context, BTY_ERROR_MISMATCH,
                         "the histograms have %" PRId64 " and %" PRId64 " slices", a->grid.slices,
                         b->grid.slices);
-    if (a->weighting != b->weighting || a->sum_count != b->sum_count)
+    if ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
+        a->sum_count != b->sum_count)
         return BTY_FAIL(context, BTY_ERROR_MISMATCH, "one histogram has %s and the other %s",
                         weighting_text(a), weighting_text(b));
     for (int i = 0; i < a->grid.axis_count; i++) {
@@ -164,7 +165,7 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
     return BTY_OK;
 }
 
-static bty_u128 count_samples(const bty_histogram *histogram) {
+bty_u128 bty_count_samples(const bty_histogram *histogram) {
     bty_u128 total = 0;
     for (int64_t i = 0; i < bty_total_cells(histogram); i++)
         total += histogram->tallies[BTY_HOST].counts[i];
@@ -182,7 +183,7 @@ bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
     BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
     BTY_TRY(bty_gather_tallies(context, other, BTY_HOST));
     /* Filling cannot reach this, but merging can double a histogram again and again. */
-    if (count_samples(histogram) + count_samples(other) > INT64_MAX)
+    if (bty_count_samples(histogram) + bty_count_samples(other) > INT64_MAX)
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
                         "the merged histogram would hold 2^63 samples or more");
     return bty_add_tally(context, histogram, &other->tallies[BTY_HOST]);

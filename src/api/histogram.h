@@ -36,6 +36,13 @@ static inline size_t bty_edge_bytes(const bty_axis *axis) {
     return axis->kind == BTY_AXIS_INTEGER ? 0 : (size_t)(axis->bins + 1) * 8;
 }
 
+/* Of the host's tally, which exists. */
+bty_u128 bty_count_samples(const bty_histogram *histogram);
+/* Checks an array of a quantity for each bin, and says how it lies among the cells. */
+bty_status bty_lay_out_bins(bty_context *context, const bty_histogram *histogram,
+                            bty_quantity quantity, uint32_t flags, const bty_array *bins,
+                            const char *name, bty_reading *reading);
+
 /* Makes the tally in `space` exist, with at least the given windows (NULL for any). */
 bty_status bty_reserve_tally(bty_context *context, bty_histogram *histogram, bty_space space,
                              const bty_window *windows);

@@ -89,19 +89,17 @@ static bty_status take_counts(reader *in, bty_histogram *histogram) {
 }
 
 /* Reads one sum, and returns false if no weights could have given it. */
-static bool take_row(reader *in, bty_window used, uint64_t count, bool integers, int64_t *row) {
+static bool take_row(reader *in, bty_window used, bool integers, int64_t *row) {
     enum { BITS_BELOW_LEAST_DOUBLE = 32 * BTY_UNIT_DIGIT - 1074 };
     const uint64_t state = take(in, 1);
-    bool zero = state == 0;
     bool possible = state <= BTY_EXPORT_NEGATIVE;
     row[0] = (int64_t)(state & BTY_SUM_NAN);
     for (int i = 0; i < used.count; i++) {
         const int64_t digit = (int64_t)take(in, 4);
         row[1 + i] = state == BTY_EXPORT_NEGATIVE ? -digit : digit;
-        zero = zero && digit == 0;
         possible = possible && (used.first + i > 0 || digit % (1 << BITS_BELOW_LEAST_DOUBLE) == 0);
     }
-    return possible && (zero || count > 0) && !(integers && row[0]);
+    return possible && !(integers && row[0]);
 }
 
 static bty_status take_sums(reader *in, bty_histogram *histogram, int index) {
@@ -120,7 +118,7 @@ static bty_status take_sums(reader *in, bty_histogram *histogram, int index) {
     BTY_TRY(bty_reserve_tally(in->context, histogram, BTY_HOST, windows));
     const bty_tally *tally = &histogram->tallies[BTY_HOST];
     for (int64_t cell = 0; cell < cells; cell++)
-        if (!take_row(in, used, tally->counts[cell], integers,
+        if (!take_row(in, used, integers,
                       tally->sums[index].words + cell * bty_row_words(windows[index])))
             return invalid(in, "it holds a sum that no weights could give");
     return BTY_OK;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 static bty_status check_quantity(bty_context *context, const bty_histogram *histogram,
-                                 bty_quantity quantity, bty_type type) {
+                                 bty_quantity quantity, const char *name, bty_type type) {
     static const char *const names[] = {"counts", "sums", "squares", "means"};
     if ((unsigned)quantity >= BTY_COUNT_OF(names))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a quantity", (int)quantity);
@@ -17,9 +17,27 @@ static bty_status check_quantity(bty_context *context, const bty_histogram *hist
                                : type == BTY_F64 || (integers && type == BTY_I64))
         return BTY_OK;
     const char *sum_types = integers ? "i64 or f64" : "f64";
-    return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "out is %s, but these %s are read as %s",
+    return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is %s, but these %s are read as %s", name,
                     bty_type_name(type), names[quantity],
                     quantity == BTY_COUNTS ? "u64 or i64" : sum_types);
+}
+
+bty_status bty_lay_out_bins(bty_context *context, const bty_histogram *histogram,
+                            bty_quantity quantity, uint32_t flags, const bty_array *bins,
+                            const char *name, bty_reading *reading) {
+    *reading = (bty_reading){.grid = histogram->grid,
+                             .flow = flags & BTY_READ_FLOW,
+                             .as_integers = bins->type != BTY_F64,
+                             .as_means = quantity == BTY_MEANS,
+                             .lines = histogram->grid.slices,
+                             .line_length = 1,
+                             .out = bins->data};
+    for (int axis = 0; axis < histogram->grid.axis_count; axis++) {
+        reading->lines *= reading->line_length;
+        reading->line_length = histogram->grid.bins[axis] + 2 * reading->flow;
+    }
+    BTY_TRY(bty_check_output(context, bins, name, reading->lines * reading->line_length));
+    return check_quantity(context, histogram, quantity, name, bins->type);
 }
 
 /* Replaces a table of the reading with a copy of running totals. */
@@ -55,19 +73,8 @@ bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bt
     BTY_REQUIRE(context, out);
     if (flags & ~(uint32_t)(BTY_READ_FLOW | BTY_READ_CUMULATIVE))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of a read", flags);
-    bty_reading reading = {.grid = histogram->grid,
-                           .flow = flags & BTY_READ_FLOW,
-                           .as_integers = out->type != BTY_F64,
-                           .as_means = quantity == BTY_MEANS,
-                           .lines = histogram->grid.slices,
-                           .line_length = 1,
-                           .out = out->data};
-    for (int axis = 0; axis < histogram->grid.axis_count; axis++) {
-        reading.lines *= reading.line_length;
-        reading.line_length = histogram->grid.bins[axis] + 2 * reading.flow;
-    }
-    BTY_TRY(bty_check_output(context, out, "out", reading.lines * reading.line_length));
-    BTY_TRY(check_quantity(context, histogram, quantity, out->type));
+    bty_reading reading;
+    BTY_TRY(bty_lay_out_bins(context, histogram, quantity, flags, out, "out", &reading));
     BTY_TRY(bty_gather_tallies(context, histogram, out->space));
     const bty_tally *tally = &histogram->tallies[out->space];
     reading.counts = tally->counts;

@@ -4,7 +4,7 @@
 
 extern const bty_kernels bty_kernels_portable;
 
-#ifdef __x86_64__
+#ifdef BTY_X86_KERNELS
 extern const bty_kernels bty_kernels_avx2, bty_kernels_avx512;
 
 static bool has_avx2(void) {
@@ -41,7 +41,7 @@ static const bty_kernels *avx512_kernels(void) {
 #endif
 
 const bty_kernels *bty_cpu_kernels(const bty_context *context) {
-#ifdef __x86_64__
+#ifdef BTY_X86_KERNELS
     if (context->tuning.isa >= BTY_ISA_AVX512 && has_avx512())
         return avx512_kernels();
     if (context->tuning.isa >= BTY_ISA_AVX2 && has_avx2())

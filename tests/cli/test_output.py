@@ -56,7 +56,7 @@ def test_a_heat_map_shows_a_lone_sample(tool):
     shown = on_terminal(tool, "hist", "in.npy", "-c", 0, "-c", 1, columns=60, NO_COLOR="1")
     assert max(map(len, shown)) <= 60
     assert shown[1].rstrip().endswith("·")
-    assert "│█" in shown[-5]
+    assert "│█" in shown[-6]
 
 
 def test_file_names_stay_text(tool):

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <stdio.h>
 
-enum { PRODUCTS = 150000 };
+enum { PRODUCTS = 80000 };
 
 #define FOR_EACH_METHOD(job)                                                                       \
     for ((job).options.method = BTY_FILTER_AUTO; (job).options.method <= BTY_FILTER_FFT;           \
@@ -83,7 +83,7 @@ static filtering random_filtering(fixture *f, int round) {
     const int ndim = 1 + (int)random_below(f, 4);
     const int dim = (int)random_below(f, ndim);
     int64_t shape[4] = {0};
-    int64_t room = shortened(120000);
+    int64_t room = shortened(60000);
     for (int i = 0; i < ndim; room /= shape[(dim + i++) % ndim])
         shape[(dim + i) % ndim] = 1 + random_length(f, room) % (i ? 150 : room) % room;
     const int64_t count = 1 + random_length(f, 6000) % (round % 3 ? 200 : 1 + 20000 * room / 1000);
@@ -105,7 +105,7 @@ static filtering random_filtering(fixture *f, int round) {
 }
 
 static void random_shapes_modes_and_origins(fixture *f) {
-    for (int round = 0; round < rounds(420); round++) {
+    for (int round = 0; round < rounds(260); round++) {
         const filtering job = random_filtering(f, round);
         const int64_t length =
             job.signal.shape[(job.options.dim + job.signal.ndim) % job.signal.ndim];

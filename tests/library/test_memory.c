@@ -131,6 +131,29 @@ static void sort_and_select(fixture *f, ledger *books, const scenario *s) {
         assert_true(value_at(&sorted, i) == value_at(s->samples, i / 100));
 }
 
+static void filter_by_each_method(fixture *f, ledger *books, const scenario *s) {
+    const bty_array signal = on_target(f, s->samples[0]);
+    const bty_array out = new_output(f, BTY_F64, signal.shape[0]);
+    bty_filter *filter = NULL;
+    RETRY(f, bty_filter_create(f->context, &s->weights, &filter));
+    hold_filter(f, filter);
+    for (bty_filter_options how = BTY_INIT(how); how.method <= BTY_FILTER_FFT; how.method++) {
+        RETRY(f, bty_convolve(f->context, &signal, filter, &how, &out));
+        const bty_array result = on_host(f, &out);
+        assert_true(value_at(&result, 1) == 6 && value_at(&result, 2) == 0);
+    }
+    assert_true(books->peak < (size_t)(f->space == BTY_HOST ? 8 : 80) << 20);
+}
+
+/* Also shows that memory does not follow the signal. */
+static void running_out_while_filtering(fixture *f) {
+    scenario s = {.samples = {new_vector(f, BTY_I32, shortened(2000000))},
+                  .weights = new_vector(f, BTY_I32, 40)};
+    set_bits(s.samples, 0, 2);
+    set_bits(&s.weights, 1, 3);
+    fail_each_allocation(f, &s, filter_by_each_method);
+}
+
 static void running_out_while_sorting(fixture *f) {
     for (int shift = 0; shift <= 40; shift += 40) {
         const scenario s = {.samples = {new_vector(f, BTY_I64, 10000)}};
@@ -192,6 +215,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(running_out_with_weights, ONCE | GPU | STAGED),
         TEST(running_out_with_many_bins, ONCE | GPU),
+        TEST(running_out_while_filtering, ONCE | GPU | STAGED),
         TEST(running_out_while_sorting, ONCE | GPU | STAGED),
         TEST(a_sort_needs_its_range_or_one_copy, ONCE | GPU),
         TEST(scratch_is_bounded, ONCE | GPU),

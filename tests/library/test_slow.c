@@ -1,4 +1,5 @@
 /* More than 2^32 samples, and 2^28 bins. */
+#include "filter_oracle.h"
 #include "keys.h"
 #include "oracle.h"
 
@@ -90,6 +91,45 @@ static void weights_past_32_bits(fixture *f) {
     assert_true(*sum == 65537.0 * 65536 * UINT32_MAX);
 }
 
+/* Filters `length` bytes at the end of a signal of 2^32 + 7, whose last is 1 and the rest 0. */
+static void filter_the_end(fixture *f, int64_t length) {
+    const int64_t total = (INT64_C(1) << 32) + 7;
+    char *bytes = target_memory(f, (size_t)total);
+    bench_platform_of(f->space, 0)->copy(bytes + total - 1, "\1", 1);
+    const bty_array before = bty_vector(bytes, BTY_U8, f->space, total - length);
+    const bty_array signal = bty_vector(bytes + total - length, BTY_U8, f->space, length);
+    float *out = target_memory(f, (size_t)length * sizeof *out);
+    const bty_array result = bty_vector(out, BTY_F32, f->space, length);
+    const bty_array taps = VECTOR(f, BTY_F32, 1, 2, 3);
+    bty_filter *filter = new_filter(f, &taps);
+    for (bty_filter_method method = BTY_FILTER_DIRECT; method <= BTY_FILTER_FFT; method++) {
+        const bty_filter_options options = {sizeof options, .method = method, .before = &before};
+        float end[4];
+        assert_ok(f, bty_correlate(f->context, &signal, filter, &options, &result));
+        fetch(f, end, out + length - 4, sizeof end);
+        for (int i = 0; i < 4; i++)
+            assert_true(fabsf(end[i] - (float)((4 - i) % 4)) < 1e-5F);
+    }
+}
+
+static void a_slice_past_32_bits(fixture *f) {
+    filter_the_end(f, 100000);
+}
+
+/* This takes 21 GB. */
+static void a_signal_past_32_bits(fixture *f) {
+    filter_the_end(f, (INT64_C(1) << 32) + 7);
+}
+
+static void a_million_taps(fixture *f) {
+    const filtering job = {
+        new_vector(f, BTY_I16, 3000017), new_vector(f, BTY_I16, 1000003), BTY_F64, true, {0}};
+    scatter(f, &job.signal, DIST_UNIFORM, -32768, 32767);
+    scatter(f, &job.taps, DIST_UNIFORM, -32768, 32767);
+    const bty_array out = filter_whole(f, &job);
+    check_filtered(f, &job, &out, 0, 30000000);
+}
+
 static void a_quarter_of_a_billion_bins(fixture *f) {
     enum { BINS = 1 << 28, LENGTH = 1 << 24 };
     const scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, LENGTH));
@@ -116,6 +156,9 @@ int main(int argc, char **argv) {
         TEST(radix_sort_past_32_bits, GPU),
         TEST(wide_samples_past_32_bits, CPUS | GPU),
         TEST(weights_past_32_bits, ONCE | GPU),
+        TEST(a_slice_past_32_bits, ONCE | GPU),
+        TEST(a_signal_past_32_bits, GPU),
+        TEST(a_million_taps, ONCE | GPU),
         TEST(a_quarter_of_a_billion_bins, ONCE | GPU),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);

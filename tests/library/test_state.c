@@ -238,8 +238,40 @@ static void crafted_bytes_are_validated(fixture *f) {
     }
 }
 
+static void bins_from_elsewhere_are_added_exactly(fixture *f) {
+    const bty_axis axis = bty_integer_axis(2, 0, 1);
+    const bty_histogram_options floats = {sizeof floats, .weighting = BTY_FLOAT_WEIGHTS};
+    const bty_histogram_options integers = {sizeof integers, .weighting = BTY_INTEGER_WEIGHTS};
+    bty_histogram *total = new_histogram(f, &axis, 1, &floats);
+    bty_histogram *whole = new_histogram(f, &axis, 1, &integers);
+    const bty_array one = on_target(f, VECTOR(f, BTY_I32, 1));
+    assert_ok(f,
+              bty_histogram_fill(f->context, whole, &one,
+                                 &(bty_fill_options){sizeof(bty_fill_options), .weights = &one}));
+    assert_ok(f, bty_histogram_merge(f->context, total, whole));
+    assert_fails(f, bty_histogram_merge(f->context, whole, total), BTY_ERROR_MISMATCH, "integer");
+    const bty_array parts[] = {VECTOR(f, BTY_F64, 0x1p-1074L, 0x1p900L),
+                               VECTOR(f, BTY_F64, 0, -0x1p900L)};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        assert_ok(f, bty_histogram_add(f->context, total, BTY_SUMS, 0, &parts[i]));
+    const bty_array counts = VECTOR(f, BTY_I64, 5, 0, 2, 7);
+    const bty_array negative = VECTOR(f, BTY_I64, 1, -1);
+    assert_ok(f, bty_histogram_add(f->context, total, BTY_COUNTS, BTY_READ_FLOW, &counts));
+    assert_fails(f, bty_histogram_add(f->context, total, BTY_COUNTS, 0, &negative),
+                 BTY_ERROR_OVERFLOW, "negative");
+    assert_fails(f, bty_histogram_add(f->context, total, BTY_COUNTS, 0, &counts),
+                 BTY_ERROR_ARGUMENT, "elements");
+    assert_fails(f, bty_histogram_add(f->context, whole, BTY_SUMS, 0, parts), BTY_ERROR_ARGUMENT,
+                 "float weights");
+    assert_memory_equal(read_back(f, total, BTY_COUNTS, BTY_READ_FLOW, BTY_I64, 4),
+                        ((int64_t[]){5, 0, 3, 7}), 32);
+    assert_memory_equal(read_back(f, total, BTY_SUMS, 0, BTY_F64, 2), ((double[]){0x1p-1074, 1}),
+                        16);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
+        TEST(bins_from_elsewhere_are_added_exactly, ONCE | GPU),
         TEST(split_shuffle_and_merge, ONCE | GPU | SMALL_GPUS),
         TEST(clearing_starts_afresh, ONCE | GPU),
         TEST(merges_that_cannot_be, ONCE | GPU),

@@ -1,0 +1,65 @@
+#include "output/result.h"
+
+#include "output/file.h"
+#include "saved/uhi.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+result_form choose_result_form(const options *given, int axis_count) {
+    const int named = output_format(
+        given, (const char *const[]){"tsv", "csv", "npy", "json", "svg", "plot", NULL});
+    const bool drawn = given->log_counts || given->error_bars;
+    const bool on_terminal = !given->output && isatty(STDOUT_FILENO) && axis_count <= 2;
+    const result_form form = named >= 0             ? (result_form)named
+                             : on_terminal || drawn ? AS_PLOT
+                                                    : AS_TSV;
+    if (form >= AS_SVG && axis_count > 2)
+        misuse("a plot has one or two axes, not %d", axis_count);
+    if (given->cumulative && axis_count > 1)
+        misuse("--cumulative needs one axis, not %d", axis_count);
+    if (form == AS_JSON && (given->cumulative || given->density))
+        misuse(
+            "a saved histogram holds counts; give --cumulative and --density to 'bintally show'");
+    if (drawn && form < AS_SVG)
+        misuse("--log-counts and --error-bars are for plots and .svg");
+    if (given->error_bars && (given->cumulative || axis_count > 1))
+        misuse("--error-bars cannot go with --cumulative or two axes");
+    return form;
+}
+
+static void write_account(bty_context *context, const options *given, bty_histogram *histogram) {
+    bty_totals totals = BTY_INIT(totals);
+    check(context, bty_histogram_totals(context, histogram, BTY_ALL_SLICES, &totals));
+    char masked[48] = "";
+    if (given->mask || totals.masked > 0)
+        snprintf(masked, sizeof masked, ", %" PRIu64 " masked", totals.masked);
+    note("%" PRIu64 " samples: %" PRIu64 " in range, %" PRIu64 " below, %" PRIu64 " above, %" PRIu64
+         " missing%s",
+         totals.total, totals.in_range, totals.below, totals.above, totals.missing, masked);
+}
+
+static void show_bins(bty_context *context, FILE *stream, result_form form,
+                      bty_histogram *histogram, bins_view *view) {
+    read_bins(context, histogram, view);
+    if (form == AS_TSV || form == AS_CSV)
+        write_bins_table(stream, view, form == AS_CSV ? ',' : '\t');
+    else
+        (form == AS_PLOT ? plot_bins : form == AS_SVG ? draw_svg : write_bins_npy)(stream, view);
+    release_bins(view);
+}
+
+void write_result(bty_context *context, const options *given, FILE *stream, result_form form,
+                  bty_histogram *histogram, bins_view labels) {
+    labels.cumulative = given->cumulative != NULL;
+    labels.density = given->density != NULL;
+    labels.log_counts = given->log_counts != NULL;
+    labels.error_bars = given->error_bars != NULL;
+    if (form == AS_JSON)
+        write_uhi(context, stream, histogram, &labels);
+    else
+        show_bins(context, stream, form, histogram, &labels);
+    close_output(stream);
+    if (!labels.uncounted)
+        write_account(context, given, histogram);
+}

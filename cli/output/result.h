@@ -1,0 +1,15 @@
+/* Writes a histogram in the form that the options ask for. */
+#ifndef CLI_OUTPUT_RESULT_H
+#define CLI_OUTPUT_RESULT_H
+
+#include "output/bins.h"
+
+typedef enum result_form { AS_TSV, AS_CSV, AS_NPY, AS_JSON, AS_SVG, AS_PLOT } result_form;
+
+/* Exits with a usage error if the options do not suit one another, or so many axes. */
+result_form choose_result_form(const options *given, int axis_count);
+/* `labels` has the names and the series. Closes the stream, then accounts for the samples. */
+void write_result(bty_context *context, const options *given, FILE *stream, result_form form,
+                  bty_histogram *histogram, bins_view labels);
+
+#endif

@@ -1,0 +1,188 @@
+/* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, npy, pnm,
+ * state or uhi. The tool exits on bad input, so the linker sends that here, and its allocations
+ * too: they are freed after a refusal, and after a success none may be left. */
+#include "api/exported.h"
+#include "formats/reader.h"
+#include "output/bins.h"
+#include "saved/uhi.h"
+
+#include <jansson.h>
+#include <setjmp.h>
+#include <stdlib.h>
+
+enum { MOST_BLOCKS = 1 << 16, MOST_BYTES = 8 << 20 };
+
+static jmp_buf refusal;
+static void *blocks[MOST_BLOCKS];
+static size_t block_count;
+static source input;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+_Noreturn void __wrap__exit(int status);
+void __real_free(void *memory);
+void __wrap_free(void *memory);
+void *__wrap_allocate(size_t count, size_t size);
+void *__wrap_reallocate(void *memory, size_t count, size_t size);
+char *__wrap_copy_text(const char *text, size_t length);
+
+void __wrap__exit(int status) {
+    longjmp(refusal, status);
+}
+
+static void forget(const void *memory) {
+    for (size_t i = block_count; i-- > 0;) {
+        if (blocks[i] == memory) {
+            blocks[i] = blocks[--block_count];
+            return;
+        }
+    }
+}
+
+void __wrap_free(void *memory) {
+    forget(memory);
+    __real_free(memory);
+}
+
+void *__wrap_reallocate(void *memory, size_t count, size_t size) {
+    if ((size > 0 && count > MOST_BYTES / size) || block_count == MOST_BLOCKS)
+        longjmp(refusal, 1);
+    forget(memory);
+    return blocks[block_count++] = reallocarray(memory, count ? count : 1, size ? size : 1);
+}
+
+void *__wrap_allocate(size_t count, size_t size) {
+    return memset(__wrap_reallocate(NULL, count, size), 0, count * size);
+}
+
+char *__wrap_copy_text(const char *text, size_t length) {
+    return memcpy(allocate(length + 1, 1), text, length);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void *allocate_for_json(size_t bytes) {
+    return allocate(bytes, 1);
+}
+
+static void *allocate_for_library(void *user, size_t bytes, void *stream) {
+    (void)user, (void)stream;
+    void *memory = NULL;
+    if (bytes > MOST_BYTES / 8 || block_count == MOST_BLOCKS ||
+        posix_memalign(&memory, 64, bytes) != 0)
+        return NULL;
+    return blocks[block_count++] = memory;
+}
+
+static void release_for_library(void *user, void *memory, size_t bytes, void *stream) {
+    (void)user, (void)bytes, (void)stream;
+    free(memory);
+}
+
+/* In memory of just its size, so that reading past the end shows. */
+static source *source_of(const uint8_t *bytes, size_t length) {
+    input = source_for("input");
+    input.buffer = memcpy(allocate(length, 1), bytes, length);
+    input.capacity = input.end = length;
+    input.open = input.ended = true;
+    return &input;
+}
+
+/* The first byte chooses the options. */
+static void read_samples(const format *wanted, const uint8_t *bytes, size_t length) {
+    static const char *const columns[] = {"1", "2", "a", "b"};
+    const char *missing[] = {"-1"};
+    const unsigned choice = *bytes;
+    const options given = {.columns = {columns[choice % 4], "a"},
+                           .column_count = (int)(choice >> 2 & 3) % 3,
+                           .weight = choice & 16 ? "b" : NULL,
+                           .nodata = choice & 32 ? "2" : NULL,
+                           .decimal = choice & 64 ? "," : NULL,
+                           .na = missing,
+                           .na_count = (int)(choice >> 7),
+                           .threads = "1"};
+    source *in = source_of(bytes + 1, length - 1);
+    const format *const *found = formats;
+    while (!(*found)->recognises(in->buffer, in->end < 4096 ? in->end : 4096))
+        found++;
+    if (*found != wanted || length < 2 || bytes[1] == 0xfd || bytes[1] == 0x28)
+        longjmp(refusal, 1);
+    reader from = open_reader(in, &given, READ_ROWS);
+    volatile double sum = 0;
+    for (chunk rows; next_chunk(&from, &rows);)
+        for (const field *each = rows.fields; each < rows.fields + from.field_count; each++)
+            for (int64_t row = 0; row < rows.rows; row++)
+                sum += element_at(each->type, (const char *)each->data + row * each->stride,
+                                  from.channels - 1)
+                           .real;
+    close_reader(&from);
+    source_close(in);
+}
+
+/* With the checksum made right, or the search would never get past it. */
+static void import_state(bty_context *context, const uint8_t *bytes, size_t length) {
+    unsigned char *whole = memcpy(allocate(length + BTY_CHECKSUM_BYTES, 1), bytes, length);
+    const uint32_t checksum = bty_checksum(whole, length);
+    for (size_t i = 0; i < BTY_CHECKSUM_BYTES; i++)
+        whole[length + i] = (unsigned char)(checksum >> 8 * i);
+    bty_histogram *histogram = NULL;
+    if (bty_histogram_import(context, whole, length + BTY_CHECKSUM_BYTES, &histogram) == BTY_OK) {
+        bins_view view = {.cumulative = true};
+        read_bins(context, histogram, &view);
+        release_bins(&view);
+    }
+    bty_histogram_destroy(context, histogram);
+    free(whole);
+}
+
+static void read_saved(bty_context *context, const uint8_t *bytes, size_t length) {
+    static FILE *nowhere;
+    nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
+    json_set_alloc_funcs(allocate_for_json, free);
+    if (*bytes != '{')
+        return;
+    saved_histogram saved = read_uhi(context, source_of(bytes, length), NULL);
+    write_uhi(context, nowhere, saved.histogram, &saved.labels);
+    read_bins(context, saved.histogram, &saved.labels);
+    if (saved.labels.axis_count <= 2) {
+        saved.labels.log_counts = length % 2;
+        saved.labels.error_bars = length % 3 == 0;
+        plot_bins(nowhere, &saved.labels);
+        draw_svg(nowhere, &saved.labels);
+    }
+    release_bins(&saved.labels);
+    release_saved(context, &saved);
+}
+
+static void parse(const char *parser, const uint8_t *bytes, size_t length) {
+    const bty_context_options tracked = {
+        sizeof tracked, .host_allocator = {allocate_for_library, release_for_library, NULL}};
+    bty_context *context = NULL;
+    check(NULL, bty_context_create(&tracked, &context));
+    if (strcmp(parser, "state") == 0)
+        import_state(context, bytes, length);
+    else if (strcmp(parser, "uhi") == 0)
+        read_saved(context, bytes, length);
+    else
+        read_samples(strcmp(parser, "npy") == 0   ? &npy_format
+                     : strcmp(parser, "pnm") == 0 ? &pnm_format
+                                                  : &text_format,
+                     bytes, length);
+    bty_context_destroy(context);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
+    const char *parser = getenv("FUZZED");
+    if (!parser)
+        abort();
+    if (length == 0)
+        return 0;
+    if (setjmp(refusal) == 0) {
+        parse(parser, bytes, length);
+        if (block_count > 0)
+            abort();
+    }
+    while (block_count > 0)
+        free(blocks[block_count - 1]);
+    return 0;
+}
