@@ -16,6 +16,7 @@ from . import native
 from .array_job import ArrayJob
 from .array_peers import time_array_peers
 from .cpu_peers import Result, time_cpu_peers
+from .files import time_files
 from .filter_job import FilterJob
 from .filter_peers import time_filter_peers
 from .gpu_peers import time_gpu_peers
@@ -29,7 +30,9 @@ KINDS: dict[str, type[Job | ArrayJob]] = {"histogram": Job, "correlate": FilterJ
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scoreboard", description=__doc__)
-    parser.add_argument("table", choices=["cpu", "gpu", "host"], help="host: host data on the GPU")
+    parser.add_argument(
+        "table", choices=["cpu", "gpu", "host", "files"], help="host: host data on the GPU"
+    )
     parser.add_argument("--build", type=Path, default=Path("build-bench"))
     parser.add_argument("--rows", default="", help="a regular expression that row names must match")
     parser.add_argument("--dists", default=",".join(native.DISTRIBUTIONS[:6]))
@@ -88,6 +91,10 @@ def time_peers(
     return judged(time_other_devices(job, machines), job.answer)
 
 
+def list_peers(peers: dict[str, float]) -> str:
+    return "; ".join(f"{name} {1000 * each:.4g}" for name, each in peers.items())
+
+
 def score(
     options: argparse.Namespace, job: Job | ArrayJob, dist: str, machines: dict[str, Machine]
 ) -> bool:
@@ -118,21 +125,48 @@ def score(
         ratio = seconds / (peers.get(row.against, np.nan) if row.against else floor)
         met = ratio <= target
     times = [f"{1000 * each:.4g}" for each in (seconds, floor, peer_seconds)]
-    listed = "; ".join(f"{name} {1000 * each:.4g}" for name, each in peers.items())
     met_text = "" if np.isnan(ratio) or not target else "yes" if met else "NO"
     fields = [table, job.machine.name(), row.name, dist, job.length, *times[:2], peer, times[2]]
-    fields += [f"{ratio:.3g}", target or "", met_text, "yes" if right else "NO", listed]
+    fields += [f"{ratio:.3g}", target or "", met_text, "yes" if right else "NO", list_peers(peers)]
     print(*fields, sep="\t", flush=True)
     return right
 
 
+def score_files(options: argparse.Namespace, library: Path) -> bool:
+    machine = Machine(library, "cpu", native.HOST, options.threads or 1)
+    print(*HEADER.split(), "remark", sep="\t")
+    all_right = True
+    wanted = re.compile(options.rows).search
+    for figure in time_files(machine, wanted, options.samples or 1 << 24, options.rounds):
+        peer, seconds = min(figure.peers.items(), key=lambda each: each[1], default=("", np.nan))
+        ratio = seconds / figure.seconds
+        fields = ["files", machine.name(), figure.row, "uniform", figure.samples]
+        fields += [
+            f"{1000 * figure.seconds:.4g}",
+            "",
+            peer,
+            f"{1000 * seconds:.4g}",
+            f"{ratio:.3g}",
+        ]
+        fields += [
+            figure.target or "",
+            "" if not figure.target else "yes" if ratio >= figure.target else "NO",
+        ]
+        fields += ["yes" if figure.right else "NO", list_peers(figure.peers), figure.remark]
+        print(*fields, sep="\t", flush=True)
+        all_right &= figure.right
+    return all_right
+
+
 def main() -> int:
     options = parse_arguments()
+    library = options.build.resolve() / "libbintally_scoreboard.so"
+    if options.table == "files":
+        return 0 if score_files(options, library) else 1
     rows = {"cpu": CPU_ROWS, "gpu": GPU_ROWS, "host": HOST_ROWS}[options.table]
     devices = {"cpu": ["cpu"], "gpu": ["cuda"], "host": ["cuda", "cpu", "auto"]}[options.table]
     space = native.CUDA if options.table == "gpu" else native.HOST
     threads = options.threads or (1 if options.table == "cpu" else len(os.sched_getaffinity(0)))
-    library = options.build.resolve() / "libbintally_scoreboard.so"
     machines = {device: Machine(library, device, space, threads) for device in devices}
     for machine in machines.values():
         for setting in options.tune:

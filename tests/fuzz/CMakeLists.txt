@@ -8,5 +8,7 @@ if(CMAKE_C_COMPILER_ID MATCHES "Clang")
   target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 endif()
 target_include_directories(fuzz_parsers PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# The compiler must not assume that free() leaves the list of blocks alone.
+target_compile_options(fuzz_parsers PRIVATE -fno-builtin)
 target_link_options(fuzz_parsers PRIVATE
   LINKER:--wrap=_exit,--wrap=allocate,--wrap=reallocate,--wrap=copy_text,--wrap=free)

@@ -106,13 +106,12 @@ static void read_samples(const format *wanted, const uint8_t *bytes, size_t leng
     if (*found != wanted || length < 2 || bytes[1] == 0xfd || bytes[1] == 0x28)
         longjmp(refusal, 1);
     reader from = open_reader(in, &given, READ_ROWS);
-    volatile double sum = 0;
+
     for (chunk rows; next_chunk(&from, &rows);)
         for (const field *each = rows.fields; each < rows.fields + from.field_count; each++)
             for (int64_t row = 0; row < rows.rows; row++)
-                sum += element_at(each->type, (const char *)each->data + row * each->stride,
-                                  from.channels - 1)
-                           .real;
+                (void)element_at(each->type, (const char *)each->data + row * each->stride,
+                                 from.channels - 1);
     close_reader(&from);
     source_close(in);
 }
