@@ -8,12 +8,13 @@ add_library(bintally_tool OBJECT
   formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
   formats/plain.c formats/png.c formats/pnm.c formats/raw.c formats/reader.c formats/text.c
   formats/tiff.c formats/wav.c
-  output/array.c output/bins.c output/canvas.c output/cells.c output/file.c output/heat_map.c
+  output/array.c output/bins.c output/canvas.c output/cells.c output/estimates.c output/file.c
+  output/heat_map.c
   output/marks.c output/npy.c output/plot.c output/png.c output/result.c output/svg.c output/svg_axes.c
   output/table.c output/tallies.c output/tiff.c
   output/wav.c
   saved/base64.c saved/uhi_read.c saved/uhi_write.c
-  table/cells.c table/layout.c table/piece.c table/sample.c)
+  table/cells.c table/header.c table/layout.c table/piece.c table/sample.c)
 target_include_directories(bintally_tool PUBLIC .)
 target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
 
@@ -39,7 +40,7 @@ use_if_found(libsndfile "WAV" sndfile)
 use_if_found(libarchive "gzip, zstd, xz and .npz" libarchive zlib)
 use_if_found(jansson "reading saved histograms" jansson)
 if(TARGET PkgConfig::libtiff)
-  target_sources(bintally_tool PRIVATE formats/tiff_handle.c formats/tiff_pages.c)
+  target_sources(bintally_tool PRIVATE formats/tiff_handle.c formats/tiff_pages.c formats/tiff_stacks.c)
 endif()
 
 if(TARGET PkgConfig::jansson)

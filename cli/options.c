@@ -55,6 +55,7 @@ static const struct option_form {
     VALUE("--sep", separator),
     VALUE("--decimal", decimal),
     VALUE("--header", header),
+    FLAG("--no-comments", no_comments),
     VALUE("--like", like),
     FLAG("--log-counts", log_counts),
     FLAG("--error-bars", error_bars),

@@ -11,7 +11,8 @@ typedef struct command {
 } command;
 
 /* The options of every command that reads samples, and their help. */
-#define READING_OPTIONS " -c --dtype --nodata --na --sep --decimal --header --threads "
+#define READING_OPTIONS                                                                            \
+    " -c --dtype --nodata --na --sep --decimal --header --no-comments --threads "
 #define READING_HELP                                                                               \
     "  -c COL            this column, channel, field or member, by name or number\n"               \
     "  --dtype T         for raw files: bool, u8, i8 ... i64, f16, bf16, f32, f64; big-endian: "   \
@@ -21,6 +22,7 @@ typedef struct command {
     "  --sep S           what parts a table's columns: a character, tab, space or none\n"          \
     "  --decimal MARK    . or , where a table leaves it in doubt\n"                                \
     "  --header LINE     the line of a table's column names, or none\n"                            \
+    "  --no-comments     a line that starts with # is a row like any other\n"                      \
     "  --threads N       at most N CPU threads\n"
 #define INPUT_OPTIONS READING_OPTIONS "-o --format --device "
 #define INPUT_HELP READING_HELP "  --device D        auto, cpu, cuda or cuda:N\n"

@@ -71,8 +71,7 @@ static int copy_axes(const job *self, bty_axis *axes) {
         misuse("--like gives the bins, so it cannot go with other options for them");
     source in = source_for(given->like);
     saved_histogram saved = read_uhi(self->context, &in, NULL);
-    bty_histogram_info info = BTY_INIT(info);
-    check(self->context, bty_histogram_describe(self->context, saved.histogram, &info));
+    const bty_histogram_info info = describe_histogram(self->context, saved.histogram);
     if (info.axis_count != (given->column_count ? given->column_count : 1))
         misuse("%s has %d ax%cs; give -c once for each", given->like, info.axis_count,
                info.axis_count > 1 ? 'e' : 'i');

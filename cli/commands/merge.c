@@ -8,9 +8,7 @@
 #include <stdlib.h>
 
 static bty_histogram_info describe(bty_context *context, const saved_histogram *saved) {
-    bty_histogram_info info = BTY_INIT(info);
-    check(context, bty_histogram_describe(context, saved->histogram, &info));
-    return info;
+    return describe_histogram(context, saved->histogram);
 }
 
 static void check_series(const saved_histogram *a, const saved_histogram *b) {
@@ -22,9 +20,10 @@ static void check_series(const saved_histogram *a, const saved_histogram *b) {
         char *ours = series_label(&a->labels, &which[0]);
         char *theirs = series_label(&b->labels, &which[1]);
         if (!as_many || strcmp(ours, theirs) != 0)
-            fail("cannot merge %s and %s: they have %lld and %lld series, with '%s' against '%s'",
-                 a->name, b->name, (long long)a->labels.series_count,
-                 (long long)b->labels.series_count, ours, theirs);
+            fail("cannot merge %s and %s: their files, pages or channels differ: '%s' of %lld "
+                 "against '%s' of %lld",
+                 a->name, b->name, ours, (long long)a->labels.series_count, theirs,
+                 (long long)b->labels.series_count);
         free(ours);
         free(theirs);
     }
@@ -53,8 +52,8 @@ static bool add_foreign(bty_context *context, const saved_histogram *total,
     const bty_histogram_info theirs = describe(context, other);
     bool alike = ours.axis_count == theirs.axis_count && ours.weighting == theirs.weighting &&
                  ours.squares == theirs.squares;
-    int64_t cells = ours.slices;
-    for (int i = 0; alike && i < ours.axis_count; cells *= ours.axes[i++].bins + 2)
+    const int64_t cells = cells_read(&ours, BTY_READ_FLOW);
+    for (int i = 0; alike && i < ours.axis_count; i++)
         alike = has_like_edges(context, &ours.axes[i], &theirs.axes[i]);
     const bty_quantity last = ours.squares ? BTY_SQUARES : ours.weighting ? BTY_SUMS : BTY_COUNTS;
     for (bty_quantity each = BTY_COUNTS; alike && each <= last; each++) {
@@ -68,12 +67,31 @@ static bool add_foreign(bty_context *context, const saved_histogram *total,
     return alike;
 }
 
-static void take_float_weights(bty_context *context, saved_histogram *saved) {
+/* Integer weights become float ones. So do foreign counts, which may have been whole sums. */
+static void match_float_weights(bty_context *context, saved_histogram *saved,
+                                const saved_histogram *other) {
     const bty_histogram_info info = describe(context, saved);
+    const bty_histogram_info model = describe(context, other);
+    if (model.weighting != BTY_FLOAT_WEIGHTS || info.weighting == BTY_FLOAT_WEIGHTS ||
+        info.squares != model.squares || (info.weighting == BTY_UNWEIGHTED && !saved->foreign))
+        return;
     const bty_histogram_options how = {sizeof how, info.slices, BTY_FLOAT_WEIGHTS, info.squares};
     bty_histogram *floats = NULL;
     check(context, bty_histogram_create(context, info.axes, info.axis_count, &how, &floats));
-    check(context, bty_histogram_merge(context, floats, saved->histogram));
+    if (info.weighting == BTY_INTEGER_WEIGHTS) {
+        check(context, bty_histogram_merge(context, floats, saved->histogram));
+    } else {
+        int64_t *counts =
+            read_quantity(context, saved->histogram, BTY_COUNTS, BTY_READ_FLOW, BTY_I64);
+        const int64_t cells = cells_read(&info, BTY_READ_FLOW);
+        const bty_array sums =
+            bty_vector(allocate((size_t)cells, sizeof(double)), BTY_F64, BTY_HOST, cells);
+        for (int64_t i = 0; i < cells; i++)
+            ((double *)sums.data)[i] = (double)counts[i];
+        check(context, bty_histogram_add(context, floats, BTY_SUMS, BTY_READ_FLOW, &sums));
+        free(counts);
+        free(sums.data);
+    }
     bty_histogram_destroy(context, saved->histogram);
     saved->histogram = floats;
 }
@@ -85,9 +103,8 @@ static void add_saved(bty_context *context, saved_histogram *total, saved_histog
         other = first;
     }
     check_series(total, &other);
-    if (describe(context, total).weighting == BTY_INTEGER_WEIGHTS &&
-        describe(context, &other).weighting == BTY_FLOAT_WEIGHTS)
-        take_float_weights(context, total);
+    match_float_weights(context, total, &other);
+    match_float_weights(context, &other, total);
     if (!(other.foreign && add_foreign(context, total, &other)) &&
         bty_histogram_merge(context, total->histogram, other.histogram) != BTY_OK)
         fail("cannot merge %s and %s: %s. 'hist --like' gives a histogram the bins of another",
@@ -124,9 +141,11 @@ static void show(options *given) {
     merge(given);
 }
 
-#define SAVED_OPTIONS RESULT_OPTIONS "-c -o --format "
+#define SAVED_OPTIONS RESULT_OPTIONS "-c -p -o --format "
 #define SAVED_HELP                                                                                 \
-    "\n  -c NAME           this histogram of a file that holds several\n" RESULT_HELP "\n"
+    "\n  -c NAME           this histogram of a file that holds several\n"                          \
+    "  -p A,B,...        list estimates of these percentiles, with the bins that hold "            \
+    "them\n" RESULT_HELP "\n"
 
 const command merge_command = {
     "merge", "add saved histograms up", SAVED_OPTIONS,

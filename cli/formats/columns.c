@@ -77,8 +77,11 @@ void pick_columns(reader *self, column_list columns) {
         char text[LIST_CHARS];
         self->picks[i] = find_column(self, columns, given->columns[i]);
         if (self->picks[i] == ABSENT)
-            fail("%s has no column '%s'; it has %s", self->in->name, given->columns[i],
-                 list_columns(columns, text));
+            fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns[i],
+                 list_columns(columns, text),
+                 self->format == &text_format && !columns.names
+                     ? " and no header. --sep and --header say how a table is laid out"
+                     : "");
     }
     const int weights = given->weight ? find_column(self, columns, given->weight) : ABSENT;
     self->has_weights = weights != ABSENT;

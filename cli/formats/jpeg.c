@@ -26,10 +26,17 @@ static void on_error(j_common_ptr jpeg) {
     fail("%s: damaged or unsupported JPEG: %s", ((source *)jpeg->client_data)->name, text);
 }
 
-/* After any other warning, libjpeg makes samples up. */
+/* Some cameras pad between segments, and before the end. After any warning not named here, libjpeg
+ * makes samples up. */
 static void on_message(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
-    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
+    const struct jpeg_decompress_struct *reading = (j_decompress_ptr)jpeg;
+    const bool padding = code == JWRN_EXTRANEOUS_DATA &&
+                         (reading->input_scan_number == 0 || jpeg->err->msg_parm.i[1] == JPEG_EOI);
+    if (padding && reading->input_scan_number > 0)
+        note("%s has spare bytes before its end: padding, or a sign of damage",
+             ((source *)jpeg->client_data)->name);
+    if (level < 0 && !padding && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
         code != JWRN_NOT_SEQUENTIAL)
         on_error(jpeg);
 }

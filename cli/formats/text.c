@@ -15,6 +15,7 @@ typedef struct parser {
     table_layout layout;
     int64_t line; /* at which the next text starts */
     int threads;
+    int64_t rows, skipped, skipped_last; /* so far, as in a piece */
     piece pieces[MOST_PIECES];
     int count, current;
     int64_t row; /* of the current piece, the next to hand out */
@@ -57,6 +58,8 @@ static void open_text(reader *self) {
     if (is_utf16(head, length))
         fail("%s looks like UTF-16: save it as UTF-8, or if it is raw binary, give --dtype",
              self->in->name);
+    if (starts_with(head, length, "{\"") || starts_with(head, length, "{\n"))
+        fail("%s looks like JSON; a saved histogram is read by 'bintally show'", self->in->name);
     if (starts_with(head, length, "\xef\xbb\xbf"))
         source_skip(self->in, 3);
     bool last = false;
@@ -71,15 +74,14 @@ static const char *advice_on(const table_layout *layout, const piece *faulty) {
     const span cell = faulty->faulty_cell;
     const char mark = layout->marks[layout->field_of[faulty->faulty_column]];
     number value;
+    if (mark == ',' && read_number(cell, '.', &value))
+        return "has a point among decimal commas; remove any grouping of digits, or give --decimal";
     if (read_number(cell, ',', &value) || read_number(cell, '.', &value))
-        return mark == ','
-                   ? "this table has decimal commas; remove any grouping of digits, or give "
-                     "--decimal '.'"
-                   : "remove any grouping of digits, or give the decimal mark with --decimal";
+        return "is in doubt; remove any grouping of digits, or give its mark with --decimal";
     for (const char *at = cell.begin; layout->columns == 1 && at < cell.end; at++)
         if (*at == ',' || *at == ';' || *at == ' ' || *at == '\t')
-            return "the first rows hold one number each; give --sep if there are several columns";
-    return "correct it, or count such values as missing with --na";
+            return "is not one number, as the first rows are; give --sep for several columns";
+    return "is not a number; correct it, or count such values as missing with --na";
 }
 
 static _Noreturn void report(const reader *self, const piece *faulty) {
@@ -90,8 +92,13 @@ static _Noreturn void report(const reader *self, const piece *faulty) {
     if (layout->columns > 1)
         snprintf(column, sizeof column, " in column %d", faulty->faulty_column + 1);
     if (faulty->fault == NOT_A_NUMBER)
-        fail("%s, line %" PRId64 ": '%.*s'%s is not a number; %s", self->in->name, state->line,
-             quoted_length(text), text.begin, column, advice_on(layout, faulty));
+        fail("%s, line %" PRId64 ": '%.*s'%s %s", self->in->name, state->line, quoted_length(text),
+             text.begin, column, advice_on(layout, faulty));
+    if (faulty->fault == ROW_OR_COMMENT)
+        fail("%s, line %" PRId64
+             ": '%.*s' could be a row or a comment; give --no-comments, or put a "
+             "space after the #",
+             self->in->name, state->line, quoted_length(text), text.begin);
     if (faulty->fault == WRONG_CELL_COUNT)
         fail("%s, line %" PRId64
              ": '%.*s' has %d cells, but other rows have %d; correct it, make it "
@@ -136,6 +143,9 @@ static bool parse_more(reader *self) {
         const piece *each = &state->pieces[state->count++];
         state->line += each->text.line;
         reached = each->text.at;
+        state->rows += each->rows;
+        state->skipped += each->skipped;
+        state->skipped_last = each->skipped_last + (each->rows ? 0 : state->skipped_last);
         const bool may_close_later = each->fault == OPEN_QUOTE && !last && reached > text.at;
         if (each->fault && !may_close_later)
             report(self, each);
@@ -143,6 +153,22 @@ static bool parse_more(reader *self) {
     source_skip(self->in, (size_t)(reached - text.at));
     state->current = 0;
     return count > 0;
+}
+
+/* A blank row may have stood for a missing value, and a quote in TSV may not have been meant as
+ * one.
+ */
+static void mention_other_lines(const reader *self) {
+    const parser *state = self->state;
+    const int64_t among = state->skipped - state->skipped_last;
+    const int64_t quoted =
+        state->line - state->layout.first_row.line - state->rows - state->skipped;
+    if (among > 0 && !(self->flags & READ_QUIETLY))
+        note("%s: skipped %" PRId64 " blank or comment line%s among the rows", self->in->name,
+             among, among > 1 ? "s" : "");
+    if (quoted > 0 && state->layout.first_row.separator == '\t' && !(self->flags & READ_QUIETLY))
+        note("%s: quotes join %" PRId64 " line%s to the row above", self->in->name, quoted,
+             quoted > 1 ? "s" : "");
 }
 
 static bty_type type_of_kind(unsigned kind) {
@@ -167,8 +193,10 @@ static bool next_rows(reader *self, chunk *out) {
     while (state->current == state->count || state->row == state->pieces[state->current].rows) {
         state->row = 0;
         state->current += state->current < state->count;
-        if (state->current == state->count && !parse_more(self))
+        if (state->current == state->count && !parse_more(self)) {
+            mention_other_lines(self);
             return false;
+        }
     }
     const piece *from = &state->pieces[state->current];
     out->rows = from->rows - state->row;

@@ -105,9 +105,16 @@ static void read_strips(reader *self, const plane *from, uint32_t rows) {
     const size_t bytes = stored_row_bytes(from, from->page->width);
     require_tiff(from->handle, (size_t)TIFFScanlineSize(tiff) == bytes);
     char *stored = reserve(&state->stored, bytes);
+    const size_t size = from->page->bits / 8U;
     for (uint32_t row = 0; row < rows; row++) {
-        require_tiff(from->handle,
-                     TIFFReadScanline(tiff, stored, state->row + row, from->sample) > 0);
+        if (!from->page->pixels) {
+            require_tiff(from->handle,
+                         TIFFReadScanline(tiff, stored, state->row + row, from->sample) > 0);
+        } else {
+            memcpy(stored, self->in->buffer + from->page->pixels + (state->row + row) * bytes,
+                   bytes);
+            swap_bytes(stored, size, TIFFIsByteSwapped(tiff) ? bytes / size : 0);
+        }
         place_pixels(self, from, stored, (size_t)row * from->page->width, from->page->width);
     }
 }
@@ -120,6 +127,10 @@ static void read_tiles(reader *self, const plane *from, uint32_t rows) {
     require_tiff(from->handle, (size_t)TIFFTileSize(tiff) == row_bytes * page->tile_height);
     char *stored = reserve(&state->stored, row_bytes * page->tile_height);
     for (size_t x = 0; x < page->width; x += page->tile_width) {
+        if (TIFFGetStrileByteCount(
+                tiff, TIFFComputeTile(tiff, (uint32_t)x, state->row, 0, from->sample)) == 0)
+            fail("%s lacks some of its tiles: it is damaged, or must be saved without SPARSE_OK",
+                 self->in->name);
         require_tiff(from->handle,
                      TIFFReadTile(tiff, stored, (uint32_t)x, state->row, 0, from->sample) > 0);
         const size_t count =

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { GDAL_NODATA = 42113, MOST_CHANNELS = 4096 };
+enum { GDAL_NODATA = 42113 };
 
 tiff_page describe_tiff_page(const tiff_handle *self) {
     TIFF *tiff = self->tiff;
@@ -26,6 +26,9 @@ tiff_page describe_tiff_page(const tiff_handle *self) {
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         page.photometric = PHOTOMETRIC_RGB;
     }
+    uint32_t depth = 1;
+    if (TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth) && depth != 1)
+        fail("%s has pages that are volumes; save it with a page for each plane", self->in->name);
     uint16_t subsampling[2] = {1, 1};
     if (page.photometric == PHOTOMETRIC_YCBCR)
         TIFFGetFieldDefaulted(tiff, TIFFTAG_YCBCRSUBSAMPLING, &subsampling[0], &subsampling[1]);
@@ -48,15 +51,6 @@ static bty_type type_of(const reader *self, const tiff_page *page) {
     return kind == SAMPLEFORMAT_IEEEFP
                ? floats[size_bits]
                : (bty_type)(BTY_U8 + 2 * size_bits + (kind == SAMPLEFORMAT_INT));
-}
-
-/* The number after `key` in ImageJ's description, or else 1. */
-static int64_t imagej_number(TIFF *tiff, const char *key) {
-    const char *text = NULL;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, "ImageJ=", 7) != 0)
-        return 1;
-    text = strstr(text, key);
-    return text ? strtoll(text + strlen(key), NULL, 10) : 1;
 }
 
 /* Whether the tag comes with a count depends on whether this libtiff knows it. */
@@ -95,7 +89,7 @@ static void find_pages(tiff_handle *handle, tiff_contents *found) {
         if (found->count == room)
             found->pages =
                 reallocate(found->pages, (size_t)(room = 2 * room + 1), sizeof *found->pages);
-        if (found->count == 0 || !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
+        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
             found->pages[found->count++] = describe_tiff_page(handle);
         more = !TIFFLastDirectory(handle->tiff);
         if (more)
@@ -129,29 +123,31 @@ static bool check_pages(const reader *self, const tiff_contents *found) {
 }
 
 tiff_contents list_tiff_pages(reader *self, tiff_handle *handle) {
-    const tiff_page first = describe_tiff_page(handle);
-    const int colours = colours_of(handle->tiff, &first);
-    const int64_t images = imagej_number(handle->tiff, "\nimages=");
-    const int64_t channels = first.samples == 1 ? imagej_number(handle->tiff, "\nchannels=") : 1;
-    read_nodata(self, handle->tiff);
-    tiff_contents found = {0};
+    tiff_contents found = {.channel_pages = 1};
     find_pages(handle, &found);
-    if (first.samples > MOST_CHANNELS || channels > MOST_CHANNELS || channels < 1)
-        fail("%s claims an impossible number of channels; the most is %d", self->in->name,
-             MOST_CHANNELS);
-    if ((first.samples == 1 && images > found.count) || found.count % channels != 0)
-        fail("%s lists %" PRId64 " of the %" PRId64
-             " images that ImageJ describes: it is cut short, "
-             "or over 4 GiB and must be saved as a BigTIFF",
-             self->in->name, found.count, images);
-    found.channel_pages = (int)channels;
+    if (found.count == 0)
+        fail("%s lists only overviews and masks; a camera's raw image is not read", self->in->name);
+    const tiff_page first = *found.pages;
+    if (TIFFCurrentDirOffset(handle->tiff) != first.offset)
+        require_tiff(handle, TIFFSetSubDirectory(handle->tiff, first.offset));
+    const int colours = colours_of(handle->tiff, &first);
+    read_nodata(self, handle->tiff);
+    arrange_stack(self, handle, &found);
+    const int channels = found.channel_pages;
+    if (first.samples > MOST_TIFF_CHANNELS)
+        fail("%s claims %d channels; the most is %d", self->in->name, first.samples,
+             MOST_TIFF_CHANNELS);
     self->channel_pages = channels > 1 && !picks_columns(self);
     self->white_is_zero = first.photometric == PHOTOMETRIC_MINISWHITE;
     describe_image(self, type_of(self, &first), first.height, first.width,
                    first.samples * found.channel_pages, channels > 1 ? 0 : colours);
-    if (first.photometric == PHOTOMETRIC_PALETTE)
+    if (first.photometric == PHOTOMETRIC_PALETTE && !is_from_imagej(handle->tiff))
         mention_palette(self);
     const bool one_size = check_pages(self, &found);
+    if (!one_size && !(self->flags & READ_QUIETLY))
+        note(
+            "%s has pages of several sizes; if some are overviews, take them apart with --per page",
+            self->in->name);
     self->pages = found.count / channels;
     if (self->pages > 1) {
         memcpy(self->shape, (int64_t[]){self->pages, first.height, first.width},

@@ -61,7 +61,9 @@ static bool is_cut_short(const source *in) {
         else if (is_data && (size | 0x80000fff) == UINT32_MAX)
             return false;
         if (is_data)
-            return size > in->end - at - 8;
+            return size > in->end - at - 8 ||
+                   (size == 0 && in->end - at > 8 &&
+                    !starts_with(in->buffer + at + 8, in->end - at - 8, "LIST"));
         at += 8 + size + size % 2;
     }
     return true;
@@ -72,7 +74,7 @@ static void open_wav(reader *self) {
     decoder *state = self->state = allocate(1, sizeof *state);
     source_load_all(self->in);
     if (is_cut_short(self->in))
-        fail("%s: the WAV file is cut short", self->in->name);
+        fail("%s: the WAV file is cut short, or its header was never finished", self->in->name);
     state->file = sf_open_virtual(&access, SFM_READ, &state->info, self->in);
     if (!state->file)
         fail("%s: damaged or unsupported WAV: %s", self->in->name, sf_strerror(NULL));

@@ -46,7 +46,8 @@ const array_form *choose_array_form(const options *given, bool media) {
                                        &csv_form, &png_form, &tiff_form, &tiff_form, &wav_form};
     const int named = output_format(given, names);
     if (named < 0)
-        return given->output && strcmp(given->output, "-") != 0 ? &raw_form : &tsv_form;
+        return given->output && strcmp(given->output, "-") != 0 && given->dtype ? &raw_form
+                                                                                : &tsv_form;
     if (forms[named]->missing_package)
         fail_without(names[named], "write this format", forms[named]->missing_package);
     return forms[named];

@@ -30,7 +30,7 @@ typedef struct array_form {
 
 extern const array_form tsv_form, csv_form, png_form, tiff_form, wav_form;
 
-/* From --format or the extension of -o. Without either, a file is raw and standard output text.
+/* From --format or the extension of -o. Without either it is text, or with --dtype a file is raw.
  * With `media`, images and sounds are allowed. */
 const array_form *choose_array_form(const options *given, bool media);
 

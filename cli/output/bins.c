@@ -3,13 +3,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
-                    uint32_t flags, bty_type type) {
+int64_t cells_read(const bty_histogram_info *info, uint32_t flags) {
+    int64_t length = info->slices;
+    for (int i = 0; i < info->axis_count; i++)
+        length *= info->axes[i].bins + (flags & BTY_READ_FLOW ? 2 : 0);
+    return length;
+}
+
+bty_histogram_info describe_histogram(bty_context *context, const bty_histogram *histogram) {
     bty_histogram_info info = BTY_INIT(info);
     check(context, bty_histogram_describe(context, histogram, &info));
-    int64_t length = info.slices;
-    for (int i = 0; i < info.axis_count; i++)
-        length *= info.axes[i].bins + (flags & BTY_READ_FLOW ? 2 : 0);
+    return info;
+}
+
+void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
+                    uint32_t flags, bty_type type) {
+    const bty_histogram_info info = describe_histogram(context, histogram);
+    const int64_t length = cells_read(&info, flags);
     const bty_array out = bty_vector(allocate((size_t)length, 8), type, BTY_HOST, length);
     const bty_status status = bty_histogram_read(context, histogram, quantity, flags, &out);
     if (status == BTY_ERROR_OVERFLOW)
@@ -56,8 +66,7 @@ static void derive_heights(const bins_view *view, int64_t first) {
 }
 
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) {
-    bty_histogram_info info = BTY_INIT(info);
-    check(context, bty_histogram_describe(context, histogram, &info));
+    const bty_histogram_info info = describe_histogram(context, histogram);
     view->axis_count = info.axis_count;
     view->cells = 1;
     for (int i = 0; i < info.axis_count; i++) {

@@ -41,6 +41,9 @@ typedef struct bins_view {
 /* Reads the histogram. The caller has set the names, the series and the flags. */
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view);
 void release_bins(bins_view *view);
+bty_histogram_info describe_histogram(bty_context *context, const bty_histogram *histogram);
+/* How many numbers a read with these flags gives. */
+int64_t cells_read(const bty_histogram_info *info, uint32_t flags);
 /* One quantity of every cell, in 64 bits. The caller frees it. */
 void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
                     uint32_t flags, bty_type type);
@@ -58,7 +61,14 @@ char *series_label(const bins_view *view, const series *which);
 void locate_cell(const bins_view *view, int64_t cell, int64_t *bins);
 char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]);
 
+/* The first cells of a table's header and of its rows, which tell the series apart. */
+void put_series_header(FILE *stream, const bins_view *view, char separator);
+void put_series_keys(FILE *stream, const bins_view *view, const series *which, char separator);
+
 void write_bins_table(FILE *stream, const bins_view *view, char separator);
+/* Of one axis, for the percentiles that `percentages` lists. */
+void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogram,
+                     const bins_view *view, const char *percentages, char separator);
 void write_bins_npy(FILE *stream, const bins_view *view);
 void plot_bins(FILE *stream, const bins_view *view);
 void draw_svg(FILE *stream, const bins_view *view);

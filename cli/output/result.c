@@ -10,7 +10,8 @@ result_form choose_result_form(const options *given, int axis_count) {
     const int named = output_format(
         given, (const char *const[]){"tsv", "csv", "npy", "json", "svg", "plot", NULL});
     const bool drawn = given->log_counts || given->error_bars;
-    const bool on_terminal = !given->output && isatty(STDOUT_FILENO) && axis_count <= 2;
+    const bool on_terminal =
+        !given->output && isatty(STDOUT_FILENO) && axis_count <= 2 && !given->percentiles;
     const result_form form = named >= 0             ? (result_form)named
                              : on_terminal || drawn ? AS_PLOT
                                                     : AS_TSV;
@@ -21,6 +22,9 @@ result_form choose_result_form(const options *given, int axis_count) {
     if (form == AS_JSON && (given->cumulative || given->density))
         misuse(
             "a saved histogram holds counts; give --cumulative and --density to 'bintally show'");
+    if (given->percentiles &&
+        (form > AS_CSV || axis_count > 1 || given->cumulative || given->density))
+        misuse("-p writes a table for one axis, and cannot go with --cumulative or --density");
     if (drawn && form < AS_SVG)
         misuse("--log-counts and --error-bars are for plots and .svg");
     if (given->error_bars && (given->cumulative || axis_count > 1))
@@ -39,10 +43,13 @@ static void write_account(bty_context *context, const options *given, bty_histog
          totals.total, totals.in_range, totals.below, totals.above, totals.missing, masked);
 }
 
-static void show_bins(bty_context *context, FILE *stream, result_form form,
+static void show_bins(bty_context *context, const options *given, FILE *stream, result_form form,
                       bty_histogram *histogram, bins_view *view) {
     read_bins(context, histogram, view);
-    if (form == AS_TSV || form == AS_CSV)
+    if (given->percentiles)
+        write_estimates(context, stream, histogram, view, given->percentiles,
+                        form == AS_CSV ? ',' : '\t');
+    else if (form == AS_TSV || form == AS_CSV)
         write_bins_table(stream, view, form == AS_CSV ? ',' : '\t');
     else
         (form == AS_PLOT ? plot_bins : form == AS_SVG ? draw_svg : write_bins_npy)(stream, view);
@@ -58,7 +65,7 @@ void write_result(bty_context *context, const options *given, FILE *stream, resu
     if (form == AS_JSON)
         write_uhi(context, stream, histogram, &labels);
     else
-        show_bins(context, stream, form, histogram, &labels);
+        show_bins(context, given, stream, form, histogram, &labels);
     close_output(stream);
     if (!labels.uncounted)
         write_account(context, given, histogram);

@@ -4,13 +4,17 @@
 #include "output/cells.h"
 #include "output/file.h"
 
-static void write_header(FILE *stream, const bins_view *view, char separator) {
+void put_series_header(FILE *stream, const bins_view *view, char separator) {
     if (view->file_key)
         put_name(stream, view->file_key, "", separator);
     if (view->slice_name)
         put_name(stream, view->slice_name, "", separator);
     if (view->has_channels)
         put_name(stream, "channel", "", separator);
+}
+
+static void write_header(FILE *stream, const bins_view *view, char separator) {
+    put_series_header(stream, view, separator);
     char text[NUMBER_CHARS];
     const bool joint = view->axis_count > 1;
     for (int i = 0; i < view->axis_count; i++) {
@@ -27,8 +31,7 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
     putc('\n', stream);
 }
 
-static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {
-    const series *which = &view->series[index / view->cells];
+void put_series_keys(FILE *stream, const bins_view *view, const series *which, char separator) {
     char text[NUMBER_CHARS];
     if (view->file_key)
         put_name(stream, which->file, "", separator);
@@ -36,6 +39,11 @@ static void put_keys(FILE *stream, const bins_view *view, int64_t index, char se
         put_key(stream, format_integer(which->slice, text), separator);
     if (view->has_channels)
         put_key(stream, format_integer(which->channel, text), separator);
+}
+
+static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {
+    put_series_keys(stream, view, &view->series[index / view->cells], separator);
+    char text[NUMBER_CHARS];
     int64_t bins[BTY_MAX_AXES];
     locate_cell(view, index, bins);
     for (int i = 0; i < view->axis_count; i++) {

@@ -120,8 +120,7 @@ static bool has_same_edges(bty_context *context, const bty_axis *own, const bty_
 
 static bool agrees(bty_context *context, bty_histogram *state, const contents *shown) {
     const uhi_layout *layout = &shown->layout;
-    bty_histogram_info info = BTY_INIT(info);
-    check(context, bty_histogram_describe(context, state, &info));
+    const bty_histogram_info info = describe_histogram(context, state);
     bool same = info.slices == layout->slices && info.axis_count == layout->axis_count &&
                 !info.squares == !shown->variances;
     for (int i = 0; same && i < info.axis_count; i++)
@@ -144,8 +143,7 @@ static void import_state(bty_context *context, json_t *own, const contents *show
     require(context, out->name, bty_histogram_import(context, bytes, length, &out->histogram));
     free(bytes);
     if (agrees(context, out->histogram, shown)) {
-        bty_histogram_info info = BTY_INIT(info);
-        check(context, bty_histogram_describe(context, out->histogram, &info));
+        const bty_histogram_info info = describe_histogram(context, out->histogram);
         out->labels.uncounted = info.weighting && json_is_false(json_object_get(own, "counted"));
         return;
     }

@@ -175,8 +175,7 @@ static void put_state(bty_context *context, FILE *stream, bty_histogram *histogr
 
 void write_uhi(bty_context *context, FILE *stream, bty_histogram *histogram,
                const bins_view *labels) {
-    bty_histogram_info info = BTY_INIT(info);
-    check(context, bty_histogram_describe(context, histogram, &info));
+    const bty_histogram_info info = describe_histogram(context, histogram);
     shape cells = {0};
     fputs("{\"histogram\": {\n \"uhi_schema\": 1,\n \"axes\": [", stream);
     put_keys(stream, labels, &cells);

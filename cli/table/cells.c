@@ -79,20 +79,21 @@ bool is_blank_row(const cursor *text) {
     return at == text->end || ends_line(*at);
 }
 
-bool is_comment(const cursor *text) {
+/* Spreadsheets write their errors as #N/A, #DIV/0! or, in other languages, #NV and #WERT!. */
+bool is_comment(const options *given, const cursor *text) {
     cursor first = *text;
     pass_padding(&first);
-    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#VALUE!",
-                                                     "#REF!", "#NUM!",   "#NAME?"};
-    if (first.at == first.end || *first.at != '#')
+    if (first.at == first.end || *first.at != '#' || given->no_comments)
         return false;
-    for (size_t i = 0; i < COUNT_OF(spreadsheet_errors); i++) {
-        const size_t length = strlen(spreadsheet_errors[i]);
-        if ((size_t)(first.end - first.at) >= length &&
-            strncasecmp(first.at, spreadsheet_errors[i], length) == 0)
-            return false;
-    }
-    return true;
+    span cell;
+    first.end = peek_line(&first).end;
+    take_cell(&first, &cell);
+    const size_t length = (size_t)(cell.end - cell.begin);
+    bool capitals = length > 2 && cell.begin[1] >= 'A' && cell.begin[1] <= 'Z';
+    for (size_t i = 2; capitals && i < length; i++)
+        capitals = (cell.begin[i] >= 'A' && cell.begin[i] <= 'Z') || strchr("/0!?", cell.begin[i]);
+    return !(capitals && (length <= 4 || cell.end[-1] == '!' || cell.end[-1] == '?')) &&
+           !is_missing(given, cell);
 }
 
 bool read_number(span cell, char mark, number *value) {

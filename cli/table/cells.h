@@ -51,7 +51,7 @@ cell_end take_cell(cursor *text, span *cell);
 span peek_line(const cursor *text);
 /* Whether the line holds only blanks and separators. */
 bool is_blank_row(const cursor *text);
-bool is_comment(const cursor *text);
+bool is_comment(const options *given, const cursor *text);
 
 /* `mark` is the decimal mark. */
 bool read_number(span cell, char mark, number *value);

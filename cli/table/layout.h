@@ -15,7 +15,7 @@ typedef struct table_layout {
     /* For each field. Where the first rows do not tell, either is taken unless it could group. */
     char marks[MOST_FIELDS];
     bool numbers_can_be_missing; /* by --na */
-    bool first_is_text;          /* a full row that starts with # is then no comment */
+    bool first_is_text;          /* a whole row that starts with # may then be no comment */
 } table_layout;
 
 /* From the start of the text. Picks the reader's columns, and remarks on lines that it skips. */

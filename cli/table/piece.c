@@ -226,15 +226,22 @@ INLINE bool take_row(const table_layout *layout, piece *self, cursor *text, int6
     return !self->fault;
 }
 
-/* Where the first column is text, a line that starts with # is a row if it reads as one. */
+/* Passes a blank row or a comment. Where the first column is text, a line that starts with # and no
+ * blank, and reads as a row, is a fault. */
 static cursor pass_if_no_row(const table_layout *layout, piece *self, cursor text, int64_t row) {
-    if (!is_blank_row(&text) && !is_comment(&text))
+    const bool comment = is_comment(layout->given, &text);
+    if (!comment && !is_blank_row(&text))
         return text;
-    cursor trial = text;
-    if (layout->first_is_text && is_comment(&text) && take_row(layout, self, &trial, row))
+    const span line = peek_line(&text);
+    cursor trial = {line.begin, line.end, text.separator, 0};
+    if (comment && layout->first_is_text && line.end - line.begin > 1 && line.begin[0] == '#' &&
+        !is_padding(&text, line.begin[1]) && take_row(layout, self, &trial, row)) {
+        find_fault(self, ROW_OR_COMMENT, 0, line);
         return text;
+    }
     self->fault = NO_FAULT;
-    text.at = peek_line(&text).end;
+    self->skipped++;
+    text.at = line.end;
     pass_line_end(&text);
     return text;
 }
@@ -278,19 +285,24 @@ void parse_piece(const table_layout *shared, piece *self) {
     self->fault = NO_FAULT;
     cursor text = self->text;
     const char *limit = self->limit;
-    int64_t rows = 0;
+    const char *row_end = text.at;
+    int64_t rows = self->skipped = self->skipped_last = 0;
     while (text.at < limit) {
         const char *start = text.at;
         if (*start < '-' || *start == ';' || *start == text.separator)
             text = pass_if_no_row(shared, self, text, rows);
-        if (text.at > start)
+        if (text.at > start) {
+            self->skipped_last = start == row_end ? 1 : self->skipped_last + 1;
             continue;
-        if (!take_row(&layout, self, &text, rows))
+        }
+        if (self->fault || !take_row(&layout, self, &text, rows))
             break;
         if (self->origin)
             self->row_ends[rows] = (size_t)(text.at - self->origin);
         rows++;
+        row_end = text.at;
     }
+    self->skipped_last = text.at == row_end ? 0 : self->skipped_last;
     self->text = text;
     self->rows = rows;
     for (piece_column *column = self->columns; column < self->columns + MOST_FIELDS; column++)

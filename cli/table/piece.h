@@ -31,7 +31,8 @@ typedef enum piece_fault {
     NOT_A_NUMBER,
     WRONG_CELL_COUNT,
     OPEN_QUOTE,
-    STRAY_QUOTE
+    STRAY_QUOTE,
+    ROW_OR_COMMENT
 } piece_fault;
 
 typedef struct piece {
@@ -41,6 +42,7 @@ typedef struct piece {
     const char *origin; /* if not null, `row_ends` is kept, as offsets from here */
 
     int64_t rows, capacity;
+    int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */
     piece_column columns[MOST_FIELDS];
     size_t *row_ends;
 

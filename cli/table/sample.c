@@ -17,12 +17,12 @@ static int rows_with(const table_sample *sample, int cells) {
     return count;
 }
 
-static void split_rows(cursor text, char separator, table_sample *out) {
+static void split_rows(const options *given, cursor text, char separator, table_sample *out) {
     text.separator = out->separator = separator;
     cursor comment = {0};
     for (out->count = 0; text.at < text.end && out->count < SAMPLED_ROWS;) {
-        if (is_blank_row(&text) || is_comment(&text)) {
-            comment = is_comment(&text) ? text : comment;
+        if (is_blank_row(&text) || is_comment(given, &text)) {
+            comment = is_comment(given, &text) ? text : comment;
             text.at = peek_line(&text).end;
             pass_line_end(&text);
             continue;
@@ -76,9 +76,10 @@ static char find_separator(const options *given, cursor text, table_sample *tria
     char best = ONE_COLUMN;
     int best_fitness = 0;
     for (const char *each = "\t;, "; *each; each++) {
-        if ((*each == ',' && decimal_commas) || (*each == BLANKS && best_fitness > 0))
+        if ((*each == ',' && decimal_commas) ||
+            (*each == BLANKS && best != ONE_COLUMN && best != ','))
             continue;
-        split_rows(text, *each, trial);
+        split_rows(given, text, *each, trial);
         if (fitness(trial) > best_fitness) {
             best = *each;
             best_fitness = fitness(trial);
@@ -107,7 +108,7 @@ static void count_cell(const options *given, char separator, span cell, column_c
 }
 
 void sample_table(const options *given, cursor text, table_sample *out) {
-    split_rows(text,
+    split_rows(given, text,
                (char)(given->separator ? separator_option(given->separator)
                                        : find_separator(given, text, out)),
                out);

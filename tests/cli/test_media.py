@@ -84,6 +84,28 @@ def test_imagej_channels_are_read_and_written(tool, rng):
     assert (written.max(axis=(2, 3)) == 65535).all()
 
 
+@pytest.mark.parametrize(
+    ("axes", "options"),
+    [
+        ("TZCYX", {"imagej": True, "truncate": True, "byteorder": ">"}),
+        ("TZCYX", {"ome": True}),
+        ("TCZYX", {"ome": True}),
+        ("CTZYX", {"ome": True}),
+    ],
+)
+def test_channels_of_other_stacks(tool, rng, axes, options):
+    stack = rng.integers(0, 4096, (2, 3, 4, 5, 6), "u2")
+    tifffile.imwrite(tool.folder / "in.tif", stack, metadata={"axes": axes}, **options)
+    wanted = np.moveaxis(stack, axes.index("C"), -1)
+    assert np.array_equal(samples_of(tool, "in.tif"), wanted.reshape(-1, *wanted.shape[-3:]))
+
+
+@pytest.mark.parametrize("option", ["volumetric", "truncate"])
+def test_planes_that_cannot_be_reached_are_refused(tool, option):
+    tifffile.imwrite(tool.folder / "in.tif", np.zeros((5, 16, 16), "u1"), **{option: True})
+    assert "save it" in tool("count", "in.tif", status=1).err
+
+
 @pytest.mark.parametrize("shape", [(5, 6), (3, 5, 4), (2, 5, 6, 3), (5, 6, 4)])
 def test_a_written_tiff_keeps_pages_and_channels(tool, rng, shape):
     pixels = rng.random(shape, "f4")
@@ -97,6 +119,7 @@ def test_a_written_tiff_keeps_pages_and_channels(tool, rng, shape):
 
 def test_pages_overviews_and_masks(tool):
     with tifffile.TiffWriter(tool.folder / "in.tif") as out:
+        out.write(np.full((1, 2, 3), 6, "u1"), subfiletype=1)
         out.write(np.full((4, 4), 7, "u1"))
         out.write(np.full((2, 2), 8, "u1"), subfiletype=1)
         out.write(np.ones((4, 4), bool), subfiletype=4)
@@ -162,6 +185,8 @@ def saved_image(image, **options):
 def test_jpeg(tool, mode, progressive):
     image = Image.linear_gradient("L").convert(mode)
     path = tool.write("in.jpg", saved_image(image, format="JPEG", progressive=progressive))
+    padded = path.read_bytes().replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+    assert tool("count", stdin=padded).out == tool("count", path).out
     assert np.abs(samples_of(tool, path) - np.asarray(Image.open(path))).max() <= 1
 
 
@@ -261,11 +286,12 @@ WAV = saved_wav(np.zeros((99, 1)), 2)
         (b"P2 1 1 9 10", "a sample"),
         (b"P5 1 1 255\naP5 1 1 255\nb", "more than the one image"),
         (WAV[:-2], "cut short"),
+        (WAV[:40] + bytes(4) + WAV[44:], "never finished"),
         (WAV[:22] + bytes(2) + WAV[24:], "WAV"),
         (saved_npz()[:-99], "cut short or damaged"),
         (saved_npz()[:999] + b"x" + saved_npz()[1000:], "CRC"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_damage_leaves_the_output_whole(tool, content, words):
     kept = tool.write("out.tsv", "earlier")

@@ -176,6 +176,19 @@ def test_ours_merges_with_theirs(tool):
     assert tool("hist", "--like", "theirs.json", stdin="0.5\n2").ints() == [0, 1, 0, 0]
 
 
+def test_whole_sums_merge_with_others(tool):
+    for name, weight in (("a.json", 2), ("b.json", 0.5)):
+        save(tool, name, hist.Hist.new.Regular(1, 0, 1).Double().fill([0], weight=weight))
+    assert tool("merge", "a.json", "b.json", "a.json").floats("sumw") == [4.5]
+
+
+def test_percentiles_are_estimates_with_their_bins(tool):
+    tool("hist", "--edges", "0,1,2,4", "-o", "in.json", stdin="-1\n0\n2\n3\nNA")
+    rows = tool("show", "in.json", "-p", "0,50,75,100").out.split("\n")
+    assert rows[0] == "percentile\testimate\tlo\thi"
+    assert rows[1:5] == ["0\tnan\t-inf\t0", "50\t1\t0\t1", "75\t3\t2\t4", "100\t4\t2\t4"]
+
+
 def test_an_edited_file_is_taken_as_it_stands(tool):
     saved = strictly(tool("hist", "--format", "json", stdin="1\n2").out)
     saved["histogram"]["storage"]["values"][1] = 7

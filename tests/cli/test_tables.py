@@ -31,9 +31,11 @@ PACKERS = {
         "Run 7, as measured\n\nname,mass,n\n\na,1.5,1\n,,\nb,,2\nc,-20,3\n\n",
         "sep=;\nResults;;\n;;\nname;mass;n\na;1,5;1\nb;#N/A;2\nc;-20;3\n",
         "mass,of the samples,\nname,mass,n\na,1.5,1\nb,,2\nc,-20,3\n",
-        "# made, today\nname,mass\n# a remark\n#a,1.5\nb,\nc,-20\n",
+        "# made, today\nname,mass\n# out,7\na,1.5\nb,\nc,-20\n",
         "# n mass\n1 1.5\n2 nan\n#2 7\n3 -20\n",
         "name,mass\na,1.5,\nb,,\nc,-20,\n",
+        "t,mass\ns,kg\n1,1.5\n2,\n3,-20\n",
+        "t mass\n0,5 1,5\n1,5 NA\n2,5 -20,0\n",
         "name,mass,,\ra,1.5\rb,\rc,-20\r",
     ],
 )
@@ -47,6 +49,12 @@ def test_the_only_column_of_numbers_needs_no_option(tool):
     result = tool("count", stdin="when,ms\n2026-01-01 10:00,7\n2026-01-01 10:05,7\n")
     assert result.out.split() == ["value", "count", "7", "2"]
     assert "column 2, ms" in result.err
+
+
+def test_lines_that_are_no_rows_are_mentioned(tool):
+    assert "skipped 2 blank or comment lines" in tool("count", stdin="1\n\n# 2\n3\n\n\n").err
+    assert "skipped" not in tool("count", stdin="# a\n\n1\n3\n\n").err
+    assert "quotes join 1 line" in tool("count", "-c", "v", stdin='s\tv\n"a\t1\nb"\t2\n').err
 
 
 def test_columns_are_found_in_each_file(tool):
@@ -64,6 +72,7 @@ def test_columns_are_found_in_each_file(tool):
         ("land,2019,2020\nA,1,2\n", ["-c", "2020"], ["2"]),
         ("land,2019,2020\nA,1,2\n", ["-c", 2, "--header", 1], ["1"]),
         ("1;1.234\n2;5\n", ["-c", 2, "--decimal", "."], ["1.234", "5"]),
+        ("id,n\n#fff,1\n", ["-c", "n", "--no-comments"], ["1"]),
         ("1,2\n3,4\n", ["-c", 2], ["2", "4"]),
         ("id,v\n01001,-999\n", ["-c", "id"], ["1001"]),
         ("id,v\n1,-999\n2,3\n", ["-c", "v", "--nodata", "-999"], ["3"]),
@@ -86,13 +95,20 @@ def test_options_settle_what_is_in_doubt(tool, text, options, values):
         ('a,b\n1,2\n3,"x\n4,y\n', ["-c", "a"], "line 3: a quote"),
         ('a,b\n1,2\n3,"x\n4,5" y\n6,7\n8,9\n', ["-c", "a"], "line 3: a quote"),
         ('a,b\n1,"two\nlines"\noops,x\n2,y\n', ["-c", "a"], "line 4: 'oops'"),
-        ("a,b\nkg,m\n1,2\n", ["-c", "a"], "line 2: 'kg'"),
+        ("id,ms\na,timeout\nb,12\nc,13\n", ["-c", "2"], "line 2: 'timeout'"),
+        ("a,b\nERR,ERR\n1,2\n3,4\n", ["-c", "a"], "line 2: 'ERR'"),
+        ("id,n\nfff,1\n#000,2\n", ["-c", "n"], "line 3: '#000,2' could be a row or a comment"),
+        ("land,2019,2020\nA,1,7\nB,3,9\n", ["-c", "2"], "could be a header or a row"),
+        (",0\n0,1.5\n1,2.5\n", ["-c", "2"], "--header 1"),
+        ("v\n1,234.5\n2,345.5\n", ["-c", "1"], "one number or two"),
+        ("1\n#NV\n2\n", [], "line 2"),
+        ('{"histogram": 1}', [], "bintally show"),
         ("1\n#DIV/0!\n2\n", [], "line 2"),
         ("m,M\n1,2\n", ["-c", " m"], "could be column 1 or 2"),
         ("a,b\n1,2\n", ["-c", "c"], "no column 'c'; it has a, b"),
         ("1\n" + "2" * (5 << 20), [], "line 2: the line is over 4 MiB"),
     ],
-    ids=range(15),
+    ids=range(22),
 )
 def test_nothing_is_guessed_or_dropped(tool, text, options, words):
     result = tool("hist", *options, stdin=text, status=1)

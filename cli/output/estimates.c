@@ -1,0 +1,70 @@
+/* Percentiles of a histogram. The bin that holds each is certain; its place in that is a guess. */
+#include "output/bins.h"
+#include "output/cells.h"
+
+#include <stdlib.h>
+
+enum { MOST_DECIMALS = 16 };
+
+/* `totals` are cumulative, from the cell below the axis to that above. */
+static void put_estimate(FILE *stream, const shown_axis *shown, const long double *totals,
+                         bty_fraction share, char separator) {
+    const int64_t bins = shown->axis->bins;
+    const long double wanted = totals[bins + 1] * share.numerator / share.denominator;
+    int64_t cell = 0;
+    while (cell <= bins && (totals[cell] < wanted || totals[cell] == 0))
+        cell++;
+    const bool any = totals[bins + 1] > 0;
+    double estimate = NAN;
+    if (any && cell > 0 && cell <= bins) {
+        const double onwards =
+            (double)((wanted - totals[cell - 1]) / (totals[cell] - totals[cell - 1]));
+        const double lo = shown->edges[cell - 1];
+        const double hi = shown->edges[cell];
+        estimate = shown->axis->kind == BTY_AXIS_LOG ? lo * pow(hi / lo, onwards)
+                                                     : lo * (1 - onwards) + hi * onwards;
+        if (shown->axis->kind == BTY_AXIS_INTEGER)
+            estimate = fmin(floor(estimate), hi - 1);
+    }
+    char text[NUMBER_CHARS];
+    fputs(format_real((double)(100.0L * share.numerator / share.denominator), text), stream);
+    put_cell(stream, separator, format_real(estimate, text));
+    put_cell(stream, separator,
+             !any       ? "nan"
+             : cell > 0 ? format_edge(shown, cell - 1, text)
+                        : "-inf");
+    put_cell(stream, separator,
+             !any           ? "nan"
+             : cell <= bins ? format_edge(shown, cell, text)
+                            : "inf");
+    putc('\n', stream);
+}
+
+void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogram,
+                     const bins_view *view, const char *percentages, char separator) {
+    int count = 0;
+    bty_fraction *shares = percentages_option("-p", percentages, MOST_DECIMALS, &count);
+    const int64_t cells = view->cells + 2;
+    void *amounts =
+        read_quantity(context, histogram, view->sums ? BTY_SUMS : BTY_COUNTS,
+                      BTY_READ_FLOW | BTY_READ_CUMULATIVE, view->sums ? BTY_F64 : BTY_I64);
+    long double *totals = allocate((size_t)cells, sizeof *totals);
+    put_series_header(stream, view, separator);
+    fprintf(stream, "percentile%cestimate%clo%chi\n", separator, separator, separator);
+    for (int64_t i = 0; i < view->series_count; i++) {
+        for (int64_t cell = 0; cell < cells; cell++) {
+            totals[cell] = view->sums ? ((double *)amounts)[i * cells + cell]
+                                      : (long double)((int64_t *)amounts)[i * cells + cell];
+            if (!(totals[cell] >= (cell ? totals[cell - 1] : 0)) || isinf(totals[cell]))
+                fail("a bin's sum of weights is negative or not finite, so there are no "
+                     "percentiles");
+        }
+        for (int k = 0; k < count; k++) {
+            put_series_keys(stream, view, &view->series[i], separator);
+            put_estimate(stream, view->axes, totals, shares[k], separator);
+        }
+    }
+    free(totals);
+    free(amounts);
+    free(shares);
+}
