@@ -39,7 +39,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--image", type=Path, help="the photo for the image distribution")
     parser.add_argument("--threads", type=int, default=0, help="default: 1 for cpu, else all")
     parser.add_argument("--samples", type=int, help="default: 2^26 for cpu, else 1 GiB")
-    parser.add_argument("--rounds", type=int, default=5, help="for cpu: the best of this many")
+    parser.add_argument(
+        "--rounds", type=int, default=5, help="except for gpu: the best of this many"
+    )
     parser.add_argument("--peers", choices=["all", "native", "none"], default="all")
     parser.add_argument("--tune", action="append", default=[], metavar="NAME=VALUE")
     return parser.parse_args()
@@ -106,9 +108,9 @@ def score(
     floor, seconds, right = np.inf, np.inf, True
     peers: dict[str, float] = {}
     # Cores are shared with other work, so all take turns on them, and each keeps its best time.
-    for _ in range(options.rounds if table == "cpu" else 1):
+    for _ in range(1 if table == "gpu" else options.rounds):
         if isinstance(job, Job) and table == "host":
-            floor = time_pinned_upload(job)
+            floor = min(floor, time_pinned_upload(job))
         else:
             floor = min(floor, job.floor())
         own_seconds, same = job.check_bintally(repeats)

@@ -147,7 +147,7 @@ def array_rows(bench: Bench) -> Iterator[Figure]:
             bench.machine,
             row,
             "uniform",
-            (256 * bench.samples) // (4 if row.type == "f32" else 1),
+            (64 * bench.samples) // (4 if row.type == "f32" else 1),
             None,
         )
         values = job.samples[0].numpy()
@@ -172,11 +172,11 @@ def image_rows(bench: Bench) -> Iterator[Figure]:
         name.write_bytes(names[0].read_bytes())
 
     def with_pillow() -> Counts:
-        return np.sum(
-            [np.bincount(np.ravel(image.open(each)), minlength=4096) for each in names], 0
-        )
+        return np.array(
+            [np.bincount(np.ravel(image.open(each)), minlength=4096) for each in names]
+        ).sum(axis=0, out=np.empty(4096, int))
 
-    runners = {
+    runners: dict[str, Callable[[], Counts]] = {
         "bintally": partial(bench.run, "hist", *names, "--range", "0:4095"),
         "Pillow": with_pillow,
     }

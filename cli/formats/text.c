@@ -125,6 +125,21 @@ static void cut_into_pieces(const reader *self, cursor text) {
     }
 }
 
+/* Spreadsheets often end with one, and it would count as a sample. */
+static void mention_totals(const reader *self, cursor text) {
+    const char *begin = text.at;
+    while (text.end > begin && ends_line(text.end[-1]))
+        text.end--;
+    for (text.at = text.end; text.at > begin && !ends_line(text.at[-1]);)
+        text.at--;
+    span cell;
+    take_cell(&text, &cell);
+    char *label = copy_text(cell.begin, (size_t)(cell.end - cell.begin));
+    if ((is_named(label, "total") || is_named(label, "sum")) && !(self->flags & READ_QUIETLY))
+        note("%s: the last row, '%s', is counted like any other", self->in->name, label);
+    free(label);
+}
+
 /* Returns false at the end of the text. */
 static bool parse_more(reader *self) {
     parser *state = self->state;
@@ -150,6 +165,8 @@ static bool parse_more(reader *self) {
         if (each->fault && !may_close_later)
             report(self, each);
     }
+    if (last && count > 0 && reached == text.end)
+        mention_totals(self, text);
     source_skip(self->in, (size_t)(reached - text.at));
     state->current = 0;
     return count > 0;

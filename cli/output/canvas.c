@@ -11,7 +11,8 @@ canvas canvas_for(FILE *stream) {
     const bool terminal = isatty(fileno(stream));
     if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
         size = (struct winsize){.ws_row = 40, .ws_col = 80};
-    const long columns = getenv("COLUMNS") ? strtol(getenv("COLUMNS"), NULL, 10) : 0;
+    const char *chosen = getenv("COLUMNS");
+    const long columns = chosen ? strtol(chosen, NULL, 10) : 0;
     size.ws_col = columns > 0 && columns < UINT16_MAX ? (unsigned short)columns : size.ws_col;
     const char *no_color = getenv("NO_COLOR");
     const bool coloured = terminal && !(no_color && no_color[0]);

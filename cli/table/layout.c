@@ -126,7 +126,7 @@ table_layout lay_out_table(reader *self, cursor text) {
                            .first_is_text = sample->columns > 1 && !is_numeric(sample->census[0])};
     memset(layout.field_of, NOT_READ, (size_t)sample->columns);
     for (int i = self->field_count; i-- > 0;) {
-        layout.field_of[self->picks[i]] = (signed char)i;
+        layout.field_of[self->picks[i]] = (uint8_t)i;
         layout.marks[i] = mark_of(&table, self->picks[i]);
     }
     for (int i = 0; i < given.na_count; i++)

@@ -5,13 +5,13 @@
 #include "formats/reader.h"
 #include "table/cells.h"
 
-enum { NOT_READ = -1, EITHER_MARK = 0 };
+enum { NOT_READ = UINT8_MAX, EITHER_MARK = 0 };
 
 typedef struct table_layout {
     const options *given;
     cursor first_row;
     int columns;
-    signed char *field_of; /* for each column, the first field that takes it; the caller frees it */
+    uint8_t *field_of; /* for each column, the first field that takes it; the caller frees it */
     /* For each field. Where the first rows do not tell, either is taken unless it could group. */
     char marks[MOST_FIELDS];
     bool numbers_can_be_missing; /* by --na */

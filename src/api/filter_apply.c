@@ -67,24 +67,26 @@ static bty_status check_arrays(bty_context *context, const bty_array *const *inp
 
 static void find_lines(const bty_array *const *inputs, int dim, const bty_array *out,
                        bty_filter_job *job) {
-    const bty_array *arrays[] = {inputs[BTY_SLICE], out, inputs[BTY_BEFORE], inputs[BTY_AFTER]};
+    enum { ARRAYS = BTY_SIGNAL_PARTS + 1 };
+    const bty_array *arrays[ARRAYS] = {inputs[BTY_SLICE], out, inputs[BTY_BEFORE],
+                                       inputs[BTY_AFTER]};
     bty_lines *parts = job->signal.parts;
     bty_lines *lines[] = {&parts[BTY_SLICE], &job->out, &parts[BTY_BEFORE], &parts[BTY_AFTER]};
     bty_array starts = *arrays[0];
     starts.shape[dim] = 1;
-    const bty_array *operands[BTY_COUNT_OF(arrays)] = {&starts};
-    for (size_t i = 1; i < BTY_COUNT_OF(arrays); i++) {
+    const bty_array *operands[ARRAYS] = {&starts};
+    for (size_t i = 1; i < ARRAYS; i++) {
         arrays[i] = arrays[i] && arrays[i]->shape[dim] > 0 ? arrays[i] : NULL;
         operands[i] = arrays[i] ? arrays[i] : &starts;
     }
     bty_layout layout;
-    bty_layout_init(&layout, operands, BTY_COUNT_OF(arrays), 0, 0);
+    bty_layout_init(&layout, operands, ARRAYS, 0, 0);
     const int padding = layout.shape[0] == 1;
     job->ndim = layout.ndim - padding;
     job->lines = bty_layout_samples(&layout);
     const size_t bytes = (size_t)job->ndim * sizeof *job->shape;
     memcpy(job->shape, layout.shape + padding, bytes);
-    for (size_t i = 0; i < BTY_COUNT_OF(arrays); i++) {
+    for (size_t i = 0; i < ARRAYS; i++) {
         if (!arrays[i])
             continue;
         lines[i]->data = (char *)layout.operands[i].data;

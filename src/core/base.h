@@ -16,13 +16,6 @@
 #define BTY_OUTLINE static __attribute__((noinline, unused))
 #endif
 
-/* Before a loop that is seldom long, which the GPU's compiler would unroll. */
-#ifdef __CUDA_ARCH__
-#define BTY_ROLLED _Pragma("unroll 1")
-#else
-#define BTY_ROLLED
-#endif
-
 #ifdef __cplusplus
 #define BTY_BEGIN_C extern "C" {
 #define BTY_END_C }

@@ -1,6 +1,7 @@
 """TIFF, JPEG, PNM, WAV and .npz, against the libraries that wrote them."""
 
 import io
+import resource
 import struct
 import wave
 
@@ -256,6 +257,26 @@ def test_raw_in_either_byte_order(tool):
     assert tool("count", "--dtype", "u16be", stdin=b"\1\2").text("value") == ["258"]
     assert tool("count", "--dtype", "uint16le", stdin=b"\1\2").text("value") == ["513"]
     assert sum(tool("count", tool.write("in.raw", b"II*\0"), "--dtype", "u8").ints()) == 4
+
+
+@pytest.mark.parametrize("name", ["out.tif", "out.wav", "out.png"])
+def test_a_full_disk_leaves_the_output_whole(tool, rng, name):
+    noise = rng.integers(0, 256, (300, 300), "u1")
+    tool.write(
+        "in",
+        saved_wav(noise[:, :200].reshape(-1, 1), 1)
+        if name == "out.wav"
+        else saved_image(Image.fromarray(noise), format="PNG"),
+    )
+    kept = tool.write(name, "earlier")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))
+
+    result = tool("convolve", "in", "--taps", 1, "-o", name, status=1, preexec_fn=limit)
+    assert "File too large" in result.err
+    assert kept.read_text() == "earlier"
+    assert len(list(tool.folder.iterdir())) == 2
 
 
 def saved_npz():

@@ -127,7 +127,8 @@ static void every_size_of_key_and_value(fixture *f) {
     int64_t *order = guarded(f, DISTINCT * (size_t)repeats * sizeof *order, true);
     for (int64_t i = 0; i < DISTINCT * repeats; i++)
         order[i] = i % repeats * DISTINCT + DISTINCT - 1 - i / repeats;
-    for (bty_type type = BTY_U8; type <= BTY_U64; type += 2) {
+    for (bty_type type = is_quick() ? BTY_U32 : BTY_U8; type <= (is_quick() ? BTY_U32 : BTY_U64);
+         type += 2) {
         const bty_array keys = new_vector(f, type, DISTINCT * repeats);
         for (int64_t i = 0; i < keys.shape[0]; i++)
             set_bits(&keys, i, (uint64_t)(DISTINCT - 1 - i % DISTINCT) * (UINT64_MAX / 255));

@@ -56,9 +56,8 @@ BTY_INLINE void prefetch(uintptr_t address, size_t bytes) {
 
 /* The same, no nearer than the L2 cache. */
 BTY_INLINE void prefetch_far(uintptr_t address, size_t bytes) {
-    for (size_t offset = 0; offset < bytes; offset += 64)
-        __builtin_prefetch((const void *)(address + offset), 0,
-                           2); // NOLINT(performance-no-int-to-ptr)
+    for (size_t at = 0; at < bytes; at += 64)
+        __builtin_prefetch((const void *)(address + at), 0, 2); // NOLINT(performance-no-int-to-ptr)
 }
 
 BTY_INLINE void prefetch_ahead(const void *data, size_t bytes) {

@@ -189,7 +189,7 @@ static bool fill_half(const bty_fft_task *task, const real *samples, int64_t cou
     const bty_limbs limbs = task->job->sample_limbs;
     const int64_t vectors = (INT64_C(1) << task->job->fft_bits) / LANES;
     const real scale = (real)task->job->sample_scale;
-    const bool cut = REAL_TYPE == BTY_F64 && limbs.count > 1;
+    const bool cut = limbs.count > 1;
     vector sum = {0};
     int64_t i = 0;
     for (; !cut && i < count / LANES; i++)
@@ -210,7 +210,7 @@ static bool fill_half(const bty_fft_task *task, const real *samples, int64_t cou
 static void empty_half(const bty_fft_task *task, const vector *half, real *out, int64_t count) {
     const bty_filter_job *job = task->job;
     const real scale = (real)job->out_scale;
-    const bool exact = REAL_TYPE == BTY_F64 && job->exact;
+    const bool exact = job->exact;
     const bool adds = task->sample_limb + task->tap_limb > 0;
     /* Adding and subtracting this rounds to a whole number. */
     const real rounder = (real)0x1.8p52;

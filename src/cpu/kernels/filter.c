@@ -5,9 +5,7 @@
 enum { SUMS = 6, ROW = SUMS * LANES, BLOCK = 2 * ROW };
 
 BTY_INLINE real real_of(bty_type type, const char *element) {
-    const uint64_t bits = bty_load_bits(element, bty_size_of(type));
-    return REAL_TYPE == BTY_F32 ? (real)bty_f32_value(type, bits)
-                                : (real)bty_real_value(type, bits);
+    return REAL_VALUE(type, bty_load_bits(element, bty_size_of(type)));
 }
 
 /* The processor's own prefetcher does not follow short rows that lie far apart. */

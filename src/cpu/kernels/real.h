@@ -14,13 +14,13 @@
 #if BTY_REAL_BYTES == 4
 typedef float real;
 typedef int32_t real_bits;
-#define REAL_TYPE BTY_F32
+#define REAL_VALUE bty_f32_value
 #define INTRINSIC(name) name##_ps
 #define REAL_FMA __builtin_fmaf
 #else
 typedef double real;
 typedef int64_t real_bits;
-#define REAL_TYPE BTY_F64
+#define REAL_VALUE bty_real_value
 #define INTRINSIC(name) name##_pd
 #define REAL_FMA __builtin_fma
 #endif
