@@ -14,7 +14,7 @@ add_library(bintally_tool OBJECT
   output/table.c output/tallies.c output/tiff.c
   output/wav.c
   saved/base64.c saved/uhi_read.c saved/uhi_write.c
-  table/cells.c table/header.c table/layout.c table/piece.c table/sample.c)
+  table/cells.c table/header.c table/layout.c table/piece.c table/plain_rows.c table/sample.c)
 target_include_directories(bintally_tool PUBLIC .)
 target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
 

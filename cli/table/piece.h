@@ -53,6 +53,8 @@ typedef struct piece {
 } piece;
 
 void parse_piece(const table_layout *layout, piece *self);
+/* Takes rows from the cursor on for as long as they are plain. */
+void take_plain_rows(const table_layout *layout, piece *self);
 void release_piece(piece *self);
 
 #endif

@@ -39,8 +39,10 @@ PACKERS = {
         "name,mass,,\ra,1.5\rb,\rc,-20\r",
     ],
 )
-def test_the_same_table_in_many_forms(tool, text):
-    result = tool("count", "-c", "mass", stdin=text)
+@pytest.mark.parametrize("tail", ["", "\n" * 200], ids=["short", "long"])
+def test_the_same_table_in_many_forms(tool, text, tail):
+    """Rows near the end of the text never take the quick path."""
+    result = tool("count", "-c", "mass", stdin=text + tail)
     assert result.text("value") == ["-20", "1.5"]
     assert "2 counted, 1 missing" in result.err
 
@@ -111,8 +113,9 @@ def test_options_settle_what_is_in_doubt(tool, text, options, values):
     ],
     ids=range(22),
 )
-def test_nothing_is_guessed_or_dropped(tool, text, options, words):
-    result = tool("hist", *options, stdin=text, status=1)
+@pytest.mark.parametrize("tail", ["", "\n" * 200], ids=["short", "long"])
+def test_nothing_is_guessed_or_dropped(tool, text, options, words, tail):
+    result = tool("hist", *options, stdin=text + tail, status=1)
     assert words in result.err
     assert result.out == ""
 
@@ -130,7 +133,9 @@ def test_floats_are_correctly_rounded(tool, rng):
 
 def test_integers_of_every_length_keep_their_bits(tool):
     values = sorted([10**n + d for n in range(20) for d in (-1, 0, 1)] + [2**64 - 1, 2**63])
-    assert tool("sort", stdin="\n".join(map(str, values))).out.split() == list(map(str, values))
+    assert tool("sort", stdin="\n".join(map(str, values)) + "\n" * 200).out.split() == list(
+        map(str, values)
+    )
 
 
 def long_table(rng):

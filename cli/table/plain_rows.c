@@ -1,0 +1,239 @@
+/* The quick way through a table, for rows with no missing value, odd quote or odd number. */
+#include "table/piece.h"
+
+#include <float.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* A cell is looked at only if this much text follows, so nothing below checks for the end. */
+enum { REACH = 128 };
+enum { MOST_DIGITS = 19, MOST_DOUBLE_POWER = 22, MOST_POWER = 27 };
+
+static const long double powers_of_ten[MOST_POWER + 1] = {
+    1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
+    1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
+    1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+
+#define ONES (UINT64_MAX / 255)
+
+/* Eight characters, the first lowest, with each digit as its value. */
+INLINE uint64_t load_digits(const char *at) {
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    return (host_is_little_endian() ? word : __builtin_bswap64(word)) ^ '0' * ONES;
+}
+
+/* The top bit of each character that is no digit. Those after the first such may be wrong. */
+INLINE uint64_t other_characters(uint64_t word) {
+    return ((word + 0x76 * ONES) | word) & 0x80 * ONES;
+}
+
+INLINE uint64_t value_of_digits(uint64_t word) {
+    word = word * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
+    word = word * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;
+    return word * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* Appends up to 24 digits. */
+INLINE const char *take_digits(const char *at, uint64_t *digits) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+#pragma GCC unroll 3
+    for (int words = 0; words < 3; words++) {
+        const uint64_t word = load_digits(at);
+        const uint64_t others = other_characters(word);
+        if (others) {
+            const int count = __builtin_ctzll(others) / 8;
+            *digits = *digits * scales[count] + value_of_digits(word << (63 - 8 * count) << 1);
+            return at + count;
+        }
+        *digits = *digits * scales[8] + value_of_digits(word);
+        at += 8;
+    }
+    return at;
+}
+
+/* digits * 10^power, if one operation on exact numbers can round it correctly. A long double's
+ * result rounds again to the right double, unless it lies just between two. */
+INLINE bool scale_exactly(uint64_t digits, ptrdiff_t power, double *real) {
+    const ptrdiff_t size = power < 0 ? -power : power;
+    if (digits <= UINT64_C(1) << DBL_MANT_DIG && size <= MOST_DOUBLE_POWER) {
+        const double scale = (double)powers_of_ten[size];
+        *real = power < 0 ? (double)(int64_t)digits / scale : (double)(int64_t)digits * scale;
+        return true;
+    }
+    if (LDBL_MANT_DIG != 64 || size > MOST_POWER)
+        return false;
+    const long double wide =
+        power < 0 ? digits / powers_of_ten[size] : digits * powers_of_ten[size];
+    *real = (double)wide;
+    const long double beyond = wide + (wide - *real);
+    return wide == *real || (double)beyond != beyond;
+}
+
+/* Reads the numbers that are quick to read, and returns their kind. For any other text, returns 0.
+ */
+INLINE unsigned take_plain_number(const char **text, char mark, table_value *value) {
+    const bool negative = **text == '-';
+    const char *first = *text + negative;
+    uint64_t digits = 0;
+    const char *at = take_digits(first, &digits);
+    ptrdiff_t count = at - first;
+    if (*at != mark && (*at | ' ') != 'e') {
+        *text = at;
+        value->integer = (int64_t)(negative ? 0 - digits : digits);
+        return count == 0 || count > DBL_DIG
+                   ? 0
+                   : INTEGER | (value->integer < 0 ? NEGATIVE_INTEGER : 0);
+    }
+    ptrdiff_t power = 0;
+    if (*at == mark) {
+        const char *fraction = at + 1;
+        count -= count == 1 && digits == 0 && is_digit(*fraction);
+        at = take_digits(fraction, &digits);
+        power = fraction - at;
+        count -= power;
+    }
+    if ((*at | ' ') == 'e' && (at[1] == '-' || at[1] == '+')) {
+        const char *sign = at + 1;
+        uint64_t exponent = 0;
+        at = take_digits(sign + 1, &exponent);
+        if (at == sign + 1 || at > sign + 4)
+            return 0;
+        power += *sign == '-' ? -(ptrdiff_t)exponent : (ptrdiff_t)exponent;
+    }
+    *text = at;
+    if (count == 0 || count > MOST_DIGITS || !scale_exactly(digits, power, &value->real))
+        return 0;
+    value->real = negative ? -value->real : value->real;
+    return REAL;
+}
+
+/* A bit for each of 16 characters that is `stop`, or with `controls`, below 16. */
+INLINE unsigned find_in_block(const char *at, char stop, bool controls) {
+#ifdef __SSE2__
+    typedef char block __attribute__((vector_size(16), aligned(1), may_alias));
+    const block bytes = *(const block *)at;
+    const int stops = __builtin_ia32_pmovmskb128((block)(bytes == stop));
+    return (unsigned)(controls
+                          ? stops | __builtin_ia32_pmovmskb128((block)((bytes & (char)0xf0) == 0))
+                          : stops);
+#else
+    unsigned found = 0;
+    for (unsigned i = 0; i < 16; i++)
+        found |= (unsigned)(at[i] == stop || (controls && (at[i] & 0xf0) == 0)) << i;
+    return found;
+#endif
+}
+
+/* The first `stop` or control character, or null if the text ends too soon. */
+INLINE const char *find_stop(const char *at, const char *last, char stop) {
+    for (; at < last; at += 16) {
+        const unsigned stops = find_in_block(at, stop, true);
+        if (stops)
+            return at + __builtin_ctz(stops);
+    }
+    return NULL;
+}
+
+/* These two return where the cell ends, or null if it is not plain. */
+
+INLINE const char *pass_cell(const char *at, const char *last, char separator) {
+    if (*at != '"')
+        return find_stop(at, last, separator);
+    at = find_stop(at + 1, last, '"');
+    return at && *at == '"' ? at + 1 : NULL;
+}
+
+INLINE const char *take_value(const char *at, char separator, char mark, table_value *value,
+                              uint8_t *kind) {
+    const char plain_mark = (char)(mark == ',' && separator != ',' ? ',' : '.');
+    const unsigned found = take_plain_number(&at, plain_mark, value);
+    *kind = (uint8_t)found;
+    return found && (found != REAL || mark == plain_mark) ? at : NULL;
+}
+
+/* What a row needs, in a form that can stay in registers. */
+typedef struct row_plan {
+    const char *last; /* cells start before this */
+    char separator;
+    int columns;
+    const table_layout *layout;
+    piece_column *all;
+    piece_column only; /* if there is one column */
+    char only_mark;
+} row_plan;
+
+/* Returns false if the row is not plain. A plain one ends at the first LF. */
+INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
+    for (int column = 0;; column++) {
+        while (at < plan->last && *at == ' ')
+            at++;
+        if (at >= plan->last || *at == '#' || ends_line(*at))
+            return false;
+        const int index = plan->columns == 1 ? 0 : plan->layout->field_of[column];
+        if (plan->columns == 1)
+            at = take_value(at, plan->separator, plan->only_mark, &plan->only.values[row],
+                            &plan->only.kinds[row]);
+        else if (index == NOT_READ)
+            at = pass_cell(at, plan->last, plan->separator);
+        else
+            at = take_value(at, plan->separator, plan->layout->marks[index],
+                            &plan->all[index].values[row], &plan->all[index].kinds[row]);
+        if (!at)
+            return false;
+        if (column + 1 == plan->columns)
+            return at[0] == '\n' || (at[0] == '\r' && at[1] == '\n');
+        if (*at++ != plan->separator)
+            return false;
+    }
+}
+
+/* Line endings are found first, 64 characters at a time, so that no row waits for the one before.
+ */
+INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool keeps_ends) {
+    const row_plan plan = {self->text.end - REACH, self->text.separator, columns,         layout,
+                           self->columns,          self->columns[0],     layout->marks[0]};
+    const char *limit = self->limit < plan.last ? self->limit : plan.last;
+    const char *at = self->text.at;
+    int64_t row = self->rows;
+    uint64_t endings = 0;
+    for (const char *block = at; !endings && at < limit && block < plan.last; block += 64) {
+        for (int i = 0; i < 64; i += 16)
+            endings |= (uint64_t)find_in_block(block + i, '\n', false) << i;
+        for (; endings && at < limit; endings &= endings - 1, row++) {
+            const char *end = block + __builtin_ctzll(endings);
+            const size_t length = (size_t)(end - at);
+            const uint64_t word =
+                columns == 1 && length - 1 < 8 ? load_digits(at) << (64 - 8 * length) : UINT64_MAX;
+            if (!other_characters(word)) {
+                plan.only.values[row].integer = (int64_t)value_of_digits(word);
+                plan.only.kinds[row] = INTEGER;
+            } else if (!take_row(&plan, at, row)) {
+                break;
+            }
+            at = end + 1;
+            if (keeps_ends)
+                self->row_ends[row] = (size_t)(at - self->origin);
+        }
+    }
+    self->text.at = at;
+    self->text.line += row - self->rows;
+    self->rows = row;
+}
+
+static __attribute__((noinline)) void take_single_numbers(const table_layout *layout, piece *self) {
+    take_rows(layout, self, 1, false);
+}
+
+void take_plain_rows(const table_layout *layout, piece *self) {
+    /* Where lines end with CR alone, each search for an LF would run to the end of the text. */
+    const char *at = self->text.at;
+    if (layout->numbers_can_be_missing || self->text.end - at <= REACH ||
+        (at > self->begin && at[-1] == '\r'))
+        return;
+    if (layout->columns == 1 && !self->origin)
+        take_single_numbers(layout, self);
+    else
+        take_rows(layout, self, layout->columns, self->origin != NULL);
+}
