@@ -7,12 +7,26 @@
 
 /* A cell is looked at only if this much text follows, so nothing below checks for the end. */
 enum { REACH = 128 };
-enum { MOST_DIGITS = 19, MOST_DOUBLE_POWER = 22, MOST_POWER = 27 };
+enum { MOST_DIGITS = 19, MOST_POWER = 27 };
 
-static const long double powers_of_ten[MOST_POWER + 1] = {
-    1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
-    1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
-    1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
+__extension__ typedef unsigned __int128 u128;
+
+/* A power of ten as significand * 2^exponent, rounded down, with the significand's top bit set. */
+static struct power_of_ten {
+    uint64_t significand;
+    int exponent;
+} powers_of_ten[2 * MOST_POWER + 1];
+
+__attribute__((constructor)) static void find_powers_of_ten(void) {
+    uint64_t five = 1;
+    for (int power = 0; power <= MOST_POWER; power++, five *= 5) {
+        const int bits = 64 - __builtin_clzll(five);
+        powers_of_ten[MOST_POWER - power] =
+            (struct power_of_ten){(uint64_t)(((u128)1 << (63 + bits)) / five), -power - 63 - bits};
+        powers_of_ten[MOST_POWER + power] =
+            (struct power_of_ten){five << (64 - bits), power + bits - 64};
+    }
+}
 
 #define ONES (UINT64_MAX / 255)
 
@@ -53,22 +67,22 @@ INLINE const char *take_digits(const char *at, uint64_t *digits) {
     return at;
 }
 
-/* digits * 10^power, if one operation on exact numbers can round it correctly. A long double's
- * result rounds again to the right double, unless it lies just between two. */
+/* Rounds digits * 10^power. The product's top word is less than 2 short of the truth, which decides
+ * the rounding unless it is that near to half way. */
 INLINE bool scale_exactly(uint64_t digits, ptrdiff_t power, double *real) {
-    const ptrdiff_t size = power < 0 ? -power : power;
-    if (digits <= UINT64_C(1) << DBL_MANT_DIG && size <= MOST_DOUBLE_POWER) {
-        const double scale = (double)powers_of_ten[size];
-        *real = power < 0 ? (double)(int64_t)digits / scale : (double)(int64_t)digits * scale;
-        return true;
-    }
-    if (LDBL_MANT_DIG != 64 || size > MOST_POWER)
+    if (power < -MOST_POWER || power > MOST_POWER)
         return false;
-    const long double wide =
-        power < 0 ? digits / powers_of_ten[size] : digits * powers_of_ten[size];
-    *real = (double)wide;
-    const long double beyond = wide + (wide - *real);
-    return wide == *real || (double)beyond != beyond;
+    const struct power_of_ten scale = powers_of_ten[MOST_POWER + power];
+    const int zeros = __builtin_clzll(digits | 1);
+    const uint64_t top = (uint64_t)((u128)(digits << zeros) * scale.significand >> 64);
+    const int dropped = 63 - DBL_MANT_DIG + (int)(top >> 63);
+    const uint64_t half = UINT64_C(1) << (dropped - 1);
+    const int exponent = scale.exponent + 64 - zeros + dropped + DBL_MANT_DIG - 1;
+    const uint64_t rounded = ((top >> (dropped - 1)) + 1) >> 1;
+    const uint64_t bits =
+        digits ? ((uint64_t)(exponent + DBL_MAX_EXP - 2) << (DBL_MANT_DIG - 1)) + rounded : 0;
+    memcpy(real, &bits, sizeof bits);
+    return (top & (2 * half - 1)) - (half - 1) > 1;
 }
 
 /* Reads the numbers that are quick to read, and returns their kind. For any other text, returns 0.
@@ -77,7 +91,11 @@ INLINE unsigned take_plain_number(const char **text, char mark, table_value *val
     const bool negative = **text == '-';
     const char *first = *text + negative;
     uint64_t digits = 0;
-    const char *at = take_digits(first, &digits);
+    const char *at = first + 1;
+    if (is_digit(*first) && *at == mark)
+        digits = (uint64_t)(*first - '0');
+    else
+        at = take_digits(first, &digits);
     ptrdiff_t count = at - first;
     if (*at != mark && (*at | ' ') != 'e') {
         *text = at;
