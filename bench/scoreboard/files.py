@@ -115,7 +115,7 @@ def text_peers(path: Path, whole: bool, threads: int) -> Iterator[tuple[str, Cal
 
 
 def text_rows(bench: Bench) -> Iterator[Figure]:
-    """Without --range the tool reads the file twice."""
+    """The tool reads the file twice, unless it is given both the range and the bins."""
     for dtype, span, target in (("i32", "0:9999", 4), ("f64", "0:1", 2)):
         whole, path = dtype == "i32", bench.folder / "in.txt"
         for name in (path, "in.npy"):
