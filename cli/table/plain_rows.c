@@ -85,6 +85,18 @@ INLINE bool scale_exactly(uint64_t digits, ptrdiff_t power, double *real) {
     return (top & (2 * half - 1)) - (half - 1) > 1;
 }
 
+/* Passes an exponent that has a sign and up to three digits, and adds it to the power. */
+INLINE const char *take_exponent(const char *at, ptrdiff_t *power) {
+    if ((*at | ' ') != 'e' || (at[1] != '-' && at[1] != '+'))
+        return at;
+    uint64_t exponent = 0;
+    const char *end = take_digits(at + 2, &exponent);
+    if (end == at + 2 || end > at + 5)
+        return at;
+    *power += at[1] == '-' ? -(ptrdiff_t)exponent : (ptrdiff_t)exponent;
+    return end;
+}
+
 /* Reads the numbers that are quick to read, and returns their kind. For any other text, returns 0.
  */
 INLINE unsigned take_plain_number(const char **text, char mark, table_value *value) {
@@ -112,15 +124,7 @@ INLINE unsigned take_plain_number(const char **text, char mark, table_value *val
         power = fraction - at;
         count -= power;
     }
-    if ((*at | ' ') == 'e' && (at[1] == '-' || at[1] == '+')) {
-        const char *sign = at + 1;
-        uint64_t exponent = 0;
-        at = take_digits(sign + 1, &exponent);
-        if (at == sign + 1 || at > sign + 4)
-            return 0;
-        power += *sign == '-' ? -(ptrdiff_t)exponent : (ptrdiff_t)exponent;
-    }
-    *text = at;
+    *text = take_exponent(at, &power);
     if (count == 0 || count > MOST_DIGITS || !scale_exactly(digits, power, &value->real))
         return 0;
     value->real = negative ? -value->real : value->real;
