@@ -70,7 +70,7 @@ static double multiple_of(double width, int64_t count) {
 
 /* Even bins with edges at multiples of `width`. Returns false if doubles cannot hold such edges. */
 static bool cover_reals(double least, double most, double width, bty_axis *axis) {
-    if (!(fmax(fabs(least), fabs(most)) / width < 0x1p50))
+    if (isinf(width) || !(fmax(fabs(least), fabs(most)) / width < 0x1p50))
         return false;
     int64_t first = (int64_t)floor(least / width) + 1;
     while (multiple_of(width, first) > least)

@@ -119,10 +119,20 @@ static void fitted_axes_hold_every_finite_value(fixture *f) {
     }
 }
 
+/* No round width has edges that reach these, and the widths that are tried run out of doubles. */
+static void the_widest_ranges_are_fitted(fixture *f) {
+    for (int halvings = 0; halvings < 12; halvings++) {
+        const double least = -ldexp(DBL_MAX, -halvings);
+        const bty_axis axis = fitted(f, VECTOR(f, BTY_F64, least, DBL_MAX), (bty_fit_options){0});
+        assert_true(axis.bins == 100 && axis.lo == least && axis.hi == DBL_MAX);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(decimal_ends_give_decimal_edges, ONCE),
         TEST(other_edges_are_within_an_ulp, ONCE),
+        TEST(the_widest_ranges_are_fitted, ONCE),
         TEST(log_edges_fall_on_powers_of_ten, ONCE),
         TEST(default_axes, ONCE | GPU),
         TEST(requested_axes, ONCE | GPU),
