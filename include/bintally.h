@@ -66,7 +66,8 @@ typedef enum bty_status {
     BTY_ERROR_OVERFLOW = 6,  /* an exact integer result does not fit its type */
     BTY_ERROR_MISMATCH = 7,  /* two histograms differ in axes, slices or weights */
     BTY_ERROR_FORMAT = 8,    /* exported bytes are damaged, or from a later version */
-    BTY_ERROR_RANGE = 9      /* the data is not what the caller said it would be */
+    BTY_ERROR_RANGE = 9,     /* the data is not what the caller said it would be */
+    BTY_ERROR_MPI = 10       /* MPI failed, or is not running */
 } bty_status;
 
 /* A short, static description of a status. */
@@ -203,6 +204,22 @@ typedef struct bty_gpu_info {
 BTY_API bty_status bty_describe_cpu(bty_context *context, bty_cpu_info *info);
 /* GPUs are numbered from 0. Past the last, returns BTY_ERROR_NO_DEVICE and says why. */
 BTY_API bty_status bty_describe_gpu(bty_context *context, int gpu, bty_gpu_info *info);
+
+/* ---- Memory ---------------------------------------------------------------------------------- */
+
+/* Uninitialised memory from the context's allocator, aligned to 64 bytes. GPU memory is ordered on
+ * the context's stream. On failure *memory is NULL. */
+BTY_API bty_status bty_memory_allocate(bty_context *context, bty_space space, size_t bytes,
+                                       void **memory);
+/* Takes the same `space` and `bytes`, and a context with the same allocator. NULL is allowed. */
+BTY_API void bty_memory_release(bty_context *context, bty_space space, size_t bytes, void *memory);
+
+/* Checks a view as every other call does, and counts its elements. */
+BTY_API bty_status bty_array_length(bty_context *context, const bty_array *array, int64_t *length);
+/* Copies the elements in C order to `out`, which is contiguous, of the same type, apart from them,
+ * and in either space. Waits if the spaces differ. */
+BTY_API bty_status bty_array_copy(bty_context *context, const bty_array *array,
+                                  const bty_array *out);
 
 /* ---- Minimum and maximum --------------------------------------------------------------------- */
 
@@ -570,6 +587,15 @@ BTY_API bty_status bty_filter_create(bty_context *context, const bty_array *taps
                                      bty_filter **filter);
 /* GPU memory is released in the order of the context's stream. A null filter is allowed. */
 BTY_API void bty_filter_destroy(bty_context *context, bty_filter *filter);
+
+typedef struct bty_filter_info {
+    size_t size;
+    int64_t count;
+    const double *taps; /* in host memory, and valid as long as the filter */
+} bty_filter_info;
+
+BTY_API bty_status bty_filter_describe(bty_context *context, const bty_filter *filter,
+                                       bty_filter_info *info);
 
 /* How the signal `a b c d` continues past its ends. The names are those of scipy.ndimage. */
 typedef enum bty_boundary {

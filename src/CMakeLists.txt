@@ -47,7 +47,7 @@ endmacro()
 add_objects(bintally_common
   api/add.c api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
   api/fill_on.c api/filter.c api/filter_apply.c api/filter_plan.c api/filter_staged.c
-  api/histogram.c api/import.c api/levels.c api/minmax.c api/names.c api/otsu.c
+  api/histogram.c api/import.c api/levels.c api/memory.c api/minmax.c api/names.c api/otsu.c
   api/placement.c api/quantiles.c api/read.c api/rules.c api/scan.c api/selection.c api/sort.c
   api/sort_stages.c api/sum.c api/tallies.c api/tuning.c api/work.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c

@@ -1,15 +1,26 @@
 #include "api/exported.h"
 
+/* Eight bytes a step: table[k][b] is what byte b leaves after k more bytes. */
 uint32_t bty_checksum(const unsigned char *bytes, size_t size) {
-    uint32_t table[256];
+    enum { STEP = 8 };
+    uint32_t table[STEP][256];
     for (uint32_t i = 0; i < 256; i++) {
-        table[i] = i;
+        table[0][i] = i;
         for (int bit = 0; bit < 8; bit++)
-            table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
+            table[0][i] = table[0][i] >> 1 ^ (table[0][i] & 1 ? 0xedb88320 : 0);
     }
+    for (int k = 1; k < STEP; k++)
+        for (int i = 0; i < 256; i++)
+            table[k][i] = table[k - 1][i] >> 8 ^ table[0][table[k - 1][i] & 0xff];
     uint32_t crc = UINT32_MAX;
+    for (; size >= STEP; size -= STEP, bytes += STEP) {
+        const uint64_t before = crc;
+        crc = 0;
+        for (int k = 0; k < STEP; k++)
+            crc ^= table[STEP - 1 - k][(before >> 8 * k ^ bytes[k]) & 0xff];
+    }
     for (size_t i = 0; i < size; i++)
-        crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 0xff];
+        crc = crc >> 8 ^ table[0][(crc ^ bytes[i]) & 0xff];
     return ~crc;
 }
 

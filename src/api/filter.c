@@ -74,6 +74,14 @@ static void release_form(bty_context *context, const bty_form *form) {
         ->release(context, &form->heap, form->memory, form->bytes);
 }
 
+bty_status bty_filter_describe(bty_context *context, const bty_filter *filter,
+                               bty_filter_info *info) {
+    BTY_REQUIRE(context, filter);
+    BTY_REQUIRE(context, info);
+    const bty_filter_info ours = {sizeof ours, filter->count, filter->taps};
+    return bty_write_results(context, &ours, sizeof ours, info);
+}
+
 void bty_filter_destroy(bty_context *context, bty_filter *filter) {
     if (!context || !filter)
         return;

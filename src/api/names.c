@@ -16,6 +16,7 @@ const char *bty_status_text(bty_status status) {
     case BTY_ERROR_MISMATCH: return "histograms differ";
     case BTY_ERROR_FORMAT: return "unreadable exported state";
     case BTY_ERROR_RANGE: return "data out of range";
+    case BTY_ERROR_MPI: return "MPI failure";
     }
     return "unknown status";
 }
