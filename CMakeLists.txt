@@ -7,6 +7,7 @@ project(bintally VERSION ${version} DESCRIPTION "Exact counting at the speed of 
 
 option(BINTALLY_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(BINTALLY_SIMD "Build the AVX2 and AVX-512 kernels, on x86" ON)
+option(BINTALLY_MPI "Build libbintally_mpi and bintally-mpi, if MPI is found" ON)
 option(BINTALLY_CLI "Build the command-line tool" ON)
 option(BINTALLY_TESTS "Build the tests" OFF)
 option(BINTALLY_FUZZ "Build the fuzzer, which needs Clang" OFF)
@@ -23,6 +24,9 @@ include(GNUInstallDirs)
 include(cmake/Compilers.cmake)
 
 add_subdirectory(src)
+if(BINTALLY_HAS_MPI)
+  add_subdirectory(src/mpi)
+endif()
 include(cmake/Install.cmake)
 if(BINTALLY_CLI OR BINTALLY_TESTS OR BINTALLY_BENCH)
   add_subdirectory(bench)

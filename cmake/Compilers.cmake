@@ -41,6 +41,16 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
+if(BINTALLY_MPI)
+  find_package(MPI 3.0 QUIET COMPONENTS C)
+endif()
+set(BINTALLY_HAS_MPI OFF)
+if(BINTALLY_MPI AND MPI_C_FOUND)
+  set(BINTALLY_HAS_MPI ON)
+elseif(BINTALLY_MPI)
+  message(STATUS "bintally: MPI was not found, so libbintally_mpi and bintally-mpi are left out")
+endif()
+
 add_compile_definitions(_DEFAULT_SOURCE _FILE_OFFSET_BITS=64)
 # Contraction would let the CPU and the GPU round differently. Without traps, compilers may
 # vectorise comparisons; no value changes.

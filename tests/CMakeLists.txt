@@ -2,13 +2,13 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(bintally_test_support STATIC
-  support/exact_sum.c support/filter_oracle.c support/harness.c support/keys.c support/oracle.c
-  support/values.c)
+  support/exact_sum.c support/filter_oracle.c support/harness.c support/keys.c support/ledger.c
+  support/oracle.c support/values.c)
 target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(bintally_test_support PUBLIC bintally_bench ${CMOCKA_LIBRARY})
 
-foreach(name arguments axes binning distinct filters known_answers layouts levels memory minmax
+foreach(name arguments axes binning copies distinct filters known_answers layouts levels memory minmax
              process quantiles scan sizes slow sort state weights)
   add_executable(test_${name} library/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE bintally_test_support)
@@ -16,3 +16,7 @@ foreach(name arguments axes binning distinct filters known_answers layouts level
   add_test(NAME ${name} COMMAND test_${name})
 endforeach()
 set_tests_properties(slow PROPERTIES LABELS slow)
+
+if(BINTALLY_HAS_MPI)
+  add_subdirectory(mpi)
+endif()

@@ -1,57 +1,15 @@
 /* The caller's allocators: running out at every allocation, and how much scratch is taken. */
 #include "keys.h"
+#include "ledger.h"
 #include "oracle.h"
 
 #include <stdlib.h>
 
-typedef struct ledger {
-    int64_t until_failure; /* allocations; negative for never */
-    size_t live, peak;
-} ledger;
-
-typedef struct account {
-    ledger *books;
-    bty_space space;
-} account;
-
-static void *allocate(void *user, size_t bytes, void *stream) {
-    (void)stream;
-    const account *self = user;
-    ledger *books = self->books;
-    if (books->until_failure-- == 0)
-        return NULL;
-    books->live += bytes;
-    books->peak = books->live > books->peak ? books->live : books->peak;
-    return self->space == BTY_HOST ? aligned_alloc(64, (bytes + 63) / 64 * 64)
-                                   : bench_platform_of(BTY_CUDA, 0)->allocate(bytes);
-}
-
-static void release(void *user, void *memory, size_t bytes, void *stream) {
-    (void)stream;
-    const account *self = user;
-    self->books->live -= bytes;
-    bench_platform_of(self->space, 0)->release(memory);
-}
-
-/* Runs `work` with a context that keeps these books, and checks that it returns all it takes. */
 static void with_ledger(fixture *f, ledger *books, const scenario *s,
                         void (*work)(fixture *, ledger *, const scenario *)) {
-    static account host;
-    static account gpu;
-    host = (account){books, BTY_HOST};
-    gpu = (account){books, BTY_CUDA};
-    const bty_context_options options = {
-        sizeof options, {allocate, release, &host}, {allocate, release, &gpu}};
-    fixture own = {.target = f->target, .space = f->space};
-    const int64_t until_failure = books->until_failure;
-    books->until_failure = -1;
-    assert_int_equal(bty_context_create(&options, &own.context), BTY_OK);
-    assert_null(prepare_context(&own));
-    books->until_failure = until_failure;
+    fixture own = open_with_ledger(f, books);
     work(&own, books, s);
-    release_held(&own);
-    bty_context_destroy(own.context);
-    assert_int_equal(books->live, 0);
+    close_with_ledger(&own, books);
 }
 
 /* A call that fails for want of memory has changed nothing, so it can simply be made again. */
