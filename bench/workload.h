@@ -77,9 +77,9 @@ BENCH_INLINE uint64_t workload_position(const workload *load, int64_t index) {
         return pixels ? (uint64_t)load->image[pixel % pixels] << 56 : 0;
     }
     case DIST_ZIPF: {
-        const double ranks = load->type >= BTY_F16 ? 1000 : (double)load->span + 1;
-        const double root = 1 / (1 - unit_interval(bits) * (1 - 1 / sqrt(sqrt(ranks + 1))));
-        return to_fraction((root * root * (root * root) - 1) / ranks);
+        const double values = load->type >= BTY_F16 ? 1000 : (double)load->span + 1;
+        const double root = 1 / (1 - unit_interval(bits) * (1 - 1 / sqrt(sqrt(values + 1))));
+        return to_fraction((root * root * (root * root) - 1) / values);
     }
     default: return bits;
     }

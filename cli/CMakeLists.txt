@@ -1,8 +1,8 @@
 # Everything but main(), which the fuzzers replace.
 add_library(bintally_tool OBJECT
-  companion.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c region.c
-  report.c source.c survey.c taps.c temporary.c unpacker.c
-  commands/bench.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
+  companion.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
+  ranks.c region.c report.c source.c survey.c taps.c temporary.c tool.c unpacker.c
+  commands/bench.c commands/bench_checks.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
   commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c
   commands/hist_fill.c commands/info.c commands/levels.c commands/merge.c commands/sort.c commands/stats.c
   formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
@@ -54,4 +54,11 @@ install(TARGETS bintally_cli)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET bintally_cli POST_BUILD COMMAND bintally_cli --man > ${PROJECT_BINARY_DIR}/bintally.1)
   install(FILES ${PROJECT_BINARY_DIR}/bintally.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+if(BINTALLY_HAS_MPI)
+  add_executable(bintally_mpi_cli mpi/bench.c mpi/main.c mpi/slices.c mpi/sort_and_filter.c mpi/world.c)
+  set_target_properties(bintally_mpi_cli PROPERTIES OUTPUT_NAME bintally-mpi)
+  target_link_libraries(bintally_mpi_cli PRIVATE bintally_tool bintally_bench bintally::mpi_static)
+  install(TARGETS bintally_mpi_cli)
 endif()

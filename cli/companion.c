@@ -8,11 +8,19 @@ static bool is_transposed(const reader *from) {
     return from->column_major && from->ndim > 1;
 }
 
+static void pass_rows(companion *self, const reader *samples, int64_t rows) {
+    for (int64_t taken = 0; rows > 0; rows -= taken) {
+        taken = companion_rows(self, samples, rows);
+        take_companion(self, taken);
+    }
+}
+
 void begin_companion(companion *self, const reader *samples, bool again) {
     if (!self->in.path)
         return;
     self->in.keep = true;
-    self->from = open_reader(&self->in, samples->given, READ_COMPANION);
+    self->from =
+        open_reader(&self->in, samples->given, READ_COMPANION | (samples->flags & READ_QUIETLY));
     self->rest.rows = 0;
     const reader *own = &self->from;
     const char *name = samples->in->name;
@@ -30,6 +38,7 @@ void begin_companion(companion *self, const reader *samples, bool again) {
     if (is_transposed(own) != is_transposed(samples))
         fail("only one of %s and %s is in Fortran order; save both in the same order",
              self->in.name, name);
+    pass_rows(self, samples, samples->rows_before);
 }
 
 static bool has_rows(companion *self) {
@@ -59,6 +68,7 @@ field take_companion(companion *self, int64_t rows) {
 void end_companion(companion *self, const reader *samples, bool again) {
     if (!self->in.path)
         return;
+    pass_rows(self, samples, samples->rows_after);
     if (has_rows(self))
         fail("%s %s has more values than %s", self->option, self->in.name, samples->in->name);
     close_reader(&self->from);

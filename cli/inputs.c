@@ -1,6 +1,7 @@
 #include "inputs.h"
 
 #include "progress.h"
+#include "ranks.h"
 
 #include <omp.h>
 #include <pthread.h>
@@ -22,6 +23,7 @@ source *list_inputs(options *given) {
     source *inputs = allocate((size_t)given->file_count, sizeof *inputs);
     for (int i = 0; i < given->file_count; i++)
         inputs[i] = source_for(given->files[i]);
+    share_inputs(inputs, given->file_count);
     return inputs;
 }
 

@@ -41,6 +41,18 @@ static inline bool is_signed_type(bty_type type) {
     return type == BTY_I8 || type == BTY_I16 || type == BTY_I32 || type == BTY_I64;
 }
 
+/* The nearest offset from 0 to `size`. */
+static inline int64_t within(i128 offset, int64_t size) {
+    return offset < 0 ? 0 : offset > size ? size : (int64_t)offset;
+}
+
+/* The indices from `begin` up to `end` of one dimension. */
+static inline bty_array cut(bty_array array, int dim, int64_t begin, int64_t end) {
+    array.data = (char *)array.data + (begin < end ? begin * array.strides[dim] : 0);
+    array.shape[dim] = end - begin;
+    return array;
+}
+
 static inline int64_t length_of(const bty_array *array) {
     int64_t length = 1;
     for (int dim = 0; dim < array->ndim; dim++)

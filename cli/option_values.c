@@ -1,5 +1,6 @@
 /* What the text of each option means. */
 #include "options.h"
+#include "ranks.h"
 
 #include "bintally_tuning.h"
 
@@ -142,7 +143,7 @@ static bool names_a_gpu(const options *given) {
 int gpu_option(const options *given) {
     return names_a_gpu(given)
                ? (int)count_option("the GPU of --device", given->device + 5, 0, 999, 0)
-               : 0;
+               : ranks.gpu;
 }
 
 void tune(bty_context *context, const char *name, const char *value) {
@@ -150,8 +151,15 @@ void tune(bty_context *context, const char *name, const char *value) {
         misuse("--%s", bty_context_error(context));
 }
 
-bty_context *open_context(const options *given) {
+bty_device device_option(const options *given) {
     static const char *const devices[] = {"auto", "cpu", "cuda", "cuda:N", NULL};
+    if (names_a_gpu(given))
+        return BTY_DEVICE_CUDA;
+    return given->device ? (bty_device)choice_option("--device", given->device, devices)
+                         : BTY_DEVICE_AUTO;
+}
+
+bty_context *open_context(const options *given) {
     bty_context *context = NULL;
     if (bty_context_create(NULL, &context) != BTY_OK)
         fail("out of memory");
@@ -164,9 +172,6 @@ bty_context *open_context(const options *given) {
     tune(context, "count-block", given->count_block);
     tune(context, "scan-block", given->scan_block);
     tune(context, "fill-block", given->fill_block);
-    bty_device device = names_a_gpu(given) ? BTY_DEVICE_CUDA : BTY_DEVICE_AUTO;
-    if (given->device && !names_a_gpu(given))
-        device = (bty_device)choice_option("--device", given->device, devices);
-    check(context, bty_context_set_device(context, device, gpu_option(given)));
+    check(context, bty_context_set_device(context, device_option(given), gpu_option(given)));
     return context;
 }

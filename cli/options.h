@@ -58,10 +58,11 @@ bool per_page(const options *given);
 /* For commands whose --per takes nothing else. */
 void check_per_file_or_page(const options *given);
 
+bty_device device_option(const options *given);
 /* A context with the device, threads and GPU settings that the options ask for. */
 bty_context *open_context(const options *given);
 void tune(bty_context *context, const char *name, const char *value);
-/* The GPU that --device names. */
+/* The GPU that --device names, or else this rank's. */
 int gpu_option(const options *given);
 
 #endif

@@ -1,6 +1,7 @@
 #include "pool.h"
 
 #include "inputs.h"
+#include "ranks.h"
 #include "survey.h"
 #include "temporary.h"
 
@@ -49,14 +50,25 @@ pool open_pool(bty_context *context, const options *given, source *inputs, int c
     return self;
 }
 
+/* Moves the files that this rank owns to the front, as its alone. Returns how many there are. */
+static int keep_own_files(source *inputs, int count) {
+    int kept = 0;
+    for (int i = 0; i < count; i++)
+        if (owns(&inputs[i]))
+            inputs[kept++] = source_for(inputs[i].path);
+    return kept;
+}
+
 pool *open_pools(bty_context *context, options *given, unsigned flags, int *count) {
     if (given->column_count > 1)
         misuse("-c is given %d times, but this command takes one column", given->column_count);
     source *inputs = list_inputs(given);
-    *count = per_file(given) ? given->file_count : 1;
+    *count = per_file(given) ? keep_own_files(inputs, given->file_count) : 1;
     pool *pools = allocate((size_t)*count, sizeof *pools);
+    *pools = (pool){.given = given, .inputs = inputs};
     for (int i = 0; i < *count; i++)
-        pools[i] = open_pool(context, given, inputs + i, given->file_count / *count, flags);
+        pools[i] =
+            open_pool(context, given, inputs + i, per_file(given) ? 1 : given->file_count, flags);
     return pools;
 }
 
@@ -202,6 +214,8 @@ static void read_input(void *visitor, int index) {
     const visiting *to = visitor;
     pool *self = to->self;
     source *in = &self->inputs[index];
+    if (passes_over(self->inputs, index))
+        return;
     in->keep = self->flags & POOL_REREAD;
     reader from = open_reader(in, self->given,
                               reader_flags(self) | (self->flags & POOL_ROWS ? READ_ROWS : 0));
@@ -253,8 +267,11 @@ bty_array load_pool(pool *self) {
         held->data = map_temporary(held->copy, self->inputs->name, held->bytes);
     }
     int64_t shape[BTY_MAX_DIMS] = {(int64_t)(held->bytes / row_bytes_of(self))};
-    int ndim = from->ndim > 0 ? from->ndim : 1;
-    memcpy(shape, from->shape, (size_t)from->ndim * sizeof *shape);
+    const bool divided = is_shared(self->inputs);
+    int ndim = from->ndim > 0 && (!divided || self->inputs->share.by_planes) ? from->ndim : 1;
+    for (int dim = 1; dim < ndim; dim++)
+        shape[0] /= (shape[dim] = from->shape[dim]) ? shape[dim] : 1;
+    shape[0] = from->ndim > 0 && !divided ? from->shape[0] : shape[0];
     if (from->channels > 1)
         shape[ndim++] = from->channels;
     bty_array all = bty_dense(held->data, self->type, BTY_HOST, ndim, shape);

@@ -47,7 +47,8 @@ pool open_pool(bty_context *context, const options *given, source *inputs, int c
                unsigned flags);
 /* Closes its inputs too. */
 void close_pool(pool *self);
-/* Of the command's files: one pool, or with --per file, one for each. Sets *count. */
+/* Of the command's files: one pool, or with --per file, one for each that this rank owns.
+ * Sets *count. */
 pool *open_pools(bty_context *context, options *given, unsigned flags, int *count);
 void close_pools(pool *pools, int count);
 
@@ -59,7 +60,8 @@ void visit_pool(pool *self, void (*visit)(void *visitor, int series, const bty_a
                 void *visitor);
 /* After the last pass. */
 void release_held_samples(pool *self);
-/* All the samples of one input, in its shape, with any channels last. The pool owns them. */
+/* All the samples of one input, in its shape, with any channels last. The pool owns them. Of a
+ * divided array, they are this rank's planes, or else a vector. */
 bty_array load_pool(pool *self);
 
 #endif

@@ -1,5 +1,6 @@
 #include "progress.h"
 
+#include "ranks.h"
 #include "report.h"
 
 #include "bench.h"
@@ -20,7 +21,7 @@ void show_progress(const char *name, double share) {
     const double now = bench_clock();
     if (due == 0) {
         started = now;
-        due = isatty(STDERR_FILENO) ? now + QUIET_SECONDS : INFINITY;
+        due = is_terminal(STDERR_FILENO) ? now + QUIET_SECONDS : INFINITY;
     }
     if (now < due)
         return;

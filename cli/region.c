@@ -53,7 +53,7 @@ region region_of(const reader *from) {
         fail("%s needs an image whose pages are of one size, or an array of 1 to %d dimensions, "
              "which %s is not",
              sliced ? "--per DIM" : "--crop", MOST_REGION_DIMS, from->in->name);
-    region self = {.ndim = from->ndim, .slice_dim = NO_DIM};
+    region self = {.ndim = from->ndim, .slice_dim = NO_DIM, .position = from->rows_before};
     int64_t step = 1;
     for (int dim = self.ndim - 1; dim >= 0; dim--) {
         self.shape[dim] = self.end[dim] = from->shape[stored_dim(from, dim)];

@@ -2,6 +2,7 @@
 
 #include "output/file.h"
 #include "progress.h"
+#include "ranks.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -28,9 +29,9 @@ void put_printable(const char *text, FILE *stream) {
         fputs(take_printable(&text, character), stream);
 }
 
-static void say(const char *prefix, const char *format, va_list arguments) {
-    char text[2048];
-    vsnprintf(text, sizeof text, format, arguments);
+enum { MESSAGE_CHARS = 2048 };
+
+void say(const char *prefix, const char *text) {
     flockfile(stderr);
     clear_progress();
     fputs(prefix, stderr);
@@ -41,34 +42,41 @@ static void say(const char *prefix, const char *format, va_list arguments) {
 }
 
 /* Other threads may still be at work, so nothing that they use is torn down. */
-static _Noreturn void leave(int status) {
+static _Noreturn void leave(int status, const char *text) {
+    flockfile(stderr); /* for good: only the first failure is told */
+    if (ranks.fail)
+        ranks.fail(status, text);
+    say("bintally: ", text);
     discard_output();
     fflush(stdout);
     _exit(status);
 }
 
 void note(const char *format, ...) {
+    char text[MESSAGE_CHARS];
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    say("", text);
 }
 
 void fail(const char *format, ...) {
+    char text[MESSAGE_CHARS];
     va_list arguments;
     va_start(arguments, format);
-    flockfile(stderr); /* for good: only the first failure is told */
-    say("bintally: ", format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    leave(1);
+    leave(1, text);
 }
 
 void misuse(const char *format, ...) {
+    char text[MESSAGE_CHARS];
     va_list arguments;
     va_start(arguments, format);
-    say("bintally: ", format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    leave(2);
+    leave(2, text);
 }
 
 void fail_without(const char *subject, const char *what, const char *package) {

@@ -10,6 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
+void say(const char *prefix, const char *text);
 void note(const char *format, ...) PRINTF_LIKE;
 /* Exit with status 1, for bad data or a failed run. */
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE;

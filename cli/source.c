@@ -134,6 +134,7 @@ void source_unpack(source *in) {
     from->packed->keep = false;
     *in = source_from(packed.name, from);
     in->path = packed.path;
+    in->share = packed.share;
     in->keep = packed.keep && !packed.mapped;
 }
 
@@ -176,7 +177,15 @@ void source_close(source *in) {
         close(in->descriptor);
     if (in->spool != NO_FILE)
         close(in->spool);
+    const file_share kept = in->share;
     *in = source_for(in->path);
+    in->share = kept;
+}
+
+bool source_is_mapped(source *in) {
+    if (!in->open)
+        open_source(in);
+    return in->mapped;
 }
 
 double source_share_read(const source *in) {

@@ -5,10 +5,18 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* The stretch of a file's bytes that falls to this MPI rank. `total` is 0 if it reads alone. */
+typedef struct file_share {
+    int64_t begin, end, total;
+    bool by_planes; /* an array is divided only between indices of its first dimension */
+} file_share;
 
 typedef struct source {
     const char *path; /* "-" is standard input */
     const char *name; /* for messages */
+    file_share share;
     bool open, mapped, ended;
     bool keep; /* set before reading a pipe that will be rewound */
     int descriptor, spool;
@@ -42,6 +50,8 @@ void source_load_all(source *in);
 void source_rewind(source *in);
 void source_close(source *in);
 
+/* Opens it if need be. */
+bool source_is_mapped(source *in);
 /* The share that has been read, or -1 if the length is not known. */
 double source_share_read(const source *in);
 /* Whether the path has one of these extensions, in any letter case. The list ends with NULL. */

@@ -1,7 +1,10 @@
 #include "survey.h"
 
 #include "inputs.h"
+#include "ranks.h"
 #include "region.h"
+
+#include <stdlib.h>
 
 static number extreme_at(field values, const void *extremes, int index) {
     number value = element_at(values.type, extremes, index);
@@ -11,6 +14,12 @@ static number extreme_at(field values, const void *extremes, int index) {
     if (index == 0 ? rounded > value.integer : rounded < value.integer)
         value.real = nextafter(value.real, index == 0 ? -INFINITY : INFINITY);
     return value;
+}
+
+static void widen(finding *found, number least, number most) {
+    found->least = !found->any || is_less(least, found->least) ? least : found->least;
+    found->most = !found->any || is_less(found->most, most) ? most : found->most;
+    found->any = true;
 }
 
 static void survey_view(survey *self, int index, field values, const bty_array *view) {
@@ -23,11 +32,8 @@ static void survey_view(survey *self, int index, field values, const bty_array *
     found->real |= is_float_type(values.type) && !values.whole_numbers;
     const number least = extreme_at(values, extremes, 0);
     const number most = extreme_at(values, extremes, 1);
-    if (is_less(most, least))
-        return;
-    found->least = !found->any || is_less(least, found->least) ? least : found->least;
-    found->most = !found->any || is_less(found->most, most) ? most : found->most;
-    found->any = true;
+    if (!is_less(most, least))
+        widen(found, least, most);
 }
 
 static bool all_real(const survey *self, const reader *from) {
@@ -58,6 +64,8 @@ void survey_reader(survey *self, reader *from) {
 static void survey_input(void *visitor, int index) {
     survey *self = visitor;
     source *in = &self->inputs[index];
+    if (passes_over(self->inputs, index))
+        return;
     in->keep = true;
     reader from = open_reader(in, self->given, self->reader_flags | READ_QUIETLY);
     bool typed = true;
@@ -76,6 +84,26 @@ static void survey_input(void *visitor, int index) {
     source_rewind(in);
 }
 
+static void add_finding(finding *found, const finding *other) {
+    found->type = found->type == other->type ? found->type : 0;
+    found->real |= other->real;
+    found->float_typed |= other->float_typed;
+    found->samples += other->samples;
+    if (other->any)
+        widen(found, other->least, other->most);
+}
+
+static void merge_with_other_ranks(survey *self) {
+    survey *all = ranks.gather(self, sizeof *self);
+    memcpy(self->fields, all->fields, sizeof self->fields);
+    for (int rank = 0; rank < ranks.count; rank++) {
+        self->skipped_some |= all[rank].skipped_some;
+        for (int i = 0; rank > 0 && i < MOST_FIELDS; i++)
+            add_finding(&self->fields[i], &all[rank].fields[i]);
+    }
+    free(all);
+}
+
 const finding *look(survey *self, int index, survey_depth depth) {
     if (depth > self->depth) {
         memset(self->fields, 0, sizeof self->fields);
@@ -83,6 +111,8 @@ const finding *look(survey *self, int index, survey_depth depth) {
         self->skipped_some = false;
         visit_inputs(self->given, self->inputs, self->input_count, depth == SURVEY_TYPES,
                      survey_input, self);
+        if (is_shared(self->inputs))
+            merge_with_other_ranks(self);
         self->depth = self->skipped_some ? depth : SURVEY_EXTREMES;
     }
     return &self->fields[index];

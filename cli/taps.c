@@ -102,3 +102,8 @@ bty_filter_options filter_options(const options *given, int64_t taps) {
         centred ? taps / 2 : count_option("--origin", given->origin, INT64_MIN, INT64_MAX, 0);
     return how;
 }
+
+int axis_option(const options *given, int ndim) {
+    const int dim = (int)count_option("--axis", given->axis_number, -ndim, ndim - 1, -1);
+    return dim < 0 ? dim + ndim : dim;
+}

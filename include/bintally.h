@@ -519,6 +519,7 @@ typedef struct bty_quantile_options {
     size_t size;
     bty_quantile_method method;
     const bty_array *range; /* as for a sort; for wide types, it saves passes */
+    int32_t nan_spreads;    /* non-zero: one NaN leaves no values, so all results are NaN */
 } bty_quantile_options;
 
 /* Exact quantiles of the values that are not NaN, found by counting: the values are not changed,

@@ -43,12 +43,12 @@ class Outcome:
 class Tool:
     """Runs bintally in a scratch folder, and checks its exit status."""
 
-    def __init__(self, program, folder):
-        self.program, self.folder = program, folder
+    def __init__(self, program, folder, launcher=()):
+        self.program, self.folder, self.launcher = program, folder, launcher
 
     def __call__(self, *arguments, stdin=b"", status=0, **options):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin
-        command = [self.program, *map(str, arguments)]
+        command = [*self.launcher, self.program, *map(str, arguments)]
         done = subprocess.run(
             command, input=stdin, capture_output=True, cwd=self.folder, timeout=300, **options
         )
@@ -70,6 +70,15 @@ class Tool:
 @pytest.fixture
 def tool(build, tmp_path):
     return Tool(build / "bintally", tmp_path)
+
+
+@pytest.fixture
+def on_ranks(build, tmp_path):
+    """Makes a tool that runs a program of the build under MPI."""
+    if not (build / "bintally-mpi").exists():
+        pytest.skip("the build has no MPI")
+    launch = Path(__file__).parents[1] / "scripts/launch"
+    return lambda count, name="bintally-mpi": Tool(build / name, tmp_path, [launch, str(count)])
 
 
 @pytest.fixture(scope="session")

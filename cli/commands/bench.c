@@ -16,21 +16,27 @@ bty_space choose_processor(bty_context *context, const options *given) {
     return BTY_HOST;
 }
 
-static void run(options *given) {
-    enum { HIST, SORT, CORRELATE };
+benchmark choose_benchmark(const options *given) {
     if (given->file_count != 1)
         misuse("say what to time: bintally bench hist, sort or correlate");
     const int chosen = choice_option("the benchmark", given->files[0],
                                      (const char *const[]){"hist", "sort", "correlate", NULL});
-    if (chosen != HIST &&
+    if (chosen != BENCH_HIST &&
         (given->axis.bins || given->strategy || given->grid || given->block || given->coarsen))
         misuse("--bins, --strategy, --grid, --block and --coarsen are for bench hist");
-    if (chosen != SORT && (given->axis.range || given->range_block || given->count_block ||
-                           given->scan_block || given->fill_block))
+    if (chosen != BENCH_SORT && (given->axis.range || given->range_block || given->count_block ||
+                                 given->scan_block || given->fill_block))
         misuse("--range and the stages' block sizes are for bench sort");
-    if (chosen != CORRELATE && (given->taps || given->method))
+    if (chosen != BENCH_CORRELATE && (given->taps || given->method))
         misuse("--taps and --method are for bench correlate");
-    (chosen == HIST ? bench_hist : chosen == SORT ? bench_sort : bench_correlate)(given);
+    return (benchmark)chosen;
+}
+
+static void run(options *given) {
+    const benchmark chosen = choose_benchmark(given);
+    (chosen == BENCH_HIST   ? bench_hist
+     : chosen == BENCH_SORT ? bench_sort
+                            : bench_correlate)(given);
 }
 
 const command bench_command = {

@@ -1,4 +1,5 @@
 /* Times a histogram by each strategy or instruction set. */
+#include "commands/bench_checks.h"
 #include "commands/benchmarks.h"
 
 #include "bench.h"
@@ -20,48 +21,6 @@ typedef struct trial {
     double floor;
     bool all_matched;
 } trial;
-
-/* Bytes take all their values, and wrap into fewer bins. Other types fill the bins. */
-static workload plan_data(const options *given, bty_axis *axis) {
-    workload load = {.dist = dist_option(given->dist),
-                     .type = given->dtype ? dtype_option(given->dtype) : BTY_U8,
-                     .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
-                     .length = count_option("--n", given->n, 1, INT64_C(1) << 48, 1 << 20),
-                     .hi = 1};
-    const int64_t bins = count_option("--bins", given->axis.bins, 1, BTY_MAX_BINS, 256);
-    const int size = (int)bty_type_size(load.type);
-    const int bits = size > 4 ? 32 : 8 * size - is_signed_type(load.type);
-    const int64_t values = load.type == BTY_BOOL ? 2 : INT64_C(1) << bits;
-    load.span = (uint64_t)(size == 1 || values < bins ? values : bins) - 1;
-    *axis = is_float_type(load.type) ? bty_even_axis(bins, 0, 1) : bty_integer_axis(bins, 0, 1);
-    axis->flags = size == 1 && bins < values ? BTY_AXIS_PERIODIC : 0;
-    return load;
-}
-
-/* Makes the same samples again on the host, a block at a time. */
-static int64_t *count_on_host(const trial *self, const workload *load) {
-    enum { BLOCK = 1 << 22 };
-    const bench_platform *host = bench_platform_of(BTY_HOST, 0);
-    double *edges = allocate((size_t)self->axis.bins + 1, sizeof *edges);
-    void *samples = allocate(BLOCK, bty_type_size(load->type));
-    check(self->context, bty_axis_edges(self->context, &self->axis, edges));
-    reference_job job = {.axis_count = 1,
-                         .samples = {samples},
-                         .types = {load->type},
-                         .edges = {edges},
-                         .bins = {self->axis.bins},
-                         .closed = is_float_type(load->type),
-                         .periodic = self->axis.flags == BTY_AXIS_PERIODIC,
-                         .cells = allocate((size_t)self->axis.bins, sizeof(int64_t))};
-    for (int64_t done = 0; done < load->length; done += BLOCK) {
-        job.length = load->length - done < BLOCK ? load->length - done : BLOCK;
-        host->generate(load, done, job.length, samples);
-        host->reference(&job);
-    }
-    free(samples);
-    free(edges);
-    return job.cells;
-}
 
 static bool matches(const trial *self, bty_histogram *histogram) {
     const size_t bins = (size_t)self->axis.bins;
@@ -117,7 +76,7 @@ void bench_hist(const options *given) {
     const int strategy =
         given->strategy ? choice_option("--strategy", given->strategy, strategies) : AUTO_STRATEGY;
     trial self = {.context = open_context(given), .all_matched = true};
-    const workload load = plan_data(given, &self.axis);
+    const workload load = histogram_workload(given, &self.axis);
     const bty_space space = choose_processor(self.context, given);
     if (space == BTY_HOST && strategy < AUTO_STRATEGY)
         note("the strategy %s needs a GPU", strategies[strategy]);
@@ -127,7 +86,7 @@ void bench_hist(const options *given) {
     if (!self.samples.data)
         fail("out of memory: %zu bytes for the samples", bytes);
     self.platform->generate(&load, 0, load.length, self.samples.data);
-    self.expected = count_on_host(&self, &load);
+    self.expected = count_plainly(self.context, &self.axis, &load, 0, load.length);
     bty_cpu_info cpu = BTY_INIT(cpu);
     check(self.context, bty_describe_cpu(self.context, &cpu));
     self.floor = self.platform->floor(self.samples.data, (bytes + 15) / 16 * 16, cpu.threads);

@@ -1,6 +1,6 @@
 /* Times each stage of a sort. */
+#include "commands/bench_checks.h"
 #include "commands/benchmarks.h"
-#include "made_up.h"
 
 #include "bench.h"
 #include "bintally_tuning.h"
@@ -33,36 +33,13 @@ static void begin_stage(void *user, const char *stage) {
             strcmp(stage, stages[i]) == 0 ? &self->seconds[i][self->run] : self->running;
 }
 
-/* A sum of hashes, which the order of the keys does not change. */
-static uint64_t fingerprint(const bty_array *keys) {
-    const size_t size = bty_type_size(keys->type);
-    uint64_t sum = 0;
-    for (int64_t i = 0; i < keys->shape[0]; i++) {
-        uint64_t bits = 0;
-        memcpy(&bits, (const char *)keys->data + (size_t)i * size, size);
-        sum += random_bits(bits, 0, 0);
-    }
-    return sum;
-}
-
-static bool is_ordered(const bty_array *keys) {
-    for (int64_t i = 1; i < keys->shape[0]; i++)
-        if (is_less(element_at(keys->type, keys->data, i),
-                    element_at(keys->type, keys->data, i - 1)))
-            return false;
-    return true;
-}
-
 void bench_sort(const options *given) {
-    const workload load = workload_for(given, given->dtype ? dtype_option(given->dtype) : BTY_I32,
-                                       count_option("--n", given->n, 1, INT64_C(1) << 48, 1 << 20));
+    const workload load = sort_workload(given);
     stopwatch watch = {.context = open_context(given)};
     choose_processor(watch.context, given);
-    bty_array arrays[2];
-    for (int i = 0; i < 2; i++)
-        arrays[i] = bty_vector(allocate((size_t)load.length, bty_type_size(load.type)), load.type,
-                               BTY_HOST, load.length);
-    bench_platform_of(BTY_HOST, 0)->generate(&load, 0, load.length, arrays[0].data);
+    const bty_array arrays[2] = {made_up_vector(&load, 0, load.length),
+                                 bty_vector(allocate((size_t)load.length, bty_type_size(load.type)),
+                                            load.type, BTY_HOST, load.length)};
     check(watch.context, bty_context_watch(watch.context, begin_stage, &watch));
     for (; watch.run <= REPEATS; watch.run++) {
         const double start = bench_clock();

@@ -4,6 +4,10 @@
 
 #include "options.h"
 
+typedef enum benchmark { BENCH_HIST, BENCH_SORT, BENCH_CORRELATE } benchmark;
+
+/* Also refuses the options of the others. */
+benchmark choose_benchmark(const options *given);
 /* Chooses, and says, where to run: on the GPU if there is one, unless --device says otherwise. */
 bty_space choose_processor(bty_context *context, const options *given);
 

@@ -2,6 +2,7 @@
 #include "inputs.h"
 #include "output/file.h"
 #include "output/tallies.h"
+#include "ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -66,6 +67,13 @@ static void count_batch(void *visitor, int series, const bty_array *samples) {
         merge(self, series);
 }
 
+static void merge_with_other_ranks(tally *self) {
+    bty_array values = values_of(self, 0, self->length);
+    bty_array counts = bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
+    ranks.merge_distinct(&values, &counts);
+    *self = (tally){self->from, self->series, values.data, counts.data, values.shape[0]};
+}
+
 static void keep_most_common(bty_context *context, tally *self, int64_t top) {
     const bty_array counts = bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
     const bty_array values = values_of(self, 0, self->length);
@@ -110,6 +118,8 @@ static void count_pool(void *visitor, int index) {
     for (int i = 0; i < from->series; i++) {
         all->total.missing += from->dropped[i];
         merge(&self, i);
+        if (is_shared(from->inputs))
+            merge_with_other_ranks(&self.tallies[i]);
         settle(&self.tallies[i], &all->total);
     }
     free(self.merged_lengths);
@@ -122,7 +132,7 @@ static int choose_form(const options *given) {
         misuse(".npy cannot hold the names of --per file; write .tsv or .csv");
     if (form >= 0)
         return form;
-    return !given->output && isatty(STDOUT_FILENO) ? AS_PLOT : AS_TSV;
+    return !given->output && is_terminal(STDOUT_FILENO) ? AS_PLOT : AS_TSV;
 }
 
 static void run(options *given) {
@@ -138,7 +148,9 @@ static void run(options *given) {
     tally *tallies = allocate((size_t)count, sizeof *tallies);
     job all = {context, pools, .tallies = tallies};
     visit_inputs(given, pools->inputs, pool_count, false, count_pool, &all);
-    const account total = all.total;
+    account total = all.total;
+    sum_over_ranks(&total.present, 1);
+    sum_over_ranks(&total.missing, 1);
     for (int i = 0; top > 0 && i < count; i++)
         keep_most_common(context, &tallies[i], top);
 
@@ -146,9 +158,12 @@ static void run(options *given) {
     (form == AS_PLOT  ? plot_tallies
      : form == AS_NPY ? write_tallies_npy
                       : write_tallies_table)(&table, tallies, count);
+    if (per_file(given))
+        collect_output(stream);
     close_output(stream);
-    note("%" PRId64 " samples: %" PRId64 " counted, %" PRId64 " missing",
-         total.present + total.missing, total.present, total.missing);
+    if (is_first_rank())
+        note("%" PRId64 " samples: %" PRId64 " counted, %" PRId64 " missing",
+             total.present + total.missing, total.present, total.missing);
     for (int i = 0; i < count; i++)
         release_tally(&tallies[i]);
     free(tallies);

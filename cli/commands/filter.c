@@ -23,12 +23,6 @@ typedef struct job {
     array_writer writer;
 } job;
 
-static bty_array cut(bty_array array, int dim, int64_t begin, int64_t end) {
-    array.data = (char *)array.data + (begin < end ? begin * array.strides[dim] : 0);
-    array.shape[dim] = end - begin;
-    return array;
-}
-
 /* `lines` are whole. The slab is their samples from `begin` up to `end`. */
 static void filter_slab(job *self, const bty_array *lines, int64_t begin, int64_t end) {
     const int along = self->how.dim;
@@ -94,12 +88,10 @@ static void filter_file(options *given, bool convolves) {
     pool *input = open_pools(self.context, given, POOL_KEEP_MISSING | POOL_READ_ONLY, &count);
     check_levels(&input->first);
     const bty_array signal = load_pool(input);
-    const int ndim = signal.ndim - (input->first.channels > 1);
-    const int dim = (int)count_option("--axis", given->axis_number, -ndim, ndim - 1, -1);
-    self.how.dim = dim < 0 ? dim + ndim : dim;
+    self.how.dim = axis_option(given, signal.ndim - (input->first.channels > 1));
     self.name = input->inputs->name;
-    const bty_type type = is_float_type(signal.type) && signal.type != BTY_F64 ? BTY_F32 : BTY_F64;
-    const bty_array result = bty_dense(NULL, type, BTY_HOST, signal.ndim, signal.shape);
+    const bty_array result =
+        bty_dense(NULL, filtered_type(signal.type), BTY_HOST, signal.ndim, signal.shape);
     self.writer = begin_array(stream, form, &result, &input->first);
     filter_signal(&self, &signal, taps);
     end_array(&self.writer);

@@ -4,6 +4,7 @@
 #include "inputs.h"
 #include "output/file.h"
 #include "output/result.h"
+#include "ranks.h"
 #include "region.h"
 #include "saved/uhi.h"
 
@@ -134,7 +135,12 @@ static void run(options *given) {
     FILE *stream = open_output(given->output);
     create_histogram(&self);
     fill_from_inputs(self.context, given, self.inputs, &self.weights, self.histogram);
-    write_result(self.context, given, stream, form, self.histogram, view_of(&self));
+    if (is_shared(self.inputs))
+        ranks.sum_histograms(&self.histogram, false);
+    if (is_first_rank())
+        write_result(self.context, given, stream, form, self.histogram, view_of(&self));
+    else
+        close_output(stream);
     bty_histogram_destroy(self.context, self.histogram);
     bty_context_destroy(self.context);
     free(self.series);

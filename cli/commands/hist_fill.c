@@ -1,6 +1,7 @@
 #include "commands/hist_fill.h"
 
 #include "inputs.h"
+#include "ranks.h"
 #include "region.h"
 
 #include <inttypes.h>
@@ -93,6 +94,8 @@ static void count_input(void *visitor, int index) {
     all_files *all = visitor;
     const options *given = all->given;
     source *in = &all->inputs[index];
+    if (passes_over(all->inputs, index) && !per_file(given))
+        return;
     filling self = {all, open_reader(in, given, 0), .first_slice = all->next_slice};
     self.wanted = region_of(&self.from);
     if (index == 0 || per_file(given))
@@ -105,7 +108,8 @@ static void count_input(void *visitor, int index) {
              all->inputs->name, region_slices(&first));
     if (given->weight && self.from.has_weights == (all->weights->in.path != NULL))
         fail("only one of %s and %s has a column '%s'", all->inputs->name, in->name, given->weight);
-    count_file(&self, index + 1 < given->file_count);
+    if (!self.from.elsewhere)
+        count_file(&self, index + 1 < given->file_count);
     close_reader(&self.from);
     source_close(in);
 }
@@ -116,4 +120,8 @@ void fill_from_inputs(bty_context *context, const options *given, source *inputs
                      histogram, weights, .mask = companion_for("--mask", given->mask)};
     visit_inputs(given, inputs, given->file_count, given->mask || weights->in.path, count_input,
                  &all);
+    if (given->mask)
+        source_close(&all.mask.in);
+    if (weights->in.path)
+        source_close(&weights->in);
 }

@@ -3,6 +3,7 @@
 #include "inputs.h"
 #include "output/cells.h"
 #include "output/file.h"
+#include "ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -36,25 +37,49 @@ typedef struct job {
     int pass;
 } job;
 
+/* `pair` is two elements, as bty_minmax() writes them. */
+static void take_extremes(bty_context *context, summary *so_far, bty_type type, const void *pair) {
+    if (is_less(element_at(type, pair, 1), element_at(type, pair, 0)))
+        return;
+    const size_t bytes = 2 * bty_type_size(type);
+    char *both = (char *)(uint64_t[4]){0};
+    memcpy(both, pair, bytes);
+    memcpy(both + bytes, so_far->any ? so_far->extremes : pair, bytes);
+    const bty_array candidates = bty_vector(both, type, BTY_HOST, 4);
+    const bty_array extremes = bty_vector(so_far->extremes, type, BTY_HOST, 2);
+    check(context, bty_minmax(context, &candidates, 0, &extremes));
+    so_far->any = true;
+}
+
 static void take_first_pass(void *visitor, int series, const bty_array *samples) {
     const job *self = visitor;
     bty_context *context = self->asked->context;
     summary *so_far = &self->series[series];
     const bty_fill_options weighted = {sizeof weighted, .weights = samples};
     check(context, bty_histogram_fill(context, so_far->sum, samples, &weighted));
-
-    const bty_type type = samples->type;
-    const size_t pair = 2 * bty_type_size(type);
-    void *both = (uint64_t[4]){0};
-    const bty_array found = bty_vector(both, type, BTY_HOST, 2);
+    const bty_array found = bty_vector((uint64_t[2]){0}, samples->type, BTY_HOST, 2);
     check(context, bty_minmax(context, samples, 0, &found));
-    if (is_less(element_at(type, both, 1), element_at(type, both, 0)))
+    take_extremes(context, so_far, found.type, found.data);
+}
+
+static void merge_first_pass(const job *self, summary *so_far) {
+    ranks.sum_histograms(&so_far->sum, true);
+    summary *all = ranks.gather(so_far, sizeof *so_far);
+    for (int rank = 0; rank < ranks.count; rank++)
+        if (all[rank].any)
+            take_extremes(self->asked->context, so_far, self->from->type, all[rank].extremes);
+    free(all);
+}
+
+static void merge_later_pass(const job *self, summary *so_far) {
+    bty_context *context = self->asked->context;
+    if (so_far->otsu && self->pass == 1)
+        ranks.sum_histograms(&so_far->otsu, true);
+    if (so_far->done)
         return;
-    memcpy((char *)both + pair, so_far->any ? so_far->extremes : both, pair);
-    const bty_array candidates = bty_vector(both, type, BTY_HOST, 4);
-    const bty_array extremes = bty_vector(so_far->extremes, type, BTY_HOST, 2);
-    check(context, bty_minmax(context, &candidates, 0, &extremes));
-    so_far->any = true;
+    bty_array counts;
+    check(context, bty_selection_counts(context, so_far->selection, &counts));
+    sum_over_ranks(counts.data, counts.shape[0]);
 }
 
 static void take_later_pass(void *visitor, int series, const bty_array *samples) {
@@ -90,7 +115,7 @@ static void plan_later_passes(const job *self, summary *so_far) {
     if (so_far->done)
         return;
     const bty_array range = bty_vector(so_far->extremes, self->from->type, BTY_HOST, 2);
-    const bty_quantile_options how = {sizeof how, asked->method, &range};
+    const bty_quantile_options how = {sizeof how, asked->method, .range = &range};
     check(asked->context, bty_selection_create(asked->context, range.type, asked->fractions,
                                                asked->count, &how, &so_far->selection));
     if (asked->otsu)
@@ -105,18 +130,26 @@ static void run_passes(job *self) {
     for (summary *each = self->series; each < end; each++)
         check(context, bty_histogram_create(context, &everything, 1, &weighted, &each->sum));
     visit_pool(self->from, take_first_pass, self);
-    for (summary *each = self->series; each < end; each++)
+    const bool shared = is_shared(self->from->inputs);
+    for (summary *each = self->series; each < end; each++) {
+        if (shared)
+            merge_first_pass(self, each);
         plan_later_passes(self, each);
+    }
     for (bool done = false; !done;) {
         self->pass++;
         visit_pool(self->from, take_later_pass, self);
         done = true;
         for (summary *each = self->series; each < end; each++) {
+            if (shared)
+                merge_later_pass(self, each);
             if (!each->done)
                 check(context, bty_selection_narrow(context, each->selection, &each->done));
             done = done && each->done;
         }
     }
+    if (shared)
+        sum_over_ranks(self->from->dropped, self->from->series);
 }
 
 /* The greatest integer of the lower class, or for floats the middle of its last bin. */
@@ -231,12 +264,15 @@ static void run(options *given) {
     all_pools all = {&asked, pools, pool_table_for(stream, as_csv ? ',' : '\t', pools, count),
                      allocate((size_t)count, sizeof(char *))};
     visit_inputs(given, pools->inputs, count, false, summarise, &all);
-    write_header(&asked, &all.table);
+    if (is_first_rank())
+        write_header(&asked, &all.table);
     for (int i = 0; i < count; i++) {
         fputs(all.rows[i], stream);
         free(all.rows[i]);
     }
     free(all.rows);
+    if (per_file(given))
+        collect_output(stream);
     close_output(stream);
     close_pools(pools, count);
     free(asked.fractions);

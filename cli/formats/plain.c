@@ -30,8 +30,33 @@ static field take_field(const reader *self, int index, const char *rows, size_t 
     return (field){array->buffers[index], type, (int64_t)size, false};
 }
 
+/* The rank with the end of the file reads on to it, and so finds any fault in its length. */
+void keep_share_of_plain_array(reader *self) {
+    plain_array *array = self->state;
+    const file_share own = self->in->share;
+    const size_t bytes = self->in->end - self->in->start;
+    int64_t rows = bytes > array->trailing_bytes
+                       ? (int64_t)((bytes - array->trailing_bytes) / array->row_bytes)
+                       : 0;
+    rows = array->rows_left >= 0 && array->rows_left < rows ? array->rows_left : rows;
+    int64_t plane = 1;
+    for (int dim = 1; own.by_planes && rows > 0 && dim < self->ndim; dim++)
+        plane *= self->shape[dim];
+    const int64_t end = (int64_t)((i128)(rows / plane) * own.end / own.total) * plane;
+    self->rows_before = (int64_t)((i128)(rows / plane) * own.begin / own.total) * plane;
+    self->rows_after = rows - end;
+    source_skip(self->in, (size_t)self->rows_before * array->row_bytes);
+    array->stops_early = own.end < own.total || own.begin == own.end;
+    if (array->stops_early)
+        array->rows_left = end - self->rows_before;
+    else if (array->rows_left >= 0)
+        array->rows_left -= self->rows_before;
+}
+
 bool next_of_plain_array(reader *self, chunk *out) {
     plain_array *array = self->state;
+    if (array->stops_early && array->rows_left == 0)
+        return false;
     if (array->row_bytes + array->trailing_bytes > SOURCE_BLOCK)
         source_load_all(self->in);
     size_t available = 0;

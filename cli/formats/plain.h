@@ -7,6 +7,7 @@
 /* The reader has one channel. */
 typedef struct plain_array {
     int64_t rows_left; /* -1 reads to the end */
+    bool stops_early;  /* the rest is another rank's */
     size_t row_bytes;
     size_t trailing_bytes; /* after the last row, where columns are stored one by one */
     bty_type types[MOST_FIELDS];
@@ -15,6 +16,8 @@ typedef struct plain_array {
     char *buffers[MOST_FIELDS];
 } plain_array;
 
+/* Leaves only this rank's rows of a mapped source to be read. */
+void keep_share_of_plain_array(reader *self);
 bool next_of_plain_array(reader *self, chunk *out);
 void close_plain_array(reader *self);
 

@@ -1,7 +1,9 @@
 #include "formats/reader.h"
 
+#include "formats/plain.h"
 #include "inputs.h"
 #include "progress.h"
+#include "ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -33,17 +35,25 @@ static const format *choose_format(source *in, const options *given) {
 }
 
 reader open_reader(source *in, const options *given, unsigned flags) {
-    reader self = {choose_format(in, given), in, given, flags, .channels = 1};
+    reader self = {choose_format(in, given), in, given, flags | (owns(in) ? 0 : READ_QUIETLY),
+                   .channels = 1};
     if (self.format->missing_package)
         fail_without(in->name, "read this format", self.format->missing_package);
     self.format->open(&self);
     settle_nodata(&self);
+    self.divisible =
+        (self.format == &npy_format || self.format == &raw_format) && source_is_mapped(in);
+    self.elsewhere = !self.divisible && !owns(in);
+    if (self.divisible && is_shared(in))
+        keep_share_of_plain_array(&self);
     return self;
 }
 
 bool next_chunk(reader *self, chunk *out) {
-    let_others_run();
     *out = (chunk){0};
+    if (self->elsewhere)
+        return false;
+    let_others_run();
     const bool any =
         self->has_nodata ? next_marked_chunk(self, out) : self->format->next(self, out);
     resume_turn();

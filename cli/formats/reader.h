@@ -66,6 +66,10 @@ typedef struct reader {
     int ndim; /* of the rows; 0 if the file does not say */
     int64_t shape[MOST_FILE_DIMS];
     bool column_major;
+
+    /* Of a shared source. A plain array is divided, and any other is read by one rank. */
+    bool divisible, elsewhere;
+    int64_t rows_before, rows_after; /* that other ranks read */
 } reader;
 
 typedef struct format {

@@ -34,8 +34,8 @@ static void put_text(array_writer *self, const void *samples, int64_t count) {
     }
 }
 
-static const array_form raw_form = {.put = put_bytes};
-static const array_form npy_form = {.begin = begin_npy, .put = put_bytes};
+static const array_form raw_form = {.put = put_bytes, .is_plain = true};
+static const array_form npy_form = {.begin = begin_npy, .put = put_bytes, .is_plain = true};
 const array_form tsv_form = {.put = put_text};
 const array_form csv_form = {.put = put_text};
 

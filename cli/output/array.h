@@ -26,6 +26,7 @@ typedef struct array_form {
     void (*begin)(array_writer *self);
     void (*put)(array_writer *self, const void *samples, int64_t count);
     void (*end)(array_writer *self);
+    bool is_plain; /* after any header come the samples' own bytes */
 } array_form;
 
 extern const array_form tsv_form, csv_form, png_form, tiff_form, wav_form;

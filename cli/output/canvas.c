@@ -1,5 +1,7 @@
 #include "output/canvas.h"
 
+#include "ranks.h"
+
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,7 +10,7 @@ enum { TICK_GAP = 14 };
 
 canvas canvas_for(FILE *stream) {
     struct winsize size = {0};
-    const bool terminal = isatty(fileno(stream));
+    const bool terminal = is_terminal(fileno(stream));
     if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
         size = (struct winsize){.ws_row = 40, .ws_col = 80};
     const char *chosen = getenv("COLUMNS");

@@ -1,5 +1,7 @@
 #include "output/cells.h"
 
+#include "ranks.h"
+
 void put_name(FILE *stream, const char *name, const char *suffix, char separator) {
     const bool quoted = separator == ',' && strpbrk(name, ",\"");
     fputs(quoted ? "\"" : "", stream);
@@ -22,10 +24,12 @@ void put_key(FILE *stream, const char *text, char separator) {
 }
 
 pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count) {
-    pool_table table = {stream, separator, per_file(pools->given), per_page(pools->given), false};
+    int64_t with_channels = 0;
     for (int i = 0; i < count; i++)
-        table.has_channels |= pools[i].first.channels > 1;
-    return table;
+        with_channels += pools[i].first.channels > 1;
+    sum_over_ranks(&with_channels, 1);
+    return (pool_table){stream, separator, per_file(pools->given), per_page(pools->given),
+                        with_channels > 0};
 }
 
 void begin_header(const pool_table *table) {

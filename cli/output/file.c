@@ -1,5 +1,7 @@
 #include "output/file.h"
 
+#include "ranks.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +14,8 @@ static const char *output_name = "standard output";
 static char destination[PATH_MAX];
 static char temporary[PATH_MAX + 8];
 static volatile sig_atomic_t temporary_exists;
+static char *set_aside; /* the output of a rank that is not the first */
+static size_t bytes_set_aside;
 
 void discard_output(void) {
     if (temporary_exists)
@@ -46,7 +50,16 @@ static FILE *open_temporary(const char *path, mode_t mode) {
     return fdopen(descriptor, "wb");
 }
 
+static FILE *open_aside(void) {
+    FILE *stream = open_memstream(&set_aside, &bytes_set_aside);
+    if (!stream)
+        cannot_write();
+    return stream;
+}
+
 FILE *open_output(const char *path) {
+    if (!is_first_rank())
+        return open_aside();
     if (!path || strcmp(path, "-") == 0)
         return stdout;
     output_name = path;
@@ -70,6 +83,23 @@ void check_output(FILE *stream) {
         cannot_write();
 }
 
+static void append(void *stream, const bty_array *bytes) {
+    fwrite(bytes->data, 1, (size_t)bytes->shape[0], stream);
+    check_output(stream);
+}
+
+void collect_output(FILE *stream) {
+    fflush(stream);
+    check_output(stream);
+    const bty_array own = bty_vector(set_aside, BTY_U8, BTY_HOST, (int64_t)bytes_set_aside);
+    if (ranks.count > 1)
+        ranks.relay(&own, append, stream);
+}
+
+const char *unfinished_output(void) {
+    return temporary_exists ? temporary : NULL;
+}
+
 void check_seekable(FILE *stream, const char *format) {
     if (lseek(fileno(stream), 0, SEEK_CUR) != 0 || fcntl(fileno(stream), F_GETFL) & O_APPEND)
         misuse("%s cannot be written to a pipe; name a file with -o", format);
@@ -83,6 +113,8 @@ void close_output(FILE *stream) {
         (temporary_exists && rename(temporary, destination) != 0))
         cannot_write();
     temporary_exists = false;
+    free(set_aside);
+    set_aside = NULL;
 }
 
 int output_format(const options *given, const char *const *names) {

@@ -5,8 +5,12 @@
 
 #include "options.h"
 
-/* A null path, or "-", is standard output. */
+/* A null path, or "-", is standard output. Only the first rank's output goes anywhere. */
 FILE *open_output(const char *path);
+/* Appends what the other ranks have written to theirs. */
+void collect_output(FILE *stream);
+/* The name of the file while it is unfinished, or NULL if the output is not such a file. */
+const char *unfinished_output(void);
 /* Fails if anything could not be written. */
 void close_output(FILE *stream);
 /* Removes an unfinished file. Safe in a signal handler. */

@@ -56,5 +56,5 @@ static void end_png(array_writer *self) {
     png_destroy_write_struct(&state->png, &state->info);
 }
 
-const array_form png_form = {NULL, begin_png, put_rows, end_png};
+const array_form png_form = {.begin = begin_png, .put = put_rows, .end = end_png};
 #endif

@@ -1,6 +1,7 @@
 #include "output/result.h"
 
 #include "output/file.h"
+#include "ranks.h"
 #include "saved/uhi.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ result_form choose_result_form(const options *given, int axis_count) {
         given, (const char *const[]){"tsv", "csv", "npy", "json", "svg", "plot", NULL});
     const bool drawn = given->log_counts || given->error_bars;
     const bool on_terminal =
-        !given->output && isatty(STDOUT_FILENO) && axis_count <= 2 && !given->percentiles;
+        !given->output && is_terminal(STDOUT_FILENO) && axis_count <= 2 && !given->percentiles;
     const result_form form = named >= 0             ? (result_form)named
                              : on_terminal || drawn ? AS_PLOT
                                                     : AS_TSV;

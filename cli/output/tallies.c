@@ -3,6 +3,7 @@
 #include "formats/npy.h"
 #include "output/canvas.h"
 #include "output/file.h"
+#include "ranks.h"
 
 #include <inttypes.h>
 
@@ -11,8 +12,10 @@ static char *format_value(const tally *shown, int64_t index, char text[NUMBER_CH
 }
 
 void write_tallies_table(const pool_table *table, const tally *tallies, int count) {
-    begin_header(table);
-    fprintf(table->stream, "value%ccount\n", table->separator);
+    if (is_first_rank()) {
+        begin_header(table);
+        fprintf(table->stream, "value%ccount\n", table->separator);
+    }
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
         for (int64_t i = 0; i < shown->length; i++) {
             char text[NUMBER_CHARS];
@@ -77,7 +80,8 @@ void plot_tallies(const pool_table *table, const tally *tallies, int count) {
         const int channel = shown->series % channels;
         const series which = {shown->from->inputs->name, shown->series / channels, channel,
                               names ? names[channel] : NULL};
-        fputs(shown > tallies ? "\n" : "", on.stream);
+        const bool of_first_file = shown->from->inputs->path == shown->from->given->files[0];
+        fputs(shown > tallies || !of_first_file ? "\n" : "", on.stream);
         begin_series(&on, &which);
         fputs("count\n", on.stream);
         draw_tally(&on, shown);

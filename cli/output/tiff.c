@@ -128,5 +128,5 @@ static void end_tiff(array_writer *self) {
     free(state->plane_row);
 }
 
-const array_form tiff_form = {NULL, begin_tiff, put_rows, end_tiff};
+const array_form tiff_form = {.begin = begin_tiff, .put = put_rows, .end = end_tiff};
 #endif

@@ -68,5 +68,5 @@ static void end_wav(array_writer *self) {
         fail("cannot write the WAV: %s", sf_error_number(status));
 }
 
-const array_form wav_form = {NULL, begin_wav, put_frames, end_wav};
+const array_form wav_form = {.begin = begin_wav, .put = put_frames, .end = end_wav};
 #endif

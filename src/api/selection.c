@@ -65,8 +65,12 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
     bty_selection *made = bty_allocate(context, &context->host_allocator, bytes, "a selection");
     if (!made)
         return BTY_ERROR_MEMORY;
-    *made = (bty_selection){context->host_allocator, bytes, chosen.method, count,
-                            .fractions = (bty_fraction *)(made + 1)};
+    *made = (bty_selection){context->host_allocator,
+                            bytes,
+                            chosen.method,
+                            count,
+                            .fractions = (bty_fraction *)(made + 1),
+                            .nan_spreads = chosen.nan_spreads};
     made->targets = (bty_target *)(made->fractions + count);
     made->starts = (uint64_t *)(made->targets + 2 * count);
     made->counts = made->starts + starts;
@@ -158,9 +162,9 @@ static bty_status check_pass(bty_context *context, bty_selection *selection) {
     if (selection->passes == 0) {
         const uint64_t nans = selection->step.intervals > 1 ? keys_in(selection, 1) : 0;
         selection->seen = seen;
-        selection->present = keys_in(selection, 0);
-        return bty_report(context,
-                          selection->present + nans == seen ? BTY_NO_FAULT : BTY_FAULT_KEY);
+        const uint64_t numbers = keys_in(selection, 0);
+        selection->present = selection->nan_spreads && nans > 0 ? 0 : numbers;
+        return bty_report(context, numbers + nans == seen ? BTY_NO_FAULT : BTY_FAULT_KEY);
     }
     bool same = seen == selection->seen;
     for (const bty_target *each = selection->targets;

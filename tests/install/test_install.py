@@ -53,12 +53,24 @@ def test_the_tool_runs(prefix):
     assert run(prefix / "bin/bintally", "--version").startswith("bintally ")
 
 
-def test_only_the_api_is_exported(prefix, shared_library):
+def test_an_mpi_program_builds_against_it(prefix, shared_library, on_ranks, tmp_path):
+    folder = shared_library.parent
+    query = ["pkg-config", "--cflags", "--libs", "bintally-mpi"]
+    flags = run(*query, PKG_CONFIG_PATH=str(folder / "pkgconfig")).split()
+    source = HERE.parents[1] / "examples/distributed_correlation.c"
+    run("mpicc", source, *flags, f"-Wl,-rpath,{folder}", "-o", tmp_path / "program")
+    assert on_ranks(2, tmp_path / "program")().out.endswith("verified\n")
+    assert on_ranks(2, prefix / "bin/bintally-mpi")("--version").out.count("bintally ") == 1
+
+
+def test_only_the_api_is_exported(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include").iterdir())
     declared = set(re.findall(r"^BTY_API [^(]*?(\w+)\(", headers, re.MULTILINE))
-    listing = run("nm", "--dynamic", "--defined-only", shared_library)
+    libraries = list(prefix.glob("**/libbintally*.so"))
+    listing = "".join(run("nm", "--dynamic", "--defined-only", path) for path in libraries)
     assert {line.split()[-1] for line in listing.splitlines()} == declared
-    assert declared == set((HERE / "exported.txt").read_text().split())
+    released = (HERE / "exported.txt").read_text().split()
+    assert declared == {name for name in released if len(libraries) > 1 or "_mpi_" not in name}
 
 
 def test_the_library_is_small_and_needs_no_cuda_library(shared_library):

@@ -174,10 +174,24 @@ static void sums_and_means_are_exact(fixture *f) {
     assert_true(isnan(reduced(f, VECTOR(f, BTY_F16, NAN), true)));
 }
 
+static void a_nan_spreads_on_request(fixture *f) {
+    const bty_quantile_options options = {sizeof options, .nan_spreads = 1};
+    const bty_array out = new_vector(f, BTY_F64, 1);
+    for (bty_type type = BTY_F16; type <= BTY_F64; type++) {
+        bty_array values = on_target(f, VECTOR(f, type, 3, INFINITY, 1, NAN));
+        for (; values.shape[0] >= 3; values.shape[0]--) {
+            assert_ok(f,
+                      bty_quantiles(f->context, &values, &(bty_fraction){1, 2}, 1, &options, &out));
+            assert_true(values.shape[0] == 4 ? isnan(value_at(&out, 0)) : value_at(&out, 0) == 3);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, EVERYWHERE),
         TEST(interpolation_is_rounded_once, ONCE | GPU),
+        TEST(a_nan_spreads_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
         TEST(misuse_is_reported, ONCE),
         TEST(sums_and_means_are_exact, CPUS | GPU | STAGED),

@@ -1,0 +1,13 @@
+/* The commands whose results are spread over the ranks. */
+#ifndef CLI_MPI_COMMANDS_H
+#define CLI_MPI_COMMANDS_H
+
+#include "commands/commands.h"
+
+/* These take one file that can be divided. */
+void sort_on_ranks(options *given);
+void filter_on_ranks(options *given, bool convolves);
+
+extern const command bench_on_ranks;
+
+#endif

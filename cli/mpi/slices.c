@@ -1,0 +1,105 @@
+#include "mpi/slices.h"
+
+#include "inputs.h"
+#include "mpi/world.h"
+#include "output/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The planes of an array in Fortran order are not stretches of its file. Each rank maps it whole,
+ * and touches only its own. */
+bty_array read_slice(options *given, bool by_planes, pool **input) {
+    source *in = list_inputs(given);
+    const bool transposed = describe_input(in, given, 0).column_major;
+    in->share.by_planes = by_planes;
+    in->share.total = transposed ? 0 : in->share.total;
+    *input = allocate(1, sizeof **input);
+    **input = open_pool(world_context, given, in, 1, POOL_KEEP_MISSING | POOL_READ_ONLY);
+    const bty_array samples = load_pool(*input);
+    if (!transposed)
+        return samples;
+    const i128 planes = samples.shape[0];
+    return cut(samples, 0, (int64_t)(planes * ranks.rank / ranks.count),
+               (int64_t)(planes * (ranks.rank + 1) / ranks.count));
+}
+
+static bool write_at(int descriptor, const char *bytes, size_t length, off_t offset) {
+    for (size_t done = 0; done < length;) {
+        const ssize_t written =
+            pwrite(descriptor, bytes + done, length - done, offset + (off_t)done);
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static char *header_of(const array_form *form, const bty_array *whole, size_t *length) {
+    char *header = NULL;
+    FILE *stream = open_memstream(&header, length);
+    if (stream)
+        begin_array(stream, form, whole, NULL);
+    if (!stream || fclose(stream) != 0)
+        fail("out of memory");
+    return header;
+}
+
+/* The header goes in last, so that what a killed job leaves is no .npy file. */
+static void write_together(const options *given, FILE *stream, const char *path,
+                           const array_form *form, const bty_array *whole, const bty_array *own,
+                           int64_t first) {
+    const size_t size = bty_type_size(own->type);
+    size_t header_bytes = 0;
+    char *header = header_of(form, whole, &header_bytes);
+    signal(SIGXFSZ, SIG_IGN);
+    const int descriptor = open(path, O_WRONLY);
+    if (descriptor < 0 && errno == ENOENT)
+        fail("cannot write %s: its folder must be one that all ranks share", given->output);
+    if (descriptor < 0 ||
+        !write_at(descriptor, own->data, (size_t)own->shape[0] * size,
+                  (off_t)(header_bytes + (size_t)first * size)) ||
+        fsync(descriptor) != 0 || close(descriptor) != 0)
+        fail("cannot write %s: %s", given->output, strerror(errno));
+    check_world(bty_mpi_agree(world, BTY_OK, NULL));
+    fwrite(header, 1, header_bytes, stream);
+    free(header);
+}
+
+static void write_part(void *writer, const bty_array *part) {
+    write_samples(writer, part->data, part->shape[0]);
+}
+
+void write_slices(const options *given, FILE *stream, const array_form *form,
+                  const bty_array *slice, const reader *like) {
+    const bty_array own = bty_vector(slice->data, slice->type, BTY_HOST, length_of(slice));
+    bty_array whole = *slice;
+    int64_t first = 0;
+    check_world(bty_mpi_locate(world, slice->shape[0], &first, &whole.shape[0]));
+    for (int dim = 1; dim < slice->ndim; dim++)
+        first *= slice->shape[dim];
+    /* An empty array may have planes that no rank holds. */
+    if (like && like->ndim > 0)
+        whole.shape[0] = like->shape[0];
+
+    char path[2 * PATH_MAX] = "";
+    if (form->is_plain && unfinished_output())
+        snprintf(path, sizeof path, "%s", unfinished_output());
+    const bty_array text = bty_vector(path, BTY_U8, BTY_HOST, sizeof path);
+    check_world(bty_mpi_broadcast(world, &text, 0));
+    if (path[0]) {
+        write_together(given, stream, path, form, &whole, &own, first);
+    } else {
+        array_writer writer = {0};
+        if (is_first_rank())
+            writer = begin_array(stream, form, &whole, like);
+        ranks.relay(&own, write_part, &writer);
+        if (is_first_rank())
+            end_array(&writer);
+    }
+    close_output(stream);
+}

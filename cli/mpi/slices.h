@@ -1,0 +1,17 @@
+/* An array's way from one file to the ranks, and from the ranks to one file. */
+#ifndef CLI_MPI_SLICES_H
+#define CLI_MPI_SLICES_H
+
+#include "output/array.h"
+#include "pool.h"
+
+/* This rank's samples of the command's one file, which can be divided. With `by_planes` they keep
+ * its other dimensions. They are the pool's, which is for close_pools(). */
+bty_array read_slice(options *given, bool by_planes, pool **input);
+
+/* Writes the ranks' contiguous slices, which are cut along the first dimension, and closes the
+ * output. Raw and .npy files are written by all ranks at once, and the rest by the first. */
+void write_slices(const options *given, FILE *stream, const array_form *form,
+                  const bty_array *slice, const reader *like);
+
+#endif
