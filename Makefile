@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --parallel $(JOBS)
 # $(call run_tests,FOLDER,CTEST OPTIONS)
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
-	$(VENV)/bin/pytest --build=$(1)
+	$(VENV)/bin/pytest --build=$(1) --ignore=tests/python
 
 .PHONY: all demo test test-slow sanitize fuzz lint bench clean
 
@@ -30,12 +30,15 @@ test:
 	@$(MAKE) $(VENV)/installed
 	$(call build,test,build-test)
 	$(call run_tests,build-test,--label-exclude slow)
+	scripts/test-python build-test $(VENV)
 
-# More than 2^32 samples, and 2^28 bins. Needs 6 GB of memory.
+# More than 2^32 samples, 2^28 bins, and pip's own build. Needs 8 GB of memory.
 test-slow:
 	@scripts/install-packages build test
 	$(call build,test,build-test)
 	ctest --test-dir build-test --output-on-failure --no-tests=error --label-regex slow
+	@$(MAKE) $(VENV)/installed
+	$(VENV)/bin/pytest tests/python/from_source.py
 
 sanitize:
 	@scripts/install-packages build test

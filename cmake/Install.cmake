@@ -12,6 +12,7 @@ if(BINTALLY_HAS_MPI)
   install(FILES ${PROJECT_BINARY_DIR}/bintally-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endif()
 install(EXPORT bintally NAMESPACE bintally:: FILE bintallyConfig.cmake DESTINATION ${package_dir})
+export(EXPORT bintally NAMESPACE bintally:: FILE bintallyConfig.cmake)
 write_basic_package_version_file(bintallyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/bintallyConfigVersion.cmake DESTINATION ${package_dir})
 

@@ -224,8 +224,9 @@ BTY_API bty_status bty_array_copy(bty_context *context, const bty_array *array,
 /* ---- Minimum and maximum --------------------------------------------------------------------- */
 
 enum {
-    BTY_ONLY_FINITE = 1,  /* skip infinities */
-    BTY_ONLY_POSITIVE = 2 /* skip zero and negative values */
+    BTY_ONLY_FINITE = 1,   /* skip infinities */
+    BTY_ONLY_POSITIVE = 2, /* skip zero and negative values */
+    BTY_KEEP_NAN = 4       /* a NaN lies beyond the infinity of its sign; goes with neither */
 };
 
 /* Writes the least and the greatest of `values` to `out`, two consecutive elements of the same type
@@ -373,7 +374,8 @@ BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histo
                                       const bty_array *samples, const bty_fill_options *options);
 
 /* Adds `other`, exactly. Their edges, slices and weighting must agree, except that integer weights
- * may be added to float weights. Waits for any GPU fills. */
+ * may be added to float weights, and unweighted samples to any, as weights of 1. Waits for any GPU
+ * fills. */
 BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
                                        bty_histogram *other);
 

@@ -78,20 +78,7 @@ static void match_float_weights(bty_context *context, saved_histogram *saved,
     const bty_histogram_options how = {sizeof how, info.slices, BTY_FLOAT_WEIGHTS, info.squares};
     bty_histogram *floats = NULL;
     check(context, bty_histogram_create(context, info.axes, info.axis_count, &how, &floats));
-    if (info.weighting == BTY_INTEGER_WEIGHTS) {
-        check(context, bty_histogram_merge(context, floats, saved->histogram));
-    } else {
-        int64_t *counts =
-            read_quantity(context, saved->histogram, BTY_COUNTS, BTY_READ_FLOW, BTY_I64);
-        const int64_t cells = cells_read(&info, BTY_READ_FLOW);
-        const bty_array sums =
-            bty_vector(allocate((size_t)cells, sizeof(double)), BTY_F64, BTY_HOST, cells);
-        for (int64_t i = 0; i < cells; i++)
-            ((double *)sums.data)[i] = (double)counts[i];
-        check(context, bty_histogram_add(context, floats, BTY_SUMS, BTY_READ_FLOW, &sums));
-        free(counts);
-        free(sums.data);
-    }
+    check(context, bty_histogram_merge(context, floats, saved->histogram));
     bty_histogram_destroy(context, saved->histogram);
     saved->histogram = floats;
 }
@@ -105,6 +92,9 @@ static void add_saved(bty_context *context, saved_histogram *total, saved_histog
     check_series(total, &other);
     match_float_weights(context, total, &other);
     match_float_weights(context, &other, total);
+    if (!describe(context, total).weighting != !describe(context, &other).weighting)
+        fail("cannot merge %s and %s: one has weights, and the other has no weights", total->name,
+             other.name);
     if (!(other.foreign && add_foreign(context, total, &other)) &&
         bty_histogram_merge(context, total->histogram, other.histogram) != BTY_OK)
         fail("cannot merge %s and %s: %s. 'hist --like' gives a histogram the bins of another",

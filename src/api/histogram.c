@@ -152,8 +152,9 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
         return BTY_FAIL(context, BTY_ERROR_MISMATCH,
                         "the histograms have %" PRId64 " and %" PRId64 " slices", a->grid.slices,
                         b->grid.slices);
-    if ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
-        a->sum_count != b->sum_count)
+    if (b->weighting != BTY_UNWEIGHTED &&
+        ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
+         a->sum_count != b->sum_count))
         return BTY_FAIL(context, BTY_ERROR_MISMATCH, "one histogram has %s and the other %s",
                         weighting_text(a), weighting_text(b));
     for (int i = 0; i < a->grid.axis_count; i++) {

@@ -51,7 +51,7 @@ bty_status bty_gather_tallies(bty_context *context, bty_histogram *histogram, bt
 /* Propagates the carries of the tally in `space`, if `additions` more would be too many. */
 bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_space space,
                             int64_t additions);
-/* Adds a host tally of the same shape to the histogram's. */
+/* Adds a host tally of the same shape to the histogram's. One without sums has weights of 1. */
 bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const bty_tally *added);
 bty_status bty_clear_tally(bty_context *context, bty_histogram *histogram, bty_space space);
 void bty_release_tally(bty_context *context, const bty_histogram *histogram, bty_space space,

@@ -4,7 +4,7 @@ bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t fl
                       const bty_array *out) {
     BTY_REQUIRE(context, values);
     BTY_REQUIRE(context, out);
-    if (flags & ~(uint32_t)(BTY_ONLY_FINITE | BTY_ONLY_POSITIVE))
+    if (flags & ~(uint32_t)(BTY_ONLY_FINITE | BTY_ONLY_POSITIVE) && flags != BTY_KEEP_NAN)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_minmax",
                         flags);
     BTY_TRY(bty_check_array(context, values, "values"));

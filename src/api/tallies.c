@@ -134,16 +134,31 @@ bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_
     return BTY_OK;
 }
 
+static void add_unit_weights(bty_sums sums, const uint64_t *counts, int64_t cells) {
+    for (int64_t cell = 0; cell < cells; cell++) {
+        int64_t *digits =
+            sums.words + cell * bty_row_words(sums.window) + 1 + BTY_UNIT_DIGIT - sums.window.first;
+        digits[0] += (uint32_t)counts[cell];
+        digits[1] += (int64_t)(counts[cell] >> 32);
+    }
+}
+
 bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const bty_tally *added) {
     bty_tally *tally = &histogram->tallies[BTY_HOST];
     const int64_t cells = bty_total_cells(histogram);
-    const bty_window windows[BTY_MAX_SUMS] = {added->sums[0].window, added->sums[1].window};
+    const bool weighted = added->sums[0].words != NULL;
+    const bty_window units = bty_window_for(BTY_U64, 1, 1, false);
+    const bty_window windows[BTY_MAX_SUMS] = {weighted ? added->sums[0].window : units,
+                                              weighted ? added->sums[1].window : units};
     BTY_TRY(bty_reserve_tally(context, histogram, BTY_HOST, windows));
     for (int64_t i = 0; i < cells; i++)
         tally->counts[i] += added->counts[i];
     for (int i = 0; i < histogram->sum_count; i++) {
         bty_sums_carry(tally->sums[i], cells);
-        bty_sums_add(tally->sums[i], added->sums[i], cells);
+        if (weighted)
+            bty_sums_add(tally->sums[i], added->sums[i], cells);
+        else
+            add_unit_weights(tally->sums[i], added->counts, cells);
         bty_sums_carry(tally->sums[i], cells);
     }
     tally->uncarried = 0;

@@ -18,6 +18,10 @@ bty_key_filter bty_key_filter_for(bty_type type, uint32_t flags) {
         filter.least++;
         filter.most--;
     }
+    if (flags & BTY_KEEP_NAN) {
+        filter.least = 0;
+        filter.most = all;
+    }
     if (flags & BTY_ONLY_POSITIVE)
         filter.least = filter.flip + 1;
     return filter;

@@ -29,14 +29,15 @@ uint64_t bty_team_place(bty_type type, const void *elements, int64_t index) {
 }
 
 /* A rank with no values has the greatest minimum and the least maximum, so it changes neither. */
-static bty_status combine_ranges(bty_mpi_team *team, bty_type type, uint64_t range[2]) {
+static bty_status combine_ranges(bty_mpi_team *team, bty_type type, uint32_t flags,
+                                 uint64_t range[2]) {
     const int64_t size = bty_size_of(type);
     for (int64_t end = 0; end < 2; end++) {
         uint64_t found[2];
         bty_array ends = bty_vector((char *)team->pairs + end * size, type, BTY_HOST, team->ranks);
         ends.strides[0] = sizeof found;
         const bty_array out = bty_vector(found, type, BTY_HOST, 2);
-        BTY_TRY(bty_local(team, bty_minmax(team->context, &ends, 0, &out)));
+        BTY_TRY(bty_local(team, bty_minmax(team->context, &ends, flags & BTY_KEEP_NAN, &out)));
         memcpy((char *)range + end * size, (char *)found + end * size, (size_t)size);
     }
     return BTY_OK;
@@ -49,7 +50,7 @@ bty_status bty_team_find_range(bty_mpi_team *team, const bty_array *values, uint
     BTY_TRY(bty_team_agree(team, bty_local(team, bty_minmax(team->context, values, flags, &own)),
                            NULL));
     BTY_TRY(bty_team_gather_pairs(team, range));
-    return bty_team_agree(team, combine_ranges(team, values->type, range), NULL);
+    return bty_team_agree(team, combine_ranges(team, values->type, flags, range), NULL);
 }
 
 bty_status bty_team_read_range(bty_mpi_team *team, const bty_array *given, bty_type type,

@@ -66,9 +66,25 @@ static void nothing_left_and_signed_zeros(fixture *f) {
     }
 }
 
+static void nan_is_kept_on_request(fixture *f) {
+    for (bty_type type = BTY_F16; type <= BTY_F64; type++) {
+        check_minmax(f, VECTOR(f, type, 2, -INFINITY, 7), BTY_KEEP_NAN, f->space);
+        for (int end = 0; end < 2; end++) {
+            const bty_array host = VECTOR(f, type, INFINITY, NAN, -INFINITY);
+            const uint64_t sign = UINT64_C(0x80) << 8 * (bty_type_size(type) - 1);
+            set_bits(&host, 1, end ? sign - 1 : UINT64_MAX);
+            const bty_array values = on_target(f, host);
+            const bty_array out = new_vector(f, type, 2);
+            assert_ok(f, bty_minmax(f->context, &values, BTY_KEEP_NAN, &out));
+            assert_true(isnan(value_at(&out, end)) && isinf(value_at(&out, 1 - end)));
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, CPUS | GPU),
+        TEST(nan_is_kept_on_request, CPUS | GPU),
         TEST(extremes_at_either_end, CPUS | GPU),
         TEST(nothing_left_and_signed_zeros, CPUS | GPU),
     };

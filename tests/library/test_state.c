@@ -119,6 +119,22 @@ static void clearing_starts_afresh(fixture *f) {
     }
 }
 
+static void unweighted_samples_merge_as_weights_of_one(fixture *f) {
+    const scenario s = one_axis(bty_even_axis(2, 0, 1), VECTOR(f, BTY_F32, 0.5, 0.7, 0, NAN));
+    bty_histogram *plain = check_scenario(f, &s);
+    for (int doubling = 0; doubling < 40; doubling++)
+        assert_ok(f, bty_histogram_merge(f->context, plain, plain));
+    for (bty_weighting kind = BTY_FLOAT_WEIGHTS; kind <= BTY_INTEGER_WEIGHTS; kind++) {
+        const bty_histogram_options options = {sizeof options, .weighting = kind, .squares = 1};
+        bty_histogram *weighted = new_histogram(f, s.axes, 1, &options);
+        assert_ok(f, bty_histogram_merge(f->context, weighted, plain));
+        for (bty_quantity quantity = BTY_SUMS; quantity <= BTY_SQUARES; quantity++) {
+            const double *sums = read_back(f, weighted, quantity, 0, BTY_F64, 2);
+            assert_true(sums[0] == 0x1p40 && sums[1] == 0x1p41);
+        }
+    }
+}
+
 static void merges_that_cannot_be(fixture *f) {
     const scenario s = one_axis(bty_even_axis(4, 0, 1), VECTOR(f, BTY_F32, 0.5));
     const bty_axis other = bty_even_axis(4, 0, 2);
@@ -274,6 +290,7 @@ int main(int argc, char **argv) {
         TEST(bins_from_elsewhere_are_added_exactly, ONCE | GPU),
         TEST(split_shuffle_and_merge, ONCE | GPU | SMALL_GPUS),
         TEST(clearing_starts_afresh, ONCE | GPU),
+        TEST(unweighted_samples_merge_as_weights_of_one, ONCE | GPU),
         TEST(merges_that_cannot_be, ONCE | GPU),
         TEST(version_1_is_as_documented, ONCE | GPU),
         TEST(damage_is_refused, ONCE),

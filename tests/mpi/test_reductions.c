@@ -84,7 +84,7 @@ static void extremes_and_fitted_axes(fixture *f) {
         const bty_type type = (bty_type)(BTY_BOOL + round % 13);
         const bty_array all = on_target(f, random_whole(f, type, 5000));
         const bty_array own = part_of(all, 0, random_span(f, all.shape[0]));
-        const uint32_t flags = (uint32_t)random_below(f, 4);
+        const uint32_t flags = (uint32_t)random_below(f, 5);
         const bty_fit_options fit = {sizeof fit, random_below(f, 3) * 7, 0, round % 4 == 0};
         const bty_array wanted = new_vector(f, type, 2);
         const bty_array got = new_output(f, type, 2);

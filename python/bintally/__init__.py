@@ -1,0 +1,56 @@
+"""Exact counting at the speed of memory, for NumPy, PyTorch, CuPy and JAX arrays.
+
+A result lives where its input does, in the input's library.
+
+>>> import bintally as bt
+>>> bt.histogram([1, 2, 2, 9], bins=2, range=(0, 10))
+(array([3, 1]), array([ 0.,  5., 10.]))
+"""
+
+from ._threads import get_threads, set_threads  # isort: skip - it must load the library
+from ._axes import Categories, Edges, Even, Integer, Log
+from ._bincount import bincount
+from ._filters import circular_convolve, circular_correlate, convolve1d, correlate1d
+from ._histogram import Estimate, Histogram, Totals
+from ._images import equalize, otsu, stretch
+from ._native import version as __version__
+from ._numpy_histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
+from ._order import UniqueCounts, argsort, cumsum, minmax, quantile, sort, unique_counts
+
+__all__ = [
+    "Categories",
+    "Edges",
+    "Estimate",
+    "Even",
+    "Histogram",
+    "Integer",
+    "Log",
+    "Totals",
+    "UniqueCounts",
+    "__version__",
+    "argsort",
+    "bincount",
+    "circular_convolve",
+    "circular_correlate",
+    "convolve1d",
+    "correlate1d",
+    "cumsum",
+    "equalize",
+    "get_threads",
+    "histogram",
+    "histogram2d",
+    "histogram_bin_edges",
+    "histogramdd",
+    "minmax",
+    "otsu",
+    "quantile",
+    "set_threads",
+    "sort",
+    "stretch",
+    "unique_counts",
+]
+
+# Pickles then name the package, and not the private modules, which may change.
+for _name in __all__:
+    if callable(globals()[_name]):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,62 @@
+import operator
+from typing import Any
+
+from . import _native
+from ._counting import Axes, batch_of, count, counted_samples, extremes
+from ._homes import FLOAT64, INT64, Array, home_of
+from ._specs import unit_bins
+from ._views import is_float
+
+
+def bincount(
+    x: Array,
+    /,
+    weights: Array = None,
+    minlength: int = 0,
+    *,
+    length: int | None = None,
+    axis: Axes = None,
+    where: Array = None,
+    out: Array = None,
+) -> Any:
+    """Count each non-negative integer, as `numpy.bincount` does.
+
+    With `weights`, the result is their exact sums, each rounded once to float64.
+
+    `length` fixes the number of bins, and values outside them are dropped. The call then never
+    waits for a GPU, and with `out` it can be captured in a CUDA graph. `axis`, `where` and `out`
+    are as in `histogram`.
+
+    >>> bincount([0, 1, 1, 3])
+    array([1, 2, 0, 1])
+    >>> bincount([[0, 1, 1], [-1, 0, 7]], length=2, axis=1)
+    array([[1, 2],
+           [1, 0]])
+    """
+    if weights is None and length is None and axis is None and where is None and out is None:
+        counts = _native.bincount(x, minlength)
+        if counts is not None:
+            return counts
+
+    bins = operator.index(minlength)
+    if bins < 0:
+        raise ValueError("minlength must not be negative")
+    home = home_of(x)
+    values = home.view(x, "x")
+    if axis is None and values.ndim != 1:
+        raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
+    if is_float(values.dtype) and (values.size > 0 or hasattr(x, "dtype")):
+        raise TypeError("x must be of integers; bintally.histogram() takes floats")
+    weights = None if weights is None else home.view(weights, "weights")
+    batch = batch_of(home, (values,), weights, where, axis)
+
+    if length is None:
+        least, most = extremes(home, counted_samples(home, batch)).tolist()
+        if least < 0:
+            raise ValueError(f"x holds {least}, but must have no negative elements")
+        bins = max(bins, most + 1 if least <= most else 0)
+    elif operator.index(length) < bins:
+        raise ValueError(f"length is {length}; it must be at least minlength, which is {bins}")
+    else:
+        bins = operator.index(length)
+    return count(home, (unit_bins(bins),), batch, INT64 if weights is None else FLOAT64, out)

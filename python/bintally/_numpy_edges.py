@@ -1,0 +1,143 @@
+"""The edges that NumPy would choose, bit for bit, found without moving the samples."""
+
+import math
+import operator
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._counting import KEEP_NAN, Batch, counted_samples, extremes
+from ._homes import FLOAT64, Array, Home, to_numpy
+from ._views import Operand, is_float
+
+Range: TypeAlias = Any  # two numbers, or None
+
+_RULES_BY_COUNTING = "auto", "fd", "rice", "sqrt", "sturges"
+_RULES_BY_MOMENTS = "doane", "scott", "stone"
+_QUARTILES = np.array([[1, 4], [3, 4]], np.uint64)
+
+
+def _own_range(home: Home, samples: Operand) -> tuple[Any, Any]:
+    if samples.size == 0:
+        return 0, 1
+    ends = extremes(home, samples, KEEP_NAN)
+    lo, hi = ends.view(np.uint8) if ends.dtype.kind == "b" else ends
+    if not (math.isfinite(lo) and math.isfinite(hi)):
+        raise ValueError(f"autodetected range of [{lo}, {hi}] is not finite")
+    return lo, hi
+
+
+def _given_range(given: Range) -> tuple[Any, Any]:
+    """Python's own numbers stay so, as they leave the edges the samples' type."""
+    lo, hi = (end if isinstance(end, int | float) else to_numpy(end, "range")[()] for end in given)
+    if lo > hi:
+        raise ValueError(f"max must be larger than min in range, which is [{lo}, {hi}]")
+    if not (math.isfinite(lo) and math.isfinite(hi)):
+        raise ValueError(f"supplied range of [{lo}, {hi}] is not finite")
+    return lo, hi
+
+
+def _spread(lo: Any, hi: Any) -> tuple[Any, Any]:
+    return (lo - 0.5, hi + 0.5) if lo == hi else (lo, hi)
+
+
+def outer_edges(home: Home, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
+    if given is not None:
+        return _spread(*_given_range(given))
+    return _spread(*_own_range(home, counted_samples(home, batch, index)))
+
+
+def bin_count(bins: Any) -> int:
+    try:
+        number = operator.index(bins)
+    except TypeError:
+        raise TypeError(f"bins is {bins!r}; it must be an integer, or an array of edges") from None
+    if number < 1:
+        raise ValueError(f"bins is {number}; it must be positive")
+    return number
+
+
+def is_scalar(bins: Array) -> bool:
+    return not isinstance(bins, list | tuple) and (
+        getattr(bins, "ndim", None) == 0 or not hasattr(bins, "__len__")
+    )
+
+
+def listed_edges(bins: Array) -> NDArray[Any]:
+    """The library checks that they are in order."""
+    edges = to_numpy(bins, "bins")
+    if edges.ndim != 1:
+        raise ValueError(f"bins has {edges.ndim} dimensions; edges must be 1d")
+    return edges
+
+
+def _bins_by_rule(home: Home, samples: Operand, rule: str, lo: Any, hi: Any) -> int:
+    """The types of the terms decide their rounding, and so are NumPy's."""
+    if samples.size == 0 or lo == hi:
+        return 1
+    whole = not is_float(samples.dtype)
+    span = np.uint64(int(hi) - int(lo)) if whole else hi - lo
+    size = samples.size
+    widths = {
+        "rice": span / (2.0 * size ** (1.0 / 3)),
+        "sqrt": span / np.sqrt(size),
+        "sturges": span / (np.log2(size) + 1.0),
+    }
+    if rule not in widths:
+        quartiles = np.empty(2)
+        _native.quantiles(home.place, samples, quartiles, _QUARTILES, 0)
+        lower, upper = quartiles if whole else quartiles.astype(lo.dtype)
+        widths["fd"] = 2.0 * (upper - lower) * size ** (-1.0 / 3.0)
+        widths["auto"] = min(max(widths["fd"], widths["sqrt"] / 2), widths["sturges"])
+    width = widths[rule]
+    return math.ceil(span / (max(width, 1) if whole else width)) if width else 1
+
+
+def _even_edges(samples: Operand, lo: Any, hi: Any, bins: int) -> NDArray[Any]:
+    own = np.float32 if samples.dtype.kind == "V" else samples.dtype
+    dtype = np.result_type(lo, hi, own)
+    edges: NDArray[Any] = np.linspace(
+        lo, hi, bins + 1, dtype=dtype if dtype.kind == "f" else FLOAT64
+    )
+    if not (edges[:-1] < edges[1:]).all():
+        raise ValueError(f"Too many bins for data range: {dtype} has no {bins} from {lo} to {hi}")
+    return edges
+
+
+def _edges_by_rule(home: Home, batch: Batch, rule: str, given: Range) -> NDArray[Any]:
+    if rule not in _RULES_BY_COUNTING + _RULES_BY_MOMENTS:
+        names = ", ".join(sorted(_RULES_BY_COUNTING + _RULES_BY_MOMENTS))
+        raise ValueError(f"bins is {rule!r}; the rules are {names}")
+    if batch.weights is not None:
+        raise TypeError("a rule cannot choose the bins for weighted samples")
+    samples = counted_samples(home, batch)
+    if given is not None or rule in _RULES_BY_MOMENTS:
+        values = home.download(samples)
+        values = values.view(np.uint8) if values.dtype.kind == "b" else values
+        return np.histogram_bin_edges(values, rule, given if given is None else _given_range(given))  # type: ignore[arg-type]
+    lo, hi = _own_range(home, samples)
+    return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(home, samples, rule, lo, hi))
+
+
+def edges_for(home: Home, batch: Batch, bins: Array, given: Range) -> NDArray[Any]:
+    """Those of numpy.histogram()."""
+    if isinstance(bins, str):
+        return _edges_by_rule(home, batch, bins, given)
+    if not is_scalar(bins):
+        return listed_edges(bins)
+    number = bin_count(bins)
+    return _even_edges(batch.samples[0], *outer_edges(home, batch, 0, given), number)
+
+
+def edges_of_dimension(
+    home: Home, batch: Batch, index: int, bins: Array, given: Range
+) -> NDArray[Any]:
+    """Those of numpy.histogramdd(), whose type is that of their ends."""
+    if not is_scalar(bins):
+        return listed_edges(bins)
+    if bins < 1:
+        raise ValueError(f"bins[{index}] is {bins}; it must be positive")
+    edges: NDArray[Any] = np.linspace(*outer_edges(home, batch, index, given), bin_count(bins) + 1)
+    return edges

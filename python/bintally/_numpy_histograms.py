@@ -1,0 +1,202 @@
+"""NumPy's histogram functions: its edges, shapes and exceptions, with exact arithmetic."""
+
+import builtins
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._counting import Axes, Batch, batch_of, count
+from ._homes import FLOAT64, INT64, NUMPY, Array, Home, home_of
+from ._numpy_edges import Range, edges_for, edges_of_dimension, is_scalar
+from ._specs import listed_bins
+from ._views import Operand, is_float, part_at, transpose
+
+
+def _batch(home: Home, a: Array, weights: Array, where: Array, axis: Axes) -> Batch:
+    weights = None if weights is None else home.view(weights, "weights")
+    return batch_of(home, (home.view(a, "a"),), weights, where, axis)
+
+
+def _is_complex(weights: Array) -> bool:
+    return weights is not None and home_of(weights) is NUMPY and np.iscomplexobj(weights)
+
+
+def _density(sums: NDArray[Any], edges: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    dims = tuple(range(-len(edges), 0))
+    total = sums.sum(dims, keepdims=True)
+    for dim, each in zip(dims, edges, strict=True):
+        sums = sums / np.diff(each).astype(FLOAT64).reshape((-1,) + (1,) * (-1 - dim))
+    density: NDArray[Any] = sums / total
+    return density
+
+
+def histogram_bin_edges(
+    a: Array,
+    bins: Array = 10,
+    range: Range = None,
+    weights: Array = None,
+    *,
+    where: Array = None,
+) -> Any:
+    """Return the edges that `histogram` would use, as `numpy.histogram_bin_edges` does.
+
+    >>> histogram_bin_edges([1, 2, 2, 9], bins="sturges")
+    array([1.        , 3.66666667, 6.33333333, 9.        ])
+    """
+    home = home_of(a)
+    weights = np.real(weights) if _is_complex(weights) else weights
+    edges = edges_for(home, _batch(home, a, weights, where, None), bins, range)
+    if len(edges) > 1:
+        _native.check_axis(listed_bins(edges))
+    return home.adopt(edges)
+
+
+def histogram(
+    a: Array,
+    bins: Array = 10,
+    range: Range = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axes = None,
+    where: Array = None,
+    out: Array = None,
+) -> tuple[Any, Any]:
+    """Return the counts and the edges, as `numpy.histogram` does.
+
+    Samples are compared with the edges exactly. Float weights give their exact sums, each rounded
+    once to float64, and integer weights give int64.
+
+    `axis` names the dimensions to count over; each index of the others gets its own histogram, and
+    all share the edges. `where` is a mask of bools that broadcasts to the samples: those where it
+    is false are left out, of an automatic range too. `out` is a contiguous array to overwrite.
+
+    >>> histogram([0.5, 1.5, 1.5], bins=[0, 1, 2], weights=[2.0**60, 1, 1])[0][1]
+    np.float64(2.0)
+    >>> histogram([[1, 2, 2], [4, 4, 1]], bins=2, axis=1)
+    (array([[3, 0],
+           [1, 2]]), array([1. , 2.5, 4. ]))
+    """
+    home = home_of(a)
+    if _is_complex(weights):
+        (real, edges), (imaginary, _) = (
+            histogram(a, bins, range, None, part(weights), axis=axis, where=where)
+            for part in (np.real, np.imag)
+        )
+        sums, _ = NUMPY.result(real.shape, np.dtype(complex), out)
+        sums.real, sums.imag = real, imaginary
+        if density:
+            sums[...] = _density(sums, [edges])
+        return sums, edges
+
+    batch = _batch(home, a, weights, where, axis)
+    edges = edges_for(home, batch, bins, range)
+    dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
+    # Edges go first: copying them to a GPU may wait for what is queued.
+    own_edges = home.adopt(edges)
+    sums = count(home, (listed_bins(edges),), batch, dtype, None if density else out)
+    if density:
+        sums = home.adopt(_density(home.download(home.view(sums, "sums")), [edges]), out)
+    return sums, own_edges
+
+
+def _joint_histogram(
+    home: Home,
+    columns: tuple[Operand, ...],
+    bins: Array,
+    ranges: Sequence[Range] | None,
+    density: bool | None,
+    weights: Array,
+    axis: Axes,
+    where: Array,
+    out: Array,
+) -> tuple[Any, list[Any]]:
+    dimensions = len(columns)
+    bins = [bins] * dimensions if is_scalar(bins) else bins
+    ranges = [None] * dimensions if ranges is None else ranges
+    for name, given in ("bins", bins), ("range", ranges):
+        if len(given) != dimensions:
+            raise ValueError(f"{name} has {len(given)} entries for {dimensions} dimensions")
+    weights = None if weights is None else home.view(weights, "weights")
+    batch = batch_of(home, columns, weights, where, axis)
+    edges = [edges_of_dimension(home, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
+    own_edges = [home.adopt(each) for each in edges]
+    axes = tuple(listed_bins(each) for each in edges)
+    if weights is not None and not density:
+        return count(home, axes, batch, FLOAT64, out), own_edges
+    sums = count(home, axes, batch, INT64 if weights is None else FLOAT64)
+    if density:
+        return home.adopt(_density(home.download(home.view(sums, "sums")), edges), out), own_edges
+    sums = home.as_float64(sums)
+    return (sums if out is None else home.copy(home.view(sums, "counts"), out)), own_edges
+
+
+def histogramdd(
+    sample: Array,
+    bins: Array = 10,
+    range: Sequence[Range] | None = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axes = None,
+    where: Array = None,
+    out: Array = None,
+) -> tuple[Any, list[Any]]:
+    """Return the float64 counts and the edges of up to 16 dimensions, as `numpy.histogramdd` does.
+
+    `sample` is an array with a row for each point, or a sequence of an array for each dimension,
+    whose types may differ. With `axis`, the points may have any shape, and `axis`, `where` and
+    `weights` refer to that; see `histogram`.
+
+    >>> histogramdd(np.array([[0, 0], [2, 2], [2, 0]]), bins=2)[0]
+    array([[1., 0.],
+           [1., 1.]])
+    """
+    if not hasattr(sample, "shape") and len(sample) > 0 and not is_scalar(sample[0]):
+        home = home_of(sample[0])
+        columns = tuple(home.view(each, "sample") for each in sample)
+    else:
+        home = home_of(sample)
+        points = home.view(sample, "sample")
+        last = points.ndim - 1
+        columns = (points,)
+        if last > 0:
+            by_column = transpose(points, [last, *builtins.range(last)])
+            columns = tuple(part_at(by_column, (i,)) for i in builtins.range(points.shape[last]))
+    if not columns or (axis is None and columns[0].ndim != 1):
+        raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
+    return _joint_histogram(home, columns, bins, range, density, weights, axis, where, out)
+
+
+def histogram2d(
+    x: Array,
+    y: Array,
+    bins: Array = 10,
+    range: Sequence[Range] | None = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    axis: Axes = None,
+    where: Array = None,
+    out: Array = None,
+) -> tuple[Any, Any, Any]:
+    """Return the float64 counts and the edges of x and of y, as `numpy.histogram2d` does.
+
+    `axis`, `where` and `out` are as in `histogram`.
+
+    >>> counts, x_edges, y_edges = histogram2d([0, 2, 2], [0, 2, 0], bins=2)
+    >>> counts
+    array([[1., 0.],
+           [1., 1.]])
+    """
+    if len(x) != len(y):
+        raise ValueError("x and y must have the same length.")
+    if not is_scalar(bins) and len(bins) not in (1, 2):
+        bins = [bins, bins]
+    sums, edges = histogramdd(
+        [x, y], bins, range, density, weights, axis=axis, where=where, out=out
+    )
+    return sums, edges[0], edges[1]

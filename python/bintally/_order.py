@@ -1,0 +1,164 @@
+"""Sorts, distinct values, extremes, prefix sums and quantiles."""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from . import _native
+from ._counting import ONLY_FINITE, Axes
+from ._fractions import exact_fractions
+from ._homes import FLOAT64, INT64, Array, Home, Place, home_of
+from ._views import Operand, head, is_float, part_at, readable, transpose
+
+QuantileMethod: TypeAlias = Literal[
+    "linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"
+]
+
+
+class UniqueCounts(NamedTuple):
+    """The distinct values in ascending order, and how often each occurs."""
+
+    values: Any
+    counts: Any
+
+
+def _along(
+    home: Home,
+    array: Operand,
+    axis: int | None,
+    dtype: np.dtype[Any],
+    out: Array,
+    operation: Callable[[Place | None, Operand, Operand, bool], None],
+    flag: bool,
+) -> Array:
+    """Runs an operation on each line. It needs contiguous outputs, which only the last axis has."""
+    dim = None if axis is None else normalize_axis_index(axis, array.ndim)
+    if dim is None or array.ndim == 1:
+        result, view = home.result((array.size,), dtype, out)
+        operation(home.place, array, view, flag)
+        return result
+    order = [*range(dim), *range(dim + 1, array.ndim), dim]
+    lines = transpose(array, order)
+    is_last = dim == array.ndim - 1
+    result, view = home.result(lines.shape, dtype, out if is_last else None)
+    for index in np.ndindex(lines.shape[:-1]):
+        operation(home.place, part_at(lines, index), part_at(view, index), flag)
+    return result if is_last else home.copy(transpose(view, np.argsort(order).tolist()), out)
+
+
+def sort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Array = None) -> Any:
+    """Return the values in order, as NumPy's stable sort does. NaN is the greatest.
+
+    `axis=None` sorts them all, into one dimension. `out` may be `a` itself.
+
+    >>> sort([5, -3, 5, 0], descending=True)
+    array([ 5,  5,  0, -3])
+    """
+    home = home_of(a)
+    keys = home.view(a, "a")
+    return _along(home, keys, axis, keys.dtype, out, _native.sort, descending)
+
+
+def argsort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Array = None) -> Any:
+    """Return the int64 indices that sort the values. Equal ones keep their order, either way.
+
+    >>> argsort([5, -3, 5, 0], descending=True)
+    array([0, 2, 3, 1])
+    """
+    home = home_of(a)
+    return _along(home, home.view(a, "a"), axis, INT64, out, _native.argsort, descending)
+
+
+def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: Array = None) -> Any:
+    """Return the prefix sums of integers as int64, or of unsigned ones as uint64.
+
+    With `exclusive`, each sum leaves out its own value. One that does not fit is an OverflowError.
+
+    >>> cumsum([3, 1, 4], exclusive=True)
+    array([0, 3, 4])
+    """
+    home = home_of(a)
+    values = home.view(a, "a")
+    if is_float(values.dtype):
+        raise TypeError("a must be of integers, as prefix sums of floats are not exact")
+    dtype = np.dtype(np.uint64) if values.dtype.kind == "u" else INT64
+    sums = _along(home, values, axis, dtype, out, _native.scan, exclusive)
+    # Only then can the GPU have an overflow to report.
+    if values.size << 8 * values.dtype.itemsize > 1 << 63:
+        _native.wait(home.place)
+    return sums
+
+
+def unique_counts(a: Array, /) -> UniqueCounts:
+    """Return each distinct value with its count. All NaNs are one value, and so are both zeros.
+
+    >>> unique_counts([7, 2, 7])
+    UniqueCounts(values=array([2, 7]), counts=array([1, 2]))
+    """
+    home = home_of(a)
+    keys = home.view(a, "a")
+    room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
+    values, counts = home.empty(room, keys.dtype)[1], home.empty(room, INT64)[1]
+    found = _native.distinct(home.place, keys, values, counts)
+    return UniqueCounts(home.copy(head(values, found)), home.copy(head(counts, found)))
+
+
+def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
+    """Return the least and the greatest value, in one pass. NaN is skipped.
+
+    With `finite`, infinities are skipped too. If nothing is left, that is a ValueError.
+
+    >>> minmax([3.0, np.nan, -1.0])
+    (np.float64(-1.0), np.float64(3.0))
+    """
+    home = home_of(a)
+    values = home.view(a, "a")
+    ends = np.empty(2, values.dtype)
+    _native.minmax(home.place, values, ends, ONLY_FINITE if finite else 0)
+    least, most = readable(ends)
+    if least > most:
+        raise ValueError(f"a holds no {'finite ' * finite}numbers")
+    return home.adopt(ends[0, ...]), home.adopt(ends[1, ...])
+
+
+def quantile(
+    a: Array,
+    q: Array,
+    axis: Axes = None,
+    *,
+    method: QuantileMethod = "linear",
+    keepdims: bool = False,
+    out: Array = None,
+) -> Any:
+    """Return exact quantiles, found by counting: the values are neither copied nor changed.
+
+    The methods, the shapes and the treatment of NaN are those of `numpy.quantile`. `q` is taken as
+    the decimal that it prints as, and an interpolation is rounded once. The result is float64,
+    except that a method that picks one of some integers keeps their type.
+
+    >>> quantile([1, 2, 3, 10], [0.5, 0.9])
+    array([2.5, 7.9])
+    """
+    methods = get_args(QuantileMethod)
+    if method not in methods:
+        raise ValueError(f"method is {method!r}; it must be one of {', '.join(methods)}")
+    home = home_of(a)
+    values = home.view(a, "a")
+    fractions = exact_fractions(q, "q", 1, 10**19)
+    everything = range(values.ndim)
+    reduced = normalize_axis_tuple(everything if axis is None else axis, values.ndim)  # type: ignore[arg-type]
+    kept = [dim for dim in everything if dim not in reduced]
+    groups = transpose(values, [*kept, *reduced])
+    picks = method not in ("linear", "midpoint") and not is_float(values.dtype)
+    rows = fractions.reshape(-1, 2)
+    found = np.empty((*groups.shape[: len(kept)], len(rows)), values.dtype if picks else FLOAT64)
+    if any(values.shape[dim] == 0 for dim in reduced):
+        raise ValueError("a is empty, so it has no quantiles")
+    for index in np.ndindex(found.shape[:-1]):
+        _native.quantiles(
+            home.place, part_at(groups, index), found[index], rows, methods.index(method)
+        )
+    shape = [values.shape[dim] if dim in kept else 1 for dim in (everything if keepdims else kept)]
+    return home.adopt(np.moveaxis(found, -1, 0).reshape((*fractions.shape[:-1], *shape)), out)

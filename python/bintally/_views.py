@@ -1,0 +1,105 @@
+"""Operands: NumPy arrays, and views of other libraries' memory, with a few ways of recutting them.
+
+Only the library reads a view's elements, as they may be on a GPU.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+MOST_DIMENSIONS = 8
+
+# NumPy has no bfloat16. This stands in for it, and like that of ml_dtypes, is of the kind "V".
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+# By their numbers in bintally.h.
+_TYPES: dict[int, np.dtype[Any]] = dict(
+    enumerate([*map(np.dtype, "?BbHhIi"), np.dtype("u8"), np.dtype("i8"), np.dtype("e")], 1)
+) | {11: BFLOAT16, 12: np.dtype(np.float32), 13: np.dtype(np.float64)}
+
+
+class View(NamedTuple):
+    address: int
+    type_number: int
+    gpu: int  # -1 in host memory
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    owner: object
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _TYPES[self.type_number]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+Operand: TypeAlias = NDArray[Any] | View
+
+
+def is_float(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fV"
+
+
+def readable(array: NDArray[Any]) -> NDArray[Any]:
+    """The same values in a type that NumPy can compute with."""
+    if array.dtype.kind != "V":
+        return array
+    return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
+def from_numpy(array: Any, name: str) -> NDArray[Any]:
+    """Copies only what is not aligned, or not in this machine's byte order."""
+    if type(array) is not np.ndarray:
+        array = np.asarray(memoryview(array) if isinstance(array, bytes) else array)
+    dtype = array.dtype
+    if (dtype.kind not in "fiub" or dtype.itemsize > 8) and dtype.name != "bfloat16":
+        raise TypeError(
+            f"{name} is of {dtype}; it must be of bools, integers, or real floats of up to 64 bits"
+        )
+    usable: NDArray[Any] = array
+    if not (dtype.isnative and array.flags.aligned):
+        usable = array.astype(dtype.newbyteorder("="))
+    return usable
+
+
+def transpose(array: Operand, order: Sequence[int]) -> Operand:
+    if isinstance(array, np.ndarray):
+        return array.transpose(order)
+    return array._replace(
+        shape=tuple(array.shape[dim] for dim in order),
+        strides=tuple(array.strides[dim] for dim in order),
+    )
+
+
+def part_at(array: Operand, index: tuple[int, ...]) -> Operand:
+    """Fixes the first dimensions."""
+    if isinstance(array, np.ndarray):
+        return array[(*index, ...)]
+    offset = sum(at * stride for at, stride in zip(index, array.strides, strict=False))
+    fixed = len(index)
+    return array._replace(
+        address=array.address + offset, shape=array.shape[fixed:], strides=array.strides[fixed:]
+    )
+
+
+def head(vector: Operand, length: int) -> Operand:
+    return vector[:length] if isinstance(vector, np.ndarray) else vector._replace(shape=(length,))
+
+
+def broadcast(array: Operand, shape: tuple[int, ...]) -> Operand:
+    if array.shape == shape:
+        return array
+    if isinstance(array, np.ndarray):
+        return np.broadcast_to(array, shape)
+    if np.broadcast_shapes(array.shape, shape) != shape:
+        raise ValueError(f"an array of shape {array.shape} cannot be broadcast to {shape}")
+    kept = [step * (length > 1) for length, step in zip(array.shape, array.strides, strict=True)]
+    return array._replace(shape=shape, strides=(0,) * (len(shape) - array.ndim) + tuple(kept))

@@ -1,0 +1,138 @@
+/* The operations on whole arrays. Each takes a place, an input and an output, then the rest. */
+#include "native.h"
+
+typedef struct operands {
+    place where;
+    bty_array in, out;
+} operands;
+
+#define OPERANDS "O&O&O&"
+#define INTO(job) to_place, &(job).where, to_input, &(job).in, to_output, &(job).out
+
+static PyObject *copy(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    if (!PyArg_ParseTuple(arguments, OPERANDS, INTO(job)))
+        return NULL;
+    const call work = begin(job.where);
+    return finish(&work, bty_array_copy(work.context, &job.in, &job.out));
+}
+
+static PyObject *minmax(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    unsigned flags = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "I", INTO(job), &flags))
+        return NULL;
+    const call work = begin(job.where);
+    return finish(&work, bty_minmax(work.context, &job.in, flags, &job.out));
+}
+
+static PyObject *sort(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    int descending = 0;
+    bty_array values = {0};
+    bty_array sorted_values = {0};
+    if (!PyArg_ParseTuple(arguments, OPERANDS "p|O&O&", INTO(job), &descending, to_input, &values,
+                          to_output, &sorted_values))
+        return NULL;
+    const bty_sort_options options = {sizeof options, descending, NULL, unless_none(&values),
+                                      unless_none(&sorted_values)};
+    const call work = begin(job.where);
+    return finish(&work, bty_sort(work.context, &job.in, &options, &job.out));
+}
+
+static PyObject *argsort(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_sort_options options = BTY_INIT(options);
+    if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.descending))
+        return NULL;
+    const call work = begin(job.where);
+    return finish(&work, bty_argsort(work.context, &job.in, &options, &job.out));
+}
+
+static PyObject *scan(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_scan_options options = BTY_INIT(options);
+    if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.exclusive))
+        return NULL;
+    const call work = begin(job.where);
+    return finish(&work, bty_scan(work.context, &job.in, &options, &job.out));
+}
+
+static PyObject *distinct(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_array counts;
+    int64_t found = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&", INTO(job), to_output, &counts))
+        return NULL;
+    const call work = begin(job.where);
+    return succeeded(&work, bty_distinct(work.context, &job.in, NULL, &job.out, &counts, &found))
+               ? PyLong_FromLongLong(found)
+               : NULL;
+}
+
+static PyObject *quantiles(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_array fractions;
+    int method = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&i", INTO(job), to_input, &fractions, &method))
+        return NULL;
+    const bty_quantile_options options = {sizeof options, (bty_quantile_method)method,
+                                          .nan_spreads = 1};
+    const call work = begin(job.where);
+    return finish(&work, bty_quantiles(work.context, &job.in, fractions.data, fractions.shape[0],
+                                       &options, &job.out));
+}
+
+static PyObject *levels(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_levels_options options = BTY_INIT(options);
+    bty_array fractions;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "IO&", INTO(job), &options.slice_dims, to_input,
+                          &fractions))
+        return NULL;
+    const bty_fraction *clip = fractions.data;
+    const call work = begin(job.where);
+    return finish(&work,
+                  clip ? bty_stretch(work.context, &job.in, clip[0], clip[1], &options, &job.out)
+                       : bty_equalize(work.context, &job.in, &options, &job.out));
+}
+
+static PyObject *filter(PyObject *module, PyObject *arguments) {
+    (void)module;
+    operands job;
+    bty_array taps;
+    int convolves = 0;
+    int mode = 0;
+    int method = 0;
+    long long origin = 0;
+    bty_filter_options options = BTY_INIT(options);
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&piidLi", INTO(job), to_input, &taps, &convolves,
+                          &options.dim, &mode, &options.constant, &origin, &method))
+        return NULL;
+    options.mode = (bty_boundary)mode;
+    options.origin = origin;
+    options.method = (bty_filter_method)method;
+    bty_filter *prepared = NULL;
+    const call work = begin(job.where);
+    bty_status status = bty_filter_create(work.context, &taps, &prepared);
+    if (status == BTY_OK)
+        status = (convolves ? bty_convolve : bty_correlate)(work.context, &job.in, prepared,
+                                                            &options, &job.out);
+    bty_filter_destroy(work.context, prepared);
+    return finish(&work, status);
+}
+
+PyMethodDef operation_methods[] = {
+    {"copy", copy, METH_VARARGS, NULL},           {"minmax", minmax, METH_VARARGS, NULL},
+    {"sort", sort, METH_VARARGS, NULL},           {"argsort", argsort, METH_VARARGS, NULL},
+    {"scan", scan, METH_VARARGS, NULL},           {"distinct", distinct, METH_VARARGS, NULL},
+    {"quantiles", quantiles, METH_VARARGS, NULL}, {"levels", levels, METH_VARARGS, NULL},
+    {"filter", filter, METH_VARARGS, NULL},       {0}};

@@ -1,0 +1,222 @@
+"""Each library's arrays give NumPy's results, in that library and on that device."""
+
+import gc
+
+import bintally as bt
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+# Each takes reals, integers, weights and a mask, of shape 50 x 40.
+CALLS = {
+    "histogram": lambda x, k, w, m: bt.histogram(x, 30),
+    "range": lambda x, k, w, m: bt.histogram(x.T, 30, (-1, 1.5), weights=w.T, axis=0),
+    "integer weights": lambda x, k, w, m: bt.histogram(x[:, ::3], [-1, 0, 2], weights=k[:, ::3]),
+    "own edges": lambda x, k, w, m: bt.histogram(w, bt.sort(x[0]), density=True),
+    "own range": lambda x, k, w, m: bt.histogram(w, 4, bt.minmax(x)),
+    "where": lambda x, k, w, m: bt.histogram(x, "auto", where=m[0]),
+    "empty": lambda x, k, w, m: bt.histogram(x[:0], 3),
+    "rule": lambda x, k, w, m: [bt.histogram_bin_edges(k, "scott")],
+    "2d": lambda x, k, w, m: bt.histogram2d(x[0], k[0], (3, 4)),
+    "dd": lambda x, k, w, m: [bt.histogramdd(x[:, :3], 2, weights=w[:, 0], density=True)[0]],
+    "bincount": lambda x, k, w, m: [bt.bincount(k[1]), bt.bincount(k, w, axis=1, where=m)],
+    "length": lambda x, k, w, m: [
+        bt.bincount(k[1] - 9, length=20),
+        bt.bincount(k[1, :0], length=2),
+    ],
+    "sort": lambda x, k, w, m: [bt.sort(x, None), bt.sort(k, 0), bt.argsort(w, descending=True)],
+    "unique": lambda x, k, w, m: [*bt.unique_counts(k), *bt.unique_counts(m)],
+    "minmax": lambda x, k, w, m: [*bt.minmax(x), *bt.minmax(k)],
+    "cumsum": lambda x, k, w, m: [bt.cumsum(m), bt.cumsum(k, 0, exclusive=True)],
+    "quantile": lambda x, k, w, m: [
+        bt.quantile(x, 0.3),
+        bt.quantile(k, [0, 0.5], 1, method="lower"),
+    ],
+    "filters": lambda x, k, w, m: [bt.convolve1d(x, w[0, :5], 0), bt.circular_correlate(k, [1, 2])],
+    "levels": lambda x, k, w, m: [bt.equalize(k, channel_axis=1), bt.stretch(k), bt.otsu(k)],
+}
+
+
+@pytest.fixture
+def arrays(rng):
+    shape = 50, 40
+    reals, integers = (
+        rng.normal(size=shape).astype(np.float32),
+        rng.integers(0, 99, shape, np.int16),
+    )
+    return reals, integers, rng.normal(size=shape), rng.random(shape) < 0.6
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_results(library, arrays, name):
+    results = CALLS[name](*map(library.put, arrays))
+    for got, wanted in zip(results, CALLS[name](*arrays), strict=True):
+        assert_array_equal(library.get(got), wanted, strict=True)
+
+
+def test_a_histogram_is_filled_from_anywhere(library, arrays):
+    x, k, w, m = arrays
+    histograms = [bt.Histogram(bt.Even(9, -2, 2), bt.Integer(10, 0, 10)) for _ in range(2)]
+    for histogram, put in zip(histograms, (library.put, np.asarray), strict=True):
+        histogram.fill(put(x), put(k)).fill(x, k).fill(put(x), put(k), weights=put(w), where=put(m))
+        histogram.fill(put(x), put(k)).fill(put(x), put(k), weights=0.1)
+    assert histograms[0] + histograms[0] == histograms[1] + histograms[1]
+
+
+def test_errors_in_the_data_are_raised_by_the_call(library):
+    large = library.put(np.array([2**62, 2**62]))
+    with pytest.raises(OverflowError):
+        bt.cumsum(large)
+    with pytest.raises(OverflowError):
+        bt.histogram(large, [0, 2**63 - 1], weights=large)
+    with pytest.raises(ValueError, match="not finite"):
+        bt.histogram(library.put(np.array([1, np.nan])))
+    with pytest.raises(TypeError, match="real floats"):
+        bt.sort(library.put(np.array([1j])))
+    assert library.get(bt.cumsum(large[:1])).tolist() == [2**62]
+
+
+def test_out(library):
+    x, out = library.put(np.array([1, 1])), library.put(np.array([7, 7]))
+    if library.name == "jax":
+        with pytest.raises(TypeError, match="can be changed"):
+            bt.bincount(x, out=out)
+        return
+    assert bt.bincount(x, out=out) is out
+    assert library.get(out).tolist() == [0, 2]
+
+
+def test_bfloat16(library):
+    if library.name == "cupy":
+        pytest.skip("CuPy has no bfloat16")
+    x = library.put(np.float32([2.5, -1, 256]))
+    if library.name == "torch":
+        x = x.bfloat16()
+    else:
+        x = x.astype(pytest.importorskip("ml_dtypes").bfloat16)
+    assert bt.sort(x).dtype == bt.minmax(x)[0].dtype == x.dtype
+    assert [float(each) for each in bt.sort(x)] == [-1, 2.5, 256]
+    assert library.get(bt.histogram(x, 2)[0]).tolist() == [2, 1]
+
+
+def test_jax_gets_64_bits_even_in_its_32_bit_mode():
+    jax = pytest.importorskip("jax")
+    with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(False):
+        sums = bt.bincount(jax.numpy.zeros(2, int), jax.numpy.array([2.0**24, 1]))
+        assert np.asarray(sums).tolist() == [2**24 + 1]
+        first, second = bt.quantile(sums, 0), bt.quantile(sums * 0, 0)
+        assert (float(first), float(second), float(jax.numpy.zeros(()))) == (2**24 + 1, 0, 0)
+
+
+def test_tensors_that_need_gradients_or_are_lazily_negated():
+    torch = pytest.importorskip("torch")
+    assert bt.sort(torch.tensor([2.0, 1.0], requires_grad=True)).tolist() == [1, 2]
+    assert bt.sort(torch.tensor([1j, 2j]).conj().imag).tolist() == [-2, -1]
+
+
+def test_an_array_of_an_unknown_library():
+    class Wrapper:
+        def __init__(self, array):
+            self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+    values = np.array([3, 0, 1, 0, 1])[::-2]
+    values.flags.writeable = False
+    assert bt.bincount(Wrapper(values)).tolist() == [0, 2, 0, 1]
+
+
+LENGTH = 1 << 26
+
+
+@pytest.fixture
+def torch(gpu):
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+def test_work_follows_torchs_current_stream(torch):
+    x = torch.zeros(LENGTH, dtype=torch.int32, device="cuda")
+    histogram = bt.Histogram(bt.Integer(4)).fill(x)
+    bt.bincount(x, length=4).clone()
+    torch.cuda.synchronize()
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(500_000_000)
+        x += 3
+        counts = bt.bincount(x, length=4).clone()
+        assert not stream.query()
+        histogram.fill(x)
+    assert histogram.values().tolist() == [LENGTH, 0, 0, LENGTH]
+    stream.synchronize()
+    assert counts.tolist() == [0, 0, 0, LENGTH]
+
+
+def test_work_follows_cupys_current_stream(cupy):
+    source = (
+        'extern "C" __global__ void idle() { for (long long t = clock64(); clock64() - t < 5e8;); }'
+    )
+    idle = cupy.RawKernel(source, "idle")
+    x = cupy.zeros(LENGTH, cupy.int32)
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        for _ in range(2):  # the first time compiles, and allocates
+            cupy.cuda.Device().synchronize()
+            idle((1,), (1,), ())
+            x += 1
+            counts = bt.bincount(x, length=3).copy()
+        assert not stream.done
+        assert counts.get().tolist() == [0, 0, LENGTH]
+
+
+def test_bincount_is_captured_in_a_torch_graph(torch):
+    x = torch.zeros(100_000, dtype=torch.int64, device="cuda")
+    y = bt.bincount(x, length=300)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        bt.bincount(x, length=300, out=y)
+    for _ in range(3):
+        x.random_(0, 400)
+        graph.replay()
+        assert torch.equal(y, torch.bincount(x)[:300])
+
+
+@pytest.mark.parametrize("bins", [10, 100_000, 5_000_000])
+def test_bincount_is_captured_in_a_cupy_graph(cupy, bins):
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        x = cupy.zeros(1 << 24, cupy.int32)
+        y = bt.bincount(x, length=bins)
+        stream.begin_capture()
+        bt.bincount(x, length=bins, out=y)
+        graph = stream.end_capture()
+        for _ in range(3):
+            x[:] = cupy.random.randint(0, bins, x.size)
+            graph.launch(stream)
+            assert (y == cupy.bincount(x, minlength=bins)).all()
+
+
+def test_libraries_mix_but_memory_spaces_do_not(torch, cupy):
+    keys = torch.tensor([1, 1], device="cuda")
+    assert bt.bincount(keys, cupy.array([0.5, 2.0])).tolist() == [0, 2.5]
+    assert bt.bincount(cupy.array([1, 1]), keys).tolist() == [0, 2]
+    with pytest.raises(ValueError, match="memory spaces"):
+        bt.bincount(keys, [0.5, 2.0])
+    with pytest.raises(ValueError, match="on a GPU"):
+        bt.bincount([1, 1], keys)
+
+
+def test_no_gpu_memory_leaks(torch):
+    x = torch.randint(0, 1 << 22, (1 << 22,), device="cuda")
+
+    def in_use(rounds):
+        for _ in range(rounds):
+            bt.Histogram(bt.Integer(1 << 22)).fill(x)
+            bt.bincount(x), bt.sort(x), bt.circular_correlate(x, np.ones(500))
+        gc.collect()
+        torch.cuda.synchronize()
+        return torch.cuda.memory_allocated(), torch.cuda.mem_get_info()[0]
+
+    (allocated, free), (allocated_later, free_later) = in_use(5), in_use(100)
+    assert allocated_later == allocated
+    assert free_later > free - (256 << 20)

@@ -1,0 +1,135 @@
+"""Threads, forks, references and the wheel."""
+
+import gc
+import re
+import subprocess
+import sys
+import threading
+import tracemalloc
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import bintally as bt
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("call", [bt.bincount, bt.sort, bt.Histogram(bt.Integer(9)).fill])
+def test_the_gil_is_released(call):
+    x = np.zeros(1 << 24, np.int32)
+    go, ran = threading.Event(), []
+    other = threading.Thread(target=lambda: ran.append(go.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        go.set()
+        for _ in range(200):
+            if not ran:
+                call(x)
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+def test_many_threads(library, rng):
+    values = rng.integers(0, 50, (24, 50_000))
+    rows = [library.put(row) for row in values]
+    shared, added = bt.Histogram(bt.Integer(50)), bt.Histogram(bt.Integer(50))
+
+    def work(row):
+        shared.fill(row)
+        added.__iadd__(bt.Histogram(bt.Integer(50)).fill(row))
+        return library.get(bt.bincount(bt.sort(row)))
+
+    with ThreadPoolExecutor(6) as pool:
+        assert_array_equal(list(pool.map(work, rows)), [np.bincount(row) for row in values])
+    assert_array_equal(shared.values(), np.bincount(values.ravel()))
+    assert added == shared
+
+
+FORKS = """
+import ctypes, multiprocessing, numpy as np
+def count(_):
+    import bintally as bt
+    bt.set_threads(4)
+    return bt.Histogram(bt.Integer(2)).fill(np.ones(1 << 22, np.int32))
+{}
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(sum(pool.map_async(count, range(3)).get(60)).values())
+"""
+OPENMP_ELSEWHERE = """
+nothing = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+ctypes.CDLL("libgomp.so.1").GOMP_parallel(nothing, None, 4, 0)
+"""
+
+
+@pytest.mark.parametrize("before", ["count(0)", OPENMP_ELSEWHERE], ids=["ours", "another's"])
+def test_a_fork_after_threads_have_run(before):
+    assert run(sys.executable, "-c", FORKS.format(before)) == f"[       0 {3 << 22}]\n"
+
+
+@pytest.mark.parametrize("imports", ["torch, bintally", "bintally, torch"])
+def test_beside_torchs_openmp(imports):
+    pytest.importorskip("torch")
+    script = f"""import {imports}
+torch.set_num_threads(3); bintally.set_threads(2)
+x = torch.arange(1 << 22) % 7
+print(torch.equal(bintally.bincount(x), torch.bincount(x)), torch.get_num_threads())"""
+    assert run(sys.executable, "-c", script) == "True 3\n"
+
+
+def test_no_references_leak(library):
+    host = np.arange(200) % 9
+    x, edges = library.put(host), np.arange(5.0)
+
+    def work():
+        bt.bincount(x), bt.histogram(x, edges, weights=x, where=x > 1), bt.unique_counts(x)
+        bt.quantile(x, 0.5), bt.circular_convolve(x, edges), bt.bincount(host)
+        histogram = bt.Histogram(bt.Edges(edges)).fill(x)
+        bt.Histogram.from_uhi(histogram + histogram).totals()
+        with pytest.raises(ValueError, match="edge"):
+            bt.histogram(x, edges[::-1])
+
+    def measure(rounds):
+        for _ in range(rounds):
+            work()
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0], list(map(sys.getrefcount, (x, host, edges)))
+
+    tracemalloc.start()
+    (memory, references), (memory_later, references_later) = measure(100), measure(300)
+    tracemalloc.stop()
+    assert references_later == references
+    assert memory_later < memory + 300 * 24
+
+
+def test_import_loads_no_other_library():
+    script = (
+        "import sys, numpy; old = set(sys.modules); import bintally; print(*set(sys.modules) - old)"
+    )
+    loaded = {name.split(".")[0] for name in run(sys.executable, "-c", script).split()}
+    assert loaded - sys.stdlib_module_names - {"numpy"} == {"bintally"}
+
+
+def test_the_wheel(build, tmp_path):
+    (wheel,) = build.glob("wheel/*.whl")
+    assert wheel.name.startswith(f"bintally-{bt.__version__}-cp311-abi3-linux")
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"bintally/py.typed", "bintally/_native.pyi"} < set(archive.namelist())
+        metadata = archive.read(f"bintally-{bt.__version__}.dist-info/METADATA").decode()
+        module = archive.extract("bintally/_native.abi3.so", tmp_path)
+    assert re.findall("Requires-Dist: (.*)", metadata) == ["numpy>=2"]
+    assert run("nm", "--dynamic", "--defined-only", module).split()[2::3] == ["PyInit__native"]
+    run(sys.executable, "-m", "venv", tmp_path / "clean")
+    run(tmp_path / "clean/bin/pip", "install", wheel)
+    script = "import bintally; print(bintally.bincount([1, 1]))"
+    assert run(tmp_path / "clean/bin/python", "-c", script, cwd=tmp_path) == "[0 2]\n"
