@@ -186,7 +186,7 @@ class _ArrayApi(Home):
         if not self.is_jax:
             return contextlib.nullcontext()
         jax: Any = sys.modules["jax"]
-        return (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(True)
+        return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
 
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
         """Arrays that cannot be changed are written before anyone else has seen them."""

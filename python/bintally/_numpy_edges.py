@@ -5,6 +5,7 @@ import operator
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy import histogram_bin_edges  # bound now, as a caller may put ours in its place
 from numpy.typing import NDArray
 
 from . import _native
@@ -116,7 +117,7 @@ def _edges_by_rule(home: Home, batch: Batch, rule: str, given: Range) -> NDArray
     if given is not None or rule in _RULES_BY_MOMENTS:
         values = home.download(samples)
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
-        return np.histogram_bin_edges(values, rule, given if given is None else _given_range(given))  # type: ignore[arg-type]
+        return histogram_bin_edges(values, rule, given if given is None else _given_range(given))  # type: ignore[arg-type]
     lo, hi = _own_range(home, samples)
     return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(home, samples, rule, lo, hi))
 

@@ -61,13 +61,15 @@ static PyObject *count(PyObject *module, PyObject *arguments) {
         &work, count_once(work.context, &axes, given.samples.items, &given.options, slices, &out));
 }
 
-/* A histogram allocates no bins until it is used. */
+/* A histogram allocates no bins until it is used, but it does compute its edges, so it gets few. */
 static PyObject *check_axis(PyObject *module, PyObject *object) {
     (void)module;
     bty_axis axis;
     bty_histogram *histogram = NULL;
     if (!to_axis(object, &axis))
         return NULL;
+    if ((axis.kind == BTY_AXIS_EVEN || axis.kind == BTY_AXIS_LOG) && axis.bins <= BTY_MAX_BINS)
+        axis.bins = axis.bins > 1 ? 1 : axis.bins;
     const call work = begin(ON_CPU);
     const bty_status status = bty_histogram_create(work.context, &axis, 1, NULL, &histogram);
     bty_histogram_destroy(work.context, histogram);

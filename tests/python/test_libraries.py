@@ -101,7 +101,7 @@ def test_bfloat16(library):
 
 def test_jax_gets_64_bits_even_in_its_32_bit_mode():
     jax = pytest.importorskip("jax")
-    with (getattr(jax, "enable_x64", None) or jax.experimental.enable_x64)(False):
+    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
         sums = bt.bincount(jax.numpy.zeros(2, int), jax.numpy.array([2.0**24, 1]))
         assert np.asarray(sums).tolist() == [2**24 + 1]
         first, second = bt.quantile(sums, 0), bt.quantile(sums * 0, 0)
