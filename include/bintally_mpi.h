@@ -1,15 +1,19 @@
 /* bintally across MPI ranks. Link with libbintally_mpi, and start MPI yourself.
  *
- * Slices    A distributed array is the ranks' slices, one after another in rank order. A slice is
- * an ordinary bty_array of any length, empty too, in host or GPU memory: MPI itself is only given
- * host memory. Inputs are taken in C order, and outputs are contiguous. Results   have the bits
- * that one process would get from the whole array. Filters keep their own promise: the same bits by
- * the direct method, and the error bound by FFT. Calls     are collective unless they say
- * otherwise: every rank makes the same ones in the same order, with the same types and options.
- * Ranks that differ get BTY_ERROR_MISMATCH. Every call waits for the GPU, and uses MPI on the
- * caller's thread alone. Errors    on any rank are returned by all, with the same status and text,
- * and the team goes on working. Outputs then hold nothing of use. There are two exceptions: a null
- * team, and BTY_ERROR_MPI, after which the job should end.
+ * A distributed array is the ranks' slices, one after another in rank order. A slice is an ordinary
+ * bty_array of any length, empty too, in host or GPU memory: MPI itself is only given host memory.
+ * Inputs are taken in C order, and outputs are contiguous.
+ *
+ * Results have the bits that one process would get from the whole array. Filters keep their own
+ * promise: the same bits by the direct method, and the error bound by FFT.
+ *
+ * Calls are collective unless they say otherwise: every rank makes the same ones in the same order,
+ * with the same types and options. Ranks that differ get BTY_ERROR_MISMATCH. Every call waits for
+ * the GPU, and uses MPI on the caller's thread alone.
+ *
+ * An error on any rank is returned by all, with the same status and text, and the team goes on
+ * working. Outputs then hold nothing of use. There are two exceptions: a null team, and
+ * BTY_ERROR_MPI, after which the job should end.
  */
 #ifndef BINTALLY_MPI_H
 #define BINTALLY_MPI_H

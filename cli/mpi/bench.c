@@ -178,9 +178,8 @@ const command bench_on_ranks = {
     " --n --dtype --dist --seed --device --threads --bins --range --taps --method ",
     "usage: mpirun -np N bintally-mpi bench hist|sort|correlate [options]\n"
     "\n"
-    "The samples are in GPU memory if every rank has a GPU. Gives the median of 9 runs, and the "
-    "most\n"
-    "that any rank sent in one. Exits 1 if the result is wrong.\n"
+    "The samples are in GPU memory if every rank has a GPU. Gives the median of 9 runs, and the\n"
+    "most that any rank sent in one. Exits 1 if the result is wrong.\n"
     "\n"
     "  --n N           samples on all ranks together; 2^20 by default\n"
     "  --dtype T       by default u8 for hist, i32 for sort and f32 for correlate\n"
