@@ -16,22 +16,26 @@ from . import native
 from .array_job import ArrayJob
 from .array_peers import time_array_peers
 from .cpu_peers import Result, time_cpu_peers
+from .figure import Figure
 from .files import time_files
 from .filter_job import FilterJob
 from .filter_peers import time_filter_peers
 from .gpu_peers import time_gpu_peers
 from .job import Job, Photo, optional
 from .native import Machine
+from .package import time_package
+from .ranks import time_ranks
 from .rows import CPU_ROWS, GPU_ROWS, HOST_ROWS
 
 HEADER = "table machine row dist samples ms floor_ms peer peer_ms ratio target met right all_peers"
+FIGURE_TABLES = ["files", "python", "python-gpu", "ranks"]
 KINDS: dict[str, type[Job | ArrayJob]] = {"histogram": Job, "correlate": FilterJob}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scoreboard", description=__doc__)
     parser.add_argument(
-        "table", choices=["cpu", "gpu", "host", "files"], help="host: host data on the GPU"
+        "table", choices=["cpu", "gpu", "host", *FIGURE_TABLES], help="host: host data on the GPU"
     )
     parser.add_argument("--build", type=Path, default=Path("build-bench"))
     parser.add_argument("--rows", default="", help="a regular expression that row names must match")
@@ -134,15 +138,25 @@ def score(
     return right
 
 
-def score_files(options: argparse.Namespace, library: Path) -> bool:
-    machine = Machine(library, "cpu", native.HOST, options.threads or 1)
+def time_figures(options: argparse.Namespace, machine: Machine) -> Iterable[Figure]:
+    wanted = re.compile(options.rows).search
+    if options.table == "files":
+        return time_files(machine, wanted, options.samples or 1 << 24, options.rounds)
+    if options.table == "ranks":
+        return time_ranks(machine, wanted, options.samples or 1 << 30)
+    return time_package(machine, wanted, options.samples or 10**8, options.rounds)
+
+
+def score_figures(options: argparse.Namespace, library: Path) -> bool:
+    threads = options.threads or (len(os.sched_getaffinity(0)) if options.table == "ranks" else 1)
+    device, space = ("cuda", native.CUDA) if options.table == "python-gpu" else ("cpu", native.HOST)
+    machine = Machine(library, device, space, threads)
     print(*HEADER.split(), "remark", sep="\t")
     all_right = True
-    wanted = re.compile(options.rows).search
-    for figure in time_files(machine, wanted, options.samples or 1 << 24, options.rounds):
+    for figure in time_figures(options, machine):
         peer, seconds = min(figure.peers.items(), key=lambda each: each[1], default=("", np.nan))
         ratio = seconds / figure.seconds
-        fields = ["files", machine.name(), figure.row, "uniform", figure.samples]
+        fields = [options.table, machine.name(), figure.row, "uniform", figure.samples]
         fields += [
             f"{1000 * figure.seconds:.4g}",
             "",
@@ -163,8 +177,8 @@ def score_files(options: argparse.Namespace, library: Path) -> bool:
 def main() -> int:
     options = parse_arguments()
     library = options.build.resolve() / "libbintally_scoreboard.so"
-    if options.table == "files":
-        return 0 if score_files(options, library) else 1
+    if options.table in FIGURE_TABLES:
+        return 0 if score_figures(options, library) else 1
     rows = {"cpu": CPU_ROWS, "gpu": GPU_ROWS, "host": HOST_ROWS}[options.table]
     devices = {"cpu": ["cpu"], "gpu": ["cuda"], "host": ["cuda", "cpu", "auto"]}[options.table]
     space = native.CUDA if options.table == "gpu" else native.HOST

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .figure import Figure
 from .job import Job, optional
 from .native import Machine
 from .rows import Row
@@ -25,19 +26,6 @@ PEAK_OF_CHILD = """import os, sys
 usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2]
 print(usage.ru_maxrss, file=sys.stderr)"""
 Counts = NDArray[Any]
-
-
-@dataclass
-class Figure:
-    """A line of the scoreboard. The ratio is the best peer's time over the tool's."""
-
-    row: str
-    samples: int
-    target: float
-    seconds: float = np.inf
-    right: bool = True
-    peers: dict[str, float] = field(default_factory=dict)
-    remark: str = ""
 
 
 @dataclass
@@ -66,16 +54,7 @@ class Bench:
             for name, runner in runners.items():
                 start = time.perf_counter()
                 result = runner()
-                seconds = time.perf_counter() - start
-                same = np.array_equal(result, answer)
-                if name == "bintally":
-                    figure.seconds, figure.right = (
-                        min(figure.seconds, seconds),
-                        figure.right and same,
-                    )
-                else:
-                    label = name + ("" if same else " (differs)")
-                    figure.peers[label] = min(seconds, figure.peers.get(label, seconds))
+                figure.record(name, time.perf_counter() - start, np.array_equal(result, answer))
         return figure
 
 
