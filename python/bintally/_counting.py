@@ -51,7 +51,7 @@ def batch_of(
         if mask.dtype.kind != "b":
             raise TypeError(f"where is of {mask.dtype}; it must be of bools")
     if axis is not None:
-        counted = normalize_axis_tuple(axis, len(shape), "axis")  # type: ignore[arg-type]
+        counted = normalize_axis_tuple(axis, len(shape), "axis")
         kept = sum(1 << dim for dim in range(len(shape)) if dim not in counted)
         return Batch(samples, weights, mask, kept)
     if len(shape) > MOST_DIMENSIONS:

@@ -148,7 +148,7 @@ class Histogram:
             return NotImplemented
         if other is self:
             other = self.copy()
-        first, second = sorted((self, other), key=id)
+        first, second = (self, other) if id(self) < id(other) else (other, self)
         with first._lock, second._lock:
             own, added = self._state, other._state
             if [list(axis) for axis in own.categories] != [list(axis) for axis in added.categories]:

@@ -24,7 +24,7 @@ def _map_levels(
     pixels = home.view(image, "image")
     if pixels.dtype.kind not in "iu" or pixels.dtype.itemsize > 2:
         raise TypeError("image must be of 8- or 16-bit integers")
-    apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)  # type: ignore[arg-type]
+    apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)
     result, view = home.result(pixels.shape, pixels.dtype, out)
     _native.levels(home.place, pixels, view, sum(1 << dim for dim in apart), clip)
     return result

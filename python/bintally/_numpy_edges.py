@@ -117,7 +117,7 @@ def _edges_by_rule(home: Home, batch: Batch, rule: str, given: Range) -> NDArray
     if given is not None or rule in _RULES_BY_MOMENTS:
         values = home.download(samples)
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
-        return histogram_bin_edges(values, rule, given if given is None else _given_range(given))  # type: ignore[arg-type]
+        return histogram_bin_edges(values, rule, given if given is None else _given_range(given))
     lo, hi = _own_range(home, samples)
     return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(home, samples, rule, lo, hi))
 

@@ -148,7 +148,7 @@ def quantile(
     values = home.view(a, "a")
     fractions = exact_fractions(q, "q", 1, 10**19)
     everything = range(values.ndim)
-    reduced = normalize_axis_tuple(everything if axis is None else axis, values.ndim)  # type: ignore[arg-type]
+    reduced = normalize_axis_tuple(everything if axis is None else axis, values.ndim)
     kept = [dim for dim in everything if dim not in reduced]
     groups = transpose(values, [*kept, *reduced])
     picks = method not in ("linear", "midpoint") and not is_float(values.dtype)

@@ -65,8 +65,8 @@ def _describe_axis(axis: Categories | BinnedAxis) -> dict[str, Any]:
 
 def _shown(state: State, quantity: int) -> NDArray[Any]:
     """UHI has no cell below a circular axis, and JSON no number that is not finite."""
-    cells = state.read(quantity, flow=True)
-    cells = cells[(..., *(slice(int(axis.traits.circular), None) for axis in state.binned))]
+    kept: Any = (..., *(slice(int(axis.traits.circular), None) for axis in state.binned))
+    cells = state.read(quantity, flow=True)[kept]
     return np.where(np.isfinite(cells), cells, 0)
 
 

@@ -82,7 +82,9 @@ def transpose(array: Operand, order: Sequence[int]) -> Operand:
 def part_at(array: Operand, index: tuple[int, ...]) -> Operand:
     """Fixes the first dimensions."""
     if isinstance(array, np.ndarray):
-        return array[(*index, ...)]
+        as_array: Any = (*index, ...)
+        part: NDArray[Any] = array[as_array]
+        return part
     offset = sum(at * stride for at, stride in zip(index, array.strides, strict=False))
     fixed = len(index)
     return array._replace(
