@@ -30,7 +30,8 @@ test:
 	@$(MAKE) $(VENV)/installed
 	$(call build,test,build-test)
 	$(call run_tests,build-test,--label-exclude slow)
-	scripts/test-python build-test $(VENV)
+	scripts/install-wheel build-test $(VENV)
+	$(VENV)/bin/pytest --build=build-test tests/python
 
 # More than 2^32 samples, 2^28 bins, and pip's own build. Needs 8 GB of memory.
 test-slow:
@@ -61,13 +62,14 @@ lint:
 	cmake --preset lint
 	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" scripts/lint build-lint
 
-# TABLE is cpu, gpu or host; docs/performance.md lists the other ARGS.
+# docs/performance.md lists the TABLEs and their ARGS.
 TABLE ?= cpu
 bench:
 	@scripts/install-packages build test bench
 	@$(MAKE) $(VENV)/installed
 	$(VENV)/bin/pip install --quiet -r bench/requirements.txt
 	$(call build,bench,build-bench)
+	$(if $(filter python%,$(TABLE)),scripts/install-wheel build-bench $(VENV))
 	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard $(TABLE) $(ARGS) > build-bench/$(TABLE).tsv
 	@cat build-bench/$(TABLE).tsv
 
