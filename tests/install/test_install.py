@@ -49,6 +49,17 @@ def test_pkg_config(shared_library, tmp_path, compiler, static):
     assert run(tmp_path / "program", LD_LIBRARY_PATH="" if static else str(folder)) == ANSWER
 
 
+def test_the_program_in_the_manual(shared_library, tmp_path):
+    page = (HERE.parents[1] / "docs/c.md").read_text()
+    source, printed = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "program.c").write_text(source)
+    folder = shared_library.parent
+    query = ["pkg-config", "--cflags", "--libs", "bintally"]
+    flags = run(*query, PKG_CONFIG_PATH=str(folder / "pkgconfig")).split()
+    run("cc", "-Wall", "-Werror", tmp_path / "program.c", *flags, "-o", tmp_path / "program")
+    assert run(tmp_path / "program", LD_LIBRARY_PATH=str(folder)) == printed
+
+
 def test_the_tool_runs(prefix):
     assert run(prefix / "bin/bintally", "--version").startswith("bintally ")
 

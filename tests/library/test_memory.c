@@ -89,6 +89,45 @@ static void sort_and_select(fixture *f, ledger *books, const scenario *s) {
         assert_true(value_at(&sorted, i) == value_at(s->samples, i / 100));
 }
 
+static long double last_of(fixture *f, const bty_array *output) {
+    const bty_array copy = on_host(f, output);
+    return value_at(&copy, copy.shape[0] - 1);
+}
+
+/* The samples are 0 to 99, each 100 times, as u16. */
+static void reduce_and_remap(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array values = on_target(f, s->samples[0]);
+    const int64_t length = values.shape[0];
+    const bty_array ends = new_vector(f, BTY_U16, 2);
+    const bty_array mean = new_vector(f, BTY_F64, 1);
+    const bty_array wide = new_output(f, BTY_I64, length);
+    const bty_array image = new_output(f, BTY_U16, length);
+    RETRY(f, bty_minmax(f->context, &values, 0, &ends));
+    RETRY(f, bty_mean(f->context, &values, &mean));
+    assert_true(value_at(&ends, 1) == 99 && value_at(&mean, 0) == 49.5);
+    RETRY(f, bty_scan(f->context, &values, NULL, &wide));
+    assert_true(last_of(f, &wide) == 495000);
+    RETRY(f, bty_argsort(f->context, &values, NULL, &wide));
+    assert_true(last_of(f, &wide) == length - 1);
+    RETRY(f, bty_array_copy(f->context, &values, &image));
+    RETRY(f, bty_equalize(f->context, &image, NULL, &image));
+    assert_true(last_of(f, &image) == 65535);
+    RETRY(f, bty_stretch(f->context, &values, (bty_fraction){1, 4}, (bty_fraction){3, 4}, NULL,
+                         &image));
+    assert_true(last_of(f, &image) == 65535);
+}
+
+/* The input is strided, so the operations also need a contiguous copy. */
+static void running_out_in_the_other_operations(fixture *f) {
+    scenario s = {.samples = {new_vector(f, BTY_U16, 20000)}};
+    s.samples[0].shape[0] /= 2;
+    s.samples[0].strides[0] *= 2;
+    for (int64_t i = 0; i < 10000; i++)
+        set_bits(s.samples, i, (uint64_t)(i % 100));
+    fail_each_allocation(f, &s, reduce_and_remap);
+}
+
 static void filter_by_each_method(fixture *f, ledger *books, const scenario *s) {
     const bty_array signal = on_target(f, s->samples[0]);
     const bty_array out = new_output(f, BTY_F64, signal.shape[0]);
@@ -175,6 +214,7 @@ int main(int argc, char **argv) {
         TEST(running_out_with_many_bins, ONCE | GPU),
         TEST(running_out_while_filtering, ONCE | GPU | STAGED),
         TEST(running_out_while_sorting, ONCE | GPU | STAGED),
+        TEST(running_out_in_the_other_operations, ONCE | GPU | STAGED),
         TEST(a_sort_needs_its_range_or_one_copy, ONCE | GPU),
         TEST(scratch_is_bounded, ONCE | GPU),
         TEST(more_than_the_gpu_holds, GPU),
