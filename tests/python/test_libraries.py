@@ -104,7 +104,7 @@ def test_jax_gets_64_bits_even_in_its_32_bit_mode():
     with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
         sums = bt.bincount(jax.numpy.zeros(2, int), jax.numpy.array([2.0**24, 1]))
         assert np.asarray(sums).tolist() == [2**24 + 1]
-        first, second = bt.quantile(sums, 0), bt.quantile(sums * 0, 0)
+        first, second = bt.quantile(sums, 0), bt.quantile(jax.numpy.zeros(2), 0)
         assert (float(first), float(second), float(jax.numpy.zeros(()))) == (2**24 + 1, 0, 0)
 
 

@@ -16,7 +16,6 @@ CLASSES = {
 DIFFERENCES = {
     "test_bool_conversion": "bools are counted without a warning",
     "test_exotic_weights": "objects, such as Decimal, are refused",
-    "test_object_array_of_0d": "objects are refused",
     "test_datetime": "dates are refused",
     "test_precision": "long double is refused",
     "test_dispatch": "__array_function__ is not consulted",

@@ -99,17 +99,21 @@ def test_no_references_leak(library):
         with pytest.raises(ValueError, match="edge"):
             bt.histogram(x, edges[::-1])
 
-    def measure(rounds):
-        for _ in range(rounds):
+    def growth():
+        before = tracemalloc.get_traced_memory()[0]
+        for _ in range(100):
             work()
         gc.collect()
-        return tracemalloc.get_traced_memory()[0], list(map(sys.getrefcount, (x, host, edges)))
+        return tracemalloc.get_traced_memory()[0] - before
 
+    growth()
+    references = list(map(sys.getrefcount, (x, host, edges)))
     tracemalloc.start()
-    (memory, references), (memory_later, references_later) = measure(100), measure(300)
+    # The libraries' caches fill up in the end, but a leak shows every time.
+    settles = any(growth() < 100 * 16 for _ in range(30))
     tracemalloc.stop()
-    assert references_later == references
-    assert memory_later < memory + 300 * 24
+    assert settles
+    assert list(map(sys.getrefcount, (x, host, edges))) == references
 
 
 def test_import_loads_no_other_library():
