@@ -33,8 +33,8 @@ def bincount(
     array([[1, 2],
            [1, 0]])
     """
-    if weights is None and length is None and axis is None and where is None and out is None:
-        counts = _native.bincount(x, minlength)
+    if axis is None and where is None and out is None:
+        counts = _native.bincount(x, weights, minlength, length)
         if counts is not None:
             return counts
 

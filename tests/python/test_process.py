@@ -1,6 +1,8 @@
 """Threads, forks, references and the wheel."""
 
+import ctypes
 import gc
+import platform
 import re
 import subprocess
 import sys
@@ -54,6 +56,19 @@ def test_many_threads(library, rng):
         assert_array_equal(list(pool.map(work, rows)), [np.bincount(row) for row in values])
     assert_array_equal(shared.values(), np.bincount(values.ravel()))
     assert added == shared
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the modes are numbered as on x86")
+@pytest.mark.parametrize("mode", [0x400, 0x800, 0xC00], ids=["down", "up", "to zero"])
+def test_the_rounding_mode_changes_no_sum(mode):
+    keys, weights = np.array([0, 0, 1, 1]), np.array([1, 2.0**-60, 1, -(2.0**-60)])
+    libm = ctypes.CDLL("libm.so.6")
+    libm.fesetround(mode)
+    try:
+        sums = bt.bincount(keys, weights)
+    finally:
+        libm.fesetround(0)
+    assert sums.tolist() == [1, 1]
 
 
 FORKS = """

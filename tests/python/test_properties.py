@@ -89,11 +89,18 @@ def test_any_sample_meets_the_edges_exactly(a, edges):
     assert bt.histogram(a, edges)[0].tolist() == wanted
 
 
+@given(st.lists(st.tuples(st.integers(0, 3), st.floats()), min_size=1))
+def test_few_weights_give_the_bits_of_many(pairs):
+    keys, weights = (np.array(column) for column in zip(*pairs, strict=True))
+    assert bt.bincount(keys, weights).tobytes() == bt.bincount(keys, weights, axis=0).tobytes()
+
+
 @given(st.lists(st.tuples(st.integers(0, 3), st.floats(-1e300, 1e300)), min_size=1))
 def test_weights_are_summed_as_fsum_does(pairs):
     keys, weights = (np.array(column) for column in zip(*pairs, strict=True))
     wanted = [math.fsum(weights[keys == key]) for key in range(4)]
     assert bt.bincount(keys, weights, 4).tolist() == wanted
+    assert bt.bincount(keys[::-1], weights[::-1], length=3).tolist() == wanted[:3]
     assert bt.histogram(keys, 4, (0, 4), weights=weights)[0].tolist() == wanted
     assert bt.histogram2d(keys, keys, range(5), weights=weights)[0].diagonal().tolist() == wanted
 
