@@ -140,13 +140,13 @@ def cupy(gpu):
 def test_work_follows_torchs_current_stream(torch):
     x = torch.zeros(LENGTH, dtype=torch.int32, device="cuda")
     histogram = bt.Histogram(bt.Integer(4)).fill(x)
-    bt.bincount(x, length=4).clone()
-    torch.cuda.synchronize()
     stream = torch.cuda.Stream()
     with torch.cuda.stream(stream):
-        torch.cuda._sleep(500_000_000)
-        x += 3
-        counts = bt.bincount(x, length=4).clone()
+        for step in 1, 2:  # the first time loads kernels, and allocates
+            torch.cuda.synchronize()
+            torch.cuda._sleep(500_000_000)
+            x += step
+            counts = bt.bincount(x, length=4).clone()
         assert not stream.query()
         histogram.fill(x)
     assert histogram.values().tolist() == [LENGTH, 0, 0, LENGTH]
