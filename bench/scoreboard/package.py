@@ -85,6 +85,18 @@ def race(job: Job, library: Any, given: bool, rounds: int) -> Iterator[Figure]:
         yield against_c
 
 
+def race_fill(job: Job, library: Any, rounds: int) -> Figure:
+    """Histogram.fill() does what the C call does: it makes no edges, bins or result."""
+    package, arrays = optional("bintally"), operands(job, library)
+    figure = Figure(f"{job.row.name}-fill-{library.__name__}", job.length, 0)
+    for _ in range(rounds):
+        histogram = package.Histogram(package.Even(job.row.bins, job.lo, job.hi)).fill(*arrays)
+        right = np.array_equal(histogram.values(), job.answer)
+        figure.record("bintally", seconds_of(job, partial(histogram.fill, *arrays)), right)
+        figure.record("C", *job.check_bintally(9))
+    return figure
+
+
 def time_import(rounds: int) -> Figure:
     figure = Figure("import", 0, 1, peers={"the limit": 0.03})
     for _ in range(rounds):
@@ -106,6 +118,8 @@ def time_package(
             for library in libraries:
                 for given in False, True:
                     yield from race(job, library, given, rounds)
+                if row is REALS:
+                    yield race_fill(job, library, rounds)
             length *= 10
     if wanted("import"):
         yield time_import(rounds)

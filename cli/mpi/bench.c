@@ -38,16 +38,18 @@ static void correlate(trial *self) {
     check_world(bty_mpi_correlate(world, &self->samples, self->filter, &self->how, &self->out));
 }
 
-/* The caller frees it. */
-static bty_array copy_to_host(const bty_array *vector) {
-    const bty_array copy =
-        bty_vector(allocate((size_t)vector->shape[0], bty_type_size(vector->type)), vector->type,
-                   BTY_HOST, vector->shape[0]);
-    check(world_context, bty_array_copy(world_context, vector, &copy));
-    return copy;
+static void move_to_host(bty_array *slice) {
+    if (slice->space == BTY_HOST)
+        return;
+    bty_array copy = bty_vector(NULL, slice->type, BTY_HOST, slice->shape[0]);
+    const size_t bytes = (size_t)slice->shape[0] * bty_type_size(slice->type);
+    check(world_context, bty_memory_allocate(world_context, BTY_HOST, bytes, &copy.data));
+    check(world_context, bty_array_copy(world_context, slice, &copy));
+    bty_mpi_release(world, slice);
+    *slice = copy;
 }
 
-static bool is_counted(const trial *self) {
+static bool is_counted(trial *self) {
     const int64_t bins = self->axis.bins;
     int64_t *expected =
         count_plainly(world_context, &self->axis, &self->load, self->first, self->samples.shape[0]);
@@ -62,9 +64,10 @@ static bool is_counted(const trial *self) {
 }
 
 /* Slices that are empty come last. */
-static bool is_sorted(const trial *self) {
-    const bty_array keys = copy_to_host(&self->samples);
-    const bty_array out = copy_to_host(&self->out);
+static bool is_sorted(trial *self) {
+    move_to_host(&self->samples);
+    move_to_host(&self->out);
+    const bty_array keys = self->samples, out = self->out;
     int64_t difference = (int64_t)(fingerprint(&keys) - fingerprint(&out));
     sum_over_ranks(&difference, 1);
     const int64_t length = out.shape[0];
@@ -74,18 +77,13 @@ static bool is_sorted(const trial *self) {
                          !is_less(element_at(out.type, out.data, 0), lasts[ranks.rank - 1]);
     const bool right = difference == 0 && follows && is_ordered(&out);
     free(lasts);
-    free(keys.data);
-    free(out.data);
     return right;
 }
 
-static bool is_filtered(const trial *self) {
-    const bty_array signal = copy_to_host(&self->samples);
-    const bty_array out = copy_to_host(&self->out);
-    const bool right = is_correlated(&self->load, self->first, &signal, &self->taps, &out);
-    free(signal.data);
-    free(out.data);
-    return right;
+static bool is_filtered(trial *self) {
+    move_to_host(&self->samples);
+    move_to_host(&self->out);
+    return is_correlated(&self->load, self->first, &self->samples, &self->taps, &self->out);
 }
 
 static void prepare(trial *self, const options *given, benchmark chosen, bty_space space) {
@@ -137,7 +135,7 @@ static double time_runs(trial *self, void (*run)(trial *), int64_t traffic[4]) {
 static void run(options *given) {
     static const struct {
         void (*run)(trial *);
-        bool (*is_right)(const trial *);
+        bool (*is_right)(trial *);
     } jobs[] = {{count, is_counted}, {sort, is_sorted}, {correlate, is_filtered}};
     const benchmark chosen = choose_benchmark(given);
     share_node(given);

@@ -126,8 +126,9 @@ class _Torch(Home):
         self.torch: Any = sys.modules["torch"]
         self.device = tensor.device
         if tensor.is_cuda:
-            stream = self.torch.cuda.current_stream(self.device)
-            self.place = Place(self.device.index, stream.cuda_stream, False, stream)
+            gpu = self.device.index
+            stream = self.torch.cuda.current_stream(gpu)
+            self.place = Place(gpu, stream.cuda_stream, False, stream)
 
     def view(self, array: Array, name: str, writes: bool = False) -> Operand:
         if not isinstance(array, self.torch.Tensor) or (self.place is None and array.is_cuda):

@@ -95,12 +95,10 @@ def histogram(
     batch = _batch(home, a, weights, where, axis)
     edges = edges_for(home, batch, bins, range)
     dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
-    # Edges go first: copying them to a GPU may wait for what is queued.
-    own_edges = home.adopt(edges)
     sums = count(home, (listed_bins(edges),), batch, dtype, None if density else out)
     if density:
         sums = home.adopt(_density(home.download(home.view(sums, "sums")), [edges]), out)
-    return sums, own_edges
+    return sums, home.adopt(edges)
 
 
 def _joint_histogram(

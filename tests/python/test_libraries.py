@@ -147,11 +147,13 @@ def test_work_follows_torchs_current_stream(torch):
             torch.cuda._sleep(500_000_000)
             x += step
             counts = bt.bincount(x, length=4).clone()
+            binned, edges = bt.histogram(x, 2, (0, 4))
         assert not stream.query()
         histogram.fill(x)
     assert histogram.values().tolist() == [LENGTH, 0, 0, LENGTH]
     stream.synchronize()
     assert counts.tolist() == [0, 0, 0, LENGTH]
+    assert (binned.tolist(), edges.tolist()) == ([0, LENGTH], [0, 2, 4])
 
 
 def test_work_follows_cupys_current_stream(cupy):
