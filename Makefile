@@ -10,7 +10,7 @@ build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --p
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
 	$(VENV)/bin/pytest --build=$(1) --ignore=tests/python
 
-.PHONY: all demo test test-slow sanitize fuzz lint bench clean
+.PHONY: all demo test test-slow test-clang test-aarch64 sanitize fuzz lint bench clean
 
 all:
 	$(call build,default,build)
@@ -41,6 +41,18 @@ test-slow:
 	@$(MAKE) $(VENV)/installed
 	$(VENV)/bin/pytest tests/python/from_source.py
 
+test-clang:
+	@scripts/install-packages build test clang
+	@$(MAKE) $(VENV)/installed
+	$(call build,clang,build-clang)
+	$(call run_tests,build-clang,--label-exclude slow --parallel $(JOBS))
+
+test-aarch64:
+	@scripts/install-packages build aarch64
+	$(call build,aarch64,build-aarch64)
+	ctest --test-dir build-aarch64 --output-on-failure --no-tests=error --label-exclude slow \
+		--parallel $(JOBS)
+
 sanitize:
 	@scripts/install-packages build test
 	@$(MAKE) $(VENV)/installed
@@ -51,7 +63,7 @@ sanitize:
 RUNS ?= 20000
 SEED ?= 1
 fuzz:
-	@scripts/install-packages build fuzz
+	@scripts/install-packages build clang
 	cmake --preset fuzz
 	MAKEFLAGS=-s cmake --build build-fuzz --parallel $(JOBS) --target bintally_cli fuzz_parsers
 	scripts/fuzz build-fuzz $(RUNS) $(SEED)
