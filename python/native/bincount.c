@@ -65,12 +65,12 @@ static bool count_many(const bty_array *samples, int64_t *counts, int64_t bins) 
     const call work = begin(ON_CPU);
     const axis_list axes = {1, {bty_integer_axis(bins, 0, 1)}};
     const bty_array out = bty_vector(counts, BTY_I64, BTY_HOST, bins);
+    const bty_fill_options fill = BTY_INIT(fill);
     bty_status status = BTY_OK;
     if (samples->shape[0] <= bins)
         count_directly(samples, counts, (uint64_t)bins);
     else
-        status = count_once(work.context, &axes, samples,
-                            &(bty_fill_options){sizeof(bty_fill_options)}, 1, &out);
+        status = count_once(work.context, &axes, samples, &fill, 1, &out);
     return succeeded(&work, status);
 }
 

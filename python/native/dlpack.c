@@ -54,7 +54,7 @@ static PyObject *describe(const tensor *array, bool read_only) {
         PyErr_Occurred()
             ? NULL
             : Py_BuildValue("KiiOOO",
-                            (unsigned long long)((uintptr_t)array->data + array->byte_offset),
+                            (unsigned long long)(uintptr_t)array->data + array->byte_offset,
                             (int)type, on_gpu ? array->device : -1, shape, strides,
                             read_only ? Py_True : Py_False);
     Py_XDECREF(shape);

@@ -2,6 +2,8 @@
  * at a time use a capsule. */
 #include "native.h"
 
+#include <string.h>
+
 bty_status count_once(bty_context *context, const axis_list *axes, const bty_array *samples,
                       const bty_fill_options *fill, int64_t slices, const bty_array *out) {
     bty_histogram_options options = {sizeof options, .slices = slices};

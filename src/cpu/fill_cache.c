@@ -64,6 +64,7 @@ void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, con
     const bty_fill_job *job = plan->job;
     uint32_t rows[BTY_BATCH];
     uint32_t misses[BTY_BATCH];
+    BTY_ASSUME(count > 0);
     const int missed = assign_rows(worker, cells, count, rows, misses);
     for (int i = 0; i < missed && i < BTY_PREFETCH_CELLS; i++)
         prefetch_cell(job, misses[i]);

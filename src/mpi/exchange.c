@@ -97,6 +97,7 @@ bty_status bty_team_plan(bty_mpi_team *team, bool sends, int peer, const void *d
     return BTY_OK;
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot pair requests across functions
 static bty_status post(bty_mpi_team *team, bty_transfer *part) {
     if (!part->sends)
         return bty_team_check_mpi(team, MPI_Irecv(part->data, part->bytes, MPI_BYTE, part->peer, 0,
@@ -108,7 +109,6 @@ static bty_status post(bty_mpi_team *team, bty_transfer *part) {
 }
 
 static bty_status await(bty_mpi_team *team, bty_transfer *part) {
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): post() has started it
     return bty_team_check_mpi(team, MPI_Wait(&part->request, MPI_STATUS_IGNORE));
 }
 
@@ -136,3 +136,4 @@ bty_status bty_team_transfer(bty_mpi_team *team, bool sends, int peer, void *dat
     }
     return BTY_OK;
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -37,10 +37,8 @@ bty_status bty_team_finish(bty_mpi_team *team, bty_status status) {
     return status;
 }
 
-bty_status bty_team_measure(bty_mpi_team *team, const bty_array *array, const char *name,
-                            int64_t *length) {
-    if (!array)
-        return BTY_FAIL(team, BTY_ERROR_ARGUMENT, "%s is null", name);
+bty_status bty_team_length(bty_mpi_team *team, const bty_array *array, const char *name,
+                           int64_t *length) {
     const bty_status status = bty_array_length(team->context, array, length);
     if (status == BTY_OK)
         return status;

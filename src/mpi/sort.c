@@ -75,7 +75,7 @@ static bty_status sort(bty_mpi_team *team, const bty_sort_options *options, cons
     const bty_status status = prepare(team, options, out, job);
     const bty_terms terms = {
         job->indices ? "bty_mpi_argsort" : "bty_mpi_sort",
-        {{"type", job->keys ? job->keys->type : 0},
+        {{"type", status == BTY_OK ? job->keys->type : 0},
          {job->indices ? "the type of out" : "the type of values", job->out_values.type},
          {"descending", job->descending},
          {"range", bty_team_hash(job->has_range, job->range, sizeof job->range)}}};

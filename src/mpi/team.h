@@ -127,8 +127,16 @@ static inline int64_t bty_size_of(bty_type type) {
 }
 
 /* Checks an array, and counts its elements. `name` is for the error text. */
-bty_status bty_team_measure(bty_mpi_team *team, const bty_array *array, const char *name,
-                            int64_t *length);
+bty_status bty_team_length(bty_mpi_team *team, const bty_array *array, const char *name,
+                           int64_t *length);
+
+/* The same for an array that may be null. */
+static inline bty_status bty_team_measure(bty_mpi_team *team, const bty_array *array,
+                                          const char *name, int64_t *length) {
+    return array ? bty_team_length(team, array, name, length)
+                 : BTY_FAIL(team, BTY_ERROR_ARGUMENT, "%s is null", name);
+}
+
 /* Checks that an output is contiguous and has this type, and gives it as a vector. */
 bty_status bty_team_output(bty_mpi_team *team, const bty_array *out, const char *name,
                            bty_type type, bty_array *vector);

@@ -7,6 +7,13 @@
 
 #define KERNEL(name) BTY_JOIN(bty_##name, BTY_ISA_NAME)
 
+/* For loops of a constant length up to 16. Clang takes a number as the factor to unroll by. */
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 extern const bty_class_kernels KERNEL(i32), KERNEL(i64), KERNEL(f32), KERNEL(f64);
 extern const bty_key_kernels BTY_JOIN(KERNEL(keys), 1), BTY_JOIN(KERNEL(keys), 2),
     BTY_JOIN(KERNEL(keys), 4), BTY_JOIN(KERNEL(keys), 8);

@@ -18,8 +18,6 @@ _Static_assert(BTY_NETWORK_PADDING % SQUARE == 0, "callers leave room for whole 
 
 typedef uint32_t vector __attribute__((vector_size(4 * LANES), may_alias));
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 BTY_INLINE void exchange(vector *low, vector *high) {
     const vector a = *low;
     const vector b = *high;
@@ -38,7 +36,9 @@ BTY_INLINE void exchange(vector *low, vector *high) {
 
 /* Lanes of `a`, or from LANES on of `b`. Constant choices compile to shuffles. */
 BTY_INLINE vector pick(vector a, vector b, vector choices) {
-#ifdef __clang__
+#if defined(__clang__) && LEVELS == 4
+    return (vector)_mm512_permutex2var_epi32((__m512i)a, (__m512i)choices, (__m512i)b);
+#elif defined(__clang__)
     vector picked;
     UNROLLED for (int i = 0; i < LANES; i++) picked[i] =
         choices[i] < LANES ? a[choices[i] % LANES] : b[choices[i] % LANES];

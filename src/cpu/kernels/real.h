@@ -9,7 +9,6 @@
 #endif
 
 #define REAL_KERNEL(name) BTY_JOIN(KERNEL(name), BTY_REAL_BYTES)
-#define UNROLLED _Pragma("GCC unroll 16")
 
 #if BTY_REAL_BYTES == 4
 typedef float real;
