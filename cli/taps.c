@@ -86,7 +86,7 @@ bty_filter_options filter_options(const options *given, int64_t taps) {
     static const char *const methods[] = {"auto", "direct", "fft", NULL};
     bty_filter_options how = BTY_INIT(how);
     if (given->mode)
-        how.mode = (bty_boundary)choice_option("--mode", given->mode, modes);
+        how.mode = (bty_filter_mode)choice_option("--mode", given->mode, modes);
     if (given->method)
         how.method = (bty_filter_method)choice_option("--method", given->method, methods);
     if (given->constant && how.mode != BTY_MODE_CONSTANT)

@@ -212,7 +212,7 @@ BTY_API bty_status bty_describe_gpu(bty_context *context, int gpu, bty_gpu_info 
 BTY_API bty_status bty_memory_allocate(bty_context *context, bty_space space, size_t bytes,
                                        void **memory);
 /* Takes the same `space` and `bytes`, and a context with the same allocator. NULL is allowed. */
-BTY_API void bty_memory_release(bty_context *context, bty_space space, size_t bytes, void *memory);
+BTY_API void bty_memory_release(bty_context *context, bty_space space, void *memory, size_t bytes);
 
 /* Checks a view as every other call does, and counts its elements. */
 BTY_API bty_status bty_array_length(bty_context *context, const bty_array *array, int64_t *length);
@@ -298,7 +298,7 @@ BTY_API bty_status bty_axis_edges(bty_context *context, const bty_axis *axis, do
 
 typedef struct bty_fit_options {
     size_t size;
-    int64_t bins;        /* exactly this many bins from the least value to the greatest, or */
+    int64_t bins;        /* exactly this many bins, from the least value on, or */
     double width;        /* as many bins of this width as it takes, with edges at its multiples */
     int32_t logarithmic; /* non-zero: a log axis over the positive values; not with `width` */
 } bty_fit_options;
@@ -509,19 +509,19 @@ typedef struct bty_fraction {
 
 /* As in NumPy, but in exact arithmetic and rounded once. */
 typedef enum bty_quantile_method {
-    BTY_LINEAR = 0,
-    BTY_LOWER = 1,
-    BTY_HIGHER = 2,
-    BTY_NEAREST = 3,
-    BTY_MIDPOINT = 4,
-    BTY_INVERTED_CDF = 5
+    BTY_QUANTILE_LINEAR = 0,
+    BTY_QUANTILE_LOWER = 1,
+    BTY_QUANTILE_HIGHER = 2,
+    BTY_QUANTILE_NEAREST = 3,
+    BTY_QUANTILE_MIDPOINT = 4,
+    BTY_QUANTILE_INVERTED_CDF = 5
 } bty_quantile_method;
 
 typedef struct bty_quantile_options {
     size_t size;
     bty_quantile_method method;
     const bty_array *range; /* as for a sort; for wide types, it saves passes */
-    int32_t nan_spreads;    /* non-zero: one NaN leaves no values, so all results are NaN */
+    int32_t keep_nan;       /* non-zero: one NaN leaves no values, so all results are NaN */
 } bty_quantile_options;
 
 /* Exact quantiles of the values that are not NaN, found by counting: the values are not changed,
@@ -572,8 +572,8 @@ typedef struct bty_levels_options {
  * value of the type: u8, i8, u16 or i16. A constant slice is unchanged. May be in place. */
 BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
                                 const bty_levels_options *options, const bty_array *out);
-/* Likewise maps the values between two BTY_LINEAR quantiles to the whole type, and clips the rest.
- * A slice where the two are equal is unchanged. The denominators are at most 2^32. */
+/* Likewise maps the values between two BTY_QUANTILE_LINEAR quantiles to the whole type, and clips
+ * the rest. A slice where the two are equal is unchanged. The denominators are at most 2^32. */
 BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
                                bty_fraction high, const bty_levels_options *options,
                                const bty_array *out);
@@ -601,13 +601,13 @@ BTY_API bty_status bty_filter_describe(bty_context *context, const bty_filter *f
                                        bty_filter_info *info);
 
 /* How the signal `a b c d` continues past its ends. The names are those of scipy.ndimage. */
-typedef enum bty_boundary {
+typedef enum bty_filter_mode {
     BTY_MODE_WRAP = 0,    /* b c d | a b c d | a b c */
     BTY_MODE_REFLECT = 1, /* c b a | a b c d | d c b */
     BTY_MODE_MIRROR = 2,  /* d c b | a b c d | c b a */
     BTY_MODE_NEAREST = 3, /* a a a | a b c d | d d d */
     BTY_MODE_CONSTANT = 4 /* k k k | a b c d | k k k */
-} bty_boundary;
+} bty_filter_mode;
 
 /* Neither method's bits depend on the thread count. docs/exactness.md has their error bounds. */
 typedef enum bty_filter_method {
@@ -622,7 +622,7 @@ typedef enum bty_filter_method {
 typedef struct bty_filter_options {
     size_t size;
     int32_t dim; /* the dimension to filter along; -1 is the last */
-    bty_boundary mode;
+    bty_filter_mode mode;
     double constant; /* for BTY_MODE_CONSTANT */
     int64_t origin;
     bty_filter_method method;

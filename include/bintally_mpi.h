@@ -33,7 +33,7 @@ typedef struct bty_mpi_team bty_mpi_team;
 
 typedef struct bty_mpi_options {
     size_t size;
-    int64_t message_bytes; /* longer messages are cut up; at most 2^30, which is the default */
+    int64_t most_message_bytes; /* longer messages are cut up; at most 2^30, the default */
 } bty_mpi_options;
 
 /* Works on a duplicate of the communicator, so the caller's messages are never disturbed. The

@@ -70,7 +70,7 @@ const command sort_command = {
     "\n"
     "  --argsort         write each value's position, from 0, in its place\n"
     "  --reverse         greatest first; equal values still keep their order\n"
-    "  -o OUT            write to a .txt, .npy or .raw file\n"
+    "  -o OUT            write to a .txt, .npy or .raw file, or a table's rows to a .csv\n"
     "  --format F        txt, npy or raw, whatever the name\n" INPUT_HELP "\n"
     "examples:\n"
     "  cut -f3 requests.log | bintally sort --reverse | head\n"

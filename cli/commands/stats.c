@@ -171,7 +171,8 @@ static void write_figures(const job *self, const pool_table *table, const summar
     const request *asked = self->asked;
     bty_context *context = asked->context;
     const bty_type type = self->from->type;
-    const bool picks = asked->method != BTY_LINEAR && asked->method != BTY_MIDPOINT;
+    const bool picks =
+        asked->method != BTY_QUANTILE_LINEAR && asked->method != BTY_QUANTILE_MIDPOINT;
     char text[NUMBER_CHARS];
     for (int i = 0; i < 2; i++)
         put_cell(table->stream, table->separator, format_element(type, found->extremes, i, text));

@@ -27,6 +27,8 @@ typedef struct bins_view {
     bool has_channels;
     const char *file_key;   /* what the files are called, such as "file", if they are apart */
     const char *slice_name; /* "page" or "slice", if they are apart */
+    /* For saving again an axis of categories that was read as the files. */
+    bool file_key_is_ours, files_are_numbers;
 
     /* Each has the cells of every series, in C order. */
     uint64_t *counts;

@@ -24,13 +24,23 @@ static const char *name_of(json_t *axis) {
     return name && *name ? name : NULL;
 }
 
+static bool is_renumbered(json_t *axis) {
+    json_t *categories = json_object_get(axis, "categories");
+    for (size_t i = 0; has_type(axis, "category_int") && i < json_array_size(categories); i++) {
+        const json_t *category = json_array_get(categories, i);
+        if (!json_is_integer(category) || json_integer_value(category) != (json_int_t)i)
+            return true;
+    }
+    return false;
+}
+
 static role role_of(json_t *axis) {
     const char *name = name_of(axis) && !has_flag(axis, "flow") ? name_of(axis) : "";
     if (has_type(axis, "regular") || has_type(axis, "variable"))
         return BINS;
     if (has_type(axis, "category_int") && (strcmp(name, "page") == 0 || strcmp(name, "slice") == 0))
         return SLICES;
-    return strcmp(name, "channel") == 0 ? CHANNELS : FILES;
+    return strcmp(name, "channel") == 0 && !is_renumbered(axis) ? CHANNELS : FILES;
 }
 
 static int64_t count_categories(const char *name, json_t *axis) {
@@ -146,9 +156,7 @@ static void label_series(json_t *axis, size_t index, series *which) {
         which->slice = json_integer_value(category);
     } else {
         which->channel = (int)index;
-        const bool numbered =
-            json_is_integer(category) && (size_t)json_integer_value(category) == index;
-        which->channel_name = numbered ? NULL : category_text(axis, index);
+        which->channel_name = json_is_integer(category) ? NULL : category_text(axis, index);
     }
 }
 
@@ -159,12 +167,15 @@ void read_uhi_labels(const uhi_layout *layout, json_t *axes, bins_view *labels) 
         json_t *axis = json_array_get(axes, (size_t)i);
         const role own = role_of(axis);
         const uhi_dimension *dimension = &layout->dimensions[i];
-        if (own == BINS)
+        if (own == BINS) {
             labels->axis_names[named++] = name_of(axis);
-        else if (own == FILES)
+        } else if (own == FILES) {
             labels->file_key = name_of(axis) ? name_of(axis) : "category";
-        else if (own == SLICES)
+            labels->file_key_is_ours = !name_of(axis);
+            labels->files_are_numbers = has_type(axis, "category_int") && !has_flag(axis, "flow");
+        } else if (own == SLICES) {
             labels->slice_name = name_of(axis);
+        }
         labels->has_channels |= own == CHANNELS;
         for (int64_t slice = 0; own != BINS && slice < layout->slices; slice++)
             label_series(axis,

@@ -118,18 +118,21 @@ static void put_keys(FILE *stream, const bins_view *labels, shape *cells) {
     for (int key = 0; key < KEYS; key++) {
         if (!names[key])
             continue;
-        const bool text = key == 0 || (key == 2 && labels->series->channel_name);
+        const bool text =
+            key == 0 ? !labels->files_are_numbers : key == 2 && labels->series->channel_name;
         fprintf(stream, "\n  {\"type\": \"category_%s\", \"flow\": false, \"categories\": [",
                 text ? "str" : "int");
         for (int64_t i = 0; i < counts[key]; i++) {
             const series *which = &labels->series[i * steps[key]];
             if (text)
                 put_string(stream, key == 0 ? which->file : which->channel_name);
+            else if (key == 0)
+                fputs(which->file, stream);
             else
                 fprintf(stream, "%" PRId64, key == 1 ? which->slice : which->channel);
             fputs(i + 1 < counts[key] ? ", " : "]", stream);
         }
-        end_axis(stream, names[key]);
+        end_axis(stream, key == 0 && labels->file_key_is_ours ? NULL : names[key]);
         putc(',', stream);
         cells->lengths[cells->ndim++] = counts[key];
     }

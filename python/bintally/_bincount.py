@@ -7,6 +7,8 @@ from ._homes import FLOAT64, INT64, Array, home_of
 from ._specs import unit_bins
 from ._views import is_float
 
+_MOST_BINS = 1 << 30
+
 
 def bincount(
     x: Array,
@@ -54,6 +56,8 @@ def bincount(
         least, most = extremes(home, counted_samples(home, batch)).tolist()
         if least < 0:
             raise ValueError(f"x holds {least}, but must have no negative elements")
+        if least <= most >= _MOST_BINS:
+            raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
         bins = max(bins, most + 1 if least <= most else 0)
     elif operator.index(length) < bins:
         raise ValueError(f"length is {length}; it must be at least minlength, which is {bins}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._homes import Array, Home, Shape
 from ._specs import AxisSpec
-from ._views import MOST_DIMENSIONS, Operand, broadcast, readable
+from ._views import MOST_DIMENSIONS, Operand, broadcast, flattened_if_deep, readable
 
 Axes: TypeAlias = int | Sequence[int] | None
 
@@ -47,7 +47,7 @@ def batch_of(
         )
     mask = None
     if where is not None and where is not True:
-        mask = broadcast(home.view(where, "where"), shape)
+        mask = broadcast(home.view(where, "where"), shape, "where")
         if mask.dtype.kind != "b":
             raise TypeError(f"where is of {mask.dtype}; it must be of bools")
     if axis is not None:
@@ -55,13 +55,11 @@ def batch_of(
         kept = sum(1 << dim for dim in range(len(shape)) if dim not in counted)
         return Batch(samples, weights, mask, kept)
     if len(shape) > MOST_DIMENSIONS:
-        samples = tuple(_flattened(each) for each in samples)
-        weights, mask = (None if each is None else _flattened(each) for each in (weights, mask))
+        samples = tuple(map(flattened_if_deep, samples))
+        weights, mask = (
+            None if each is None else flattened_if_deep(each) for each in (weights, mask)
+        )
     return Batch(samples, weights, mask, 0)
-
-
-def _flattened(array: Operand) -> Operand:
-    return array.reshape(-1) if isinstance(array, np.ndarray) else array
 
 
 def counted_samples(home: Home, batch: Batch, index: int = 0) -> Operand:

@@ -25,6 +25,8 @@ def save_json(description: dict[str, Any], path: str | os.PathLike[str]) -> None
         if target.exists():
             shutil.copymode(target, temporary)
         temporary.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -8,18 +8,12 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._homes import FLOAT64, Array, home_of, to_numpy
-from ._views import Operand, View, is_float
+from ._views import is_float, may_overlap
 
 Method: TypeAlias = Literal["auto", "direct", "fft"]
 
 _MODES = {"wrap": 0, "reflect": 1, "mirror": 2, "nearest": 3, "constant": 4}
 _MODES |= {"grid-wrap": 0, "grid-mirror": 1, "grid-constant": 4}
-
-
-def _may_overlap(a: Operand, b: Operand) -> bool:
-    if isinstance(a, View) and isinstance(b, View):
-        return a.address == b.address
-    return isinstance(a, np.ndarray) and isinstance(b, np.ndarray) and np.may_share_memory(a, b)
 
 
 def _filter(
@@ -57,7 +51,7 @@ def _filter(
     if dtype not in (np.float32, np.float64):
         raise TypeError(f"the output is of {dtype}; it must be of float32 or float64")
     result, view = home.result(samples.shape, dtype, output)
-    if output is not None and _may_overlap(samples, view):
+    if output is not None and may_overlap(samples, view):
         samples = home.view(home.copy(samples), "the signal")
     how = _MODES[mode], constant, start, get_args(Method).index(method)
     _native.filter(home.place, samples, view, weights, convolves, dim, *how)
@@ -78,7 +72,8 @@ def correlate1d(
     """Correlate along one axis, as `scipy.ndimage.correlate1d` does.
 
     Floats of up to 32 bits give float32, and all else float64, unless `output` is the other of
-    those types or an array of it. Long filters use the FFT, unless `method` says otherwise.
+    those types or an array of it. Long filters use the FFT, whose error follows the greatest sample
+    within thousands of places. For signals with huge outliers, pass `method="direct"`.
 
     >>> correlate1d([1, 2, 3, 4], [1, 0, -1])
     array([-1., -2., -2., -1.])

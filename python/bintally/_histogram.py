@@ -1,5 +1,6 @@
 import os
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -117,7 +118,7 @@ class Histogram:
             if isinstance(weights, int | float | np.generic):
                 weights = home.copy(to_numpy(weights, "weights"))
             if weights is not None:
-                weights = broadcast(home.view(weights, "weights"), views[0].shape)
+                weights = broadcast(home.view(weights, "weights"), views[0].shape, "weights")
             batch = batch_of(home, views, weights, where, axis)
             if batch.kept_shape != (wanted := tuple(map(len, state.categories))):
                 raise ValueError(
@@ -153,6 +154,9 @@ class Histogram:
             own, added = self._state, other._state
             if [list(axis) for axis in own.categories] != [list(axis) for axis in added.categories]:
                 raise ValueError(f"the Categories differ: {own.categories} and {added.categories}")
+            for ours, theirs in zip(own.binned, added.binned, strict=False):
+                if ours.name and theirs.name and ours.name != theirs.name:
+                    warnings.warn(f"adding the axis {theirs.name!r} to {ours.name!r}", stacklevel=2)
             if added.weighted and not own.weighted:
                 own = with_unit_weights(own, added.squares)
             _native.merge(own.tally, added.tally)
@@ -278,11 +282,11 @@ class Histogram:
 
     def _to_uhi_(self) -> dict[str, Any]:
         with self._held() as state:
-            return _uhi.describe(state)
+            return _uhi.describe(state, self._wants_squares)
 
     @classmethod
     def _from_uhi_(cls, description: Mapping[str, Any]) -> Self:
-        return cls.__new__(cls)._start(_uhi.rebuild(description))
+        return cls.__new__(cls)._start(_uhi.rebuild(description), _uhi.wants_squares(description))
 
     @classmethod
     def from_uhi(cls, other: Any) -> Self:

@@ -84,6 +84,8 @@ class Home:
         view = out if isinstance(out, np.ndarray) else self.view(out, "out", writes=True)
         if view.shape != shape:
             raise ValueError(f"out has the shape {view.shape}, but the result has {shape}")
+        if not view.dtype.isnative:
+            raise TypeError("out is not in this machine's byte order")
         if view.dtype != dtype and not view.dtype.kind == dtype.kind == "V":
             raise TypeError(f"out is of {_type_name(view.dtype)}, not {_type_name(dtype)}")
         return out, view
@@ -133,6 +135,10 @@ class _Torch(Home):
     def view(self, array: Array, name: str, writes: bool = False) -> Operand:
         if not isinstance(array, self.torch.Tensor) or (self.place is None and array.is_cuda):
             return super().view(array, name, writes)
+        if writes and array.requires_grad and self.torch.is_grad_enabled():
+            raise ValueError(f"{name} requires grad, but autograd cannot follow this function")
+        if writes and not array.is_inference():
+            self.torch.autograd.graph.increment_version(array)
         return _view_of(self.torch.to_dlpack(array.resolve_neg() if array.is_neg() else array))
 
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:

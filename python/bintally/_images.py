@@ -57,8 +57,8 @@ def stretch(
     array([  0,  51, 255], dtype=uint8)
     """
     fractions = exact_fractions(clip, "clip", 100, 1 << 32)
-    if fractions.shape != (2, 2):
-        raise ValueError("clip must be two percentiles")
+    if fractions.shape != (2, 2) or clip[0] >= clip[1]:
+        raise ValueError("clip must be two percentiles, the lower one first")
     return _map_levels(image, channel_axis, out, fractions)
 
 

@@ -17,6 +17,7 @@ Range: TypeAlias = Any  # two numbers, or None
 
 _RULES_BY_COUNTING = "auto", "fd", "rice", "sqrt", "sturges"
 _RULES_BY_MOMENTS = "doane", "scott", "stone"
+_EXACT_INTEGERS = np.float64(2**53)
 _QUARTILES = np.array([[1, 4], [3, 4]], np.uint64)
 
 
@@ -44,10 +45,14 @@ def _spread(lo: Any, hi: Any) -> tuple[Any, Any]:
     return (lo - 0.5, hi + 0.5) if lo == hi else (lo, hi)
 
 
-def outer_edges(home: Home, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
+def _range(home: Home, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
     if given is not None:
-        return _spread(*_given_range(given))
-    return _spread(*_own_range(home, counted_samples(home, batch, index)))
+        return _given_range(given)
+    return _own_range(home, counted_samples(home, batch, index))
+
+
+def _computing_type(samples: Operand) -> np.dtype[Any]:
+    return np.dtype(np.float32) if samples.dtype.kind == "V" else samples.dtype
 
 
 def bin_count(bins: Any) -> int:
@@ -97,13 +102,14 @@ def _bins_by_rule(home: Home, samples: Operand, rule: str, lo: Any, hi: Any) -> 
 
 
 def _even_edges(samples: Operand, lo: Any, hi: Any, bins: int) -> NDArray[Any]:
-    own = np.float32 if samples.dtype.kind == "V" else samples.dtype
-    dtype = np.result_type(lo, hi, own)
+    dtype = np.result_type(lo, hi, _computing_type(samples))
     edges: NDArray[Any] = np.linspace(
         lo, hi, bins + 1, dtype=dtype if dtype.kind == "f" else FLOAT64
     )
     if not (edges[:-1] < edges[1:]).all():
-        raise ValueError(f"Too many bins for data range: {dtype} has no {bins} from {lo} to {hi}")
+        raise ValueError(
+            f"Too many bins for data range: {lo} to {hi} cannot be cut into {bins} in {dtype}"
+        )
     return edges
 
 
@@ -129,16 +135,42 @@ def edges_for(home: Home, batch: Batch, bins: Array, given: Range) -> NDArray[An
     if not is_scalar(bins):
         return listed_edges(bins)
     number = bin_count(bins)
-    return _even_edges(batch.samples[0], *outer_edges(home, batch, 0, given), number)
+    return _even_edges(batch.samples[0], *_spread(*_range(home, batch, 0, given)), number)
 
 
 def edges_of_dimension(
     home: Home, batch: Batch, index: int, bins: Array, given: Range
 ) -> NDArray[Any]:
-    """Those of numpy.histogramdd(), whose type is that of their ends."""
+    """Those of numpy.histogramdd(), which first brings all dimensions to one type."""
     if not is_scalar(bins):
         return listed_edges(bins)
     if bins < 1:
         raise ValueError(f"bins[{index}] is {bins}; it must be positive")
-    edges: NDArray[Any] = np.linspace(*outer_edges(home, batch, index, given), bin_count(bins) + 1)
+    ends = _range(home, batch, index, given)
+    if given is None and isinstance(ends[0], np.generic):
+        common = np.result_type(ends[0], *map(_computing_type, batch.samples))
+        ends = common.type(ends[0]), common.type(ends[1])
+    edges: NDArray[Any] = np.linspace(*_spread(*ends), bin_count(bins) + 1)
     return edges
+
+
+def counting_edges(
+    samples: Operand, edges: NDArray[Any], bins: Array, given: Range
+) -> NDArray[Any]:
+    """Edges past 2^53 are rounded, but must still hold the integers that they were made from."""
+    dtype = samples.dtype
+    if dtype.kind not in "iu" or dtype.itemsize < 8:
+        return edges
+    if (
+        not (isinstance(bins, str) or is_scalar(bins))
+        or max(-edges[0], edges[-1]) < _EXACT_INTEGERS
+    ):
+        return edges
+    whole = np.iinfo(dtype)
+    lo, hi = (whole.min, whole.max) if given is None else _given_range(given)
+    if not all(
+        isinstance(end, int | np.integer) and whole.min <= end <= whole.max for end in (lo, hi)
+    ):
+        return edges
+    inner = (min(max(math.ceil(edge), int(lo)), int(hi)) for edge in edges[1:-1].tolist())
+    return np.array([int(lo), *inner, int(hi)], dtype)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._counting import Axes, Batch, batch_of, count
 from ._homes import FLOAT64, INT64, NUMPY, Array, Home, home_of
-from ._numpy_edges import Range, edges_for, edges_of_dimension, is_scalar
+from ._numpy_edges import Range, counting_edges, edges_for, edges_of_dimension, is_scalar
 from ._specs import listed_bins
 from ._views import Operand, is_float, part_at, transpose
 
@@ -95,7 +95,8 @@ def histogram(
     batch = _batch(home, a, weights, where, axis)
     edges = edges_for(home, batch, bins, range)
     dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
-    sums = count(home, (listed_bins(edges),), batch, dtype, None if density else out)
+    own_axis = listed_bins(counting_edges(batch.samples[0], edges, bins, range))
+    sums = count(home, (own_axis,), batch, dtype, None if density else out)
     if density:
         sums = home.adopt(_density(home.download(home.view(sums, "sums")), [edges]), out)
     return sums, home.adopt(edges)
@@ -122,7 +123,7 @@ def _joint_histogram(
     batch = batch_of(home, columns, weights, where, axis)
     edges = [edges_of_dimension(home, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
     own_edges = [home.adopt(each) for each in edges]
-    axes = tuple(listed_bins(each) for each in edges)
+    axes = tuple(map(listed_bins, map(counting_edges, batch.samples, edges, bins, ranges)))
     if weights is not None and not density:
         return count(home, axes, batch, FLOAT64, out), own_edges
     sums = count(home, axes, batch, INT64 if weights is None else FLOAT64)

@@ -10,7 +10,17 @@ from . import _native
 from ._counting import ONLY_FINITE, Axes
 from ._fractions import exact_fractions
 from ._homes import FLOAT64, INT64, Array, Home, Place, home_of
-from ._views import Operand, head, is_float, part_at, readable, transpose
+from ._views import (
+    Operand,
+    flattened_if_deep,
+    head,
+    is_float,
+    is_in_place,
+    may_overlap,
+    part_at,
+    readable,
+    transpose,
+)
 
 QuantileMethod: TypeAlias = Literal[
     "linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"
@@ -22,6 +32,13 @@ class UniqueCounts(NamedTuple):
 
     values: Any
     counts: Any
+
+
+def _apart(home: Home, array: Operand, out: Operand) -> Operand:
+    """A copy, if writing one part of `out` could spoil another part of the array."""
+    if may_overlap(array, out) and not is_in_place(array, out):
+        return home.view(home.copy(array), "a")
+    return array
 
 
 def _along(
@@ -37,12 +54,14 @@ def _along(
     dim = None if axis is None else normalize_axis_index(axis, array.ndim)
     if dim is None or array.ndim == 1:
         result, view = home.result((array.size,), dtype, out)
-        operation(home.place, array, view, flag)
+        values = flattened_if_deep(array)
+        operation(home.place, values if out is None else _apart(home, values, view), view, flag)
         return result
     order = [*range(dim), *range(dim + 1, array.ndim), dim]
     lines = transpose(array, order)
     is_last = dim == array.ndim - 1
     result, view = home.result(lines.shape, dtype, out if is_last else None)
+    lines = _apart(home, lines, view)
     for index in np.ndindex(lines.shape[:-1]):
         operation(home.place, part_at(lines, index), part_at(view, index), flag)
     return result if is_last else home.copy(transpose(view, np.argsort(order).tolist()), out)
@@ -81,6 +100,8 @@ def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: A
     """
     home = home_of(a)
     values = home.view(a, "a")
+    if values.size == 0 and not hasattr(a, "dtype"):
+        values = np.empty(values.shape, INT64)
     if is_float(values.dtype):
         raise TypeError("a must be of integers, as prefix sums of floats are not exact")
     dtype = np.dtype(np.uint64) if values.dtype.kind == "u" else INT64
@@ -98,7 +119,7 @@ def unique_counts(a: Array, /) -> UniqueCounts:
     UniqueCounts(values=array([2, 7]), counts=array([1, 2]))
     """
     home = home_of(a)
-    keys = home.view(a, "a")
+    keys = flattened_if_deep(home.view(a, "a"))
     room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
     values, counts = home.empty(room, keys.dtype)[1], home.empty(room, INT64)[1]
     found = _native.distinct(home.place, keys, values, counts)
@@ -114,7 +135,7 @@ def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
     (np.float64(-1.0), np.float64(3.0))
     """
     home = home_of(a)
-    values = home.view(a, "a")
+    values = flattened_if_deep(home.view(a, "a"))
     ends = np.empty(2, values.dtype)
     _native.minmax(home.place, values, ends, ONLY_FINITE if finite else 0)
     least, most = readable(ends)
@@ -135,8 +156,8 @@ def quantile(
     """Return exact quantiles, found by counting: the values are neither copied nor changed.
 
     The methods, the shapes and the treatment of NaN are those of `numpy.quantile`. `q` is taken as
-    the decimal that it prints as, and an interpolation is rounded once. The result is float64,
-    except that a method that picks one of some integers keeps their type.
+    the decimal that it prints as, unless it is a Fraction, and an interpolation is rounded once.
+    The result is float64, except that a method that picks one of some integers keeps their type.
 
     >>> quantile([1, 2, 3, 10], [0.5, 0.9])
     array([2.5, 7.9])
@@ -157,8 +178,7 @@ def quantile(
     if any(values.shape[dim] == 0 for dim in reduced):
         raise ValueError("a is empty, so it has no quantiles")
     for index in np.ndindex(found.shape[:-1]):
-        _native.quantiles(
-            home.place, part_at(groups, index), found[index], rows, methods.index(method)
-        )
+        group = flattened_if_deep(part_at(groups, index))
+        _native.quantiles(home.place, group, found[index], rows, methods.index(method))
     shape = [values.shape[dim] if dim in kept else 1 for dim in (everything if keepdims else kept)]
     return home.adopt(np.moveaxis(found, -1, 0).reshape((*fractions.shape[:-1], *shape)), out)

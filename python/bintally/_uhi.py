@@ -78,7 +78,7 @@ def _storage_of(state: State) -> dict[str, Any]:
     return {"type": "weighted", "values": _shown(state, SUMS), "variances": _shown(state, SQUARES)}
 
 
-def describe(state: State) -> dict[str, Any]:
+def describe(state: State, squares_wanted: bool) -> dict[str, Any]:
     own = {
         "version": _native.version,
         "format": _FORMAT,
@@ -89,8 +89,13 @@ def describe(state: State) -> dict[str, Any]:
         "uhi_schema": 1,
         "axes": [*map(_describe_axis, state.categories), *map(_describe_axis, state.binned)],
         "storage": _storage_of(state),
-        "writer_info": {"bintally": own},
+        "writer_info": {"bintally": own if squares_wanted else own | {"variances": False}},
     }
+
+
+def wants_squares(description: Mapping[str, Any]) -> bool:
+    own = description.get("writer_info", {}).get("bintally") or {}
+    return own.get("variances") is not False
 
 
 def _read_axis(axis: Mapping[str, Any]) -> Categories | BinnedAxis:

@@ -58,6 +58,8 @@ def readable(array: NDArray[Any]) -> NDArray[Any]:
 def from_numpy(array: Any, name: str) -> NDArray[Any]:
     """Copies only what is not aligned, or not in this machine's byte order."""
     if type(array) is not np.ndarray:
+        if isinstance(array, np.ndarray) and np.ma.is_masked(array):
+            raise ValueError(f"{name} has masked elements; pass its compressed(), or use where=")
         array = np.asarray(memoryview(array) if isinstance(array, bytes) else array)
     dtype = array.dtype
     if (dtype.kind not in "fiub" or dtype.itemsize > 8) and dtype.name != "bfloat16":
@@ -96,12 +98,38 @@ def head(vector: Operand, length: int) -> Operand:
     return vector[:length] if isinstance(vector, np.ndarray) else vector._replace(shape=(length,))
 
 
-def broadcast(array: Operand, shape: tuple[int, ...]) -> Operand:
+def flattened_if_deep(array: Operand) -> Operand:
+    """For operations that do not mind the shape, when the library cannot hold it."""
+    is_deep = array.ndim > MOST_DIMENSIONS
+    return array.reshape(-1) if is_deep and isinstance(array, np.ndarray) else array
+
+
+def _address(array: Operand) -> int:
+    return array.ctypes.data if isinstance(array, np.ndarray) else array.address
+
+
+def _bounds(array: Operand) -> tuple[int, int]:
+    spans = [(length - 1) * step for length, step in zip(array.shape, array.strides, strict=True)]
+    first = _address(array) + sum(span for span in spans if span < 0)
+    return first, first + sum(map(abs, spans)) + array.dtype.itemsize
+
+
+def may_overlap(a: Operand, b: Operand) -> bool:
+    starts, ends = zip(_bounds(a), _bounds(b), strict=True)
+    return bool(max(starts) < min(ends))
+
+
+def is_in_place(a: Operand, b: Operand) -> bool:
+    return (_address(a), a.strides, a.dtype) == (_address(b), b.strides, b.dtype)
+
+
+def broadcast(array: Operand, shape: tuple[int, ...], name: str) -> Operand:
     if array.shape == shape:
         return array
+    pairs = zip(reversed(array.shape), reversed(shape), strict=False)
+    if array.ndim > len(shape) or any(own not in (1, wanted) for own, wanted in pairs):
+        raise ValueError(f"{name} has the shape {array.shape}, which does not broadcast to {shape}")
     if isinstance(array, np.ndarray):
         return np.broadcast_to(array, shape)
-    if np.broadcast_shapes(array.shape, shape) != shape:
-        raise ValueError(f"an array of shape {array.shape} cannot be broadcast to {shape}")
     kept = [step * (length > 1) for length, step in zip(array.shape, array.strides, strict=True)]
     return array._replace(shape=shape, strides=(0,) * (len(shape) - array.ndim) + tuple(kept))

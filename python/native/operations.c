@@ -84,7 +84,7 @@ static PyObject *quantiles(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, OPERANDS "O&i", INTO(job), to_input, &fractions, &method))
         return NULL;
     const bty_quantile_options options = {sizeof options, (bty_quantile_method)method,
-                                          .nan_spreads = 1};
+                                          .keep_nan = 1};
     const call work = begin(job.where);
     return finish(&work, bty_quantiles(work.context, &job.in, fractions.data, fractions.shape[0],
                                        &options, &job.out));
@@ -117,7 +117,7 @@ static PyObject *filter(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, OPERANDS "O&piidLi", INTO(job), to_input, &taps, &convolves,
                           &options.dim, &mode, &options.constant, &origin, &method))
         return NULL;
-    options.mode = (bty_boundary)mode;
+    options.mode = (bty_filter_mode)mode;
     options.origin = origin;
     options.method = (bty_filter_method)method;
     bty_filter *prepared = NULL;

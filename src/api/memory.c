@@ -10,7 +10,7 @@ bty_status bty_memory_allocate(bty_context *context, bty_space space, size_t byt
     return bty_backend_of(space)->allocate(context, &heap, bytes ? bytes : 1, "an array", memory);
 }
 
-void bty_memory_release(bty_context *context, bty_space space, size_t bytes, void *memory) {
+void bty_memory_release(bty_context *context, bty_space space, void *memory, size_t bytes) {
     if (!context || !memory)
         return;
     const bty_heap heap = bty_heap_for(context, space);

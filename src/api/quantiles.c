@@ -4,16 +4,17 @@
 /* A quantile lies `part` of the way from the value of one rank to that of the next. */
 static uint64_t find_rank(bty_quantile_method method, uint64_t values, bty_fraction *part) {
     const uint64_t whole = part->denominator;
-    const bty_u128 position = (bty_u128)(values - (method != BTY_INVERTED_CDF)) * part->numerator;
+    const bty_u128 position =
+        (bty_u128)(values - (method != BTY_QUANTILE_INVERTED_CDF)) * part->numerator;
     const uint64_t rank = (uint64_t)(position / whole);
     const uint64_t rest = (uint64_t)(position % whole);
     *part = (bty_fraction){0, 1};
     switch (method) {
-    case BTY_LINEAR: *part = (bty_fraction){rest, whole}; return rank;
-    case BTY_MIDPOINT: *part = (bty_fraction){rest > 0, 2}; return rank;
-    case BTY_HIGHER: return rank + (rest > 0);
-    case BTY_NEAREST: return rank + (2 * (bty_u128)rest + rank % 2 > whole);
-    case BTY_INVERTED_CDF: return rank - (rest == 0 && rank > 0);
+    case BTY_QUANTILE_LINEAR: *part = (bty_fraction){rest, whole}; return rank;
+    case BTY_QUANTILE_MIDPOINT: *part = (bty_fraction){rest > 0, 2}; return rank;
+    case BTY_QUANTILE_HIGHER: return rank + (rest > 0);
+    case BTY_QUANTILE_NEAREST: return rank + (2 * (bty_u128)rest + rank % 2 > whole);
+    case BTY_QUANTILE_INVERTED_CDF: return rank - (rest == 0 && rank > 0);
     default: return rank;
     }
 }
@@ -30,7 +31,8 @@ void bty_aim_targets(bty_selection *selection) {
 
 bty_status bty_check_quantile_output(bty_context *context, const bty_selection *selection,
                                      const bty_array *out) {
-    const bool picks = selection->method != BTY_LINEAR && selection->method != BTY_MIDPOINT;
+    const bool picks =
+        selection->method != BTY_QUANTILE_LINEAR && selection->method != BTY_QUANTILE_MIDPOINT;
     BTY_TRY(bty_check_output(context, out, "out", selection->count));
     return bty_check_types(context, out, "out",
                            1U << BTY_F64 | (picks ? 1U << selection->step.order.type : 0));

@@ -30,7 +30,7 @@ static bty_status check_request(bty_context *context, bty_type type, const bty_f
                                 int64_t count, const bty_quantile_options *options) {
     if (!bty_type_name(type))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a type", (int)type);
-    if ((unsigned)options->method > BTY_INVERTED_CDF)
+    if ((unsigned)options->method > BTY_QUANTILE_INVERTED_CDF)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a method", (int)options->method);
     if (count < 0 || count > MOST_QUANTILES)
         return BTY_FAIL(context, count < 0 ? BTY_ERROR_ARGUMENT : BTY_ERROR_LIMIT,
@@ -70,7 +70,7 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
                             chosen.method,
                             count,
                             .fractions = (bty_fraction *)(made + 1),
-                            .nan_spreads = chosen.nan_spreads};
+                            .keep_nan = chosen.keep_nan};
     made->targets = (bty_target *)(made->fractions + count);
     made->starts = (uint64_t *)(made->targets + 2 * count);
     made->counts = made->starts + starts;
@@ -163,7 +163,7 @@ static bty_status check_pass(bty_context *context, bty_selection *selection) {
         const uint64_t nans = selection->step.intervals > 1 ? keys_in(selection, 1) : 0;
         selection->seen = seen;
         const uint64_t numbers = keys_in(selection, 0);
-        selection->present = selection->nan_spreads && nans > 0 ? 0 : numbers;
+        selection->present = selection->keep_nan && nans > 0 ? 0 : numbers;
         return bty_report(context, numbers + nans == seen ? BTY_NO_FAULT : BTY_FAULT_KEY);
     }
     bool same = seen == selection->seen;

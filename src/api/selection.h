@@ -21,7 +21,7 @@ struct bty_selection {
     uint64_t *counts; /* for each cell, then the number of values seen */
     bty_step step;
     int passes;
-    bool done, nan_spreads;
+    bool done, keep_nan;
     uint64_t seen, present; /* in the first pass: all values, and those that are not NaN */
 };
 

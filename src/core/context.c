@@ -39,7 +39,7 @@ bty_status bty_report(bty_context *context, bty_fault fault) {
     switch (fault) {
     case BTY_FAULT_SUM:
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
-                        "a sum of integer weights does not fit in i64; read it as f64");
+                        "a sum of integer weights does not fit in i64; take it as a float");
     case BTY_FAULT_SCAN:
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "a prefix sum does not fit its 64-bit type");
     case BTY_FAULT_KEY:

@@ -18,7 +18,7 @@ enum { BTY_BEFORE, BTY_SLICE, BTY_AFTER, BTY_SIGNAL_PARTS };
 /* The parts, end to end, with the mode continuing them for ever. */
 typedef struct bty_signal {
     bty_type type;
-    bty_boundary mode;
+    bty_filter_mode mode;
     double constant;
     int64_t length; /* of all parts */
     bty_lines parts[BTY_SIGNAL_PARTS];
@@ -102,7 +102,7 @@ BTY_INLINE int64_t bty_period_of(const bty_signal *signal) {
 /* The modes' patterns, as if the signal had one part. */
 BTY_INLINE bty_signal_run bty_run_outside(const bty_signal *signal, int64_t index) {
     const int64_t length = signal->length;
-    const bty_boundary mode = signal->mode;
+    const bty_filter_mode mode = signal->mode;
     bty_signal_run run = {mode == BTY_MODE_CONSTANT ? BTY_SIGNAL_PARTS : BTY_BEFORE, 0,
                           index < 0 ? 0 : length - 1, index < 0 ? -index : INT64_MAX};
     const int64_t period = bty_period_of(signal);

@@ -31,8 +31,8 @@ bty_status bty_mpi_allocate(bty_mpi_team *team, bty_type type, bty_space space, 
 void bty_mpi_release(bty_mpi_team *team, bty_array *vector) {
     if (!team || !vector)
         return;
-    bty_memory_release(team->context, vector->space,
-                       (size_t)(vector->shape[0] * bty_size_of(vector->type)), vector->data);
+    bty_memory_release(team->context, vector->space, vector->data,
+                       (size_t)(vector->shape[0] * bty_size_of(vector->type)));
     vector->data = NULL;
     vector->shape[0] = 0;
 }

@@ -8,7 +8,7 @@ static bty_status count_collective(bty_mpi_team *team, int64_t bytes, int code) 
 }
 
 bty_status bty_team_sum(bty_mpi_team *team, int64_t *numbers, int64_t count) {
-    const int64_t most = team->message_bytes / 8 + 1;
+    const int64_t most = team->most_message_bytes / 8 + 1;
     for (int64_t done = 0; done < count; done += most) {
         const int part = (int)bty_least(count - done, most);
         BTY_TRY(count_collective(
@@ -28,8 +28,8 @@ bty_status bty_team_sum_earlier(bty_mpi_team *team, int64_t *numbers, int count)
 }
 
 bty_status bty_team_broadcast(bty_mpi_team *team, void *data, int64_t bytes, int root) {
-    for (int64_t done = 0; done < bytes; done += team->message_bytes) {
-        const int part = (int)bty_least(bytes - done, team->message_bytes);
+    for (int64_t done = 0; done < bytes; done += team->most_message_bytes) {
+        const int part = (int)bty_least(bytes - done, team->most_message_bytes);
         BTY_TRY(count_collective(team, part,
                                  MPI_Bcast((char *)data + done, part, MPI_BYTE, root, team->comm)));
     }
@@ -84,13 +84,14 @@ static bty_status make_room(bty_mpi_team *team) {
 
 static bty_transfer part_of(const bty_mpi_team *team, bool sends, int peer, const void *data,
                             int64_t bytes, int64_t done) {
-    return (bty_transfer){(char *)data + done, (int)bty_least(bytes - done, team->message_bytes),
-                          peer, sends, MPI_REQUEST_NULL};
+    return (bty_transfer){(char *)data + done,
+                          (int)bty_least(bytes - done, team->most_message_bytes), peer, sends,
+                          MPI_REQUEST_NULL};
 }
 
 bty_status bty_team_plan(bty_mpi_team *team, bool sends, int peer, const void *data,
                          int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += team->message_bytes) {
+    for (int64_t done = 0; done < bytes; done += team->most_message_bytes) {
         BTY_TRY(make_room(team));
         team->transfers[team->transfer_count++] = part_of(team, sends, peer, data, bytes, done);
     }
@@ -129,7 +130,7 @@ bty_status bty_team_complete(bty_mpi_team *team) {
 }
 
 bty_status bty_team_transfer(bty_mpi_team *team, bool sends, int peer, void *data, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += team->message_bytes) {
+    for (int64_t done = 0; done < bytes; done += team->most_message_bytes) {
         bty_transfer part = part_of(team, sends, peer, data, bytes, done);
         BTY_TRY(post(team, &part));
         BTY_TRY(await(team, &part));

@@ -56,7 +56,7 @@ static bty_edge edge_for(const bty_window *window, wide lead, int64_t begin, int
     if (begin == end)
         return edge;
     const int64_t span = end - begin + window->taps - 1;
-    const bty_boundary mode = window->mode;
+    const bty_filter_mode mode = window->mode;
     const int64_t start =
         mode == BTY_MODE_WRAP ? reach_wrapped(window->total, begin - lead, span, &edge)
         : mode == BTY_MODE_REFLECT || mode == BTY_MODE_MIRROR

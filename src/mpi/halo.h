@@ -9,7 +9,7 @@ typedef struct bty_window {
     int64_t total, taps;
     int64_t origin;
     bool convolves;
-    bty_boundary mode;
+    bty_filter_mode mode;
 } bty_window;
 
 /* The outputs from `begin` up to `end` need only the `length` samples from `first` on, which go

@@ -23,8 +23,8 @@ void bty_team_drop(bty_mpi_team *team, const void *memory) {
     for (int slot = 0; memory && slot < BTY_MOST_HELD; slot++) {
         if (team->held[slot].memory != memory)
             continue;
-        bty_memory_release(team->context, team->held[slot].space, team->held[slot].bytes,
-                           team->held[slot].memory);
+        bty_memory_release(team->context, team->held[slot].space, team->held[slot].memory,
+                           team->held[slot].bytes);
         team->held[slot].memory = NULL;
     }
 }

@@ -46,7 +46,7 @@ bty_status bty_mpi_quantiles(bty_mpi_team *team, const bty_array *values,
                              {{"type", values ? values->type : 0},
                               {"fractions", bty_team_hash(count, fractions, bytes)},
                               {"method", chosen.method},
-                              {"nan_spreads", chosen.nan_spreads != 0},
+                              {"keep_nan", chosen.keep_nan != 0},
                               {"range", bty_team_hash(!chosen.range, range, sizeof range)}}};
     BTY_TRY(bty_team_agree(team, status, &terms));
 

@@ -67,9 +67,10 @@ static bty_status prepare(bty_mpi_team *draft, const bty_mpi_options *options, b
     BTY_REQUIRE(draft, team);
     bty_mpi_options chosen;
     BTY_TRY(bty_team_read_options(draft, options, &chosen, sizeof chosen));
-    if (chosen.message_bytes < 0 || chosen.message_bytes > MOST_MESSAGE_BYTES)
+    if (chosen.most_message_bytes < 0 || chosen.most_message_bytes > MOST_MESSAGE_BYTES)
         return BTY_ERROR_ARGUMENT;
-    draft->message_bytes = chosen.message_bytes ? chosen.message_bytes : MOST_MESSAGE_BYTES;
+    draft->most_message_bytes =
+        chosen.most_message_bytes ? chosen.most_message_bytes : MOST_MESSAGE_BYTES;
     return bty_memory_allocate(draft->context, BTY_HOST, team_bytes(draft->ranks), memory);
 }
 
@@ -97,10 +98,10 @@ bty_status bty_mpi_create(bty_context *context, MPI_Comm communicator,
     BTY_TRY(join(&draft, communicator));
     void *memory = NULL;
     bty_status status = prepare(&draft, options, team, &memory);
-    const bty_terms terms = {"bty_mpi_create", {{"message_bytes", draft.message_bytes}}};
+    const bty_terms terms = {"bty_mpi_create", {{"most_message_bytes", draft.most_message_bytes}}};
     status = bty_team_agree(&draft, status, &terms);
     if (status != BTY_OK) {
-        bty_memory_release(context, BTY_HOST, team_bytes(draft.ranks), memory);
+        bty_memory_release(context, BTY_HOST, memory, team_bytes(draft.ranks));
         MPI_Comm_free(&draft.comm);
         return status;
     }
@@ -116,7 +117,7 @@ void bty_mpi_destroy(bty_mpi_team *team) {
     if (!team)
         return;
     MPI_Comm_free(&team->comm);
-    bty_memory_release(team->context, BTY_HOST, team_bytes(team->ranks), team);
+    bty_memory_release(team->context, BTY_HOST, team, team_bytes(team->ranks));
 }
 
 const char *bty_mpi_error(const bty_mpi_team *team) {

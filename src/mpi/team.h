@@ -33,7 +33,7 @@ struct bty_mpi_team {
     bty_context *context;
     MPI_Comm comm;
     int rank, ranks, gpu;
-    int64_t message_bytes;
+    int64_t most_message_bytes;
     uint64_t messages, bytes_sent, collectives, collective_bytes;
     char error[BTY_ERROR_CHARS];
 

@@ -20,7 +20,7 @@ static void copies_are_in_c_order(fixture *f) {
         const bty_array back = new_vector(f, type, length);
         assert_ok(f, bty_array_copy(f->context, &view, &back));
         check_equal(f, &there, &back);
-        bty_memory_release(f->context, f->space, bytes, there.data);
+        bty_memory_release(f->context, f->space, there.data, bytes);
         release_held(f);
     }
 }

@@ -93,7 +93,7 @@ static filtering random_filtering(fixture *f, int round) {
         (type == BTY_F32) == (random_below(f, 5) > 0) ? BTY_F32 : BTY_F64,
         random_below(f, 2),
         {.dim = dim - ndim * (int)random_below(f, 2),
-         .mode = (bty_boundary)random_below(f, 5),
+         .mode = (bty_filter_mode)random_below(f, 5),
          .constant = round % 7 ? (double)random_below(f, 9) / 2 : NAN,
          .origin = random_origin(f, count, shape[dim]),
          .method = (bty_filter_method)(round % 3 ? random_below(f, 3) : BTY_FILTER_FFT)}};
@@ -310,7 +310,7 @@ static void bad_arguments(fixture *f) {
         const char *words;
     } cases[] = {{{.dim = 1}, "dim is 1"},
                  {{.dim = -2}, "dim is -2"},
-                 {{.mode = (bty_boundary)5}, "not a mode"},
+                 {{.mode = (bty_filter_mode)5}, "not a mode"},
                  {{.method = (bty_filter_method)3}, "not a method"},
                  {{.before = &integers}, "before is i32"},
                  {{.after = &out}, "overlaps"}};

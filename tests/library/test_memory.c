@@ -77,7 +77,7 @@ static void sort_and_select(fixture *f, ledger *books, const scenario *s) {
     const bty_array values = new_output(f, keys.type, 100);
     const bty_array counts = new_output(f, BTY_I64, 100);
     const bty_array median = new_vector(f, keys.type, 1);
-    const bty_quantile_options lower = {sizeof lower, .method = BTY_LOWER};
+    const bty_quantile_options lower = {sizeof lower, .method = BTY_QUANTILE_LOWER};
     int64_t found = 0;
     RETRY(f, bty_quantiles(f->context, &keys, &(bty_fraction){1, 2}, 1, &lower, &median));
     RETRY(f, bty_distinct(f->context, &keys, NULL, &values, &counts, &found));

@@ -19,11 +19,11 @@ static long double reference_quantile(const bty_array *host, const int64_t *orde
     const long double low = value_at(host, order[(int64_t)floor(position)]);
     const long double high = value_at(host, order[(int64_t)ceil(position)]);
     switch (method) {
-    case BTY_LINEAR: return blend(low, high, (present - 1) * parts % PARTS);
-    case BTY_MIDPOINT: return blend(low, high, PARTS / 2);
-    case BTY_LOWER: return low;
-    case BTY_HIGHER: return high;
-    case BTY_NEAREST: return value_at(host, order[llrint(position)]);
+    case BTY_QUANTILE_LINEAR: return blend(low, high, (present - 1) * parts % PARTS);
+    case BTY_QUANTILE_MIDPOINT: return blend(low, high, PARTS / 2);
+    case BTY_QUANTILE_LOWER: return low;
+    case BTY_QUANTILE_HIGHER: return high;
+    case BTY_QUANTILE_NEAREST: return value_at(host, order[llrint(position)]);
     default: return value_at(host, order[parts ? (present * parts + PARTS - 1) / PARTS - 1 : 0]);
     }
 }
@@ -38,7 +38,8 @@ static void check_quantiles(fixture *f, const bty_array *host, int64_t count) {
     bty_fraction *fractions = guarded(f, (size_t)count * sizeof *fractions, true);
     for (int64_t i = 0; i < count; i++)
         fractions[i] = (bty_fraction){(uint64_t)random_below(f, PARTS + 1), PARTS};
-    const bool picks = options.method != BTY_LINEAR && options.method != BTY_MIDPOINT;
+    const bool picks =
+        options.method != BTY_QUANTILE_LINEAR && options.method != BTY_QUANTILE_MIDPOINT;
     const bty_array values = on_target(f, *host);
     const bty_array out = new_output(f, picks && present ? host->type : BTY_F64, count);
     assert_ok(f, bty_quantiles(f->context, &values, fractions, count, &options, &out));
@@ -174,8 +175,8 @@ static void sums_and_means_are_exact(fixture *f) {
     assert_true(isnan(reduced(f, VECTOR(f, BTY_F16, NAN), true)));
 }
 
-static void a_nan_spreads_on_request(fixture *f) {
-    const bty_quantile_options options = {sizeof options, .nan_spreads = 1};
+static void a_keep_nan_on_request(fixture *f) {
+    const bty_quantile_options options = {sizeof options, .keep_nan = 1};
     const bty_array out = new_vector(f, BTY_F64, 1);
     for (bty_type type = BTY_F16; type <= BTY_F64; type++) {
         bty_array values = on_target(f, VECTOR(f, type, 3, INFINITY, 1, NAN));
@@ -191,7 +192,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, EVERYWHERE),
         TEST(interpolation_is_rounded_once, ONCE | GPU),
-        TEST(a_nan_spreads_on_request, ONCE | GPU),
+        TEST(a_keep_nan_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
         TEST(misuse_is_reported, ONCE),
         TEST(sums_and_means_are_exact, CPUS | GPU | STAGED),

@@ -33,7 +33,7 @@ enum { SUM_OF_HISTOGRAMS, ALLOCATE, FIRST_WITH_KEYS, CALLS = 13 };
 
 static bty_status call(fixture *f, bty_mpi_team *team, const arguments *with, int which) {
     const bty_array *keys = &with->keys;
-    const bty_quantile_options lower = {sizeof lower, .method = BTY_LOWER};
+    const bty_quantile_options lower = {sizeof lower, .method = BTY_QUANTILE_LOWER};
     const bty_fraction fractions[] = {{1, 3}, {1, 2}};
     bty_array reals = with->wide_out;
     reals.type = BTY_F64;

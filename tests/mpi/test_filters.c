@@ -33,7 +33,7 @@ static filtering random_filtering(fixture *f, int round, int64_t longest, int64_
                            round % 4 ? BTY_F64 : BTY_F32,
                            random_below(f, 2),
                            {.dim = dim,
-                            .mode = (bty_boundary)random_below(f, 5),
+                            .mode = (bty_filter_mode)random_below(f, 5),
                             .constant = 0.5,
                             .origin = origins[random_below(f, COUNT_OF(origins))],
                             .method = BTY_FILTER_DIRECT}};

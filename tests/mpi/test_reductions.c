@@ -138,7 +138,7 @@ static void quantiles(fixture *f) {
         const bty_array own = part_of(all, 0, random_span(f, all.shape[0]));
         const bty_fraction fractions[] = {{0, 1}, {(uint64_t)random_below(f, 998), 997}, {1, 1}};
         const bty_quantile_options options = {sizeof options, (bty_quantile_method)(round % 6),
-                                              .nan_spreads = round % 5 == 0};
+                                              .keep_nan = round % 5 == 0};
         const bty_array wanted = new_vector(f, BTY_F64, 3);
         const bty_array got = new_output(f, BTY_F64, 3);
         assert_ok(f, bty_quantiles(f->context, &all, fractions, 3, &options, &wanted));

@@ -3,6 +3,7 @@
 import array
 import doctest
 import tracemalloc
+from fractions import Fraction
 from pathlib import Path
 
 import bintally as bt
@@ -105,12 +106,51 @@ READ_ONLY.flags.writeable = False
         (lambda: bt.correlate1d([1], []), ValueError, "at least one"),
         (lambda: bt.correlate1d([1], [1], output=np.uint8), TypeError, "float32 or float64"),
         (lambda: bt.sort(np.broadcast_to(1.0, 2**45)), MemoryError, "."),
+        (lambda: bt.sort(np.ma.masked_equal([3, -9], -9)), ValueError, "a has masked elements"),
+        (lambda: bt.sort([1], out=np.zeros(1, ">i8")), TypeError, "byte order"),
+        (lambda: bt.bincount(np.uint64([2**63 + 1])), ValueError, "x holds 9223372036854775809"),
+        (lambda: bt.histogram([1, 2], where=[True] * 3), ValueError, "where has the shape"),
+        (lambda: bt.stretch(np.uint8([1]), (90, 10)), ValueError, "clip must"),
+        (lambda: bt.Histogram(bt.Integer(1)).save("no/x.json"), FileNotFoundError, "x.json'"),
         (lambda: bt.set_threads(0), ValueError, "at least 1"),
     ],
 )
 def test_refusals(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_range_holds_its_ends_when_they_are_huge_integers(rng, sign):
+    for _ in range(20):
+        times = sign * (17 * 10**17 + rng.integers(0, 10**9, 100))
+        ends = np.sort(times)[[1, -2]]
+        for bins, given in (7, None), ("auto", None), ("scott", None), (7, ends):
+            for got, wanted in zip(
+                *(m.histogram(times, bins, given) for m in (bt, np)), strict=True
+            ):
+                assert_array_equal(got, wanted, strict=True)
+        assert bt.histogram2d(times, times, 3)[0].sum() == 100
+    assert bt.histogram(np.uint64([1, 2**64 - 1]), 2)[0].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("x", [np.float32([0, 0.7, 1]), np.float16([1000, 1001, 1002])])
+@pytest.mark.parametrize("y", [[0.0, 0, 1], np.int8([0, 0, 1]), np.int32([5, 5, 5])])
+def test_dimensions_of_different_types_get_numpys_edges(x, y):
+    for got, wanted in zip(bt.histogram2d(x, y, 10), np.histogram2d(x, y, 10), strict=True):
+        assert_array_equal(got, wanted, strict=True)
+
+
+def test_a_quantile_may_be_a_fraction():
+    assert bt.quantile(range(4), Fraction(1, 3), method="lower") == 1
+    assert bt.quantile(range(4), [Fraction(2, 3), 0.5]).tolist() == [2, 1.5]
+
+
+def test_empty_lists_and_many_dimensions():
+    assert bt.cumsum([]).tolist() == []
+    deep = np.arange(512).reshape((2,) * 9).T
+    assert bt.sort(deep, None).tolist() == bt.unique_counts(deep).values.tolist() == [*range(512)]
+    assert (*bt.minmax(deep), bt.quantile(deep, 0.5)) == (0, 511, 255.5)
 
 
 def test_the_buffer_protocol():

@@ -253,3 +253,25 @@ def test_mpi4py_sums_it(on_ranks, tmp_path):
     (tmp_path / "parts").write_bytes(pickle.dumps(parts))
     on_ranks(3, sys.executable)("-c", ALLREDUCE)
     assert [pickle.loads(path.read_bytes()) for path in tmp_path.glob("total*")] == [sum(parts)] * 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "name"), [([5, 3], None), ("ab", None), ([0, 5], "channel"), ([0, 1], "channel")]
+)
+def test_the_tool_merges_categories_as_they_are(tool, labels, name):
+    histogram = bt.Histogram(bt.Categories(labels, name=name), bt.Even(2, 0, 1))
+    histogram.fill([[0.1], [0.7]], axis=1).save(tool.folder / "h.json")
+    tool("merge", "h.json", "h.json", "-o", "sum.json")
+    assert bt.Histogram.load(tool.folder / "sum.json") == histogram + histogram
+
+
+def test_a_file_remembers_that_no_variances_are_wanted(tmp_path):
+    histogram = bt.Histogram(bt.Integer(2), variances=False).fill([1])
+    histogram.save(tmp_path / "h.json")
+    loaded = bt.Histogram.load(tmp_path / "h.json")
+    assert loaded.fill([0], weights=2) == histogram.fill([0], weights=2)
+
+
+def test_adding_axes_of_other_names_warns():
+    with pytest.warns(UserWarning, match="'y' to 'x'"):
+        bt.Histogram(bt.Integer(2, name="x")) + bt.Histogram(bt.Integer(2, name="y"))

@@ -86,6 +86,30 @@ def test_out(library):
     assert library.get(out).tolist() == [0, 2]
 
 
+@pytest.mark.parametrize("function", [bt.sort, bt.argsort, bt.cumsum, bt.correlate1d])
+@pytest.mark.parametrize("shift", [-1, 0, 1])
+def test_out_may_overlap_the_input(library, rng, function, shift):
+    if library.name == "jax":
+        pytest.skip("JAX's arrays cannot be changed")
+    filters = function is bt.correlate1d
+    values = rng.integers(0, 99, (5, 4)).astype(float if filters else int)
+    both = library.put(values)
+    argument, out = ([1, 2], "output") if filters else (1, "out")
+    function(both[1:4], argument, **{out: both[1 + shift : 4 + shift]})
+    assert_array_equal(library.get(both)[1 + shift : 4 + shift], function(values[1:4], argument))
+
+
+def test_autograd_hears_of_a_write():
+    torch = pytest.importorskip("torch")
+    x, y = torch.tensor([3.0, 1], requires_grad=True), torch.tensor([2.0, 1])
+    with pytest.raises(ValueError, match="requires grad"):
+        bt.sort(y, out=x)
+    product = (x * y).sum()
+    bt.sort(y, out=y)
+    with pytest.raises(RuntimeError, match="inplace"):
+        product.backward()
+
+
 def test_bfloat16(library):
     if library.name == "cupy":
         pytest.skip("CuPy has no bfloat16")

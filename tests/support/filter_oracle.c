@@ -45,7 +45,7 @@ bty_array filter_whole(fixture *f, const filtering *job) {
 }
 
 /* Which of n samples stands at an index, or -1 for the constant. */
-static int64_t source_of(bty_boundary mode, wide index, int64_t n) {
+static int64_t source_of(bty_filter_mode mode, wide index, int64_t n) {
     if (index >= 0 && index < n)
         return (int64_t)index;
     if (mode == BTY_MODE_CONSTANT)
