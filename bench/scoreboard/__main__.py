@@ -25,7 +25,7 @@ from .job import Job, Photo, optional
 from .native import Machine
 from .package import time_package
 from .ranks import time_ranks
-from .rows import CPU_ROWS, GPU_ROWS, HOST_ROWS
+from .rows import CPU_ROWS, GPU_ROWS, HOST_ROWS, SWEEP_ROWS
 
 HEADER = "table machine row dist samples ms floor_ms peer peer_ms ratio target met right all_peers"
 FIGURE_TABLES = ["files", "python", "python-gpu", "ranks"]
@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--build", type=Path, default=Path("build-bench"))
     parser.add_argument("--rows", default="", help="a regular expression that row names must match")
+    parser.add_argument("--sweep", action="store_true", help="histograms of all bins and lengths")
     parser.add_argument("--dists", default=",".join(native.DISTRIBUTIONS[:6]))
     parser.add_argument("--image", type=Path, help="the photo for the image distribution")
     parser.add_argument("--threads", type=int, default=0, help="default: 1 for cpu, else all")
@@ -195,7 +196,7 @@ def main() -> int:
 
     print(*HEADER.split(), sep="\t")
     all_right = True
-    for row in rows:
+    for row in SWEEP_ROWS if options.sweep else rows:
         gibibyte = (1 << 30) // native.dtype_of(row.type).itemsize
         length = options.samples or (1 << 26 if options.table == "cpu" else gibibyte)
         for dist in dists if re.search(options.rows, row.name) else []:

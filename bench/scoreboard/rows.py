@@ -166,3 +166,17 @@ HOST_ROWS = [
     Row("i32-2^24", "i32", 1 << 24),
     Row("weighted-f64-1000", "f64", 1000, weights="f64"),
 ]
+
+# For finding cliffs. These have no targets.
+SWEEP_ROWS = [
+    *(Row(f"bins-{name}-2^{n}", name, 1 << n) for name in ("i32", "f32") for n in range(1, 25)),
+    *(
+        replace(row, name=f"length-{row.name}-{length}", length=length)
+        for row in (
+            Row("u8-256", "u8", 256),
+            Row("f32-1000", "f32", 1000),
+            Row("i32-65536", "i32", 65536),
+        )
+        for length in (*(10**n for n in range(3, 9)), 1 << 30)
+    ),
+]

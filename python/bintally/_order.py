@@ -34,9 +34,9 @@ class UniqueCounts(NamedTuple):
     counts: Any
 
 
-def _apart(home: Home, array: Operand, out: Operand) -> Operand:
+def _apart(home: Home, array: Operand, out: Operand, in_place_works: bool) -> Operand:
     """A copy, if writing one part of `out` could spoil another part of the array."""
-    if may_overlap(array, out) and not is_in_place(array, out):
+    if may_overlap(array, out) and not (in_place_works and is_in_place(array, out)):
         return home.view(home.copy(array), "a")
     return array
 
@@ -51,17 +51,19 @@ def _along(
     flag: bool,
 ) -> Array:
     """Runs an operation on each line. It needs contiguous outputs, which only the last axis has."""
+    in_place_works = operation is not _native.argsort
     dim = None if axis is None else normalize_axis_index(axis, array.ndim)
     if dim is None or array.ndim == 1:
         result, view = home.result((array.size,), dtype, out)
         values = flattened_if_deep(array)
-        operation(home.place, values if out is None else _apart(home, values, view), view, flag)
+        values = values if out is None else _apart(home, values, view, in_place_works)
+        operation(home.place, values, view, flag)
         return result
     order = [*range(dim), *range(dim + 1, array.ndim), dim]
     lines = transpose(array, order)
     is_last = dim == array.ndim - 1
     result, view = home.result(lines.shape, dtype, out if is_last else None)
-    lines = _apart(home, lines, view)
+    lines = _apart(home, lines, view, in_place_works)
     for index in np.ndindex(lines.shape[:-1]):
         operation(home.place, part_at(lines, index), part_at(view, index), flag)
     return result if is_last else home.copy(transpose(view, np.argsort(order).tolist()), out)

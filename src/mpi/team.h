@@ -133,8 +133,9 @@ bty_status bty_team_length(bty_mpi_team *team, const bty_array *array, const cha
 /* The same for an array that may be null. */
 static inline bty_status bty_team_measure(bty_mpi_team *team, const bty_array *array,
                                           const char *name, int64_t *length) {
-    return array ? bty_team_length(team, array, name, length)
-                 : BTY_FAIL(team, BTY_ERROR_ARGUMENT, "%s is null", name);
+    if (!array)
+        return BTY_FAIL(team, BTY_ERROR_ARGUMENT, "%s is null", name);
+    return bty_team_length(team, array, name, length);
 }
 
 /* Checks that an output is contiguous and has this type, and gives it as a vector. */

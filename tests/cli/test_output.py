@@ -80,7 +80,7 @@ def test_bad_input_leaves_the_output(tool, kept):
 
 def test_a_failed_write_leaves_the_output(tool, kept):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     result = tool("hist", "--range", "0:9999", "-o", kept, stdin="1\n", status=1, preexec_fn=limit)
     assert "cannot write" in result.err
