@@ -166,7 +166,8 @@ void *guarded(fixture *f, size_t bytes, bool at_end) {
     char *pages = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_true(pages != MAP_FAILED);
     hold(f, (holding){NULL, PAGES, pages, usable + 2 * page});
-    assert_int_equal(mprotect(pages + page, usable, PROT_READ | PROT_WRITE), 0);
+    if (usable > 0) /* QEMU refuses an empty range */
+        assert_int_equal(mprotect(pages + page, usable, PROT_READ | PROT_WRITE), 0);
     return pages + page + (at_end ? usable - bytes : 0);
 }
 
