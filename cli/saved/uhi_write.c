@@ -109,6 +109,24 @@ static void count_keys(const bins_view *labels, int64_t counts[KEYS]) {
                 fail("%s is given twice, and a saved histogram needs a name for each", all[i].file);
 }
 
+static void put_categories(FILE *stream, const bins_view *labels, int key, int64_t count,
+                           int64_t step) {
+    const bool text =
+        key == 0 ? !labels->files_are_numbers : key == 2 && labels->series->channel_name;
+    fprintf(stream, "\n  {\"type\": \"category_%s\", \"flow\": false, \"categories\": [",
+            text ? "str" : "int");
+    for (int64_t i = 0; i < count; i++) {
+        const series *which = &labels->series[i * step];
+        if (text)
+            put_string(stream, key == 0 ? which->file : which->channel_name);
+        else if (key == 0)
+            fputs(which->file, stream);
+        else
+            fprintf(stream, "%" PRId64, key == 1 ? which->slice : which->channel);
+        fputs(i + 1 < count ? ", " : "]", stream);
+    }
+}
+
 static void put_keys(FILE *stream, const bins_view *labels, shape *cells) {
     const char *const names[KEYS] = {labels->file_key, labels->slice_name,
                                      labels->has_channels ? "channel" : NULL};
@@ -118,20 +136,7 @@ static void put_keys(FILE *stream, const bins_view *labels, shape *cells) {
     for (int key = 0; key < KEYS; key++) {
         if (!names[key])
             continue;
-        const bool text =
-            key == 0 ? !labels->files_are_numbers : key == 2 && labels->series->channel_name;
-        fprintf(stream, "\n  {\"type\": \"category_%s\", \"flow\": false, \"categories\": [",
-                text ? "str" : "int");
-        for (int64_t i = 0; i < counts[key]; i++) {
-            const series *which = &labels->series[i * steps[key]];
-            if (text)
-                put_string(stream, key == 0 ? which->file : which->channel_name);
-            else if (key == 0)
-                fputs(which->file, stream);
-            else
-                fprintf(stream, "%" PRId64, key == 1 ? which->slice : which->channel);
-            fputs(i + 1 < counts[key] ? ", " : "]", stream);
-        }
+        put_categories(stream, labels, key, counts[key], steps[key]);
         end_axis(stream, key == 0 && labels->file_key_is_ours ? NULL : names[key]);
         putc(',', stream);
         cells->lengths[cells->ndim++] = counts[key];
