@@ -93,9 +93,11 @@ void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, cons
     if (worker->in_lanes + count > MOST_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
         bty_flush_lanes(worker);
     for (int sum = 0; sum < plan->job->sum_count; sum++) {
-        _Alignas(64) double reals[BTY_BATCH];
+        _Alignas(64) double converted[BTY_BATCH];
         int strays[BTY_BATCH];
-        plan->kernels->weights_to_f64(type, weights, sum == 1, count, reals);
+        const double *reals = type == BTY_F64 && sum == 0 ? weights : converted;
+        if (reals == converted)
+            plan->kernels->weights_to_f64(type, weights, sum == 1, count, converted);
         if (worker->in_lanes == 0)
             centre(&worker->lanes[sum], reals, count, type, sum == 1);
         const int stray_count =

@@ -28,7 +28,7 @@ enum {
     /* The counters of the slices that a thread works on at once, unless one slice needs more. */
     BTY_L2_BYTES = 512 << 10,
     /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
-    BTY_NARROW_CELLS = 1 << 16,
+    BTY_NARROW_CELLS = 1 << 15,
     /* From this many, 256 evenly spaced keys would fall in too few sets of the L2 cache. */
     BTY_SCRAMBLED_CELLS = 1 << 17,
     /* The most private memory for one thread. Beyond it, threads share the histogram's table. */

@@ -56,6 +56,7 @@ BTY_INLINE uint64_t split(const bty_lanes *lanes, double weight, uint64_t *parts
 
 /* Returns false, having added nothing, if there are strays. */
 static bool add_to_one_row(const bty_lanes *lanes, const double *weights, int count, uint32_t row) {
+    prefetch_ahead(weights, (size_t)count * sizeof *weights);
     uint64_t sums[BTY_LANES] = {0};
     uint64_t any = 0;
     for (int i = 0; i < count; i++) {
@@ -69,33 +70,51 @@ static bool add_to_one_row(const bty_lanes *lanes, const double *weights, int co
     return !any;
 }
 
+/* Adds the block that starts at `first`. Lists its strays, and returns their number. */
+BTY_INLINE int add_block(const bty_lanes *lanes, const double *restrict weights,
+                         const uint32_t *restrict rows, int first, int count, uint32_t last_copy,
+                         int *restrict strays) {
+    _Alignas(64) uint64_t parts[BTY_BLOCK][BTY_LANES];
+    _Alignas(64) uint32_t offsets[BTY_BLOCK];
+    weights += first;
+    rows += first;
+    uint64_t any = 0;
+    for (int i = 0; i < count; i++)
+        any |= split(lanes, weights[i], parts[i]);
+    for (uint32_t i = 0; i < (uint32_t)count; i++)
+        offsets[i] = (rows[i] + (i & last_copy) * lanes->copy_stride) * (uint32_t)sizeof(lane_row);
+    int stray_count = 0;
+    for (int i = 0; BTY_UNLIKELY(any) && i < count; i++) {
+        if (split(lanes, weights[i], parts[i])) {
+            split(lanes, 0, parts[i]);
+            strays[stray_count++] = first + i;
+        }
+    }
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++)
+        *(lane_row *)((char *)lanes->rows + offsets[i]) += *(const lane_row *)parts[i];
+    return stray_count;
+}
+
 int KERNEL(add_to_lanes)(const bty_lanes *shared_lanes, const double *restrict weights,
                          const uint32_t *restrict rows, int count, int *restrict strays) {
     const bty_lanes lanes = *shared_lanes;
     if (count == BTY_BATCH && all_equal(rows, 4, BTY_BATCH) &&
         add_to_one_row(&lanes, weights, BTY_BATCH, rows[0]))
         return 0;
-
-    _Alignas(64) uint64_t parts[BTY_BATCH][BTY_LANES];
-    _Alignas(64) uint32_t offsets[BTY_BATCH];
     const uint32_t last_copy =
         count >= BTY_BLOCK && keys_repeat(rows, 4, lanes.copy_stride * sizeof(lane_row))
             ? lanes.copies - 1
             : 0;
-    uint64_t any = 0;
-    for (int i = 0; i < count; i++)
-        any |= split(&lanes, weights[i], parts[i]);
-    for (uint32_t i = 0; i < (uint32_t)count; i++)
-        offsets[i] = (rows[i] + (i & last_copy) * lanes.copy_stride) * (uint32_t)sizeof(lane_row);
+    int done = 0;
     int stray_count = 0;
-    for (int i = 0; BTY_UNLIKELY(any) && i < count; i++) {
-        if (split(&lanes, weights[i], parts[i])) {
-            split(&lanes, 0, parts[i]);
-            strays[stray_count++] = i;
-        }
+    for (; done + BTY_BLOCK <= count; done += BTY_BLOCK) {
+        prefetch_ahead(weights + done, BTY_BLOCK * sizeof *weights);
+        stray_count +=
+            add_block(&lanes, weights, rows, done, BTY_BLOCK, last_copy, strays + stray_count);
     }
-#pragma GCC unroll 8
-    for (int i = 0; i < count; i++)
-        *(lane_row *)((char *)lanes.rows + offsets[i]) += *(const lane_row *)parts[i];
+    if (done < count)
+        stray_count +=
+            add_block(&lanes, weights, rows, done, count - done, last_copy, strays + stray_count);
     return stray_count;
 }
