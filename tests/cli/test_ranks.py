@@ -199,10 +199,11 @@ def test_a_killed_rank_leaves_nothing_that_looks_whole(tool, on_ranks, victim):
         assert not path.read_bytes().startswith(b"\x93NUMPY")
 
 
+# One write each, so that the ranks' lines cannot mingle.
 PEAK = """
-import resource, subprocess, sys
+import os, resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print("peak", resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+os.write(2, b"peak %d\\n" % resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
