@@ -25,8 +25,10 @@ static const char *name_of(json_t *axis) {
 }
 
 static bool is_renumbered(json_t *axis) {
+    if (!has_type(axis, "category_int"))
+        return false;
     json_t *categories = json_object_get(axis, "categories");
-    for (size_t i = 0; has_type(axis, "category_int") && i < json_array_size(categories); i++) {
+    for (size_t i = 0; i < json_array_size(categories); i++) {
         const json_t *category = json_array_get(categories, i);
         if (!json_is_integer(category) || json_integer_value(category) != (json_int_t)i)
             return true;
@@ -148,11 +150,11 @@ static const char *category_text(json_t *axis, size_t index) {
                : "(other)";
 }
 
-static void label_series(json_t *axis, size_t index, series *which) {
+static void label_series(json_t *axis, role own, size_t index, series *which) {
     json_t *category = json_array_get(json_object_get(axis, "categories"), index);
-    if (role_of(axis) == FILES) {
+    if (own == FILES) {
         which->file = category_text(axis, index);
-    } else if (role_of(axis) == SLICES) {
+    } else if (own == SLICES) {
         which->slice = json_integer_value(category);
     } else {
         which->channel = (int)index;
@@ -178,7 +180,7 @@ void read_uhi_labels(const uhi_layout *layout, json_t *axes, bins_view *labels) 
         }
         labels->has_channels |= own == CHANNELS;
         for (int64_t slice = 0; own != BINS && slice < layout->slices; slice++)
-            label_series(axis,
+            label_series(axis, own,
                          (size_t)(slice * (layout->cells / layout->slices) / dimension->stride %
                                   dimension->length),
                          &all[slice]);
