@@ -56,7 +56,7 @@ def bincount(
         least, most = extremes(home, counted_samples(home, batch)).tolist()
         if least < 0:
             raise ValueError(f"x holds {least}, but must have no negative elements")
-        if least <= most >= _MOST_BINS:
+        if most >= _MOST_BINS:
             raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
         bins = max(bins, most + 1 if least <= most else 0)
     elif operator.index(length) < bins:

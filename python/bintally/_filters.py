@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
 from ._homes import FLOAT64, Array, home_of, to_numpy
-from ._views import is_float, may_overlap
+from ._views import is_float
 
 Method: TypeAlias = Literal["auto", "direct", "fft"]
 
@@ -51,8 +51,8 @@ def _filter(
     if dtype not in (np.float32, np.float64):
         raise TypeError(f"the output is of {dtype}; it must be of float32 or float64")
     result, view = home.result(samples.shape, dtype, output)
-    if output is not None and may_overlap(samples, view):
-        samples = home.view(home.copy(samples), "the signal")
+    if output is not None:
+        samples = home.apart(samples, view)
     how = _MODES[mode], constant, start, get_args(Method).index(method)
     _native.filter(home.place, samples, view, weights, convolves, dim, *how)
     return result

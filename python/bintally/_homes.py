@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._specs import unit_bins
-from ._views import Operand, View, from_numpy, head, readable
+from ._views import Operand, View, from_numpy, head, is_in_place, may_overlap, readable
 
 # An array of any library, or anything that np.asarray() takes.
 Array: TypeAlias = Any
@@ -101,6 +101,12 @@ class Home:
         if self is NUMPY and out is None:
             return array if array.ndim else array[()]
         return self.copy(array, out)
+
+    def apart(self, array: Operand, out: Operand, in_place_works: bool = False) -> Operand:
+        """A copy, if writing one part of `out` could spoil another part of the array."""
+        if may_overlap(array, out) and not (in_place_works and is_in_place(array, out)):
+            return self.view(self.copy(array), "a copy")
+        return array
 
     def download(self, array: Operand) -> NDArray[Any]:
         if isinstance(array, View):

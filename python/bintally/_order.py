@@ -10,17 +10,7 @@ from . import _native
 from ._counting import ONLY_FINITE, Axes
 from ._fractions import exact_fractions
 from ._homes import FLOAT64, INT64, Array, Home, Place, home_of
-from ._views import (
-    Operand,
-    flattened_if_deep,
-    head,
-    is_float,
-    is_in_place,
-    may_overlap,
-    part_at,
-    readable,
-    transpose,
-)
+from ._views import Operand, flattened_if_deep, head, is_float, part_at, readable, transpose
 
 QuantileMethod: TypeAlias = Literal[
     "linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"
@@ -32,13 +22,6 @@ class UniqueCounts(NamedTuple):
 
     values: Any
     counts: Any
-
-
-def _apart(home: Home, array: Operand, out: Operand, in_place_works: bool) -> Operand:
-    """A copy, if writing one part of `out` could spoil another part of the array."""
-    if may_overlap(array, out) and not (in_place_works and is_in_place(array, out)):
-        return home.view(home.copy(array), "a")
-    return array
 
 
 def _along(
@@ -56,14 +39,14 @@ def _along(
     if dim is None or array.ndim == 1:
         result, view = home.result((array.size,), dtype, out)
         values = flattened_if_deep(array)
-        values = values if out is None else _apart(home, values, view, in_place_works)
+        values = values if out is None else home.apart(values, view, in_place_works)
         operation(home.place, values, view, flag)
         return result
     order = [*range(dim), *range(dim + 1, array.ndim), dim]
     lines = transpose(array, order)
     is_last = dim == array.ndim - 1
     result, view = home.result(lines.shape, dtype, out if is_last else None)
-    lines = _apart(home, lines, view, in_place_works)
+    lines = lines if out is None else home.apart(lines, view, in_place_works)
     for index in np.ndindex(lines.shape[:-1]):
         operation(home.place, part_at(lines, index), part_at(view, index), flag)
     return result if is_last else home.copy(transpose(view, np.argsort(order).tolist()), out)
