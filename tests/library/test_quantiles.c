@@ -175,7 +175,7 @@ static void sums_and_means_are_exact(fixture *f) {
     assert_true(isnan(reduced(f, VECTOR(f, BTY_F16, NAN), true)));
 }
 
-static void a_keep_nan_on_request(fixture *f) {
+static void a_nan_is_kept_on_request(fixture *f) {
     const bty_quantile_options options = {sizeof options, .keep_nan = 1};
     const bty_array out = new_vector(f, BTY_F64, 1);
     for (bty_type type = BTY_F16; type <= BTY_F64; type++) {
@@ -192,7 +192,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, EVERYWHERE),
         TEST(interpolation_is_rounded_once, ONCE | GPU),
-        TEST(a_keep_nan_on_request, ONCE | GPU),
+        TEST(a_nan_is_kept_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
         TEST(misuse_is_reported, ONCE),
         TEST(sums_and_means_are_exact, CPUS | GPU | STAGED),
