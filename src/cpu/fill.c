@@ -129,6 +129,10 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const vo
                         int count) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
+    if (plan->buckets > 0) {
+        bty_count_through_buckets(worker, cells, count);
+        return;
+    }
     if (plan->method == BTY_FILL_CACHED) {
         bty_count_through_cache(worker, cells, weights, count);
         return;
@@ -202,6 +206,7 @@ static void count_patches(void *shared, int index) {
             worker.unflushed += samples;
     }
     flush(&worker);
+    bty_flush_buckets(&worker);
 }
 
 bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job) {

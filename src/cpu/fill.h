@@ -1,5 +1,5 @@
-/* A fill on the CPU: fill_plan.c chooses the method, fill.c walks the samples, and fill_flush.c
- * and fill_cache.c bring what the threads have counted into the histogram. */
+/* A fill on the CPU: fill_plan.c chooses the method, fill.c walks the samples, and fill_flush.c,
+ * fill_cache.c and fill_buckets.c bring what the threads have counted into the histogram. */
 #ifndef BTY_CPU_FILL_H
 #define BTY_CPU_FILL_H
 
@@ -12,7 +12,7 @@ typedef enum bty_fill_method {
     BTY_FILL_DIRECT,   /* into the tally, of which no two threads touch the same slice */
     BTY_FILL_PRIVATE,  /* into each thread's own counters and sums */
     BTY_FILL_PATTERNS, /* the same, but counting 8- or 16-bit patterns, later folded into bins */
-    BTY_FILL_CACHED    /* atomically into the tally, through each thread's cache of busy cells */
+    BTY_FILL_CACHED    /* through each thread's cache of busy cells, then buckets or atomics */
 } bty_fill_method;
 
 enum { BTY_FILL_LOCKS = 64 };
@@ -28,7 +28,10 @@ typedef struct bty_fill_plan {
     uint32_t copies, copy_stride;
     uint32_t lane_copies; /* 0 without lanes */
     bool narrow, scrambled;
-    size_t worker_bytes; /* of scratch */
+    uint32_t buckets;       /* that take what the cache misses; 0 if atomics do */
+    uint32_t bucket_bits;   /* of a cell, that are kept as its key */
+    uint32_t bucket_stride; /* in keys */
+    size_t worker_bytes;    /* of scratch */
 } bty_fill_plan;
 
 typedef struct bty_fill_team {
@@ -47,7 +50,10 @@ typedef struct bty_fill_worker {
     bty_sums sums[BTY_MAX_SUMS];
     bty_lanes lanes[BTY_MAX_SUMS];
     int64_t in_lanes, strays; /* samples since the lanes were flushed */
-    uint32_t *tags; /* of the cache: a row's cell plus one, or zero while the row is free */
+    uint32_t *tags;       /* of the cache: a row's cell plus one, or zero while the row is free */
+    int uncached_batches; /* still to go straight to the buckets */
+    uint32_t *bucket_sizes;
+    uint16_t *bucket_keys;
 } bty_fill_worker;
 
 /* With `frugal`, the plan needs no scratch. */
@@ -70,6 +76,19 @@ void bty_flush_lanes(bty_fill_worker *worker);
 /* Counts a batch of cells of the tally. `weights` is null, or of the widened weight type. */
 void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
                              int count);
+
+/* Counts only the cells that the cache holds or has room for. Lists the rest, and returns their
+ * number. Their weights are left in the rows after the cache's. */
+int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                           int count, uint32_t *misses);
+/* Counts unweighted samples of one cell, or returns false if the cache has no room for it. */
+bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count);
+
+/* Counts cells of the tally, which has them all only after a flush. */
+void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, int count);
+void bty_flush_buckets(bty_fill_worker *worker);
+/* Adds to the tally at once, while other threads may be emptying their buckets. */
+void bty_add_beside_buckets(bty_fill_worker *worker, uint32_t cell, uint32_t count);
 
 static inline bty_type bty_weight_type(const bty_fill_job *job) {
     return bty_widened_type(job->layout->operands[job->axis_count].type);

@@ -1,6 +1,7 @@
-/* Counts into a table too large for each thread to have a copy. Threads add to it atomically, which
- * would collapse if they all hit a few cells. So each has a small cache, whose rows go to the first
- * cells to come: the busy ones, most likely. It is emptied now and then to follow the data. */
+/* Counts into a table too large for each thread to have a copy. Threads add to it atomically or
+ * under locks, which would collapse if they all hit a few cells. So each has a small cache, whose
+ * rows go to the first cells to come: the busy ones, most likely. It is emptied now and then to
+ * follow the data. */
 #include "cpu/fill.h"
 
 enum { SAMPLES_PER_FLUSH = 64 * BTY_CACHE_ROWS };
@@ -26,7 +27,10 @@ void bty_flush_cache(bty_fill_worker *worker) {
         if (worker->tags[row] == 0)
             continue;
         const uint32_t cell = worker->tags[row] - 1;
-        __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
+        if (worker->team->plan.buckets > 0)
+            bty_add_beside_buckets(worker, cell, worker->counters.wide[row]);
+        else
+            __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
         move_sums(worker, row, cell);
         worker->tags[row] = worker->counters.wide[row] = 0;
     }
@@ -50,6 +54,38 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
     return (int)missed;
 }
 
+static void age_cache(bty_fill_worker *worker, int count) {
+    if (worker->unflushed >= SAMPLES_PER_FLUSH)
+        bty_flush_cache(worker);
+    worker->unflushed += count;
+}
+
+bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count) {
+    uint32_t row;
+    uint32_t miss;
+    age_cache(worker, count);
+    if (assign_rows(worker, &cell, 1, &row, &miss) > 0)
+        return false;
+    worker->counters.wide[row] += (uint32_t)count;
+    return true;
+}
+
+int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                           int count, uint32_t *misses) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_fill_job *job = plan->job;
+    uint32_t rows[BTY_BATCH];
+    BTY_ASSUME(count > 0);
+    age_cache(worker, count);
+    const int missed = assign_rows(worker, cells, count, rows, misses);
+    /* The counters of the spare rows are never read. */
+    plan->kernels->count_cells(rows, count, worker->counters);
+    for (int i = 0; i < job->sum_count; i++)
+        plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, rows, count,
+                                   worker->sums[i]);
+    return missed;
+}
+
 static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
     __builtin_prefetch(&job->tally->counts[cell], 1);
     for (int i = 0; i < job->sum_count; i++) {
@@ -60,19 +96,11 @@ static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
 
 void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
                              int count) {
-    const bty_fill_plan *plan = &worker->team->plan;
-    const bty_fill_job *job = plan->job;
-    uint32_t rows[BTY_BATCH];
+    const bty_fill_job *job = worker->team->plan.job;
     uint32_t misses[BTY_BATCH];
-    BTY_ASSUME(count > 0);
-    const int missed = assign_rows(worker, cells, count, rows, misses);
+    const int missed = bty_count_cached_cells(worker, cells, weights, count, misses);
     for (int i = 0; i < missed && i < BTY_PREFETCH_CELLS; i++)
         prefetch_cell(job, misses[i]);
-    /* The counters of the spare rows are never read. */
-    plan->kernels->count_cells(rows, count, worker->counters);
-    for (int i = 0; i < job->sum_count; i++)
-        plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, rows, count,
-                                   worker->sums[i]);
     for (int i = 0; i < missed; i++) {
         if (i + BTY_PREFETCH_CELLS < missed)
             prefetch_cell(job, misses[i + BTY_PREFETCH_CELLS]);
@@ -80,7 +108,4 @@ void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, con
         if (weights)
             move_sums(worker, BTY_CACHE_ROWS + (uint32_t)i, misses[i]);
     }
-    worker->unflushed += count;
-    if (worker->unflushed >= SAMPLES_PER_FLUSH)
-        bty_flush_cache(worker);
 }

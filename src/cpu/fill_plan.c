@@ -27,6 +27,9 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
         lanes->rows =
             take_scratch(scratch, &used, sizeof *lanes->rows * lanes->copies * lanes->copy_stride);
     }
+    worker->bucket_sizes = take_scratch(scratch, &used, sizeof(uint32_t) * plan->buckets);
+    worker->bucket_keys =
+        take_scratch(scratch, &used, sizeof(uint16_t) * plan->buckets * plan->bucket_stride);
     return used;
 }
 
@@ -112,6 +115,33 @@ static bool slices_are_exclusive(const bty_tiling *tiling) {
            (tiling->column_step || tiling->column_patches == 1);
 }
 
+static bool can_use_buckets(const bty_fill_job *job) {
+    return job->sum_count == 0 && job->total_cells >> 16 < BTY_MOST_FILL_BUCKETS;
+}
+
+static bool buckets_beat_direct_counting(const bty_fill_plan *plan) {
+    return can_use_buckets(plan->job) && plan->job->cells >= BTY_LEAST_BUCKETED_CELLS &&
+           bty_layout_samples(plan->job->layout) / plan->workers >= BTY_LEAST_BUCKETED_SAMPLES;
+}
+
+static void size_buckets(bty_fill_plan *plan) {
+    const int64_t cells = plan->job->total_cells;
+    const int64_t share = bty_layout_samples(plan->job->layout) / plan->workers;
+    plan->bucket_bits = (uint32_t)bty_min(bty_bit_length((uint64_t)cells / BTY_FILL_BUCKETS), 16);
+    plan->buckets = (uint32_t)(cells >> plan->bucket_bits) + 1;
+    const int64_t keys = bty_min(share, BTY_PRIVATE_BYTES / (int64_t)sizeof(uint16_t));
+    /* An odd number of cache lines apart, the buckets' ends fall in different sets. */
+    plan->bucket_stride = (uint32_t)(bty_max(keys / plan->buckets / 64, 2) * 64 - 32);
+}
+
+static void plan_cache(bty_fill_plan *plan) {
+    plan->method = BTY_FILL_CACHED;
+    plan->rows = plan->copy_stride = BTY_CACHE_ROWS + BTY_BATCH;
+    plan->copies = 1;
+    if (can_use_buckets(plan->job))
+        size_buckets(plan);
+}
+
 static void choose_method(bty_fill_plan *plan) {
     const bty_fill_job *job = plan->job;
     const int64_t slices = bty_layout_slices(job->layout);
@@ -127,15 +157,15 @@ static void choose_method(bty_fill_plan *plan) {
     tile(plan, slices_at_once(job->layout, slice_bytes));
     if (fits && share >= least_share) {
         size_tables(plan, BTY_FILL_PRIVATE, job->cells, share);
+    } else if (buckets_beat_direct_counting(plan)) {
+        plan_cache(plan);
     } else if (plan->workers == 1 || slices_are_exclusive(&plan->tiling)) {
         plan->method = BTY_FILL_DIRECT;
     } else if (fits && per_slice >= 2 * least_share) {
         plan->workers = (int)bty_min(plan->workers, per_slice / least_share);
         size_tables(plan, BTY_FILL_PRIVATE, job->cells, least_share);
     } else {
-        plan->method = BTY_FILL_CACHED;
-        plan->rows = plan->copy_stride = BTY_CACHE_ROWS + BTY_BATCH;
-        plan->copies = 1;
+        plan_cache(plan);
     }
 }
 

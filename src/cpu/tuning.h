@@ -37,6 +37,16 @@ enum {
     BTY_MOST_LANE_ROWS = 1 << 17,
     /* Rows in each thread's cache in front of a shared table. */
     BTY_CACHE_ROWS = 4096,
+    /* Batches that skip that cache, after one that it did little for. */
+    BTY_UNCACHED_BATCHES = 32,
+    /* Buckets for such a table, unless their keys would pass 16 bits. The lines being written then
+     * stay in the L1 cache, and threads seldom want the same part of the table. */
+    BTY_FILL_BUCKETS = 256,
+    /* More buckets would each hold too few keys to repay a lock. */
+    BTY_MOST_FILL_BUCKETS = 1 << 13,
+    /* With fewer cells or samples, a thread that needs no atomics is as quick without buckets. */
+    BTY_LEAST_BUCKETED_CELLS = 1 << 21,
+    BTY_LEAST_BUCKETED_SAMPLES = 1 << 19,
     /* How many samples ahead to prefetch counters of a table that does not fit the cache. */
     BTY_PREFETCH_CELLS = 32,
 

@@ -47,6 +47,28 @@ static void millions_of_bins(fixture *f) {
     check_size(f, BTY_I32, 5000000, 300001, DIST_SORTED);
 }
 
+/* Each part of the samples takes another way to the table: sorted into buckets that fill up, as
+ * runs that find the cache full, as busy cells, and as neighbours. */
+static void huge_table_with_changing_data(fixture *f) {
+    enum { BINS = 3000000, PART = 150000, PARTS = 6 };
+    const distribution dists[PARTS] = {DIST_UNIFORM, DIST_CONSTANT, DIST_NORMAL,
+                                       DIST_ZIPF,    DIST_SORTED,   DIST_UNIFORM};
+    const double ends[PARTS] = {BINS + 9, BINS, BINS / 20.0, BINS, PART / 3.0, 9000};
+    scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, PART * PARTS));
+    for (int64_t i = 0; i < PARTS; i++) {
+        const bty_array part =
+            bty_vector(address_of(&s.samples[0], i * PART), BTY_I32, BTY_HOST, PART);
+        scatter(f, &part, dists[i], -9, ends[i]);
+    }
+    check_scenario(f, &s);
+
+    s.samples[0] = bty_dense(s.samples[0].data, BTY_I32, BTY_HOST, 2, (int64_t[]){PART * 3, 2});
+    s.slice_dims = 1 << 1;
+    s.mask = new_strided(f, BTY_U8, 2, s.samples[0].shape, true);
+    scatter(f, &s.mask, DIST_UNIFORM, 0, 9);
+    check_scenario(f, &s);
+}
+
 /* A few cells, far apart and never in long runs, push narrow counters over again and again. */
 static void narrow_counters_carry(fixture *f) {
     const int64_t length = shortened(1 << 25);
@@ -117,6 +139,7 @@ int main(int argc, char **argv) {
         TEST(thousands_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins, EVERYWHERE),
         TEST(millions_of_bins, EVERYWHERE),
+        TEST(huge_table_with_changing_data, CPUS),
         TEST(narrow_counters_carry, EVERYWHERE),
         TEST(large_joint_histograms, EVERYWHERE),
         TEST(contiguous_pairs, ONCE | GPU | SMALL_GPUS),
