@@ -155,13 +155,12 @@ static void choose_method(bty_fill_plan *plan) {
     const int64_t least_share = (int64_t)job->cells * BTY_SAMPLES_PER_COUNTER;
     const bool fits = slice_bytes <= BTY_PRIVATE_BYTES;
     tile(plan, slices_at_once(job->layout, slice_bytes));
+    const bool exclusive = plan->workers == 1 || slices_are_exclusive(&plan->tiling);
     if (fits && share >= least_share) {
         size_tables(plan, BTY_FILL_PRIVATE, job->cells, share);
-    } else if (buckets_beat_direct_counting(plan)) {
-        plan_cache(plan);
-    } else if (plan->workers == 1 || slices_are_exclusive(&plan->tiling)) {
+    } else if (exclusive && !buckets_beat_direct_counting(plan)) {
         plan->method = BTY_FILL_DIRECT;
-    } else if (fits && per_slice >= 2 * least_share) {
+    } else if (!exclusive && fits && per_slice >= 2 * least_share) {
         plan->workers = (int)bty_min(plan->workers, per_slice / least_share);
         size_tables(plan, BTY_FILL_PRIVATE, job->cells, least_share);
     } else {
