@@ -54,6 +54,14 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
     return (int)missed;
 }
 
+static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
+    __builtin_prefetch(&job->tally->counts[cell], 1);
+    for (int i = 0; i < job->sum_count; i++) {
+        const bty_sums *sums = &job->tally->sums[i];
+        __builtin_prefetch(sums->words + cell * bty_row_words(sums->window) + 2, 1);
+    }
+}
+
 static void age_cache(bty_fill_worker *worker, int count) {
     if (worker->unflushed >= SAMPLES_PER_FLUSH)
         bty_flush_cache(worker);
@@ -78,6 +86,9 @@ int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const
     BTY_ASSUME(count > 0);
     age_cache(worker, count);
     const int missed = assign_rows(worker, cells, count, rows, misses);
+    /* The first cells for the atomics arrive while the hits are counted. */
+    for (int i = 0; plan->buckets == 0 && i < missed && i < BTY_PREFETCH_CELLS; i++)
+        prefetch_cell(job, misses[i]);
     /* The counters of the spare rows are never read. */
     plan->kernels->count_cells(rows, count, worker->counters);
     for (int i = 0; i < job->sum_count; i++)
@@ -86,21 +97,11 @@ int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const
     return missed;
 }
 
-static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
-    __builtin_prefetch(&job->tally->counts[cell], 1);
-    for (int i = 0; i < job->sum_count; i++) {
-        const bty_sums *sums = &job->tally->sums[i];
-        __builtin_prefetch(sums->words + cell * bty_row_words(sums->window) + 2, 1);
-    }
-}
-
 void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
                              int count) {
     const bty_fill_job *job = worker->team->plan.job;
     uint32_t misses[BTY_BATCH];
     const int missed = bty_count_cached_cells(worker, cells, weights, count, misses);
-    for (int i = 0; i < missed && i < BTY_PREFETCH_CELLS; i++)
-        prefetch_cell(job, misses[i]);
     for (int i = 0; i < missed; i++) {
         if (i + BTY_PREFETCH_CELLS < missed)
             prefetch_cell(job, misses[i + BTY_PREFETCH_CELLS]);
