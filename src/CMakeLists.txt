@@ -52,9 +52,9 @@ add_objects(bintally_common
   api/sort_stages.c api/sum.c api/tallies.c api/tuning.c api/work.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c
   core/threads.c core/tiling.c core/wide_float.c
-  cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_buckets.c cpu/fill_cache.c
-  cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/filter.c cpu/filter_roots.c
-  cpu/filter_tiles.c cpu/gather.c cpu/isa.c cpu/levels.c
+  cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_buckets.c
+  cpu/fill_cache.c cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/filter.c
+  cpu/filter_roots.c cpu/filter_tiles.c cpu/gather.c cpu/isa.c cpu/levels.c
   cpu/radix.c cpu/radix_halves.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c
   cpu/selection.c cpu/shares.c cpu/survey.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")

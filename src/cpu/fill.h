@@ -38,8 +38,30 @@ typedef struct bty_fill_team {
     bty_fill_plan plan;
     char *scratch;
     int64_t next_patch;
-    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards stripes of the tally */
+    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards parts of the tally */
 } bty_fill_team;
+
+/* Holds at most one of the team's locks, and none if the team is one thread. */
+typedef struct bty_fill_guard {
+    bty_fill_team *team;
+    pthread_mutex_t *held;
+} bty_fill_guard;
+
+static inline void bty_unguard(bty_fill_guard *guard) {
+    if (guard->held)
+        pthread_mutex_unlock(guard->held);
+    guard->held = NULL;
+}
+
+/* All threads of a fill must number the tally's parts alike: by stripes, or by buckets. */
+static inline void bty_guard_part(bty_fill_guard *guard, uint64_t part) {
+    pthread_mutex_t *lock = &guard->team->locks[part % BTY_FILL_LOCKS];
+    if (lock == guard->held || guard->team->plan.workers == 1)
+        return;
+    bty_unguard(guard);
+    pthread_mutex_lock(lock);
+    guard->held = lock;
+}
 
 typedef struct bty_fill_worker {
     bty_fill_team *team;

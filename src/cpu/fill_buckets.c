@@ -5,22 +5,13 @@
 
 enum { KEYS_PER_LINE = 64 / sizeof(uint16_t) };
 
-static void lock_bucket(bty_fill_team *team, uint32_t bucket) {
-    if (team->plan.workers > 1)
-        pthread_mutex_lock(&team->locks[bucket % BTY_FILL_LOCKS]);
-}
-
-static void unlock_bucket(bty_fill_team *team, uint32_t bucket) {
-    if (team->plan.workers > 1)
-        pthread_mutex_unlock(&team->locks[bucket % BTY_FILL_LOCKS]);
-}
-
 static void empty_bucket(bty_fill_worker *worker, uint32_t bucket) {
     const bty_fill_plan *plan = &worker->team->plan;
     const uint16_t *keys = worker->bucket_keys + (size_t)bucket * plan->bucket_stride;
     const uint32_t count = worker->bucket_sizes[bucket];
     uint64_t *counts = plan->job->tally->counts + ((size_t)bucket << plan->bucket_bits);
-    lock_bucket(worker->team, bucket);
+    bty_fill_guard guard = {worker->team, NULL};
+    bty_guard_part(&guard, bucket);
     uint32_t done = 0;
 #pragma GCC unroll 4
     for (; done + BTY_PREFETCH_CELLS < count; done++) {
@@ -29,7 +20,7 @@ static void empty_bucket(bty_fill_worker *worker, uint32_t bucket) {
     }
     for (; done < count; done++)
         counts[keys[done]]++;
-    unlock_bucket(worker->team, bucket);
+    bty_unguard(&guard);
     worker->bucket_sizes[bucket] = 0;
 }
 
@@ -53,11 +44,12 @@ static void sort_into_buckets(bty_fill_worker *worker, const uint32_t *cells, in
 static void count_within_bucket(bty_fill_worker *worker, const uint32_t *cells, int count) {
     const bty_fill_plan *plan = &worker->team->plan;
     uint64_t *counts = plan->job->tally->counts;
-    lock_bucket(worker->team, cells[0] >> plan->bucket_bits);
+    bty_fill_guard guard = {worker->team, NULL};
+    bty_guard_part(&guard, cells[0] >> plan->bucket_bits);
 #pragma GCC unroll 8
     for (int i = 0; i < count; i++)
         counts[cells[i]]++;
-    unlock_bucket(worker->team, cells[0] >> plan->bucket_bits);
+    bty_unguard(&guard);
 }
 
 void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, int count) {
@@ -88,9 +80,10 @@ void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, i
 
 void bty_add_beside_buckets(bty_fill_worker *worker, uint32_t cell, uint32_t count) {
     const bty_fill_plan *plan = &worker->team->plan;
-    lock_bucket(worker->team, cell >> plan->bucket_bits);
+    bty_fill_guard guard = {worker->team, NULL};
+    bty_guard_part(&guard, cell >> plan->bucket_bits);
     plan->job->tally->counts[cell] += count;
-    unlock_bucket(worker->team, cell >> plan->bucket_bits);
+    bty_unguard(&guard);
 }
 
 void bty_flush_buckets(bty_fill_worker *worker) {

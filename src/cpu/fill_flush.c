@@ -4,25 +4,8 @@
 
 enum { STRIPE = 2048 };
 
-/* Holds at most one of the team's locks. */
-typedef struct stripe_guard {
-    bty_fill_team *team;
-    pthread_mutex_t *held;
-} stripe_guard;
-
-static void unguard(stripe_guard *guard) {
-    if (guard->held)
-        pthread_mutex_unlock(guard->held);
-    guard->held = NULL;
-}
-
-static void guard_cell(stripe_guard *guard, int64_t slice, uint32_t cell) {
-    pthread_mutex_t *lock = &guard->team->locks[(uint64_t)(slice + cell / STRIPE) % BTY_FILL_LOCKS];
-    if (lock == guard->held || guard->team->plan.workers == 1)
-        return;
-    unguard(guard);
-    pthread_mutex_lock(lock);
-    guard->held = lock;
+static void guard_cell(bty_fill_guard *guard, int64_t slice, uint32_t cell) {
+    bty_guard_part(guard, (uint64_t)(slice + cell / STRIPE));
 }
 
 /* Moves the counts of `length` rows into `totals`. Returns whether any is non-zero. */
@@ -69,11 +52,11 @@ typedef struct stripe {
 } stripe;
 
 static void flush_stripes(bty_fill_worker *worker,
-                          void (*add)(bty_fill_worker *, stripe_guard *, const stripe *)) {
+                          void (*add)(bty_fill_worker *, bty_fill_guard *, const stripe *)) {
     const bty_fill_plan *plan = &worker->team->plan;
     const uint32_t stripes = (uint32_t)bty_divide_up(plan->slice_rows, STRIPE);
     const uint32_t head_start = stripes * (uint32_t)worker->index / (uint32_t)plan->workers;
-    stripe_guard guard = {worker->team, NULL};
+    bty_fill_guard guard = {worker->team, NULL};
     uint32_t totals[STRIPE];
     /* A patch at the edge has fewer slices, but the rows of the others are zero. */
     for (uint32_t local = 0; local < plan->tiling.local_slices; local++) {
@@ -85,12 +68,12 @@ static void flush_stripes(bty_fill_worker *worker,
             if (plan->scrambled ? collect_scrambled(&worker->counters, part.row, totals)
                                 : collect(&worker->counters, part.row, part.length, totals))
                 add(worker, &guard, &part);
-            unguard(&guard);
+            bty_unguard(&guard);
         }
     }
 }
 
-static void add_cells(bty_fill_worker *worker, stripe_guard *guard, const stripe *part) {
+static void add_cells(bty_fill_worker *worker, bty_fill_guard *guard, const stripe *part) {
     const bty_fill_job *job = worker->team->plan.job;
     const int64_t first = part->slice * job->cells + part->start;
     guard_cell(guard, part->slice, part->start);
@@ -107,7 +90,7 @@ static void add_cells(bty_fill_worker *worker, stripe_guard *guard, const stripe
     }
 }
 
-static void fold_patterns(bty_fill_worker *worker, stripe_guard *guard, const stripe *part) {
+static void fold_patterns(bty_fill_worker *worker, bty_fill_guard *guard, const stripe *part) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
     const bty_type type = job->layout->operands[0].type;
