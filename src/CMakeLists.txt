@@ -78,7 +78,8 @@ endif()
 if(BINTALLY_HAS_CUDA)
   add_objects(bintally_cuda
     cuda/distinct.cu cuda/expand.cu cuda/extremes.cu cuda/fill.cu cuda/fill_batches.cu
-    cuda/fill_pairs.cu cuda/fill_plan.cu cuda/fill_vectors.cu cuda/fill_weights.cu
+    cuda/fill_pairs.cu cuda/fill_patterns.cu cuda/fill_plan.cu cuda/fill_vectors.cu
+    cuda/fill_weights.cu
     cuda/filter_direct.cu cuda/filter_fft.cu cuda/gather.cu
     cuda/levels.cu cuda/partitions.cu cuda/radix.cu cuda/read.cu cuda/runtime.cu cuda/scan.cu
     cuda/selection.cu cuda/staging.cu cuda/strategies.cu cuda/survey.cu cuda/walk.cu)

@@ -96,7 +96,7 @@ typedef struct bty_backend {
     /* These take memory of the back end's own space, and nothing that is empty. */
     bty_status (*gather)(bty_context *context, const bty_sequence *sequence, void *out);
     bty_status (*scan)(bty_context *context, const bty_scan_job *job);
-    /* Waits. */
+    /* Waits. The keys are wider than a byte. */
     bty_status (*survey)(bty_context *context, const bty_order *order, const void *keys,
                          int64_t length, bty_survey *found);
     bty_status (*expand)(bty_context *context, const bty_expand_job *job);

@@ -24,21 +24,22 @@ class Searcher {
         take_key(bits ^ Key(filter_.flip));
     }
 
-    __device__ void take_whole(Vector vector) {
-        // Flipping four bytes at once keeps bytes within the arithmetic that memory allows.
-        const uint32_t flip = Size == 1 ? uint32_t(filter_.flip) * 0x01010101 : 0;
-        vector.bits = {vector.bits.x ^ flip, vector.bits.y ^ flip, vector.bits.z ^ flip,
-                       vector.bits.w ^ flip};
+    __device__ void take_whole(const Vector &vector) {
+        if constexpr (Size == 1) {
+            for (const uint32_t word : {vector.bits.x, vector.bits.y, vector.bits.z, vector.bits.w})
+                take_odd_bytes(word), take_odd_bytes(word << 8);
+        } else {
 #pragma unroll
-        for (int i = 0; i < 16 / Size; i++) {
-            if (Size == 1)
-                take_key(vector.element<Size>(i));
-            else
+            for (int i = 0; i < 16 / Size; i++)
                 take(vector.element<Size>(i));
         }
     }
 
-    __device__ void finish() const {
+    __device__ void finish() {
+        if (Size == 1) {
+            above_ = min(above_, Key(min(pairs_above_ >> 24, pairs_above_ >> 8 & 0xff)));
+            below_ = min(below_, Key(255 - max(pairs_beyond_ >> 24, pairs_beyond_ >> 8 & 0xff)));
+        }
         report_least(above_, &gaps_->above_least);
         report_least(below_, &gaps_->below_most);
     }
@@ -49,9 +50,19 @@ class Searcher {
         below_ = min(below_, Key(filter_.most) - key);
     }
 
+    // Takes the top byte of each half of a word, with one instruction for each extreme. Flipping a
+    // byte's top bit is adding to it, and most - key is 255 - (key - most - 1).
+    __device__ void take_odd_bytes(uint32_t word) {
+        const auto in_both = [](uint64_t byte) { return uint8_t(byte) * 0x01000100U; };
+        pairs_above_ = __viaddmin_u16x2(word, in_both(filter_.flip - filter_.least), pairs_above_);
+        pairs_beyond_ =
+            __viaddmax_u16x2(word, in_both(filter_.flip - filter_.most - 1), pairs_beyond_);
+    }
+
     const bty_key_filter &filter_;
     bty_gaps *gaps_;
     Key above_ = ~Key(0), below_ = ~Key(0);
+    uint32_t pairs_above_ = ~0U, pairs_beyond_ = 0;
 };
 
 __global__ void store_kernel(const bty_key_filter filter, const bty_gaps *gaps, void *out) {

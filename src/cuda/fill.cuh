@@ -2,6 +2,7 @@
 // which adds rows up:
 //
 //   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors
+//             fill_patterns.cu  the same for many 16-bit samples, by their bits
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights
@@ -12,7 +13,7 @@
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Halves, Cached, Partition, Weights };
+enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -69,6 +70,7 @@ using BatchKernel = void (*)(BatchPlan);
 
 // For 8-bit types the counter must be Shared, and counts bit patterns.
 VectorKernel vector_kernel(bty_type type, Counter counter);
+VectorKernel pattern_kernel();
 BatchKernel batch_kernel(Counter counter);
 BatchKernel weighted_kernel(bty_type weight_type);
 // Null unless the layout is two contiguous arrays that it has a kernel for.

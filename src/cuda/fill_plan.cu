@@ -1,7 +1,7 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
 #include "cuda/counters/cached.cuh"
 #include "cuda/counters/halves.cuh"
-#include "cuda/counters/packed.cuh"
+#include "cuda/counters/packed_patterns.cuh"
 #include "cuda/counters/partition.cuh"
 #include "cuda/counters/shared.cuh"
 #include "cuda/counters/weights.cuh"
@@ -21,17 +21,17 @@ class Planner {
         if (!find_vector_rows(layout_, plan.rows, vectors))
             return false;
         const int size = bty_size_of(plan.rows.operand.type);
-        patterns_ = size == 1;
+        bytes_ = size == 1;
         start(plan.counting, block_size(context_->tuning.count_block, RESIDENT_THREADS),
               VECTORS_IN_FLIGHT, 16 / size);
         counting_->channels = plan.rows.channels;
         counting_->channel_step = plan.rows.channel_step;
-        counting_->slice_rows = Divisor::of(patterns_ ? 256 : job_.cells);
-        return (size == 2 && plan_halves(vectors, plan.rule)) || plan_local(vectors, &plan.rule);
+        counting_->slice_rows = Divisor::of(bytes_ ? 256 : job_.cells);
+        return (size == 2 && plan_patterns(vectors, plan.rule)) || plan_local(vectors, &plan.rule);
     }
 
     void plan_batches(BatchPlan &plan, bool may_partition) {
-        patterns_ = false;
+        bytes_ = false;
         start(plan.counting, BATCH_THREADS, BATCH, 1);
         plan.axis_count = job_.axis_count;
         plan.masked = job_.masked;
@@ -66,10 +66,13 @@ class Planner {
         const Counting &counting = *counting_;
         switch (counter) {
         case Counter::Shared:
-            return int64_t(4) * (patterns_ ? counting.rows : spread(counting.rows))
+            return int64_t(4) * (bytes_ ? counting.rows : spread(counting.rows))
                    << counting.copy_bits;
         case Counter::Packed: return int64_t(4) * PackedCounter::words_for(counting.rows);
-        case Counter::Halves: return HalvesCounter::SHARED_BYTES;
+        case Counter::Patterns: // the kernel chooses between these
+            return bty_max(HalvesCounter::SHARED_BYTES,
+                           PackedPatternCounter::shared_bytes(counting.patches.most_trips() *
+                                                              counting.patches.trip * 8));
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
         default: return Weights::shared_bytes(counting, shape.threads);
@@ -84,7 +87,7 @@ class Planner {
 
     // Lookups get the shared memory that the counter can spare, and the counter goes after them.
     void place_lookups(PlacedRule *rules) {
-        const int64_t room = bty_min(limit_ - counter_bytes(), patterns_ ? 0 : LOOKUP_BYTES);
+        const int64_t room = bty_min(limit_ - counter_bytes(), bytes_ ? 0 : LOOKUP_BYTES);
         counting_->offset = 0;
         for (int axis = 0; axis < job_.axis_count; axis++) {
             const bty_rule &rule = *job_.rules[axis];
@@ -127,7 +130,7 @@ class Planner {
             size_weight_rows();
             while (counter_bytes() > limit_ && counting_->limbs > BTY_PARTS + 1)
                 counting_->limbs--;
-        } else if (counter_bytes() > limit_ && !patterns_) {
+        } else if (counter_bytes() > limit_ && !bytes_) {
             counter = Counter::Packed;
         }
         return counter_bytes() <= limit_;
@@ -142,22 +145,21 @@ class Planner {
     }
 
     // Pays where the rule is more than a subtraction, or the bins would need packed counters.
-    bool plan_halves(const bty_layout &layout, PlacedRule &rule) {
+    bool plan_patterns(const bty_layout &layout, PlacedRule &rule) {
         const int pairs = context_->cuda->multiprocessors / 2;
         const int64_t share =
             bty_layout_samples(&layout_) / bty_max(pairs, bty_layout_slices(&layout_));
-        if (counting_->channels.value > 1 || HalvesCounter::SHARED_BYTES > limit_ || pairs == 0 ||
-            share < LEAST_SAMPLES_FOR_HALVES)
+        if (counting_->channels.value > 1 || pairs == 0 || share < LEAST_SAMPLES_FOR_PATTERNS)
             return false;
         if (choose_local_counter() && counter == Counter::Shared &&
             job_.rules[0]->kind == BTY_RULE_UNIT)
             return false;
-        counter = Counter::Halves;
+        counter = Counter::Patterns;
         rule = {*job_.rules[0], NOT_SHARED};
         counting_->patches.cut(layout, 1, pairs, shape.threads * columns_per_thread_);
         shape.blocks = 2 * int(counting_->patches.workers);
         finish();
-        return true;
+        return shape.shared_bytes <= limit_;
     }
 
     bool plan_local(const bty_layout &layout, PlacedRule *rules) {
@@ -226,10 +228,7 @@ class Planner {
         place_lookups(rules);
         cut(layout_, INT64_MAX, 1);
 
-        const Patches &patches = counting.patches;
-        const int64_t batches = bty_divide_up(patches.trips(), patches.parts.value) *
-                                (patches.parts_each + (patches.extra_parts > 0));
-        const int64_t tiles = bty_divide_up(batches, 2) * shape.blocks;
+        const int64_t tiles = bty_divide_up(counting.patches.most_trips(), 2) * shape.blocks;
         partitions.tiles_per_block = uint32_t(tiles / shape.blocks);
         partitions.tiles = uint32_t(tiles);
         finish();
@@ -246,7 +245,10 @@ class Planner {
         shape.threads = threads_;
         if (counter == Counter::Weights)
             size_weight_rows();
-        for (counting.rows = MOST_CACHE_ROWS; counter_bytes() > bty_min(limit_, COPIES_BYTES);)
+        // Rows that a short job cannot fill would only have to be cleared and flushed.
+        counting.rows = uint32_t(
+            bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MOST_CACHE_ROWS));
+        while (counter_bytes() > bty_min(limit_, COPIES_BYTES))
             counting.rows -= counting.rows / 4;
         place_lookups(rules);
         cut(layout_, INT64_MAX, 1);
@@ -258,7 +260,7 @@ class Planner {
     const bty_layout &layout_;
     const int limit_;
     Counting *counting_ = nullptr;
-    bool patterns_ = false;
+    bool bytes_ = false;
     int threads_ = 0, columns_per_thread_ = 0, samples_per_column_ = 0;
 };
 

@@ -1,5 +1,4 @@
 // The kernel for one axis whose rows are contiguous.
-#include "cuda/counters/halves.cuh"
 #include "cuda/counters/packed.cuh"
 #include "cuda/counters/shared.cuh"
 
@@ -63,34 +62,6 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     });
 }
 
-// Neighbouring blocks read the same vectors, the second from the L2 cache. Where the GPU can, they
-// wait for each other now and then, lest one run so far ahead that the other misses the cache.
-#if __CUDA_ARCH__ >= 900
-#define IN_PAIRS __cluster_dims__(2, 1, 1)
-#else
-#define IN_PAIRS
-#endif
-
-__device__ void meet_partner() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
-#endif
-}
-
-__global__ void IN_PAIRS __launch_bounds__(RESIDENT_THREADS, 1)
-    count_halves(const __grid_constant__ VectorPlan plan) {
-    HalvesCounter counter(plan.counting, plan.rule.rule, plan.rows.operand.type, blockIdx.x % 2);
-    uint32_t trips = 0;
-    const auto count = [&](const Vector &vector, bool plain, bool leads) {
-        if (leads && ++trips % TRIPS_PER_MEETING == 0)
-            meet_partner();
-        counter.add(vector, plain);
-    };
-    count_patches(plan.counting, blockIdx.x / 2, counter, [&](const Share &share) {
-        walk_vectors<2, false>(plan.counting.patches, plan.rows, share, count);
-    });
-}
-
 // Signed and unsigned types of 32 and 64 bits share a kernel, through the rule's flip.
 template <class Class, bty_type Type, int Size, class Counter>
 __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
@@ -137,8 +108,8 @@ VectorKernel kernel_for(bty_type type) {
 } // namespace
 
 VectorKernel vector_kernel(bty_type type, Counter counter) {
-    if (counter == Counter::Halves)
-        return count_halves;
+    if (counter == Counter::Patterns)
+        return pattern_kernel();
     return counter == Counter::Packed ? kernel_for<PackedCounter>(type)
                                       : kernel_for<SharedCounter<false>>(type);
 }

@@ -7,26 +7,27 @@ namespace bty {
 namespace {
 
 struct RadixKernels {
-    void (*count)(RadixPass), (*scatter)(RadixPass);
+    void (*scatter)(RadixPass);
     int threads, tile, shared_bytes;
 };
 
 template <int KeySize, int ValueSize, int N>
 RadixKernels kernels_of(int threads) {
-    static_assert(N * RADIX_THREADS_STEP % RADIX_TILE_MULTIPLE == 0);
-    return {count_digits<KeySize>, scatter_tile<KeySize, ValueSize, N>, threads, threads * N,
+    return {scatter_tile<KeySize, ValueSize, N>, threads, threads * N,
             tile_shared_bytes<KeySize, ValueSize, N>(threads)};
 }
 
 // The largest tile that fits, if there are enough keys to give each multiprocessor one.
 template <int KeySize, int ValueSize>
 RadixKernels fit_kernels(const bty_context *context, int64_t length) {
-    constexpr int N = RADIX_KEYS_PER_THREAD[KeySize / 8][ValueSize / 4];
-    for (int threads = RADIX_THREADS; threads >= DIGITS; threads -= RADIX_THREADS_STEP) {
-        const RadixKernels large = kernels_of<KeySize, ValueSize, N>(threads);
-        if (large.shared_bytes <= shared_memory_limit(context) &&
-            length / large.tile >= context->cuda->multiprocessors)
-            return large;
+    if constexpr (KeySize > 1 || ValueSize > 0) { // so many bytes alone are always counted
+        constexpr int N = RADIX_KEYS_PER_THREAD[KeySize / 8][ValueSize / 4];
+        for (int threads = RADIX_THREADS; threads >= DIGITS; threads -= RADIX_THREADS_STEP) {
+            const RadixKernels large = kernels_of<KeySize, ValueSize, N>(threads);
+            if (large.shared_bytes <= shared_memory_limit(context) &&
+                length / large.tile >= context->cuda->multiprocessors)
+                return large;
+        }
     }
     return kernels_of<KeySize, ValueSize, RADIX_FEW_KEYS_PER_THREAD>(DIGITS);
 }
@@ -38,6 +39,24 @@ RadixKernels choose_kernels(const bty_context *context, const bty_sort_job &job,
                : value_size <= 4 ? fit_kernels<SIZE, 4>(context, job.length)
                                  : fit_kernels<SIZE, 8>(context, job.length);
     });
+}
+
+// Leaves the sums of the totals before each.
+bty_status find_digit_starts(bty_context *context, const bty_sort_job &job, TotalsJob totals) {
+    const int64_t share = job.length / context->cuda->multiprocessors;
+    const int64_t room = bty_min(bty_min(shared_memory_limit(context), COPIES_BYTES), share);
+    for (totals.copies = WARP; totals.copies > 1 && 4 * totals.counters() > room;)
+        totals.copies /= 2;
+    BTY_TRY(find_fault_word(context, &totals.fault));
+    const cudaError_t error = with_size(bty_size_of(job.order.type), [&](auto size) {
+        return sweep<DigitCounter<size()>, size()>(
+            context, vector_layout(job.from.keys, job.order.type, job.length), totals,
+            RESIDENT_THREADS, 4 * int(totals.counters()));
+    });
+    BTY_TRY(check(context, error, "sorting"));
+    const bty_scan_job sums = {totals.totals, BTY_U64, totals.passes * DIGITS, true, 0, 0,
+                               totals.totals};
+    return scan(context, &sums);
 }
 
 // The last pass must write to `to`, and no pass can write where it reads.
@@ -59,39 +78,39 @@ bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     RadixPass pass = {};
     pass.order = job->order;
     pass.least = job->keys.least;
-    pass.span = job->keys.most - job->keys.least;
     pass.shift = uint32_t(bty_low_bit(job->keys));
     pass.load_size = value_size;
     pass.tile = kernels.tile;
     pass.ahead = context->cuda->multiprocessors / (value_size > 0 ? 2 : 4);
     pass.length = job->length;
     pass.from = job->from;
-    pass.groups = bty_divide_up(tiles, RADIX_GROUP_TILES);
+    auto passes =
+        uint32_t(bty_max(bty_divide_up(bty_high_bit(job->keys) - int(pass.shift), DIGIT_BITS), 1));
 
-    Scratch offsets(context), stopped(context);
-    const int64_t counts = pass.groups * DIGITS;
-    BTY_TRY(offsets.reserve(size_t(counts) * (8 + 4 * RADIX_GROUP_TILES)));
-    BTY_TRY(stopped.reserve_filled(sizeof(int), 0));
-    BTY_TRY(find_fault_word(context, &pass.fault));
-    pass.group_offsets = reinterpret_cast<uint64_t *>(offsets.data());
-    pass.tile_offsets = reinterpret_cast<uint32_t *>(pass.group_offsets + counts);
-    pass.stopped = reinterpret_cast<int *>(stopped.data());
-    const bty_scan_job sums = {pass.group_offsets, BTY_U64, counts, true, 0, 0, pass.group_offsets};
+    Scratch scratch(context);
+    const size_t words = size_t(tiles + passes) * DIGITS;
+    BTY_TRY(scratch.reserve_filled(8 * words + sizeof(int), 0));
+    pass.links = reinterpret_cast<uint64_t *>(scratch.data());
+    TotalsJob totals = {};
+    totals.order = job->order;
+    totals.least = pass.least;
+    totals.span = job->keys.most - pass.least;
+    totals.shift = pass.shift;
+    totals.passes = passes;
+    pass.starts = totals.totals = pass.links + tiles * DIGITS;
+    pass.stopped = totals.stopped = reinterpret_cast<int *>(pass.links + words);
+    BTY_TRY(find_digit_starts(context, *job, totals));
 
-    int64_t passes =
-        bty_max(bty_divide_up(bty_high_bit(job->keys) - int(pass.shift), DIGIT_BITS), 1);
     if (passes % 2) {
         BTY_TRY(make_way(context, pass.from.keys, job->to.keys, job->spare.keys,
                          job->length * bty_size_of(job->order.type)));
         BTY_TRY(make_way(context, pass.from.values, job->to.values, job->spare.values,
                          job->length * job->value_size));
     }
-    for (; passes > 0; passes--, pass.shift += DIGIT_BITS, pass.from = pass.to) {
+    for (; passes > 0; passes--, pass.number++, pass.shift += DIGIT_BITS, pass.from = pass.to) {
         pass.to = passes % 2 ? job->to : job->spare;
         pass.to.keys = passes == 1 && job->indices ? nullptr : pass.to.keys;
         pass.store_size = passes == 1 ? job->value_size : value_size;
-        BTY_TRY(queue(context, kernels.count, {int(pass.groups), DIGITS, 0}, pass, "sorting"));
-        BTY_TRY(scan(context, &sums));
         BTY_TRY(queue(context, kernels.scatter, {int(tiles), kernels.threads, kernels.shared_bytes},
                       pass, "sorting"));
     }

@@ -1,31 +1,24 @@
-// One pass of a stable radix sort: count each tile's digits, scan, and scatter. Elements keep their
-// bits, and become keys only while a digit is taken.
+// One pass of a stable radix sort: each block sorts a tile by one digit, and scatters it. Elements
+// keep their bits, and become keys only while a digit is taken.
 #pragma once
 
-#include "cuda/counters/common.cuh"
-#include "cuda/sweep.cuh"
+#include "cuda/radix_chain.cuh"
 #include "cuda/warp.cuh"
 
 namespace bty {
 
-constexpr int DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
-
 struct RadixPass {
     bty_order order;
-    uint64_t least, span; // of the keys
-    uint32_t shift;
+    uint64_t least; // of the keys
+    uint32_t number, shift;
     int load_size, store_size; // of the values
     int tile, ahead;           // keys in a block, and how many blocks ahead to prefetch
     int64_t length;
     bty_pairs from, to; // null from.values stand for 0, 1, 2 ...; null to.keys drops the keys
 
-    // Tiles come in groups. A tile's keys of one digit go to the sum of its two offsets.
-    int64_t groups;
-    uint64_t *group_offsets; // [digit][group]
-    uint32_t *tile_offsets;  // [tile][digit]
-
-    int *stopped; // set, in GPU memory, when a key is outside the range
-    int *fault;
+    const uint64_t *starts; // [pass][digit]: the scanned totals, so each pass adds `length`
+    uint64_t *links;        // of DigitChain
+    const int *stopped;     // of TotalsJob
     int minus_one = -1;
 };
 
@@ -61,46 +54,6 @@ __device__ void load_striped(const char *array, int64_t first, int left, Word (&
 template <class Word>
 __device__ uint32_t digit_of(const RadixPass &pass, Word offset) {
     return uint32_t(offset >> pass.shift) % DIGITS;
-}
-
-// A block counts a group of tiles.
-template <int KeySize>
-__global__ void __launch_bounds__(DIGITS) count_digits(const __grid_constant__ RadixPass pass) {
-    constexpr int N = RADIX_TILE_MULTIPLE / WARP;
-    __shared__ uint32_t counts[RADIX_GROUP_TILES][DIGITS];
-    for (auto &tile : counts)
-        tile[threadIdx.x] = 0;
-    __syncthreads();
-    const int64_t begin = int64_t(blockIdx.x) * RADIX_GROUP_TILES * pass.tile;
-    const int length = int(bty_min(pass.length - begin, RADIX_GROUP_TILES * pass.tile));
-    WordFor<KeySize> most = 0;
-    for (int at = int(first_place(N)); at < length; at += DIGITS * N) {
-        WordFor<KeySize> keys[N];
-        load_striped<ElementOf<KeySize>>(pass.from.keys, begin + at, length - at, keys);
-        uint32_t *tile = counts[at / pass.tile];
-        const auto count = [&](bool whole) {
-            visit_offsets(pass, keys, [&](int k, auto offset) {
-                if (whole || k * WARP < length - at) {
-                    most = max(most, offset);
-                    atomicAdd(tile + digit_of(pass, offset), 1);
-                }
-            });
-        };
-        if (length - at > (N - 1) * WARP)
-            count(true);
-        else
-            count(false);
-    }
-    if (most > pass.span) {
-        *pass.stopped = 1;
-        *pass.fault = BTY_FAULT_KEY;
-    }
-    __syncthreads();
-    uint32_t total = 0;
-    for (int tile = 0; tile < RADIX_GROUP_TILES; total += counts[tile++][threadIdx.x])
-        pass.tile_offsets[(int64_t(blockIdx.x) * RADIX_GROUP_TILES + tile) * DIGITS + threadIdx.x] =
-            total;
-    pass.group_offsets[threadIdx.x * pass.groups + blockIdx.x] = total;
 }
 
 // The lanes that agree with this one on a bit of their digits. A multiplication inverts the vote,
@@ -145,6 +98,7 @@ template <int KeySize, int ValueSize, int N>
 class TileSorter {
     using Key = WordFor<KeySize>;
     using Value = WordFor<ValueSize>;
+    static constexpr uint32_t NO_DIGIT = UINT32_MAX;
 
   public:
     __device__ explicit TileSorter(const RadixPass &pass)
@@ -160,7 +114,7 @@ class TileSorter {
         load_striped<ElementOf<KeySize>>(pass_.from.keys, start() + first_place(N), left_, keys);
         if constexpr (ValueSize > 0)
             load_values(values);
-        const int64_t destination = threadIdx.x < DIGITS ? find_destination() : 0;
+        const int64_t destination = threadIdx.x < DIGITS ? digit_start() : 0;
         prefetch(pass_.from.keys, KeySize);
         if (ValueSize > 0 && pass_.from.values)
             prefetch(pass_.from.values, pass_.load_size);
@@ -169,7 +123,7 @@ class TileSorter {
         uint32_t digits[N / 4] = {};
         count_within_warp(keys, digits);
         __syncthreads();
-        find_starts(destination);
+        const uint32_t total = find_starts(destination);
         __syncthreads();
 #pragma unroll
         for (int k = 0; k < N; k++) {
@@ -178,6 +132,9 @@ class TileSorter {
             if constexpr (ValueSize > 0)
                 tile_values_[place] = values[k];
         }
+        // Testing the thread's number again would keep a predicate live, and ranking needs all 7.
+        if (total != NO_DIGIT)
+            header_.shifts[threadIdx.x] += int64_t(chain().join(total));
         __syncthreads();
         store_tile();
     }
@@ -201,10 +158,12 @@ class TileSorter {
             prefetch_line(array + at);
     }
 
-    __device__ int64_t find_destination() const {
-        return int64_t(
-            pass_.group_offsets[threadIdx.x * pass_.groups + blockIdx.x / RADIX_GROUP_TILES] +
-            pass_.tile_offsets[int64_t(blockIdx.x) * DIGITS + threadIdx.x]);
+    __device__ DigitChain chain() const {
+        return {pass_.links, pass_.number};
+    }
+    __device__ int64_t digit_start() const {
+        return int64_t(pass_.starts[pass_.number * DIGITS + threadIdx.x]) -
+               pass_.number * pass_.length;
     }
 
     // Packs the digits four to a word. Places past the end come last of all.
@@ -227,21 +186,23 @@ class TileSorter {
             shared_increment(counts[byte_of(digits, k)]);
     }
 
-    // Turns each count into where that warp's keys of that digit start. A thread takes a digit.
-    __device__ void find_starts(int64_t destination) const {
+    // Turns each count into where that warp's keys of that digit start. A thread takes a digit,
+    // and returns the tile's count of it, or else NO_DIGIT.
+    __device__ uint32_t find_starts(int64_t destination) const {
         const uint32_t digit = threadIdx.x, warps = blockDim.x / WARP;
         uint32_t total = 0, start = 0;
         if (digit < DIGITS) {
 #pragma unroll 4
             for (uint32_t warp = 0; warp < warps; warp++)
                 total += counts_[warp][digit];
+            chain().publish_own(total);
             start = warp_scan(total) - total;
             if (lane_number() == WARP - 1)
                 header_.warp_totals[digit / WARP] = start + total;
         }
         __syncthreads();
         if (digit >= DIGITS)
-            return;
+            return NO_DIGIT;
         start += __reduce_add_sync(
             ALL_LANES, lane_number() < digit / WARP ? header_.warp_totals[lane_number()] : 0);
         header_.shifts[digit] = destination - start;
@@ -251,6 +212,7 @@ class TileSorter {
             counts_[warp][digit] = start;
             start += count;
         }
+        return total;
     }
 
     // The whole warp calls this together, and lanes with one digit get places in their own order.

@@ -70,15 +70,13 @@ bty_status survey(bty_context *context, const bty_order *order, const void *keys
     Scratch scratch(context);
     BTY_TRY(scratch.reserve_filled(sizeof(Findings), 0xff));
     const SurveyJob job = {*order, keys, reinterpret_cast<Findings *>(scratch.data())};
-    const bty_array array = bty_vector(keys, order->type, BTY_CUDA, length);
-    const bty_array *arrays[] = {&array};
-    bty_layout layout;
-    bty_layout_init(&layout, arrays, 1, 0, 0);
+    const bty_layout layout = vector_layout(keys, order->type, length);
     const int size = bty_size_of(order->type);
     const int threads = block_size(context->tuning.range_block, RANGE_THREADS);
-    const cudaError_t error = with_size(size, [&](auto constant) {
-        return sweep<Surveyor<constant()>, constant()>(context, layout, job, threads);
-    });
+    const auto run = size == 2   ? sweep<Surveyor<2>, 2>
+                     : size == 4 ? sweep<Surveyor<4>, 4>
+                                 : sweep<Surveyor<8>, 8>;
+    const cudaError_t error = run(context, layout, job, threads, 0);
     BTY_TRY(check(context, error, "finding the keys' range"));
     Findings findings;
     BTY_TRY(copy_bytes(context, &findings, job.findings, sizeof findings));

@@ -79,6 +79,14 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     visitor.finish();
 }
 
+inline bty_layout vector_layout(const void *elements, bty_type type, int64_t length) {
+    const bty_array array = bty_vector(elements, type, BTY_CUDA, length);
+    const bty_array *arrays[] = {&array};
+    bty_layout layout;
+    bty_layout_init(&layout, arrays, 1, 0, 0);
+    return layout;
+}
+
 // Queues the kernels, in blocks of `threads` that each have `shared_bytes`.
 template <class Visitor, int Size>
 cudaError_t sweep(const bty_context *context, const bty_layout &layout,
@@ -89,11 +97,11 @@ cudaError_t sweep(const bty_context *context, const bty_layout &layout,
     plan.job = job;
     cudaError_t error = cudaSuccess;
     for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
-        bty_layout piece, vector_layout;
+        bty_layout piece, in_vectors;
         bty_piece_at(&layout, MOST_SAMPLES_PER_LAUNCH, i, &piece);
-        const bool vectors = find_vector_rows(piece, plan.rows, vector_layout);
+        const bool vectors = find_vector_rows(piece, plan.rows, in_vectors);
         plan.rows.operand = piece.operands[0];
-        plan.patches.cut(vectors ? vector_layout : piece, INT64_MAX, blocks,
+        plan.patches.cut(vectors ? in_vectors : piece, INT64_MAX, blocks,
                          threads * (vectors ? VECTORS_IN_FLIGHT : BATCH));
         error =
             launch(context, vectors ? sweep_vectors<Visitor, Size> : sweep_batches<Visitor, Size>,

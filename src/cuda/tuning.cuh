@@ -31,10 +31,13 @@ constexpr int LOOKUP_BYTES = 96 << 10;
 // Samples per counter that repay zeroing and flushing it; below this they go to global memory.
 constexpr double LEAST_SAMPLES_PER_COUNTER = 0.25;
 
-// Samples per block that repay folding 32,768 16-bit patterns into bins.
-constexpr int LEAST_SAMPLES_FOR_HALVES = 1 << 18;
+// Samples per block that repay folding 16-bit patterns into bins.
+constexpr int LEAST_SAMPLES_FOR_PATTERNS = 1 << 18;
 
-// Trips between the meetings of the two blocks that count them. All pairs' leads fit the L2 cache.
+// Packed counters take them unless the most lanes that share a pattern, summed over a trip's four
+// vectors, come to this. A photo does, and takes 0.42 ms in halves against 0.74.
+constexpr int LEAST_CROWDS = 9;
+// Trips between the meetings of two blocks that count halves. All pairs' leads fit the L2 cache.
 constexpr int TRIPS_PER_MEETING = 8;
 
 // A warp adopts a new hot cell when it leads the old one by this many of 32 votes. Changing is
@@ -68,8 +71,6 @@ constexpr int SCAN_PREFETCH_BYTES = 6 << 20;
 constexpr int FILL_VECTORS = 8;
 // Beyond this range, counting can no longer partition and is slower than radix passes.
 constexpr int64_t MOST_COUNTED_KEYS = 1 << 24;
-// Tiles of a radix pass that one block counts. Only the groups' totals need a global scan.
-constexpr int RADIX_GROUP_TILES = 4;
 // A radix pass pays for each run of one digit that it stores, so tiles are as large as 128
 // registers allow: for keys of up to 4 bytes and of 8, with values of 0, 4 and 8. No tile is a
 // multiple of 4,096 keys, as evenly spread digits would then all start in two banks.
@@ -77,8 +78,8 @@ constexpr int RADIX_THREADS = 512, RADIX_THREADS_STEP = 128;
 constexpr int RADIX_KEYS_PER_THREAD[2][3] = {{52, 44, 28}, {36, 28, 20}};
 // For short arrays, and for 48 KiB of shared memory.
 constexpr int RADIX_FEW_KEYS_PER_THREAD = 8;
-// Tiles are multiples of this many keys, which a warp counts at a time.
-constexpr int RADIX_TILE_MULTIPLE = 16 * WARP;
+// Tiles whose counts a later one reads at a time. The nearest few nearly always have the answer.
+constexpr int RADIX_LOOK_BACK = 2;
 // A warp accumulates about this many cells in the time that it takes to queue a scan.
 constexpr int CELLS_PER_SCAN = 512;
 // Items that a warp searches for the ends of runs.

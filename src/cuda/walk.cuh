@@ -77,15 +77,24 @@ struct Patches {
         return bty_divide_up(tiling.patch_rows * tiling.patch_columns, trip);
     }
 
+    // Of one worker.
+    int64_t most_trips() const {
+        return bty_divide_up(trips(), parts.value) * (parts_each + (extra_parts > 0));
+    }
+
     // Each worker has a range of neighbours, which tend to share their slices.
+    __device__ uint32_t first_part(uint32_t worker) const {
+        return worker * parts_each + min(worker, extra_parts);
+    }
+    __device__ Share share_at(uint32_t index) const {
+        uint32_t part;
+        const uint32_t patch = parts.divide(index, part);
+        return {bty_patch_at(&tiling, patch), part * trip, parts.value * trip};
+    }
     template <class Visit>
     __device__ void for_each(uint32_t worker, Visit visit) const {
-        const uint32_t first = worker * parts_each + min(worker, extra_parts);
-        for (uint32_t index = first; index < first + parts_each + (worker < extra_parts); index++) {
-            uint32_t part;
-            const uint32_t patch = parts.divide(index, part);
-            visit(Share{bty_patch_at(&tiling, patch), part * trip, parts.value * trip});
-        }
+        for (uint32_t index = first_part(worker); index < first_part(worker + 1); index++)
+            visit(share_at(index));
     }
 
     // Places in a patch are numbered along its rows, as if it had the full width.
@@ -144,63 +153,114 @@ __device__ __noinline__ uint4 load_ragged(const char *address, uint32_t valid) {
     return make_uint4(uint32_t(low), uint32_t(low >> 32), uint32_t(high), uint32_t(high >> 32));
 }
 
+// Reads a block's share of vectors. With `ReadOnce`, the data is the first to leave the caches.
+template <int Size, bool ReadOnce>
+class VectorWalk {
+  public:
+    __device__ VectorWalk(const Patches &patches, const VectorRows &rows, const Share &share)
+        : patches_(patches), rows_(rows), share_(share), start_(share.start),
+          origin_(bty_patch_row(&patches.tiling, &share.patch, &rows.operand)) {}
+
+    template <class Visit>
+    __device__ void run(Visit visit) {
+        while (start_ < patches_.places(share_.patch)) {
+            if (is_plain())
+                take_plain_trips(visit);
+            else
+                take_other_trip(visit);
+        }
+    }
+
+  private:
+    static constexpr int N = 16 / Size;
+    static constexpr uint32_t WHOLE = (1U << N) - 1;
+
+    __device__ static uint4 load(const uint4 *address) {
+        return ReadOnce ? __ldcs(address) : __ldcg(address);
+    }
+    __device__ int32_t first_element(const char *row, uint32_t column) const {
+        return int32_t((uint32_t(share_.patch.column) + column) * N -
+                       uint32_t(uintptr_t(row)) % 16 / Size);
+    }
+    // The column after the first row's last whole vector.
+    __device__ uint32_t plain_end() const {
+        const int32_t left = rows_.length - first_element(origin_, 0);
+        return min(share_.patch.columns, uint32_t(max(left, 0)) / N);
+    }
+    __device__ bool is_plain() const {
+        return start_ + patches_.trip <= plain_end() && first_element(origin_, start_) >= 0;
+    }
+
+    // Each vector is replaced by the next trip's once it is taken, so that loads are in flight
+    // however long a visit waits.
+    template <class Visit>
+    __device__ void take_plain_trips(Visit &visit) {
+        int32_t first = first_element(origin_, start_ + first_place(VECTORS_IN_FLIGHT));
+        const auto *address = reinterpret_cast<const uint4 *>(origin_ + int64_t(first) * Size);
+        uint4 loaded[VECTORS_IN_FLIGHT];
+#pragma unroll
+        for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
+            loaded[k] = load(address + k * WARP);
+        // Counting down keeps the loop to few registers.
+        int32_t left = int32_t(plain_end() - patches_.trip - start_);
+        for (; left >= 0; first += int32_t(share_.step * N)) {
+            left -= int32_t(share_.step);
+            address += share_.step;
+#pragma unroll
+            for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {
+                visit(Vector{loaded[k], WHOLE, 0, first + k * WARP * N}, true, k == 0);
+                if (left >= 0)
+                    loaded[k] = load(address + k * WARP);
+            }
+        }
+        start_ = plain_end() - patches_.trip - uint32_t(left);
+    }
+
+    template <class Visit>
+    __device__ void take_other_trip(Visit &visit) {
+        Vector vectors[VECTORS_IN_FLIGHT];
+#pragma unroll
+        for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
+            load_any(start_ + first_place(VECTORS_IN_FLIGHT) + k * WARP, vectors[k]);
+        start_ += share_.step;
+        // One copy of the visit keeps kernels small, and registers cannot be indexed.
+#pragma unroll 1
+        for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {
+            visit(vectors[0], false, k == 0);
+#pragma unroll
+            for (int later = 1; later < VECTORS_IN_FLIGHT; later++)
+                vectors[later - 1] = vectors[later];
+        }
+    }
+
+    __device__ void load_any(uint32_t place, Vector &vector) const {
+        uint32_t column;
+        const bool inside = patches_.locate(share_.patch, place, vector.row, column);
+        const char *row = origin_ + vector.row * rows_.operand.strides[patches_.tiling.outer_dims];
+        vector.first = first_element(row, column);
+        const int past_end = min(max(vector.first + N - rows_.length, 0), N);
+        vector.valid = inside ? WHOLE >> past_end & WHOLE << max(-vector.first, 0) : 0;
+        const char *address = row + int64_t(vector.first) * Size;
+        vector.bits = {};
+        if (vector.valid == WHOLE)
+            vector.bits = load(reinterpret_cast<const uint4 *>(address));
+        else if (vector.valid)
+            vector.bits = load_ragged<Size>(address, vector.valid);
+    }
+
+    const Patches &patches_;
+    const VectorRows &rows_;
+    const Share &share_;
+    uint32_t start_; // of the next trip
+    const char *origin_;
+};
+
 // Calls visit(vector, plain, leads). `plain` means that every vector of this trip is whole and in
-// the patch's first row, and `leads` that this is the trip's first. With `ReadOnce`, the data is
-// the first to leave the caches.
+// the patch's first row, and `leads` that this is the trip's first.
 template <int Size, bool ReadOnce = true, class Visit>
 __device__ void walk_vectors(const Patches &patches, const VectorRows &rows, const Share &share,
                              Visit visit) {
-    const bty_patch &patch = share.patch;
-    const auto load = [](const uint4 *address) {
-        return ReadOnce ? __ldcs(address) : __ldcg(address);
-    };
-    constexpr int N = 16 / Size;
-    constexpr uint32_t WHOLE = (1U << N) - 1;
-    const char *origin = bty_patch_row(&patches.tiling, &patch, &rows.operand);
-    const int64_t row_stride = rows.operand.strides[patches.tiling.outer_dims];
-    const uint32_t places = patches.places(patch);
-    const uint32_t trip = patches.trip;
-    const uint32_t mine = first_place(VECTORS_IN_FLIGHT);
-    const auto first_element = [&](const char *row, uint32_t column) {
-        return int32_t((uint32_t(patch.column) + column) * N -
-                       uint32_t(uintptr_t(row)) % 16 / Size);
-    };
-
-    for (uint32_t start = share.start; start < places; start += share.step) {
-        const int32_t trip_first = first_element(origin, start);
-        const bool plain = start + trip <= patch.columns && trip_first >= 0 &&
-                           trip_first + int32_t(trip) * N <= rows.length;
-        Vector vectors[VECTORS_IN_FLIGHT];
-        if (plain) {
-            const uint4 *address =
-                reinterpret_cast<const uint4 *>(origin + int64_t(trip_first) * Size) + mine;
-#pragma unroll
-            for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
-                vectors[k] = {load(address + k * WARP), WHOLE, 0,
-                              trip_first + int32_t(mine + k * WARP) * N};
-        } else {
-#pragma unroll
-            for (int k = 0; k < VECTORS_IN_FLIGHT; k++) {
-                Vector &vector = vectors[k];
-                uint32_t column;
-                const bool inside =
-                    patches.locate(patch, start + mine + k * WARP, vector.row, column);
-                const char *row = origin + vector.row * row_stride;
-                vector.first = first_element(row, column);
-                const int past_end = min(max(vector.first + N - rows.length, 0), N);
-                vector.valid = inside ? WHOLE >> past_end & WHOLE << max(-vector.first, 0) : 0;
-                const char *address = row + int64_t(vector.first) * Size;
-                vector.bits = {};
-                if (vector.valid == WHOLE)
-                    vector.bits = load(reinterpret_cast<const uint4 *>(address));
-                else if (vector.valid)
-                    vector.bits = load_ragged<Size>(address, vector.valid);
-            }
-        }
-#pragma unroll
-        for (int k = 0; k < VECTORS_IN_FLIGHT; k++)
-            visit(vectors[k], plain, k == 0);
-    }
+    VectorWalk<Size, ReadOnce>(patches, rows, share).run(visit);
 }
 
 } // namespace bty

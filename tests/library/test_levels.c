@@ -88,14 +88,15 @@ static bty_status map(fixture *f, bool stretch, const bty_array *image,
 static void random_stacks(fixture *f) {
     for (int round = 0; round < rounds(80); round++) {
         const bty_type type = (bty_type)(BTY_U8 + round % 4);
-        const int64_t shape[] = {1 + random_below(f, 3), random_length(f, 60000),
-                                 1 + random_below(f, 2) * random_below(f, 5)};
+        const bool spectral = round % 20 == 4; /* its tables do not fit a GPU's shared memory */
+        const int64_t shape[] = {1 + random_below(f, 3), random_length(f, spectral ? 300 : 60000),
+                                 spectral ? 600 : 1 + random_below(f, 2) * random_below(f, 5)};
         const bty_array host = new_strided(f, type, 3, shape, false);
         scatter(f, &host, round % 11 ? DIST_NORMAL : DIST_CONSTANT, round % 2 ? -50 : 9,
                 type <= BTY_I8 ? 120 : 30000);
         const bool stretch = random_below(f, 2);
-        const bty_levels_options options = {sizeof options,
-                                            .slice_dims = (uint32_t)random_below(f, 8) & 5};
+        const bty_levels_options options = {
+            sizeof options, .slice_dims = spectral ? 4 : (uint32_t)random_below(f, 8) & 5};
         const bty_array wanted = map_plainly(f, &host, options.slice_dims, stretch);
         const bool in_place = round % 3 == 0;
         const bty_array out = on_target(f, dense_copy(f, &host));

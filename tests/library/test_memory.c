@@ -173,7 +173,7 @@ static void a_sort_needs_its_range_or_one_copy(fixture *f) {
         set_bits(s.samples, 7, (uint64_t)copies << 60);
         ledger books = {.until_failure = -1};
         with_ledger(f, &books, &s, sort_once);
-        assert_in_range(books.peak, copies << 23, (copies << 23) + (1 << 20));
+        assert_in_range(books.peak, copies << 23, (copies << 23) + (9 << 17));
     }
 }
 

@@ -41,6 +41,27 @@ static void sixteen_bits_of_bins(fixture *f) {
     check_distributions(f, BTY_I32, 65536, 2500001);
 }
 
+/* A GPU has a kernel with packed counters for each type, for two axes, and for anything else. */
+static void sixteen_bits_of_bins_for_each_kernel(fixture *f) {
+    const bty_type types[] = {BTY_U16, BTY_I16, BTY_F16, BTY_BF16, BTY_I64, BTY_F32, BTY_F64};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        scenario s = one_axis(bty_even_axis(65536, -9, 3e4), new_vector(f, types[i], 2500001));
+        scatter(f, &s.samples[0], DIST_NORMAL, -99, 31000);
+        check_scenario(f, &s);
+        if (types[i] == BTY_F32) {
+            s.mask = new_vector(f, BTY_U8, 2500001);
+            scatter(f, &s.mask, DIST_UNIFORM, 0, 2);
+            check_scenario(f, &s);
+        } else if (types[i] == BTY_F64) {
+            s.axes[0].bins = 256;
+            s.axes[s.axis_count] = bty_even_axis(256, 14000, 14100);
+            s.samples[s.axis_count++] = s.samples[0];
+            check_scenario(f, &s);
+        }
+        release_held(f);
+    }
+}
+
 static void millions_of_bins(fixture *f) {
     check_distributions(f, BTY_I32, 200000, 2200001);
     check_size(f, BTY_I32, 5000000, 2200001, DIST_ZIPF);
@@ -84,6 +105,46 @@ static void narrow_counters_carry(fixture *f) {
         const int64_t *counts = read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins);
         for (int i = 0; i < 7; i++)
             assert_int_equal(counts[cycle[i]], (length + 6 - i) / 7);
+    }
+}
+
+typedef enum mixture { SPREAD_OUT, ONE_BUSY, TWO_BUSY, LONG_RUNS, MIXTURES } mixture;
+
+static uint64_t mixed_pattern(fixture *f, mixture kind, int64_t index) {
+    const int64_t draw = random_below(f, 100);
+    switch (kind) {
+    case ONE_BUSY: return draw < 70 ? 0xb001 : draw < 74 ? 0x3001 : random_u64(f);
+    case TWO_BUSY: return draw < 45 ? 0xffff : draw < 90 ? 0 : random_u64(f);
+    case LONG_RUNS: return (uint64_t)(index / 9000 * 4099);
+    default: return random_u64(f);
+    }
+}
+
+/* A GPU counts so many 16-bit samples by their patterns, in a way that follows their skew. Blocks
+ * of one warp take enough each for every counter to carry. The samples are copies of a tile. */
+static void many_16_bit_samples(fixture *f) {
+    enum { TILE = 300007 };
+    const int64_t copies = is_quick() ? 60 : 900;
+    for (int round = 0; round < (is_quick() ? 1 : 2) * MIXTURES; round++) {
+        const bty_type type = round % 3 ? BTY_U16 : BTY_F16;
+        const bty_axis axis =
+            type == BTY_U16 ? bty_integer_axis(65536, 0, 1) : bty_even_axis(200, -1, 1);
+        const bty_array all = new_vector(f, type, copies * TILE);
+        const scenario tile = one_axis(axis, bty_vector(all.data, type, BTY_HOST, TILE));
+        for (int64_t i = 0; i < TILE; i++)
+            set_bits(&all, i, mixed_pattern(f, (mixture)(round % MIXTURES), i));
+        for (int64_t copy = 1; copy < copies; copy++)
+            memcpy(address_of(&all, copy * TILE), all.data, TILE * sizeof(uint16_t));
+        assert_ok(f, bty_context_tune(f->context, "count-block", round < MIXTURES ? "0" : "32"));
+        const scenario whole = one_axis(axis, all);
+        bty_histogram *histograms[] = {check_scenario(f, &tile), histogram_for(f, &whole)};
+        assert_ok(f, fill_scenario(f, &whole, histograms[1]));
+        const int64_t *counts[2];
+        for (int i = 0; i < 2; i++)
+            counts[i] = read_back(f, histograms[i], BTY_COUNTS, 0, BTY_I64, axis.bins);
+        for (int64_t bin = 0; bin < axis.bins; bin++)
+            assert_int_equal(counts[1][bin], copies * counts[0][bin]);
+        release_held(f);
     }
 }
 
@@ -138,9 +199,11 @@ int main(int argc, char **argv) {
         TEST(about_256_bins, EVERYWHERE),
         TEST(thousands_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins, EVERYWHERE),
+        TEST(sixteen_bits_of_bins_for_each_kernel, GPU),
         TEST(millions_of_bins, EVERYWHERE),
         TEST(huge_table_with_changing_data, CPUS),
         TEST(narrow_counters_carry, EVERYWHERE),
+        TEST(many_16_bit_samples, GPU),
         TEST(large_joint_histograms, EVERYWHERE),
         TEST(contiguous_pairs, ONCE | GPU | SMALL_GPUS),
         TEST(strategies_refuse_what_cannot_fit, STRATEGIES),

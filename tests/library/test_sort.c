@@ -127,11 +127,14 @@ static void every_size_of_key_and_value(fixture *f) {
     int64_t *order = guarded(f, DISTINCT * (size_t)repeats * sizeof *order, true);
     for (int64_t i = 0; i < DISTINCT * repeats; i++)
         order[i] = i % repeats * DISTINCT + DISTINCT - 1 - i / repeats;
-    for (bty_type type = is_quick() ? BTY_U32 : BTY_U8; type <= (is_quick() ? BTY_U32 : BTY_U64);
-         type += 2) {
+    const bty_type types[] = {BTY_U8, BTY_F16, BTY_U32, BTY_U64};
+    for (size_t size = 0; size < COUNT_OF(types); size++) {
+        const bty_type type = types[size];
+        /* The top byte alone takes one pass. */
+        const uint64_t digits = is_quick() ? UINT64_C(1) << ((8 << size) - 8) : UINT64_MAX / 255;
         const bty_array keys = new_vector(f, type, DISTINCT * repeats);
         for (int64_t i = 0; i < keys.shape[0]; i++)
-            set_bits(&keys, i, (uint64_t)(DISTINCT - 1 - i % DISTINCT) * (UINT64_MAX / 255));
+            set_bits(&keys, i, (uint64_t)(DISTINCT - 1 - i % DISTINCT) * digits);
         check_keys_alone(f, &keys, order, NULL);
         check_argsort(f, &keys, order, NULL);
         check_pairs(f, &keys, order, BTY_F64, (bty_sort_options){.size = sizeof(bty_sort_options)});

@@ -56,6 +56,18 @@ __device__ inline void set_words(uint32_t *words, uint32_t count, uint32_t value
         words[i] = value;
 }
 
+// Adds up and zeroes the copies of a counter, which lie side by side and number a power of two.
+__device__ inline uint32_t take_copies(uint32_t *words, uint32_t place, uint32_t copies) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < copies; i++) {
+        uint32_t &copy =
+            words[place * copies + ((i + threadIdx.x) & (copies - 1))]; // a bank a lane
+        count += copy;
+        copy = 0;
+    }
+    return count;
+}
+
 __device__ inline void add_to(uint64_t *total, uint64_t amount) {
     atomicAdd(reinterpret_cast<unsigned long long *>(total), amount);
 }

@@ -1,9 +1,9 @@
-// Counts 16-bit patterns, and applies the rule when flushing. All 65,536 counters do not fit in one
-// block's shared memory, so two blocks see every sample and each counts the patterns on its side.
+// Counts 16-bit patterns by increments, which skew cannot slow. 65,536 whole words do not fit in
+// one block's shared memory, so two blocks see every sample and each counts the patterns on its
+// side.
 #pragma once
 
-#include "cuda/counters/common.cuh"
-#include "cuda/slots.cuh"
+#include "cuda/counters/patterns.cuh"
 
 namespace bty {
 
@@ -18,10 +18,8 @@ class HalvesCounter {
   public:
     static constexpr int SHARED_BYTES = 4 * (STRETCH / 2 + 1);
 
-    __device__ HalvesCounter(const Counting &counting, const bty_rule &rule, bty_type type,
-                             uint32_t side)
-        : counting_(counting), rule_(rule), type_(type), side_(side * THEIRS),
-          array_(shared_words(0), 1) {
+    __device__ HalvesCounter(const VectorPlan &plan, uint32_t side)
+        : plan_(plan), side_(side * THEIRS), array_(shared_words(0), 1) {
         set_words(shared_words(0), SHARED_BYTES / 4, 0);
     }
 
@@ -42,26 +40,14 @@ class HalvesCounter {
     }
 
     __device__ void flush() {
-        __syncthreads();
-        for (uint32_t pattern = threadIdx.x; pattern < 1 << 16; pattern += blockDim.x) {
+        flush_patterns(plan_, first_slice, [&](uint32_t pattern) {
             const uint32_t shuffled = shuffle(pattern << 16);
-            uint32_t count = 0;
-            if (shuffled < THEIRS) {
-                count = shared_words(0)[word_of(shuffled)];
-                shared_words(0)[word_of(shuffled)] = 0;
-            }
-            if (!__any_sync(ALL_LANES, count))
-                continue;
-            // Where neighbouring patterns all share a bin, one atomic does for them.
-            const uint32_t slot = slot_of(pattern);
-            if (__all_sync(ALL_LANES, slot == __shfl_sync(ALL_LANES, slot, 0))) {
-                count = __reduce_add_sync(ALL_LANES, count);
-                count = threadIdx.x % WARP ? 0 : count;
-            }
-            if (count)
-                add_to(counting_.tally.counts + first_slice * counting_.cells + slot, count);
-        }
-        __syncthreads();
+            if (shuffled >= THEIRS)
+                return 0U;
+            const uint32_t count = shared_words(0)[word_of(shuffled)];
+            shared_words(0)[word_of(shuffled)] = 0;
+            return count;
+        });
     }
 
     int64_t first_slice;
@@ -75,15 +61,7 @@ class HalvesCounter {
         return __umulhi(min(shuffled, THEIRS), STRETCH);
     }
 
-    __device__ uint32_t slot_of(uint32_t pattern) const {
-        const uint32_t bits = bty_widen(type_, pattern);
-        return bty_is_float(type_) ? F32::slot_of(&rule_, rule_.lookup, bty_f32_from_bits(bits))
-                                   : I32::slot_of(&rule_, rule_.lookup, int32_t(bits));
-    }
-
-    const Counting &counting_;
-    const bty_rule &rule_;
-    bty_type type_;
+    const VectorPlan &plan_;
     uint32_t side_;
     SharedArray array_;
 };

@@ -32,17 +32,9 @@ class SharedCounter {
 
     __device__ void flush() {
         __syncthreads();
-        for (uint32_t row = threadIdx.x; row < counting_.discard; row += blockDim.x) {
-            uint32_t *copies = words_ + place(row) * copies_;
-            uint32_t count = 0;
-            for (uint32_t i = 0; i < copies_; i++) {
-                const uint32_t copy = (i + threadIdx.x) & (copies_ - 1); // a bank per lane
-                count += copies[copy];
-                copies[copy] = 0;
-            }
-            if (count)
+        for (uint32_t row = threadIdx.x; row < counting_.discard; row += blockDim.x)
+            if (const uint32_t count = take_copies(words_, place(row), copies_))
                 add_to(counting_.tally.counts + cell(row), count);
-        }
         __syncthreads();
     }
 
