@@ -27,6 +27,16 @@ typedef union bty_value {
     double f64;
 } bty_value;
 
+/* Stands in for a table that would be huge, where thresholds are evenly spaced but too close for
+ * EVEN's narrow arithmetic. (x - first) * slope + lag is the number of thresholds after the first
+ * that x reaches, or else has a fraction of at most `doubt` and is one more. The rule's table then
+ * has a single cell, which is doubtful, and this follows it. */
+typedef struct bty_line {
+    double slope, lag, doubt;
+} bty_line;
+
+enum { BTY_LINE_OFFSET = 16 };
+
 typedef struct bty_rule {
     bty_rule_kind kind;
     uint32_t bins;

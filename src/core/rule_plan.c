@@ -10,6 +10,9 @@
  * cells, or this many per threshold if that is more. Both keep 1,000 bins within 64 KiB. */
 enum { TABLE_CELLS = 8192, TABLE_CELLS_PER_THRESHOLD = 8 };
 
+/* A larger table misses the caches so often that a line, found sample by sample, is quicker. */
+enum { MOST_CELLS_BEFORE_LINE = 1 << 21 };
+
 typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
 
 #if BTY_FLOAT_CLASS
@@ -135,7 +138,9 @@ static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_rule
     /* Clamping to sure places in the outer bins keeps samples at the ends out of doubt. */
     const int64_t sure = (doubt + one) / 2 - lag;
     const real_t least = (real_t)sure;
-    const real_t most = (real_t)((steps - 1) * one + sure);
+    real_t most = (real_t)((steps - 1) * one + sure);
+    if ((int64_t)most + lag >= steps * one) /* it was rounded up, out of the last bin */
+        most = (real_t)((steps - 1) * one + doubt - lag);
     const int64_t last_fraction = (int64_t)most + lag - (steps - 1) * one;
     const int64_t first_fraction = (int64_t)least + lag;
     rule->kind = BTY_RULE_EVEN;
@@ -220,8 +225,37 @@ static uint64_t choose_floor(const sample_t *thresholds, uint32_t count) {
     return bits;
 }
 
+/* As plan_even(), in doubles. The margin covers the rounding of the sums with the lag. */
+static bool plan_line(const bty_axis *axis, const bty_rule *rule, bty_line *line) {
+    const double margin = 0x1p-18;
+    const sample_t *thresholds = rule->lookup;
+    const uint32_t steps = rule->count - 1;
+    const double slope = steps / bty_axis_distance(axis, rule->base, rule->base + steps);
+    const bty_line bare = {slope, 0, 0};
+    double lag = -INFINITY;
+    double lead = -INFINITY;
+    for (uint32_t i = 1; i < steps; i++) {
+        const double short_by = i - line_position(&bare, thresholds[0], thresholds[i]);
+        const double over_by =
+            line_position(&bare, thresholds[0], previous_sample(thresholds[i])) - i;
+        lag = short_by > lag ? short_by : lag;
+        lead = over_by > lead ? over_by : lead;
+    }
+    *line = (bty_line){slope, lag + margin, lag + lead + 2 * margin};
+    const double length = line_position(&bare, thresholds[0], thresholds[steps]);
+    return length < 0x1p31 && fabs(lag) < 0x1p30 && line->doubt < 0.5;
+}
+
+static void write_line(const bty_line *line, bty_rule *rule, entry_t *table) {
+    memset(&rule->as, 0, sizeof rule->as);
+    memset(table, 0, BTY_LINE_OFFSET);
+    table[0] = ~(entry_t)(rule->base + rule->count + 1);
+    memcpy((char *)table + BTY_LINE_OFFSET, line, sizeof *line);
+}
+
 /* Replaces a lookup that holds only the thresholds by one with the table too. */
-static bty_status plan_table(bty_context *context, const bty_allocator *allocator, bty_rule *rule) {
+static bty_status plan_table(bty_context *context, const bty_allocator *allocator,
+                             const bty_axis *axis, bty_rule *rule) {
     const sample_t *thresholds = rule->lookup;
     rule->kind = BTY_RULE_TABLE;
     memset(&rule->as, 0, sizeof rule->as);
@@ -230,14 +264,21 @@ static bty_status plan_table(bty_context *context, const bty_allocator *allocato
     else
         rule->first = value_of_sample(previous_sample(thresholds[0]));
     const size_t cells = rule->count ? shape_table(thresholds, rule) : 1;
+    bty_line line;
+    const bool has_line = cells > MOST_CELLS_BEFORE_LINE && plan_line(axis, rule, &line);
+    const size_t bytes = has_line ? BTY_LINE_OFFSET + sizeof line : cells * sizeof(entry_t);
 
     rule->table_offset = rule->lookup_bytes;
-    rule->lookup_bytes += (size_t)bty_round_up((int64_t)(cells * sizeof(entry_t)), 16);
+    rule->lookup_bytes += (size_t)bty_round_up((int64_t)bytes, 16);
     char *lookup = bty_allocate(context, allocator, rule->lookup_bytes, "a table of edges");
     if (lookup) {
+        entry_t *table = (entry_t *)(lookup + rule->table_offset);
         memset(lookup + rule->lookup_bytes - 16, 0, 16);
         memcpy(lookup, thresholds, rule->table_offset);
-        write_table(thresholds, rule, (entry_t *)(lookup + rule->table_offset), cells);
+        if (has_line)
+            write_line(&line, rule, table);
+        else
+            write_table(thresholds, rule, table, cells);
     }
     bty_release(allocator, (void *)thresholds, rule->table_offset);
     rule->lookup = lookup;
@@ -264,8 +305,7 @@ bty_status BTY_JOIN(bty_rule_plan, BTY_CLASS_NAME)(bty_context *context,
         return BTY_OK;
     }
 
-    /* Never empty, and in units of 16 bytes for the GPU's copy. */
-    rule->lookup_bytes = (rule->count * sizeof(sample_t) / 16 + 1) * 16;
+    rule->lookup_bytes = threshold_bytes(rule->count);
     sample_t *thresholds = bty_allocate(context, allocator, rule->lookup_bytes, "thresholds");
     if (!thresholds)
         return BTY_ERROR_MEMORY;
@@ -273,5 +313,5 @@ bty_status BTY_JOIN(bty_rule_plan, BTY_CLASS_NAME)(bty_context *context,
     for (uint32_t i = 0; i < rule->count; i++)
         thresholds[i] = threshold(rule, axis, i);
     rule->lookup = thresholds;
-    return plan_even(axis, thresholds, rule) ? BTY_OK : plan_table(context, allocator, rule);
+    return plan_even(axis, thresholds, rule) ? BTY_OK : plan_table(context, allocator, axis, rule);
 }

@@ -215,9 +215,31 @@ BTY_INLINE uint32_t guess_slot(bty_rule_kind kind, const bty_rule *rule, const v
     return kind == BTY_RULE_TABLE ? table_slot(rule, lookup, x) : periodic_slot(rule, x);
 }
 
-/* The number of thresholds that x reaches, given that it reaches the first `reached`. */
+/* Never empty, and in units of 16 bytes for the GPU's copy. */
+BTY_INLINE size_t threshold_bytes(uint32_t count) {
+    return (count * sizeof(sample_t) / 16 + 1) * 16;
+}
+
+BTY_INLINE double line_position(const bty_line *line, sample_t first, sample_t x) {
+    return ((double)x - (double)first) * line->slope + line->lag;
+}
+
+BTY_INLINE uint32_t reached_on_line(const sample_t *thresholds, uint32_t count, sample_t x) {
+    if (x < thresholds[0] || x >= thresholds[count - 1])
+        return x < thresholds[0] ? 0 : count;
+    const char *table = (const char *)thresholds + threshold_bytes(count);
+    const bty_line *line = (const bty_line *)(table + BTY_LINE_OFFSET);
+    const double position = line_position(line, thresholds[0], x);
+    const uint32_t last = (uint32_t)bty_min(bty_max((int64_t)position, 0), count - 2);
+    return last + (position - last > line->doubt || x >= thresholds[last]);
+}
+
+/* The number of thresholds that x reaches, given that it reaches the first `reached`. More than
+ * there are means that the rule has a line. */
 BTY_OUTLINE uint32_t search_thresholds(const sample_t *thresholds, uint32_t count, uint32_t reached,
                                        sample_t x) {
+    if (reached > count)
+        return reached_on_line(thresholds, count, x);
     uint32_t step = 1;
     for (; reached + step <= count && x >= thresholds[reached + step - 1]; step *= 2)
         reached += step;

@@ -148,6 +148,14 @@ static void many_real_bins(fixture *f) {
     }
 }
 
+/* Too narrow for 32-bit arithmetic to find. Of the second axis, some hold no f32 at all. */
+static void bins_a_few_samples_wide(fixture *f) {
+    const int64_t bins = shortened(2500001);
+    check_around_edges(f, bty_even_axis(bins, -0.3, 0.7), BTY_F32);
+    check_around_edges(f, bty_even_axis(bins, 0.9, 1.1), BTY_F32);
+    check_around_edges(f, bty_even_axis(bins, -2.2e9, 2e9), BTY_I32);
+}
+
 /* Often enough that the CPU counts bit patterns and folds them. */
 static void every_16_bit_pattern(fixture *f) {
     const bty_type types[] = {BTY_U16, BTY_I16, BTY_F16, BTY_BF16};
@@ -171,6 +179,7 @@ int main(int argc, char **argv) {
         TEST(explicit_edges, CPUS | GPU | STRATEGIES),
         TEST(random_edges, CPUS | GPU),
         TEST(many_real_bins, EVERYWHERE),
+        TEST(bins_a_few_samples_wide, ONCE | GPU),
         TEST(every_16_bit_pattern, EVERYWHERE),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);
