@@ -3,15 +3,18 @@
 
 #include <inttypes.h>
 
-static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job) {
-    bty_expand_job expand = {.bins = (int64_t)(job->keys.most - job->keys.least) + 1,
+/* `ends` is null unless the counts' running totals are known. */
+static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job, const uint64_t *ends) {
+    bty_expand_job expand = {.ends = ends,
+                             .bins = (int64_t)(job->keys.most - job->keys.least) + 1,
                              .first = bty_element_of(&job->order, job->keys.least),
                              .step = job->order.flip & 1 ? UINT64_MAX : 1,
                              .length = job->length,
                              .size = bty_size_of(job->order.type),
                              .out = job->to.keys,
                              .if_short = BTY_FAULT_KEY};
-    BTY_TRY(bty_count_keys(work, job, &expand.ends));
+    if (!ends)
+        BTY_TRY(bty_count_keys(work, job, &expand.ends));
     bty_begin_stage(work, "fill");
     return work->backend->expand(work->context, &expand);
 }
@@ -19,15 +22,12 @@ static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job) {
 static bty_status put_in_order(bty_work *work, bty_sort_job *job) {
     if (!bty_counting_pays(work, job))
         return bty_radix_sort(work, job);
-    /* A CPU copies equal keys sooner than it counts them. */
+    /* A CPU writes equal keys sooner than it counts them. */
     if (work->processor != BTY_HOST || job->promised || job->keys.least != job->keys.most)
-        return sort_by_counting(work, job);
-    const int size = bty_size_of(job->order.type);
-    const bty_sequence keys = {job->from.keys, size, 1, job->length, {job->length}, {size}};
-    bty_begin_stage(work, "fill");
+        return sort_by_counting(work, job, NULL);
     return job->from.keys == job->to.keys
                ? BTY_OK
-               : work->backend->gather(work->context, &keys, job->to.keys);
+               : sort_by_counting(work, job, &(uint64_t){(uint64_t)job->length});
 }
 
 /* An input that has to be copied goes where its output will be, and is sorted in place there. */
