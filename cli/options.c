@@ -65,13 +65,28 @@ static const struct option_form {
     VALUE("--fill-block", fill_block),
 };
 
+/* The library's words for two options that are named as other tools name them. */
+static const struct {
+    const char *word, *name;
+} synonyms[] = {{"--weights", "--weight"}, {"--descending", "--reverse"}};
+
+static bool is_spelt(const char *argument, size_t length, const char *word) {
+    return strlen(word) == length && strncmp(argument, word, length) == 0;
+}
+
+static bool names_option(const char *argument, size_t length, const char *name) {
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (is_spelt(argument, length, synonyms[i].word))
+            return strcmp(name, synonyms[i].name) == 0;
+    return is_spelt(argument, length, name);
+}
+
 static const struct option_form *find_form(const char *command, const char *accepted,
                                            const char *argument, size_t length) {
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         char spaced[32];
         snprintf(spaced, sizeof spaced, " %s ", forms[i].name);
-        if (strlen(forms[i].name) == length && strncmp(argument, forms[i].name, length) == 0 &&
-            strstr(accepted, spaced))
+        if (names_option(argument, length, forms[i].name) && strstr(accepted, spaced))
             return &forms[i];
     }
     misuse("%s has no option %.*s; see 'bintally %s --help'", command, (int)length, argument,

@@ -69,7 +69,7 @@ const command sort_command = {
     "With -c on a table, whole rows are sorted, and their text is unchanged.\n"
     "\n"
     "  --argsort         write each value's position, from 0, in its place\n"
-    "  --reverse         greatest first; equal values still keep their order\n"
+    "  --reverse         greatest first; equal values still keep their order (or --descending)\n"
     "  -o OUT            write to a .txt, .npy or .raw file, or a table's rows to a .csv\n"
     "  --format F        txt, npy or raw, whatever the name\n" INPUT_HELP "\n"
     "examples:\n"

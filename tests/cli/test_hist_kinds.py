@@ -97,7 +97,7 @@ def test_a_joint_table_names_its_axes(tool):
 def test_sums_are_those_of_fsum(tool, rng, device):
     keys = rng.integers(0, 5, 100000)
     weights = rng.normal(size=keys.size) * 10.0 ** rng.integers(-150, 150, keys.size)
-    files = [tool.write("keys.npy", keys), "--weight", tool.write("weights.npy", weights)]
+    files = [tool.write("keys.npy", keys), "--weights", tool.write("weights.npy", weights)]
     result = tool("hist", *files, *device)
     groups = [weights[keys == key] for key in range(5)]
     assert result.floats("sumw") == [math.fsum(group) for group in groups]

@@ -26,7 +26,7 @@ def test_sort(tool, rng, code):
 def test_sort_text(tool, device):
     text = "time\n3\nNA\n-1.5\n\n2\n"
     assert tool("sort", *device, stdin=text).out == "-1.5\n2\n3\nnan\n"
-    assert tool("sort", "--argsort", "--reverse", *device, stdin=text).out == "1\n0\n3\n2\n"
+    assert tool("sort", "--argsort", "--descending", *device, stdin=text).out == "1\n0\n3\n2\n"
     assert tool("sort", *device, stdin=f"{LARGE}\n7\n").out == f"7\n{LARGE}\n"
     assert tool("sort", *device).out == ""
 
