@@ -15,6 +15,10 @@ bty_status bty_survey_keys(bty_work *work, bty_sort_job *job) {
         job->keys = (bty_survey){job->order.flip & ~UINT64_C(1), job->order.flip | 1, 1};
     if (size == 1 || (size == 2 && job->length >= KEYS_FOR_ALL_HALVES && job->value_size == 0))
         return BTY_OK;
+    /* These are never counted, and the CPU often sorts them without needing their range. */
+    job->unsurveyed = work->processor == BTY_HOST && (job->value_size > 0 || bty_is_float(type));
+    if (job->unsurveyed)
+        return BTY_OK;
     bty_begin_stage(work, "range");
     return work->backend->survey(work->context, &job->order, job->from.keys, job->length,
                                  &job->keys);

@@ -39,7 +39,8 @@ typedef struct bty_sort_job {
     bool indices;   /* from.values is null and stands for 0, 1, 2 ...; to.keys is only scratch */
     bty_pairs from, to, spare;
     bty_survey keys;
-    bool promised; /* the survey is the caller's word: check it before anything is overwritten */
+    bool unsurveyed; /* the survey is only that of the type; on the CPU alone */
+    bool promised;   /* the survey is the caller's word: check it before anything is overwritten */
 } bty_sort_job;
 
 /* Bin i stands for the key first + i * step, at the positions from ends[i - 1] up to ends[i]. */

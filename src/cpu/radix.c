@@ -25,8 +25,13 @@ static void copy_share(void *shared, bty_share share) {
 
 /* Returns false unless the part is already in order. */
 static bool keep_order(const bty_sorter *sorter, const bty_part *part, int shares) {
-    if (sorter->for_keys->count_ordered(&sorter->order, part->from.keys, part->length) <
-        part->length)
+    const char *keys = part->from.keys;
+    const size_t size = (size_t)sorter->key_size;
+    /* Comparing bits is quicker than making floats into keys. */
+    const bool constant =
+        !sorter->order.plain && memcmp(keys, keys + size, (size_t)(part->length - 1) * size) == 0;
+    if (!constant &&
+        sorter->for_keys->count_ordered(&sorter->order, keys, part->length) < part->length)
         return false;
     bty_run_shares(shares, part->length, copy_share, &(copying){sorter, part->from, part->to});
     return true;
@@ -136,9 +141,9 @@ static void take_tasks(void *shared, int worker) {
 }
 
 /* All threads split the part. Then they take tasks of a few buckets each, and together split again
- * any bucket that is longer than a task. */
+ * any bucket that is longer than a task. `known` is null unless the part has been surveyed. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
-                          bty_survey keys, int64_t *places) {
+                          const bty_survey *known, int64_t *places) {
     const bool halves = bty_can_halve(sorter, part->length);
     const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
                            ? 1
@@ -149,6 +154,9 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
         bty_sort_halves(sorter, part);
         return;
     }
+    bty_survey keys = known ? *known : (bty_survey){0};
+    if (!known)
+        (void)bty_cpu_survey(context, &sorter->order, part->from.keys, part->length, &keys);
     if (shares == 1) {
         sort_surveyed(sorter, part, keys);
         return;
@@ -160,10 +168,8 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     bty_run_workers(shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
-        if (inner.length > whole.task_length) {
-            (void)bty_cpu_survey(context, &sorter->order, inner.from.keys, inner.length, &keys);
-            sort_together(context, sorter, &inner, keys, places);
-        }
+        if (inner.length > whole.task_length)
+            sort_together(context, sorter, &inner, NULL, places);
     }
 }
 
@@ -187,7 +193,7 @@ bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
                                key_size,
                                job->value_size,
                                !job->indices};
-    sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length}, keys,
-                  places);
+    sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
+                  job->unsurveyed ? NULL : &keys, places);
     return BTY_OK;
 }

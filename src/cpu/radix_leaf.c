@@ -11,13 +11,30 @@ static void permute(const bty_key_kernels *kernels, int size, const uint32_t *wo
     kernels->permute(words, mask, count, from && from != to ? from : spare, to);
 }
 
-/* Null elements are absent values. */
-static void swap_two(char *elements, int size) {
-    if (!elements)
-        return;
-    const uint64_t first = bty_load_bits(elements, size);
-    bty_store_bits(elements, size, bty_load_bits(elements + size, size));
-    bty_store_bits(elements + size, size, first);
+/* Moves element i to place ranks[i]. Null elements are absent values. */
+static void rank_few(char *elements, int size, const int *ranks, int64_t count) {
+    uint64_t bits[BTY_MOST_RANKED_KEYS];
+    for (int64_t i = 0; elements && i < count; i++)
+        bits[i] = bty_load_bits(elements + i * size, size);
+    for (int64_t i = 0; elements && i < count; i++)
+        bty_store_bits(elements + (ptrdiff_t)ranks[i] * size, size, bits[i]);
+}
+
+/* Compares every pair of keys, which takes no branch on them. */
+static void sort_few(const bty_sorter *sorter, bty_pairs run, int64_t count) {
+    const int size = sorter->key_size;
+    uint64_t keys[BTY_MOST_RANKED_KEYS];
+    int ranks[BTY_MOST_RANKED_KEYS];
+    for (int64_t i = 0; i < count; i++) {
+        keys[i] = bty_key_of(&sorter->order, bty_load_bits(run.keys + i * size, size));
+        ranks[i] = 0;
+        for (int64_t before = 0; before < i; before++) {
+            ranks[i] += keys[before] <= keys[i];
+            ranks[before] += keys[before] > keys[i];
+        }
+    }
+    rank_few(run.keys, size, ranks, count);
+    rank_few(run.values, sorter->value_size, ranks, count);
 }
 
 /* Sorts again each run of equal top bits that is not yet in order. */
@@ -35,12 +52,10 @@ static void settle_ties(const bty_sorter *sorter, const bty_part *part, const ui
         while (end < part->length && words[end] >> index_bits == top)
             end++;
         const bty_pairs run = bty_pairs_at(sorter, part->to, begin);
-        if (end - begin > 2) {
+        if (end - begin > BTY_MOST_RANKED_KEYS)
             bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin}, false);
-            continue;
-        }
-        swap_two(run.keys, sorter->key_size);
-        swap_two(run.values, sorter->value_size);
+        else
+            sort_few(sorter, run, end - begin);
     }
 }
 

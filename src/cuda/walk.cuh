@@ -93,7 +93,8 @@ struct Patches {
     }
     template <class Visit>
     __device__ void for_each(uint32_t worker, Visit visit) const {
-        for (uint32_t index = first_part(worker); index < first_part(worker + 1); index++)
+        const uint32_t first = first_part(worker);
+        for (uint32_t index = first; index < first + parts_each + (worker < extra_parts); index++)
             visit(share_at(index));
     }
 

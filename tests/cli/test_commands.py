@@ -74,7 +74,7 @@ def test_bench_with_any_launch_and_too_many_bins(tool):
     ("options", "stages"),
     [
         ("--range -500:500 --fill-block 96 --count-block 64", {"range", "count", "scan", "fill"}),
-        ("--dtype f32 --dist normal", {"range", "radix"}),
+        ("--range -2000000000:2000000000 --dist normal", {"range", "radix"}),
     ],
 )
 def test_bench_sort_reports_the_stages_that_ran(tool, device, options, stages):
