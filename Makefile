@@ -10,7 +10,7 @@ build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --p
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
 	$(VENV)/bin/pytest --build=$(1) --ignore=tests/python
 
-.PHONY: all demo test test-slow test-clang test-aarch64 sanitize fuzz lint bench clean
+.PHONY: all demo test test-slow test-clang test-aarch64 sanitize fuzz lint bench report clean
 
 all:
 	$(call build,default,build)
@@ -75,15 +75,19 @@ lint:
 	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" scripts/lint build-lint
 
 # docs/performance.md lists the TABLEs and their ARGS.
-TABLE ?= cpu
+TABLE ?= all
 bench:
 	@scripts/install-packages build test bench
 	@$(MAKE) $(VENV)/installed
 	$(VENV)/bin/pip install --quiet -r bench/requirements.txt
 	$(call build,bench,build-bench)
-	$(if $(filter python%,$(TABLE)),scripts/install-wheel build-bench $(VENV))
-	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard $(TABLE) $(ARGS) > build-bench/$(TABLE).tsv
-	@cat build-bench/$(TABLE).tsv
+	scripts/install-wheel build-bench $(VENV)
+	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard $(TABLE) $(ARGS)
+
+# Rewrites the tables and the chart in docs/.
+RESULTS ?= build-bench/results
+report:
+	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard.report $(RESULTS)
 
 $(VENV)/installed: tests/requirements.txt
 	@echo "Installing the Python packages of $< into $(VENV)"

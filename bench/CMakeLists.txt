@@ -12,9 +12,11 @@ if(BINTALLY_BENCH)
   find_package(Boost 1.74 REQUIRED)
   find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
   find_library(FFTW_LIBRARY fftw3f REQUIRED)
-  add_library(bintally_scoreboard MODULE peers/boost.cpp peers/fftw.c peers/zstd.c)
+  find_package(hwy REQUIRED)
+  add_library(bintally_scoreboard MODULE peers/boost.cpp peers/fftw.c peers/vqsort.cpp
+                                         peers/zstd.c)
   target_link_libraries(bintally_scoreboard PRIVATE bintally_bench Boost::headers ${ZSTD_ARCHIVE}
-                                                    ${FFTW_LIBRARY})
+                                                    ${FFTW_LIBRARY} hwy::hwy_contrib)
   # Exports the whole API, so that Python times the library and its peers on one CUDA runtime.
   target_link_options(bintally_scoreboard PRIVATE
     LINKER:--exclude-libs,libzstd.a:libcudart_static.a

@@ -27,6 +27,9 @@ typedef struct bench_platform {
 /* For BTY_CUDA, a context must have started the GPU. It becomes current, unless `gpu` is -1. */
 const bench_platform *bench_platform_of(bty_space space, int gpu);
 
+/* The quickest way to write much host memory, which must be aligned to 16 bytes. */
+void bench_stream_zeros(void *memory, size_t bytes, int threads);
+
 /* Seconds on a clock that never goes back. */
 double bench_clock(void);
 /* Reorders the numbers. */

@@ -1,6 +1,9 @@
 #include "bench.h"
 
 #include <stdlib.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 static void *allocate(size_t bytes) {
     return calloc(bytes, 1);
@@ -68,6 +71,17 @@ static void read_lines(void *argument) {
 static double read_floor(const void *data, size_t bytes, int threads) {
     reading job = {data, bytes, threads, 0};
     return bench_median(bench_platform_of(BTY_HOST, 0), read_lines, &job, 5);
+}
+
+void bench_stream_zeros(void *memory, size_t bytes, int threads) {
+#pragma omp parallel for num_threads(threads)
+    for (size_t i = 0; i < bytes / 16; i++) {
+#ifdef __SSE2__
+        _mm_stream_si128((__m128i *)memory + i, _mm_setzero_si128());
+#else
+        memset((char *)memory + 16 * i, 0, 16);
+#endif
+    }
 }
 
 #ifdef BENCH_HAS_CUDA

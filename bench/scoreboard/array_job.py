@@ -16,6 +16,7 @@ from .native import Buffer, Machine
 from .rows import Row
 
 QUANTILES = (1, 50, 99)  # per cent
+STREAMED_BYTES = 16 << 20  # smaller outputs are written sooner in the cache
 
 
 class ArrayJob:
@@ -73,12 +74,20 @@ class ArrayJob:
         if operation == "quantiles":
             ranks = [(self.length - 1) * percent // 100 for percent in QUANTILES]
             return [xp.sort(x)[xp.asarray(ranks)]]
-        order = xp.argsort(x, kind="stable")
+        # Keys with their indices below them sort much sooner than a stable argsort runs.
+        order = xp.sort(x.astype(np.int64) << 32 | xp.arange(self.length)) & 0xFFFFFFFF
         return [order] if operation == "argsort" else [x[order], self.wrap(self.values)[order]]
 
     def agrees(self, results: list[Any]) -> bool:
         pairs = zip(results, self.answer, strict=True)
         return all(bool((got[: wanted.size] == wanted).all()) for got, wanted in pairs)
+
+    def _zero(self, output: Buffer) -> None:
+        if self.xp is np and output.bytes >= STREAMED_BYTES:
+            where = native.pointer(output.address), c.c_size_t(output.bytes)
+            self.machine.lib.bench_stream_zeros(*where, self.machine.threads)
+        else:
+            self.wrap(output).view(np.uint8).fill(0)
 
     def floor(self) -> float:
         """The keys are read twice where a first pass must look at them all."""
@@ -86,8 +95,7 @@ class ArrayJob:
         twice = row.operation in ("sort", "argsort", "equalize", "distinct") and not row.given
         reads = 2 if twice or row.operation == "pairs" else 1
         read = machine.platform.floor(self.keys.address, self.keys.bytes, machine.threads)
-        outputs = [self.wrap(each).view(np.uint8) for each in self.outputs]
-        written = machine.time(lambda: [each.fill(0) for each in outputs], 5)
+        written = machine.time(lambda: [self._zero(each) for each in self.outputs], 5)
         return float(reads * read + written)
 
     def _call(self) -> tuple[Any, ...]:

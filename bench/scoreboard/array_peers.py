@@ -19,10 +19,16 @@ Timing = tuple[str, float, bool]
 
 def cpu_peers(job: ArrayJob) -> Peers:
     x, out, operation = job.x, job.outputs[0].numpy(), job.row.operation
+    address = pointer(job.outputs[0].address)
 
     def sort(kind: Any) -> list[Any]:
         np.copyto(out, x)
         out.sort(kind=kind)
+        return [out]
+
+    def vqsort() -> list[Any]:
+        np.copyto(out, x)
+        job.machine.lib.peer_vqsort(TYPES[job.row.type], address, c.c_size_t(out.size))
         return [out]
 
     def scan() -> list[Any]:
@@ -33,6 +39,8 @@ def cpu_peers(job: ArrayJob) -> Peers:
     if operation == "sort":
         for kind in ("quicksort", "stable") if x.itemsize <= 2 else ("quicksort",):
             yield "NumPy", partial(sort, kind)
+        if x.itemsize > 1:
+            yield "VQSort", vqsort
     elif operation == "argsort":
         yield "NumPy", lambda: [np.argsort(x, kind="stable")]
     elif operation == "scan":

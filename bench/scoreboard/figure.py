@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from .line import Line, fastest, list_peers
+
 
 @dataclass
 class Figure:
@@ -24,3 +26,13 @@ class Figure:
         else:
             label = name + ("" if same else " (differs)")
             self.peers[label] = min(seconds, self.peers.get(label, seconds))
+
+    def line(self, table: str, machine: str) -> Line:
+        peer, seconds = fastest(self.peers)
+        ratio = seconds / self.seconds
+        return Line(
+            table, machine, table, self.row, "uniform", self.samples, 1000 * self.seconds, np.nan,
+            peer, 1000 * seconds, "", ratio, float(self.target),
+            bool(ratio >= self.target) if self.target else None, bool(self.right),
+            list_peers(self.peers), self.remark,
+        )  # fmt: skip

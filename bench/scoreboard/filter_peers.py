@@ -17,6 +17,8 @@ MOST_DIRECT_TAPS = 256
 # OpenCV has no circular mode, and is quickest on rows that fit its cache. So it gets the signal as
 # such rows, and is not held to the outputs whose windows cross from one to the next.
 OPENCV_ROW = 1 << 15
+# With fewer, FFTW cannot be the fastest. With more, its planning takes minutes.
+FFTW_TAPS = range(64, (1 << 15) + 1)
 
 
 def wrapped(job: FilterJob, extra: int) -> Any:
@@ -85,7 +87,8 @@ def time_opencv(job: FilterJob) -> Iterator[Timing]:
 
 def time_fftw(job: FilterJob) -> Iterator[Timing]:
     taps = job.row.taps
-    if job.row.type != "f32" or job.shape[1] > 1 or taps < 64 or job.machine.threads > 1:
+    one_line = job.row.type == "f32" and job.shape[1] == 1
+    if not one_line or taps not in FFTW_TAPS or job.machine.threads > 1:
         return
     correlate = job.machine.lib.peer_fftw_correlate
     correlate.restype = c.c_double

@@ -113,7 +113,7 @@ class Job:
 
     def check_bintally(self, repeats: int) -> tuple[float, bool]:
         seconds, result = self.time_bintally(self.machine, repeats)
-        return seconds, np.array_equal(result, self.answer)
+        return seconds, bool(np.array_equal(result, self.answer))
 
     def time_bintally(self, machine: Machine, repeats: int) -> tuple[float, NDArray[Any]]:
         """`machine` may differ from the job's own in the device that counts."""

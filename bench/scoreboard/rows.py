@@ -24,6 +24,10 @@ class Row:
     method: str = "auto"
     special_targets: tuple[tuple[str, float], ...] = ()
 
+    @property
+    def group(self) -> str:
+        return {"histogram": "histograms", "correlate": "filters"}.get(self.operation, "arrays")
+
     def target_for(self, distribution: str) -> float:
         return dict(self.special_targets).get(distribution, self.target)
 
@@ -154,7 +158,8 @@ CPU_ROWS = [
     ),
     *(filter_row(taps, 1.6, against="OpenCV") for taps in (3, 16, 64)),
     *(filter_row(taps, 3.5, against="OpenCV") for taps in (256, 4096)),
-    *(filter_row(taps, 1, against="FFTW") for taps in (1024, 1 << 15, 1 << 20)),
+    *(filter_row(taps, 1, against="FFTW") for taps in (1024, 1 << 15)),
+    filter_row(1 << 20, 1),
     *(filter_row(taps, 0, "-prime", length=PRIME) for taps in (16, 1024)),
     *other_filter_rows(1, 1),
 ]
@@ -167,16 +172,21 @@ HOST_ROWS = [
     Row("weighted-f64-1000", "f64", 1000, weights="f64"),
 ]
 
-# For finding cliffs. These have no targets.
+# For finding cliffs, with no targets. Powers of two make exact edges, so others are tried too.
+SWEPT_BINS = [*((2, power) for power in range(1, 25)), *((10, power) for power in (5, 6, 7))]
 SWEEP_ROWS = [
-    *(Row(f"bins-{name}-2^{n}", name, 1 << n) for name in ("i32", "f32") for n in range(1, 25)),
     *(
-        replace(row, name=f"length-{row.name}-{length}", length=length)
+        Row(f"bins-{name}-{base}^{power}", name, base**power)
+        for name in ("i32", "f32")
+        for base, power in sorted(SWEPT_BINS, key=lambda each: pow(*each))
+    ),
+    *(
+        replace(row, name=f"length-{row.name}-{label}", length=length)
         for row in (
             Row("u8-256", "u8", 256),
             Row("f32-1000", "f32", 1000),
             Row("i32-65536", "i32", 65536),
         )
-        for length in (*(10**n for n in range(3, 9)), 1 << 30)
+        for label, length in (*((f"10^{n}", 10**n) for n in range(3, 9)), ("2^30", 1 << 30))
     ),
 ]

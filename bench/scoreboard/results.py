@@ -1,0 +1,45 @@
+"""Reads the TSV files that `scoreboard all` has written."""
+
+import csv
+import sys
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+Case = dict[str, str]
+
+
+def _shortfall(case: Case) -> float:
+    """The CPU's ratios are of speeds, and the GPU's of times."""
+    share = float(case["ratio"] or 0) / (float(case["target"]) or 1)
+    return -share if case["table"] == "cpu" else share
+
+
+@dataclass
+class Result:
+    """One row, on each distribution."""
+
+    cases: list[Case]
+
+    @property
+    def uniform(self) -> Case:
+        return next(case for case in self.cases if case["dist"] == "uniform")
+
+    @property
+    def worst(self) -> Case:
+        """The furthest from its target."""
+        return max(self.cases, key=_shortfall)
+
+    @property
+    def slowest(self) -> Case:
+        return max(self.cases, key=lambda case: float(case["ms"]))
+
+
+def read_results(path: Path) -> dict[str, Result]:
+    with path.open() as file:
+        rows = groupby(csv.DictReader(file, delimiter="\t"), lambda case: case["row"])
+        results = {name: Result(list(cases)) for name, cases in rows}
+    for name, result in results.items():
+        if any(case["right"] != "yes" for case in result.cases):
+            sys.exit(f"{path}: {name} has a wrong answer")
+    return results
