@@ -145,11 +145,14 @@ static void take_tasks(void *shared, int worker) {
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           const bty_survey *known, int64_t *places) {
     const bool halves = bty_can_halve(sorter, part->length);
-    const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
-                           ? 1
-                           : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
+    int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
+                     ? 1
+                     : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
+    if (halves && shares > 1 && shares < BTY_LEAST_LOPSIDED_THREADS &&
+        bty_is_lopsided(sorter, part))
+        shares = 1;
     if (shares == 1 && halves && bty_halving_pays(sorter, part)) {
         bty_sort_halves(sorter, part);
         return;

@@ -33,18 +33,22 @@ bool bty_can_halve(const bty_sorter *sorter, int64_t length) {
            length > BTY_LEAF_KEYS;
 }
 
-bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part) {
-    if (sorter->key_size == 4 || !sorter->order.plain || part->length <= BTY_MOST_HALVED_WIDE_KEYS)
-        return true;
-    /* A radix pass does little if half of a sample would share its first or its last bucket. */
+bool bty_is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     enum { SAMPLE = 256 };
+    const int size = sorter->key_size;
     uint64_t sample[SAMPLE];
-    for (int i = 0; i < SAMPLE; i++)
-        sample[i] = bty_load_bits(part->from.keys + part->length / SAMPLE * i * 8, 8);
+    for (ptrdiff_t i = 0; i < SAMPLE; i++)
+        bty_store_bits((char *)sample + i * size, size,
+                       bty_load_bits(part->from.keys + part->length / SAMPLE * i * size, size));
     const bty_survey keys = sorter->for_keys->survey(&sorter->order, sample, SAMPLE);
     const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
     const uint64_t bucket = (keys.most - keys.least) >> BTY_LEAST_DIGIT_BITS;
     return median - keys.least <= bucket || keys.most - median <= bucket;
+}
+
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part) {
+    return sorter->key_size == 4 || !sorter->order.plain ||
+           part->length <= BTY_MOST_HALVED_WIDE_KEYS || bty_is_lopsided(sorter, part);
 }
 
 void bty_sort_halves(const bty_sorter *sorter, const bty_part *part) {

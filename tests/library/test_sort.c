@@ -100,6 +100,18 @@ static void long_arrays(fixture *f) {
     }
 }
 
+/* Two threads leave lopsided keys to one of them, and share the others. */
+static void two_threads(fixture *f) {
+    assert_ok(f, bty_context_set_threads(f->context, 2));
+    const bty_type types[] = {BTY_I32, BTY_I64, BTY_F32, BTY_F64};
+    for (size_t i = 0; i < 2 * COUNT_OF(types); i++) {
+        const bty_array keys = new_vector(f, types[i / 2], shortened(300007));
+        scatter(f, &keys, i % 2 ? DIST_ZIPF : DIST_UNIFORM, -0x1p31, 0x1p31);
+        check_sorts(f, &keys);
+        release_held(f);
+    }
+}
+
 /* The key that a split in two lands on may be a zero, an infinity, NaN or an end of the type. */
 static void mostly_special_keys(fixture *f) {
     for (int round = 0; round < rounds(80); round++) {
@@ -241,6 +253,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, CPUS | GPU | STAGED),
         TEST(long_arrays, ONCE | GPU),
+        TEST(two_threads, ONCE),
         TEST(mostly_special_keys, CPUS | GPU),
         TEST(every_size_of_key_and_value, GPU | SMALL_GPUS),
         TEST(signed_keys_nans_and_zeros, CPUS | GPU),
