@@ -8,6 +8,9 @@ enum {
     BTY_BLOCK = 64,
     /* Samples between two looks at whether neighbours repeat. */
     BTY_STRETCH = 4096,
+    /* With up to this many runs of equal slots in a block, adding their lengths beats increments.
+     */
+    BTY_MOST_RUNS = 12,
     /* Samples that pass through all stages together, when there are several operands. */
     BTY_BATCH = 256,
     /* How far ahead of the samples to prefetch, in bytes: about one memory latency. */

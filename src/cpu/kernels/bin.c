@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/slot.h"
+#include "cpu/kernels/top_bits.h"
 
 BTY_INLINE sample_t sample_at(const bty_rule *rule, const bits_t *bits, int64_t index) {
     return sample_from_bits(bits[index], (bits_t)rule->flip);
@@ -25,9 +26,7 @@ BTY_INLINE void map_block(bty_rule_kind kind, const bty_rule *rule, const bits_t
     }
     if (kind == BTY_RULE_UNIT || __builtin_expect(!is_doubtful(any), 1))
         return;
-    uint64_t doubtful = 0;
-    for (int i = 0; i < count; i++)
-        doubtful |= (uint64_t)(slots[i] >> 31) << (uint64_t)i;
+    uint64_t doubtful = top_bits(slots, count);
     if (kind == BTY_RULE_EVEN && __builtin_popcountll(doubtful) > BTY_BLOCK / 8) {
         settle_even_block(rule, bits, count, slots);
         return;
@@ -90,21 +89,42 @@ BTY_INLINE void place_block(bty_rule_kind kind, const bty_rule *rule, const bits
         places[i] = bty_place_of(places[i], true);
 }
 
+/* Returns false, having added nothing, if the block has too many runs of equal places. Reads one
+ * place past the block. */
+BTY_INLINE bool add_runs(const uint32_t *places, uint32_t *wide) {
+    _Alignas(64) uint32_t differs[BTY_BLOCK];
+    for (int i = 0; i < BTY_BLOCK; i++)
+        differs[i] = places[i] != places[i + 1] ? UINT32_MAX : 0;
+    uint64_t ends = top_bits(differs, BTY_BLOCK) | 1ULL << (BTY_BLOCK - 1);
+    if (__builtin_popcountll(ends) > BTY_MOST_RUNS)
+        return false;
+    for (int previous = -1; ends; ends &= ends - 1) {
+        const int last = __builtin_ctzll(ends);
+        wide[places[last]] += (uint32_t)(last - previous);
+        previous = last;
+    }
+    return true;
+}
+
 /* Each block is counted while the next is mapped, so that its slots have left the store buffer. */
 BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
                              int64_t blocks, bty_counters counters) {
-    _Alignas(64) uint32_t buffers[2][BTY_BLOCK];
+    _Alignas(64) uint32_t buffers[2][BTY_BLOCK + 16];
+    buffers[0][BTY_BLOCK] = buffers[1][BTY_BLOCK] = 0;
     uint32_t *mapped = buffers[0];
     uint32_t *spare = buffers[1];
     increment_style style = INCREMENT_SPREAD;
+    bool in_runs = false;
     place_block(kind, rule, bits, counters.scrambled, mapped);
     for (int64_t block = 0; block < blocks; block++) {
         bits += BTY_BLOCK;
         prefetch_ahead(bits, BTY_BLOCK * sizeof *bits);
         if (block + 1 < blocks)
             place_block(kind, rule, bits, counters.scrambled, spare);
-        if (block % (BTY_STRETCH / BTY_BLOCK) == 0)
+        if (block % (BTY_STRETCH / BTY_BLOCK) == 0) {
             style = choose_style(mapped, 4, counters);
+            in_runs = style == INCREMENT_SPREAD;
+        }
         if (style == INCREMENT_SPREAD && all_equal(mapped, 4, BTY_BLOCK)) {
             /* The blocks after the one that is mapped already. */
             const int64_t more =
@@ -113,7 +133,8 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
             counters.wide[mapped[0]] += (uint32_t)(1 + more) * BTY_BLOCK;
             block += more;
             bits += more * BTY_BLOCK;
-        } else {
+        } else if (!in_runs || !add_runs(mapped, counters.wide)) {
+            in_runs = false;
             increment_block(mapped, 4, counters, style);
         }
         uint32_t *const counted = mapped;
