@@ -32,7 +32,9 @@ enum {
     BTY_L2_BYTES = 512 << 10,
     /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
     BTY_NARROW_CELLS = 1 << 15,
-    /* From this many, 256 evenly spaced keys would fall in too few sets of the L2 cache. */
+    /* Keys that mostly stay within this many leave their 32-bit counters in the L1 cache. */
+    BTY_CLUSTER_KEYS = 256,
+    /* From this many cells, 256 evenly spaced keys would fall in too few sets of the L2 cache. */
     BTY_SCRAMBLED_CELLS = 1 << 17,
     /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
     BTY_PRIVATE_BYTES = 12 << 20,

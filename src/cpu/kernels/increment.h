@@ -44,16 +44,26 @@ BTY_INLINE bool keys_repeat(const void *keys, int size, size_t copy_bytes) {
     return repeats >= (copy_bytes > BTY_L2_BYTES / BTY_COPIES ? 12 : 3);
 }
 
+/* Whether many of a block's keys lie close to their neighbours, as they do where a few are busy. */
+BTY_INLINE bool keys_cluster(const void *keys, int size) {
+    int close = 0;
+    for (int i = 0; i < BTY_BLOCK / 2; i++)
+        close += (key_at(keys, size, i) ^ key_at(keys, size, i + 1)) < BTY_CLUSTER_KEYS;
+    return close >= BTY_BLOCK / 5;
+}
+
 /* Chooses how to count the stretch that starts with this block. */
 BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters counters) {
     if (counters.copies * counters.copy_stride * sizeof(uint32_t) <= BTY_L1_BYTES ||
         keys_repeat(keys, size, counters.copy_stride * sizeof(uint32_t)))
         return INCREMENT_SPREAD;
+    /* A busy narrow counter carries often, and each carry is a mispredicted branch. */
+    if (!counters.narrow || (!counters.scrambled && keys_cluster(keys, size)))
+        return INCREMENT_SINGLE;
     uint32_t varying = 0;
     for (int i = 0; i < BTY_BLOCK; i++)
         varying |= (uint32_t)(key_at(keys, size, i) ^ key_at(keys, size, 0));
-    return counters.narrow && varying * sizeof(uint32_t) > BTY_L1_BYTES ? INCREMENT_NARROW
-                                                                        : INCREMENT_SINGLE;
+    return varying * sizeof(uint32_t) > BTY_L1_BYTES ? INCREMENT_NARROW : INCREMENT_SINGLE;
 }
 
 /* The empty asm statements keep compilers from "vectorising" the keys' loads into lane extracts. */
