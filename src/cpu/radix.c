@@ -125,8 +125,8 @@ static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_su
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve) {
     if (keep_order(sorter, part, 1))
         return;
-    if (may_halve && bty_can_halve(sorter, part->length) && bty_halving_pays(sorter, part))
-        bty_sort_halves(sorter, part);
+    if (may_halve && bty_can_halve(sorter, part->length) && bty_halving_pays(sorter, part, 1))
+        bty_sort_halves(sorter, part, false);
     else
         sort_surveyed(sorter, part,
                       sorter->for_keys->survey(&sorter->order, part->from.keys, part->length));
@@ -145,16 +145,13 @@ static void take_tasks(void *shared, int worker) {
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           const bty_survey *known, int64_t *places) {
     const bool halves = bty_can_halve(sorter, part->length);
-    int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
-                     ? 1
-                     : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
+    const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
+                           ? 1
+                           : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
-    if (halves && shares > 1 && shares < BTY_LEAST_LOPSIDED_THREADS &&
-        bty_is_lopsided(sorter, part))
-        shares = 1;
-    if (shares == 1 && halves && bty_halving_pays(sorter, part)) {
-        bty_sort_halves(sorter, part);
+    if (halves && bty_halving_pays(sorter, part, shares)) {
+        bty_sort_halves(sorter, part, shares > 1);
         return;
     }
     bty_survey keys = known ? *known : (bty_survey){0};

@@ -31,11 +31,9 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve);
 bool bty_can_halve(const bty_sorter *sorter, int64_t length);
 /* These take a part that can be halved, and whose keys are not all equal. The second splits it in
- * two instead of by a digit, and sorts both halves. */
-bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part);
-/* Whether a radix pass would do little, as half of a sample shares its first or last bucket. */
-bool bty_is_lopsided(const bty_sorter *sorter, const bty_part *part);
-void bty_sort_halves(const bty_sorter *sorter, const bty_part *part);
+ * two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads);
+void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
 /* Takes up to BTY_LEAF_KEYS keys, not all equal. */
 void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys);
 

@@ -2,6 +2,8 @@
  * eight such splits take less time than one pass over an 8-bit digit, and skew does not matter. */
 #include "cpu/radix.h"
 
+#include "core/threads.h"
+
 static uint64_t median_of(uint64_t a, uint64_t b, uint64_t c) {
     const uint64_t lower = a < b ? a : b;
     const uint64_t upper = a < b ? b : a;
@@ -33,7 +35,8 @@ bool bty_can_halve(const bty_sorter *sorter, int64_t length) {
            length > BTY_LEAF_KEYS;
 }
 
-bool bty_is_lopsided(const bty_sorter *sorter, const bty_part *part) {
+/* Whether a radix pass would do little, as half of a sample shares its first or last bucket. */
+static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     enum { SAMPLE = 256 };
     const int size = sorter->key_size;
     uint64_t sample[SAMPLE];
@@ -46,12 +49,28 @@ bool bty_is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     return median - keys.least <= bucket || keys.most - median <= bucket;
 }
 
-bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part) {
-    return sorter->key_size == 4 || !sorter->order.plain ||
-           part->length <= BTY_MOST_HALVED_WIDE_KEYS || bty_is_lopsided(sorter, part);
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads) {
+    if (threads > BTY_MOST_HALVING_THREADS)
+        return false;
+    const bool quick = sorter->key_size == 4 || part->length <= BTY_MOST_HALVED_WIDE_KEYS;
+    return (quick && threads == 1) || !sorter->order.plain || is_lopsided(sorter, part);
 }
 
-void bty_sort_halves(const bty_sorter *sorter, const bty_part *part) {
+typedef struct halving {
+    const bty_sorter *sorter;
+    bty_part halves[2];
+} halving;
+
+static void sort_half(void *shared, int which) {
+    const halving *job = shared;
+    const int64_t length = job->halves[which].length;
+    const int64_t whole = job->halves[0].length + job->halves[1].length;
+    /* After an uneven split, a radix pass makes sure of progress. */
+    if (length > 0)
+        bty_sort_part(job->sorter, &job->halves[which], length < whole - whole / 16);
+}
+
+void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
     const int levels = 2 + (part->length > 8 * (int64_t)BTY_LEAF_KEYS) +
                        (part->length > 128 * (int64_t)BTY_LEAF_KEYS);
     const uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);
@@ -66,12 +85,16 @@ void bty_sort_halves(const bty_sorter *sorter, const bty_part *part) {
     if (lows == part->length)
         lows = sorter->kernels->partition(&sorter->order, pivot - 1, from, lows, part->to.keys,
                                           part->spare.keys);
-    /* The high half goes first, and so frees the spare memory. */
-    const bty_part halves[] = {
-        {part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, part->length - lows},
-        {part->to, part->to, part->spare, lows}};
-    /* After an uneven split, a radix pass makes sure of progress. */
-    for (int i = 0; i < 2; i++)
-        if (halves[i].length > 0)
-            bty_sort_part(sorter, &halves[i], halves[i].length < part->length - part->length / 16);
+    /* On one thread the high half goes first, and so frees its spare memory for the low one. */
+    const int64_t highs = part->length - lows;
+    halving job = {
+        sorter,
+        {{part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, highs},
+         {part->to, part->to, bty_pairs_at(sorter, part->spare, side_by_side ? highs : 0), lows}}};
+    if (side_by_side) {
+        bty_run_workers(2, sort_half, &job);
+    } else {
+        sort_half(&job, 0);
+        sort_half(&job, 1);
+    }
 }

@@ -86,8 +86,9 @@ enum {
     BTY_MOST_HALVED_WIDE_KEYS = 1 << 17,
     /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
     BTY_LEAST_SHARED_KEYS = 1 << 18,
-    /* Lopsided keys need several radix passes, which take fewer threads longer than one halves. */
-    BTY_LEAST_LOPSIDED_THREADS = 4,
+    /* Floats and lopsided keys need several radix passes. So few threads do better to take a half
+       each. */
+    BTY_MOST_HALVING_THREADS = 3,
     /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
     BTY_MOST_RANKED_KEYS = 12,
     /* Fewer words are not worth padding to a square of vectors. */

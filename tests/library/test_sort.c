@@ -100,7 +100,8 @@ static void long_arrays(fixture *f) {
     }
 }
 
-/* Two threads leave lopsided keys to one of them, and share the others. */
+/* Two threads take a half each of floats and lopsided keys, and share a radix pass over the others.
+ */
 static void two_threads(fixture *f) {
     assert_ok(f, bty_context_set_threads(f->context, 2));
     const bty_type types[] = {BTY_I32, BTY_I64, BTY_F32, BTY_F64};
