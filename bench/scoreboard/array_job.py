@@ -70,7 +70,7 @@ class ArrayJob:
         if operation == "distinct":
             return list(xp.unique(x, return_counts=True))
         if operation == "sort":
-            return [xp.sort(x)]
+            return [np.sort(x, kind="stable") if xp is np and x.itemsize <= 2 else xp.sort(x)]
         if operation == "quantiles":
             ranks = [(self.length - 1) * percent // 100 for percent in QUANTILES]
             return [xp.sort(x)[xp.asarray(ranks)]]

@@ -73,8 +73,8 @@ class Scorer:
         kind, machine = KINDS.get(row.operation, ArrayJob), self.machines[DEVICES[self.table][0]]
         if kind is not Job and self.table == "gpu" and not optional("cupy"):
             return []
-        # A filter's work does not depend on the data, and its peers on the CPU are slow.
-        dists = self.options.dists[: 1 if kind is FilterJob and self.table == "cpu" else None]
+        # A filter's work does not depend on the data, and its peers are slow.
+        dists = self.options.dists[: 1 if kind is FilterJob else None]
         length = self.options.samples or self._usual_length(row)
         return [self._score(kind(machine, row, dist, length, self.photo), dist) for dist in dists]
 
