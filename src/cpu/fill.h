@@ -109,8 +109,8 @@ bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count);
 /* Counts cells of the tally, which has them all only after a flush. */
 void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, int count);
 void bty_flush_buckets(bty_fill_worker *worker);
-/* Adds to the tally at once, while other threads may be emptying their buckets. */
-void bty_add_beside_buckets(bty_fill_worker *worker, uint32_t cell, uint32_t count);
+/* Empties the cache into the tally, while other threads may be emptying their buckets. */
+void bty_move_cache_beside_buckets(bty_fill_worker *worker);
 
 static inline bty_type bty_weight_type(const bty_fill_job *job) {
     return bty_widened_type(job->layout->operands[job->axis_count].type);

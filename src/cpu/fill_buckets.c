@@ -78,11 +78,30 @@ void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, i
     }
 }
 
-void bty_add_beside_buckets(bty_fill_worker *worker, uint32_t cell, uint32_t count) {
+/* Busy cells often share a bucket, so the rows are first chained by lock, and each is taken once.
+ */
+void bty_move_cache_beside_buckets(bty_fill_worker *worker) {
+    enum { END = BTY_CACHE_ROWS };
     const bty_fill_plan *plan = &worker->team->plan;
+    uint16_t firsts[BTY_FILL_LOCKS];
+    uint16_t nexts[BTY_CACHE_ROWS];
+    for (int lock = 0; lock < BTY_FILL_LOCKS; lock++)
+        firsts[lock] = END;
+    for (uint32_t row = 0; row < BTY_CACHE_ROWS; row++) {
+        if (worker->tags[row] == 0)
+            continue;
+        const uint32_t lock = ((worker->tags[row] - 1) >> plan->bucket_bits) % BTY_FILL_LOCKS;
+        nexts[row] = firsts[lock];
+        firsts[lock] = (uint16_t)row;
+    }
     bty_fill_guard guard = {worker->team, NULL};
-    bty_guard_part(&guard, cell >> plan->bucket_bits);
-    plan->job->tally->counts[cell] += count;
+    for (uint32_t lock = 0; lock < BTY_FILL_LOCKS; lock++) {
+        for (uint32_t row = firsts[lock]; row != END; row = nexts[row]) {
+            bty_guard_part(&guard, lock);
+            plan->job->tally->counts[worker->tags[row] - 1] += worker->counters.wide[row];
+            worker->tags[row] = worker->counters.wide[row] = 0;
+        }
+    }
     bty_unguard(&guard);
 }
 

@@ -21,19 +21,23 @@ static void move_sums(const bty_fill_worker *worker, uint32_t row, uint32_t cell
     }
 }
 
-void bty_flush_cache(bty_fill_worker *worker) {
+static void move_cache_atomically(bty_fill_worker *worker) {
     uint64_t *counts = worker->team->plan.job->tally->counts;
     for (uint32_t row = 0; row < BTY_CACHE_ROWS; row++) {
         if (worker->tags[row] == 0)
             continue;
         const uint32_t cell = worker->tags[row] - 1;
-        if (worker->team->plan.buckets > 0)
-            bty_add_beside_buckets(worker, cell, worker->counters.wide[row]);
-        else
-            __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
+        __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
         move_sums(worker, row, cell);
         worker->tags[row] = worker->counters.wide[row] = 0;
     }
+}
+
+void bty_flush_cache(bty_fill_worker *worker) {
+    if (worker->team->plan.buckets > 0)
+        bty_move_cache_beside_buckets(worker);
+    else
+        move_cache_atomically(worker);
     worker->unflushed = 0;
 }
 
