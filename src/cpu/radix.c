@@ -55,6 +55,7 @@ typedef struct split {
     const int64_t *ends;
     int buckets; /* none if the pass has finished the sort */
     int64_t task_length, next_task;
+    int64_t most_alone; /* a longer bucket is left for all threads to sort together */
 } split;
 
 static split split_part(const bty_sorter *sorter, const bty_part *part, bty_survey keys, int shares,
@@ -67,7 +68,8 @@ static split split_part(const bty_sorter *sorter, const bty_part *part, bty_surv
     split done = {sorter,
                   {in_place ? part->spare : part->to, part->to, part->spare, part->length},
                   places + (shares - 1) * BTY_MOST_BUCKETS,
-                  .buckets = (int)((keys.most - keys.least) >> shift) + 1};
+                  .buckets = (int)((keys.most - keys.least) >> shift) + 1,
+                  .most_alone = part->length};
     bty_pass pass = {sorter,       part->from, done.part.from, {keys.least, shift, 0},
                      done.buckets, shares,     places};
     if (bits == varying && !sorter->keys_wanted)
@@ -93,8 +95,7 @@ static int64_t start_of(const split *whole, int bucket) {
     return bucket > 0 ? whole->ends[bucket - 1] : 0;
 }
 
-/* Sorts the buckets that start from `first` up to `last`, except any longer than that stretch.
- * Short neighbours go together. */
+/* Sorts the buckets that start from `first` up to `last`. Short neighbours go together. */
 static void sort_buckets(const split *whole, int64_t first, int64_t last) {
     int bucket = 0;
     while (bucket < whole->buckets && start_of(whole, bucket) < first)
@@ -107,7 +108,7 @@ static void sort_buckets(const split *whole, int64_t first, int64_t last) {
         for (bucket++; bucket < whole->buckets && whole->ends[bucket] <= limit;)
             bucket++;
         const bty_part part = stretch_of(whole, begin, start_of(whole, bucket), reused);
-        if (part.length > 0 && part.length <= last - first)
+        if (part.length > 0 && part.length <= whole->most_alone)
             bty_sort_part(whole->sorter, &part, true);
     }
 }
@@ -141,7 +142,7 @@ static void take_tasks(void *shared, int worker) {
 }
 
 /* All threads split the part. Then they take tasks of a few buckets each, and together split again
- * any bucket that is longer than a task. `known` is null unless the part has been surveyed. */
+ * any bucket that is too long for one. `known` is null unless the part has been surveyed. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           const bty_survey *known, int64_t *places) {
     const bool halves = bty_can_halve(sorter, part->length);
@@ -165,10 +166,11 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     int64_t ends[BTY_MOST_BUCKETS];
     whole.ends = memcpy(ends, whole.ends, (size_t)whole.buckets * sizeof *ends);
     whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
+    whole.most_alone = bty_max(whole.task_length, halves ? BTY_LEAST_SHARED_KEYS - 1 : 0);
     bty_run_workers(shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
-        if (inner.length > whole.task_length)
+        if (inner.length > whole.most_alone)
             sort_together(context, sorter, &inner, NULL, places);
     }
 }

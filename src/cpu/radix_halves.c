@@ -51,7 +51,7 @@ static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
 
 bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads) {
     if (threads > BTY_MOST_HALVING_THREADS)
-        return false;
+        return part->length <= BTY_MOST_HALVED_LOPSIDED_KEYS && is_lopsided(sorter, part);
     const bool quick = sorter->key_size == 4 || part->length <= BTY_MOST_HALVED_WIDE_KEYS;
     return (quick && threads == 1) || !sorter->order.plain || is_lopsided(sorter, part);
 }

@@ -89,6 +89,9 @@ enum {
     /* Floats and lopsided keys need several radix passes. So few threads do better to take a half
        each. */
     BTY_MOST_HALVING_THREADS = 3,
+    /* So do any number with this many lopsided keys, whose passes take 16 threads longer than one.
+     */
+    BTY_MOST_HALVED_LOPSIDED_KEYS = 1 << 20,
     /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
     BTY_MOST_RANKED_KEYS = 12,
     /* Fewer words are not worth padding to a square of vectors. */
