@@ -82,12 +82,13 @@ class ArrayJob:
         pairs = zip(results, self.answer, strict=True)
         return all(bool((got[: wanted.size] == wanted).all()) for got, wanted in pairs)
 
-    def _zero(self, output: Buffer) -> None:
-        if self.xp is np and output.bytes >= STREAMED_BYTES:
-            where = native.pointer(output.address), c.c_size_t(output.bytes)
-            self.machine.lib.bench_stream_zeros(*where, self.machine.threads)
-        else:
-            self.wrap(output).view(np.uint8).fill(0)
+    def _zero_outputs(self) -> None:
+        for output in self.outputs:
+            if self.xp is np and output.bytes >= STREAMED_BYTES:
+                where = native.pointer(output.address), c.c_size_t(output.bytes)
+                self.machine.lib.bench_stream_zeros(*where, self.machine.threads)
+            else:
+                self.wrap(output).view(np.uint8).fill(0)
 
     def floor(self) -> float:
         """The keys are read twice where a first pass must look at them all."""
@@ -95,7 +96,7 @@ class ArrayJob:
         twice = row.operation in ("sort", "argsort", "equalize", "distinct") and not row.given
         reads = 2 if twice or row.operation == "pairs" else 1
         read = machine.platform.floor(self.keys.address, self.keys.bytes, machine.threads)
-        written = machine.time(lambda: [self._zero(each) for each in self.outputs], 5)
+        written = machine.time(self._zero_outputs, 5)
         return float(reads * read + written)
 
     def _call(self) -> tuple[Any, ...]:

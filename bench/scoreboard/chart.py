@@ -5,7 +5,7 @@ from typing import Any
 
 from .job import optional
 from .results import Case, Result
-from .tables import Runs
+from .tables import Runs, rounded
 
 JOBS = {
     "u8-256": "histogram, u8",
@@ -42,9 +42,7 @@ def draw_panel(axes: Any, title: str, results: list[Result]) -> None:
     axes.plot(worst, places, "k|", markersize=9, markeredgewidth=2, label="worst distribution")
     for place, each, result in zip(places, uniform, results, strict=True):
         peer = result.uniform["peer"].split(" (")[0]
-        axes.text(
-            1.1 * max(each, 1), place, f"{each:.2f}"[:4].rstrip(".") + f"x {peer}", va="center"
-        )
+        axes.text(1.1 * max(each, 1), place, f"{rounded(each)}x {peer}", va="center")
     axes.set(title=title, xscale="log", xlim=(TICKS[0] * 0.8, TICKS[-1] * 5))
     axes.set_xticks(TICKS, [f"{each:g}x" for each in TICKS])
     axes.minorticks_off()
@@ -61,7 +59,8 @@ def draw_chart(path: Path, runs: Runs) -> None:
     for axes, results in zip(panels, runs.values(), strict=True):
         chosen = [results[row] for row in JOBS]
         case = chosen[0].uniform
-        draw_panel(axes, case["machine"] if case["table"] == "gpu" else "One CPU core", chosen)
+        core = f"One CPU core, {case['machine'].split()[0].upper()}"
+        draw_panel(axes, case["machine"] if case["table"] == "gpu" else core, chosen)
     panels[0].set_yticks(range(len(JOBS)), JOBS.values())
     panels[0].invert_yaxis()
     figure.suptitle("Speed over the fastest peer")

@@ -18,7 +18,8 @@ def ratio(case: Case) -> str:
 
 
 def worst_ratio(result: Result) -> str:
-    return f"{ratio(result.worst)} {result.worst['dist']}" if len(result.cases) > 1 else ""
+    worst = result.worst
+    return f"{ratio(worst)} {worst['dist']}" if worst["ratio"] and len(result.cases) > 1 else ""
 
 
 def target(case: Case) -> str:
@@ -42,30 +43,32 @@ def rows(group: str, runs: Runs) -> Cells:
             yield [name, *times, target(case), ratio(case), worst_ratio(result)]
 
 
+def speeds(result: Result) -> str:
+    """G samples a second, on uniform data and on the slowest."""
+    cases = [result.uniform, result.slowest][: len(result.cases)]
+    return "; ".join(rounded(int(case["samples"]) / float(case["ms"]) / 1e6) for case in cases)
+
+
+def ratios(result: Result) -> str:
+    cases = [result.uniform, result.worst][: len(result.cases)]
+    return "; ".join(filter(None, map(ratio, cases)))
+
+
 def threads(group: str, runs: Runs) -> Cells:
-    """Several runs of the CPU's rows, side by side."""
+    """The rows of the first run, with the other runs beside it."""
     yield ["row", *(f"{title(run)}{part}" for run in runs for part in (", G/s", ", ratios"))]
     for name, first in next(iter(runs.values())).items():
-        cells = [name]
-        for result in (results[name] for results in runs.values()):
-            case = result.uniform
-            cases = [case, result.worst][: len(result.cases)]
-            cells += [rounded(int(case["samples"]) / float(case["ms"]) / 1e6)]
-            cells += ["; ".join(map(ratio, cases))]
         if first.uniform["group"] == group:
-            yield cells
+            results = [run.get(name) for run in runs.values()]
+            yield [name, *(cell(x) if x else "" for x in results for cell in (speeds, ratios))]
 
 
 def sweep(series: str, runs: Runs) -> Cells:
     """A line for each number of bins, or each length."""
-    swept = [name for name in next(iter(runs.values())) if name.startswith(f"{series}-")]
     yield [series, *map(title, runs)]
-    for name in swept:
-        cells = [name.removeprefix(f"{series}-")]
-        for result in (results[name] for results in runs.values()):
-            cases = result.uniform, result.slowest
-            cells += ["; ".join(rounded(int(x["samples"]) / float(x["ms"]) / 1e6) for x in cases)]
-        yield cells
+    for name in next(iter(runs.values())):
+        if name.startswith(f"{series}-"):
+            yield [name.removeprefix(f"{series}-"), *(speeds(run[name]) for run in runs.values())]
 
 
 def devices(_: str, runs: Runs) -> Cells:

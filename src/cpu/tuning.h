@@ -86,11 +86,9 @@ enum {
     BTY_MOST_HALVED_WIDE_KEYS = 1 << 17,
     /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
     BTY_LEAST_SHARED_KEYS = 1 << 18,
-    /* Floats and lopsided keys need several radix passes. So few threads do better to take a half
-       each. */
+    /* Floats and lopsided keys need several radix passes. So few threads do better to halve. */
     BTY_MOST_HALVING_THREADS = 3,
-    /* So do any number with this many lopsided keys, whose passes take 16 threads longer than one.
-     */
+    /* With so few lopsided keys, 16 threads take longer over those passes than one to halve. */
     BTY_MOST_HALVED_LOPSIDED_KEYS = 1 << 20,
     /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
     BTY_MOST_RANKED_KEYS = 12,

@@ -1,0 +1,75 @@
+"""The scoreboard's report, on made-up results."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from scoreboard.line import HEADER, Line
+from scoreboard.report import TABLE, rewrite_tables
+from scoreboard.tables import KINDS
+
+ROOT = Path(__file__).parents[1]
+UNIFORM = Line(
+    table="cpu",
+    machine="avx2 x1",
+    group="histograms",
+    row="u8-256",
+    dist="uniform",
+    samples=8_000_000,
+    ms=2.0,
+    floor_ms=1.0,
+    peer="zstd",
+    peer_ms=5.0,
+    against="",
+    ratio=2.5,
+    target=2.0,
+    met=True,
+    right=True,
+    all_peers="zstd 5",
+)
+ZIPF = replace(UNIFORM, dist="zipf", ms=4.0, ratio=1.25, met=False)
+STALE = "| old |\n|---|\n\nAfter.\n"
+
+
+def write_run(folder, name, *lines):
+    (folder / f"{name}.tsv").write_text("".join(f"{each}\n" for each in (HEADER, *lines)))
+
+
+def rewritten(folder, marker):
+    return rewrite_tables(f"<!-- scoreboard: {marker} -->\n{STALE}", folder).splitlines()[3:]
+
+
+def test_the_worst_distribution_is_shown_and_a_miss_is_bold(tmp_path):
+    write_run(tmp_path, "cpu-1-of-2", UNIFORM, ZIPF, replace(UNIFORM, row="sort", group="arrays"))
+    row = "| u8-256 | 2 | 1 | zstd 5 | 2 | 2.5 | **1.25** zipf |"
+    assert rewritten(tmp_path, "rows histograms cpu-1-of-2") == [row, "", "After."]
+
+
+def test_the_gpus_worst_ratio_is_its_highest(tmp_path):
+    write_run(tmp_path, "gpu", *(replace(each, table="gpu") for each in (ZIPF, UNIFORM)))
+    assert rewritten(tmp_path, "rows histograms gpu")[0].endswith("| 2.5 uniform |")
+
+
+def test_a_row_that_one_run_lacks_is_left_empty(tmp_path):
+    write_run(tmp_path, "one", UNIFORM, ZIPF)
+    write_run(tmp_path, "two", replace(UNIFORM, row="other"))
+    row = "| u8-256 | 4; 2 | 2.5; **1.25** |  |  |"
+    assert rewritten(tmp_path, "threads histograms one two")[0] == row
+
+
+def test_a_table_without_results_is_kept(tmp_path):
+    page = f"<!-- scoreboard: rows histograms gpu -->\n{STALE}"
+    assert rewrite_tables(page, tmp_path) == page
+
+
+def test_a_wrong_answer_is_never_reported(tmp_path):
+    write_run(tmp_path, "gpu", UNIFORM, replace(ZIPF, right=False))
+    with pytest.raises(SystemExit, match="u8-256 has a wrong answer"):
+        rewritten(tmp_path, "rows histograms gpu")
+
+
+def test_every_marker_in_the_manual_has_its_table():
+    page = (ROOT / "docs/performance.md").read_text()
+    tables = list(TABLE.finditer(page))
+    assert len(tables) == page.count("<!-- scoreboard") > 0
+    assert all(found[2] in KINDS and found[5] for found in tables)
