@@ -27,6 +27,7 @@ static void copy_share(void *shared, bty_share share) {
 static bool keep_order(const bty_sorter *sorter, const bty_part *part, int shares) {
     const char *keys = part->from.keys;
     const size_t size = (size_t)sorter->key_size;
+    BTY_ASSUME(keys);
     /* Comparing bits is quicker than making floats into keys. */
     const bool constant =
         !sorter->order.plain && memcmp(keys, keys + size, (size_t)(part->length - 1) * size) == 0;

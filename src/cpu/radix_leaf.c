@@ -25,6 +25,7 @@ static void sort_few(const bty_sorter *sorter, bty_pairs run, int64_t count) {
     const int size = sorter->key_size;
     uint64_t keys[BTY_MOST_RANKED_KEYS];
     int ranks[BTY_MOST_RANKED_KEYS];
+    BTY_ASSUME(run.keys);
     for (int64_t i = 0; i < count; i++) {
         keys[i] = bty_key_of(&sorter->order, bty_load_bits(run.keys + i * size, size));
         ranks[i] = 0;
