@@ -63,6 +63,10 @@ static void count_patterns(void *visitor, const bty_run *run) {
     _Alignas(64) char buffer[BTY_GATHER_BYTES];
     for (int64_t done = 0; done < run->length; done += most) {
         const int count = (int)bty_min(run->length - done, most);
+        const uint8_t *first = (const uint8_t *)run->data[0] + done * run->strides[0];
+        if (size == 1 && plan->kernels->count_channel &&
+            plan->kernels->count_channel(first, run->strides[0], count, counters))
+            continue;
         const void *patterns = gathered(plan, run, 0, done, count, buffer);
         if (size == 1)
             plan->kernels->count_bytes(patterns, count, counters);

@@ -62,6 +62,11 @@ typedef struct bty_kernels {
     void (*count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
     void (*count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
     void (*count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
+    /* Counts one of three or four interleaved channels where it lies. Returns false, having counted
+     * nothing, for other strides and for bytes that seem to come in long runs, which are counted
+     * sooner once gathered. Null where vectors count bytes. */
+    bool (*count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
+                          bty_counters counters);
 
     /* cells[i] = bty_extend_cell(cells[i], missing, slots[i], bins) */
     void (*extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,

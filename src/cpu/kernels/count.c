@@ -30,6 +30,35 @@ void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters count
     count_keys(bytes, 1, count, counters);
 }
 
+BTY_INLINE void count_strided(const uint8_t *bytes, int stride, int64_t count,
+                              bty_counters counters) {
+    int64_t done = 0;
+    for (; done + BTY_BLOCK <= count; done += BTY_BLOCK) {
+        prefetch_ahead(bytes + done * stride, (size_t)BTY_BLOCK * (size_t)stride);
+        spread_block(bytes + done * stride, 1, stride, counters);
+    }
+    for (; done < count; done++)
+        counters.wide[bytes[done * stride]]++;
+}
+
+bool KERNEL(count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
+                           bty_counters counters) {
+    if (stride != 3 && stride != 4)
+        return false;
+    int repeats = 0;
+    for (int64_t quarter = 0; quarter < 4; quarter++) {
+        const int64_t first = count * quarter / 4;
+        repeats += bytes[first * stride] == bytes[bty_min(first + BTY_BLOCK, count - 1) * stride];
+    }
+    if (repeats > 2)
+        return false;
+    if (stride == 3)
+        count_strided(bytes, 3, count, counters);
+    else
+        count_strided(bytes, 4, count, counters);
+    return true;
+}
+
 void KERNEL(count_halves)(const uint16_t *halves, int64_t count, bty_counters counters) {
     count_keys(halves, 2, count, counters);
 }

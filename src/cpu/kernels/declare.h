@@ -22,6 +22,8 @@ extern const bty_filter_kernels BTY_JOIN(KERNEL(filters), 4), BTY_JOIN(KERNEL(fi
 void KERNEL(gather)(int size, const char *data, int64_t stride, int count, void *out);
 void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, void *out);
 void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
+bool KERNEL(count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
+                           bty_counters counters);
 void KERNEL(count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
 void KERNEL(count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
 void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,

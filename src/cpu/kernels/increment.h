@@ -66,20 +66,25 @@ BTY_INLINE increment_style choose_style(const void *keys, int size, bty_counters
     return varying * sizeof(uint32_t) > BTY_L1_BYTES ? INCREMENT_NARROW : INCREMENT_SINGLE;
 }
 
+/* Counts a block of keys that lie `step` keys apart. */
+BTY_INLINE void spread_block(const void *keys, int size, int step, bty_counters counters) {
+    uint32_t *copies[BTY_COPIES];
+    for (uint32_t copy = 0; copy < BTY_COPIES; copy++) {
+        copies[copy] =
+            counters.wide + (size_t)(copy & (counters.copies - 1)) * counters.copy_stride;
+        __asm__("" : "+r"(copies[copy]));
+    }
+#pragma GCC unroll 64
+    for (int i = 0; i < BTY_BLOCK; i++)
+        copies[i % BTY_COPIES][key_at(keys, size, (int64_t)i * step)]++;
+}
+
 /* The empty asm statements keep compilers from "vectorising" the keys' loads into lane extracts. */
 BTY_INLINE void increment_block(const void *keys, int size, bty_counters counters,
                                 increment_style style) {
     __asm__ volatile("" : "+r"(keys) : : "memory");
     if (style == INCREMENT_SPREAD) {
-        uint32_t *copies[BTY_COPIES];
-        for (uint32_t copy = 0; copy < BTY_COPIES; copy++) {
-            copies[copy] =
-                counters.wide + (size_t)(copy & (counters.copies - 1)) * counters.copy_stride;
-            __asm__("" : "+r"(copies[copy]));
-        }
-#pragma GCC unroll 64
-        for (int i = 0; i < BTY_BLOCK; i++)
-            copies[i % BTY_COPIES][key_at(keys, size, i)]++;
+        spread_block(keys, size, 1, counters);
     } else if (style == INCREMENT_SINGLE) {
 #pragma GCC unroll 64
         for (int i = 0; i < BTY_BLOCK; i++)

@@ -16,6 +16,9 @@ const bty_kernels KERNEL(kernels) = {
     .count_bytes = KERNEL(count_bytes),
     .count_halves = KERNEL(count_halves),
     .count_cells = KERNEL(count_cells),
+#ifndef __AVX512F__
+    .count_channel = KERNEL(count_channel),
+#endif
     .extend_cells = KERNEL(extend_cells),
     .place_cells = KERNEL(place_cells),
     .add_weights = KERNEL(add_weights),
