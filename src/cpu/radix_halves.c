@@ -40,9 +40,7 @@ static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     enum { SAMPLE = 256 };
     const int size = sorter->key_size;
     uint64_t sample[SAMPLE];
-    for (ptrdiff_t i = 0; i < SAMPLE; i++)
-        bty_store_bits((char *)sample + i * size, size,
-                       bty_load_bits(part->from.keys + part->length / SAMPLE * i * size, size));
+    sorter->kernels->gather(size, part->from.keys, part->length / SAMPLE * size, SAMPLE, sample);
     const bty_survey keys = sorter->for_keys->survey(&sorter->order, sample, SAMPLE);
     const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
     const uint64_t bucket = (keys.most - keys.least) >> BTY_LEAST_DIGIT_BITS;
