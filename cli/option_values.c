@@ -5,6 +5,7 @@
 #include "bintally_tuning.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <strings.h>
 
 number number_option(const char *option, const char *begin, const char *end) {
@@ -90,37 +91,57 @@ distribution dist_option(const char *text) {
     return text ? (distribution)choice_option("--dist", text, names) : DIST_UNIFORM;
 }
 
-/* Returns where the percentage ends, or NULL if there is none. */
-static const char *scan_percentage(const char *text, int most_decimals, bty_fraction *share) {
-    *share = (bty_fraction){0, 100};
+/* Adds the percentage at `text` to the list. Returns where it ends, or NULL if there is none. */
+static const char *scan_percentile(const char *text, percentile_list *list) {
     text += strspn(text, " ");
     const size_t whole = strspn(text, "0123456789");
     const bool point = text[whole] == '.';
     const size_t decimals = point ? strspn(text + whole + 1, "0123456789") : 0;
-    if (whole + decimals == 0 || whole > 3 || decimals > (size_t)most_decimals)
-        return NULL;
+    bty_fraction share = {0, 1};
+    uint32_t places = (uint32_t)decimals + 2;
     for (size_t i = 0; i < whole + point + decimals; i++) {
-        share->numerator =
-            i == whole ? share->numerator : 10 * share->numerator + (uint64_t)(text[i] - '0');
-        share->denominator *= i > whole ? 10 : 1;
+        if (share.numerator > (UINT64_MAX - 9) / 10)
+            return NULL;
+        if (i != whole)
+            share.numerator = 10 * share.numerator + (uint64_t)(text[i] - '0');
     }
+    for (; places > 0 && share.denominator <= UINT64_MAX / 10; places--)
+        share.denominator *= 10;
+    if (whole + decimals == 0 || share.numerator > share.denominator)
+        return NULL;
+    /* The name has no leading zeros but the one before a point. */
+    const size_t zeros = strspn(text, "0");
+    const size_t length = whole - zeros + (decimals ? decimals + 1 : 0);
+    char *name = allocate(length + 2, 1);
+    snprintf(name, length + 2, "%s%.*s", zeros == whole ? "0" : "", (int)length, text + zeros);
+    list->names[list->count] = name;
+    list->scales[list->count] = (bty_fraction_scale){places, places};
+    list->fractions[list->count++] = share;
     text += whole + point + decimals;
-    return share->numerator <= share->denominator ? text + strspn(text, "% ") : NULL;
+    return text + strspn(text, "% ");
 }
 
-bty_fraction *percentages_option(const char *option, const char *text, int most_decimals,
-                                 int *count) {
-    bty_fraction *shares = allocate(strlen(text) / 2 + 1, sizeof *shares);
-    *count = 0;
+percentile_list percentiles_option(const char *option, const char *text) {
+    const size_t room = strlen(text) / 2 + 1;
+    percentile_list list = {0, allocate(room, sizeof *list.fractions),
+                            allocate(room, sizeof *list.scales), allocate(room, sizeof(char *))};
     for (const char *at = text;; at++) {
-        at = scan_percentage(at, most_decimals, &shares[(*count)++]);
+        at = scan_percentile(at, &list);
         if (!at || (*at && *at != ','))
             misuse("%s is '%s'; it must list percentages from 0 to 100, such as 50,99.9, with up "
-                   "to %d decimals",
-                   option, text, most_decimals);
+                   "to 19 significant digits",
+                   option, text);
         if (!*at)
-            return shares;
+            return list;
     }
+}
+
+void free_percentiles(const percentile_list *list) {
+    for (int i = 0; i < list->count; i++)
+        free(list->names[i]);
+    free(list->names);
+    free(list->scales);
+    free(list->fractions);
 }
 
 bool per_file(const options *given) {

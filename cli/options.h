@@ -49,9 +49,17 @@ bty_type dtype_option(const char *text);
 bty_type stored_dtype_option(const char *text);
 bool is_big_endian(const char *dtype);
 distribution dist_option(const char *text);
-/* A list of percentages such as 50,99.9, exactly. The caller frees it. */
-bty_fraction *percentages_option(const char *option, const char *text, int most_decimals,
-                                 int *count);
+
+/* Percentages such as 50,99.9, exactly and as the library's quantiles take them. */
+typedef struct percentile_list {
+    int count;
+    bty_fraction *fractions;
+    bty_fraction_scale *scales;
+    char **names; /* the numbers as decimals */
+} percentile_list;
+
+percentile_list percentiles_option(const char *option, const char *text);
+void free_percentiles(const percentile_list *list);
 
 bool per_file(const options *given);
 bool per_page(const options *given);

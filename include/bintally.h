@@ -6,8 +6,10 @@
  *           never prints, exits or aborts. A failed call leaves its histogram as it was, unless the
  *           status is BTY_ERROR_DEVICE.
  * Threads   may use different contexts, histograms and filters at once. Each of those serves one
- *           call at a time, and that includes calls that only read.
- * GPU calls are queued on the context's stream and return at once. Those that must wait say so.
+ *           call at a time, and that includes calls that only read. If an array changes during a
+ *           call, the result is arbitrary or an error, but no other memory is touched.
+ * GPU calls are queued on the context's stream and return at once. Those that must wait say so,
+ *           and are refused while the stream is captured in a graph. The others can be captured.
  * Options   structs begin with their size: set it with BTY_INIT. Zero is every field's default, and
  *           a null pointer stands for all defaults. Later versions only append to them.
  */
@@ -185,6 +187,18 @@ BTY_API bty_status bty_context_set_threads(bty_context *context, int threads);
 BTY_API bty_status bty_context_set_stream(bty_context *context, void *stream);
 /* Waits for the context's stream, and reports (once) any error that queued work has found. */
 BTY_API bty_status bty_context_wait(bty_context *context);
+
+/* A point in a stream, for callers that order streams and do not link CUDA themselves. */
+typedef struct bty_event bty_event;
+
+/* Sets *event to the end of the work queued on the context's stream. If *event is NULL, it is
+ * created on the context's GPU, and is the caller's to destroy even if the call then fails. */
+BTY_API bty_status bty_event_record(bty_context *context, bty_event **event);
+/* Makes later work on the context's stream wait for the event, if it is not NULL. Returns at once.
+ * Neither of these calls can be captured in a graph. */
+BTY_API bty_status bty_event_await(bty_context *context, bty_event *event);
+/* NULL is allowed. */
+BTY_API void bty_event_destroy(bty_context *context, bty_event *event);
 
 typedef struct bty_cpu_info {
     size_t size;
@@ -369,7 +383,9 @@ typedef struct bty_fill_options {
  *
  * Host arrays have been consumed when the call returns. GPU arrays are read in stream order and the
  * call does not wait, with one exception: float weights on more than 2^16 cells, whose range is
- * found first so that each cell needs only a few words. */
+ * found first so that each cell needs only a few words. A captured fill never waits: it makes room
+ * for any weight of that type. Its graph adds to the histogram at every launch, and so the
+ * histogram refuses from then on whatever would move its sums, such as weights of a wider type. */
 BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
                                       const bty_array *samples, const bty_fill_options *options);
 
@@ -507,6 +523,11 @@ typedef struct bty_fraction {
     uint64_t numerator, denominator;
 } bty_fraction;
 
+/* Divides a fraction further, by 2^twos and by 5^fives: 1e-30 is {1, 1} with the scale {30, 30}. */
+typedef struct bty_fraction_scale {
+    uint32_t twos, fives;
+} bty_fraction_scale;
+
 /* As in NumPy, but in exact arithmetic and rounded once. */
 typedef enum bty_quantile_method {
     BTY_QUANTILE_LINEAR = 0,
@@ -522,6 +543,7 @@ typedef struct bty_quantile_options {
     bty_quantile_method method;
     const bty_array *range; /* as for a sort; for wide types, it saves passes */
     int32_t keep_nan;       /* non-zero: one NaN leaves no values, so all results are NaN */
+    const bty_fraction_scale *scales; /* if not null, one for each fraction */
 } bty_quantile_options;
 
 /* Exact quantiles of the values that are not NaN, found by counting: the values are not changed,
@@ -568,12 +590,14 @@ typedef struct bty_levels_options {
     bty_histogram *histogram;
 } bty_levels_options;
 
-/* Maps v to (cdf[v] - cdf_min) * max / (n - cdf_min), ties to even, where `max` is the greatest
- * value of the type: u8, i8, u16 or i16. A constant slice is unchanged. May be in place. */
+/* Maps v to min + (cdf[v] - cdf_min) * (max - min) / (n - cdf_min), ties to even, where `min` and
+ * `max` are the ends of the type: u8, i8, u16 or i16. A constant slice is unchanged. May be in
+ * place. */
 BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
                                 const bty_levels_options *options, const bty_array *out);
 /* Likewise maps the values between two BTY_QUANTILE_LINEAR quantiles to the whole type, and clips
- * the rest. A slice where the two are equal is unchanged. The denominators are at most 2^32. */
+ * the rest. Where the two are equal, the slice's extremes take their place. The denominators are at
+ * most 2^32. */
 BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
                                bty_fraction high, const bty_levels_options *options,
                                const bty_array *out);
@@ -609,13 +633,16 @@ typedef enum bty_filter_mode {
     BTY_MODE_CONSTANT = 4 /* k k k | a b c d | k k k */
 } bty_filter_mode;
 
-/* Neither method's bits depend on the thread count. docs/exactness.md has their error bounds. */
+/* No method's bits depend on the thread count. docs/exactness.md has their error bounds. */
 typedef enum bty_filter_method {
+    /* The quicker method, with an error that depends on the output's own window alone. A window of
+     * zeros gives zero, and one with NaNs or infinities what IEEE arithmetic does. */
     BTY_FILTER_AUTO = 0,
     /* One fused multiply-add per tap, from the earliest sample of the window on. The bits are the
      * same however the signal is cut up, and on any CPU or GPU that has that instruction. */
     BTY_FILTER_DIRECT = 1,
-    /* Overlap-save. An output whose window holds a NaN or an infinity is NaN. */
+    /* Plain overlap-save. The error follows the greatest sample of each transform, and an output
+     * whose window holds a NaN or an infinity is NaN. */
     BTY_FILTER_FFT = 2
 } bty_filter_method;
 
@@ -635,7 +662,7 @@ typedef struct bty_filter_options {
  *
  * `out` has the signal's shape and space, and any strides that keep it apart from itself and from
  * the inputs. It is f32 or f64, and samples and taps are rounded to that type. Into f64, an integer
- * signal with whole taps is exact, by either method, wherever the magnitudes of the products add up
+ * signal with whole taps is exact, by any method, wherever the magnitudes of the products add up
  * to less than 2^53. For that, the FFT waits to find the range of GPU integers of 32 bits or more.
  *
  * Under BTY_DEVICE_CUDA, host arrays pass through the GPU a part at a time. */

@@ -38,23 +38,25 @@ macro(add_kernels isa)
     target_link_libraries(bintally_${isa}_keys_${bytes} PRIVATE bintally_${isa}_flags)
   endforeach()
   foreach(bytes 4 8)
-    add_objects(bintally_${isa}_filters_${bytes} cpu/kernels/fft.c cpu/kernels/filter.c)
+    add_objects(bintally_${isa}_filters_${bytes}
+      cpu/kernels/fft.c cpu/kernels/fft_guard.c cpu/kernels/filter.c)
     target_compile_definitions(bintally_${isa}_filters_${bytes} PRIVATE BTY_REAL_BYTES=${bytes})
     target_link_libraries(bintally_${isa}_filters_${bytes} PRIVATE bintally_${isa}_flags)
   endforeach()
 endmacro()
 
 add_objects(bintally_common
-  api/add.c api/arguments.c api/axis.c api/context.c api/distinct.c api/expand.c api/export.c api/fill.c
-  api/fill_on.c api/filter.c api/filter_apply.c api/filter_plan.c api/filter_staged.c
-  api/histogram.c api/import.c api/levels.c api/memory.c api/minmax.c api/names.c api/otsu.c
+  api/add.c api/arguments.c api/axis.c api/context.c api/distinct.c api/events.c api/expand.c
+  api/export.c api/fill.c api/fill_on.c api/filter.c api/filter_apply.c api/filter_plan.c api/filter_staged.c
+  api/histogram.c api/import.c api/interpolate.c api/levels.c
+  api/memory.c api/minmax.c api/names.c api/otsu.c
   api/placement.c api/quantiles.c api/read.c api/rules.c api/scan.c api/selection.c api/sort.c
   api/sort_stages.c api/sum.c api/tallies.c api/tuning.c api/work.c
   core/axis.c core/context.c core/edges.c core/extremes.c core/layout.c core/rule.c core/sums.c
   core/threads.c core/tiling.c core/wide_float.c
   cpu/backend.c cpu/distinct.c cpu/expand.c cpu/extremes.c cpu/fill.c cpu/fill_buckets.c
   cpu/fill_cache.c cpu/fill_flush.c cpu/fill_lanes.c cpu/fill_plan.c cpu/filter.c
-  cpu/filter_roots.c cpu/filter_tiles.c cpu/gather.c cpu/isa.c cpu/levels.c
+  cpu/filter_fft.c cpu/filter_roots.c cpu/filter_tiles.c cpu/gather.c cpu/isa.c cpu/levels.c
   cpu/radix.c cpu/radix_halves.c cpu/radix_leaf.c cpu/radix_pass.c cpu/runs.c cpu/scan.c
   cpu/selection.c cpu/shares.c cpu/survey.c)
 target_compile_definitions(bintally_common PRIVATE BTY_VERSION_TEXT="${PROJECT_VERSION}")
@@ -82,7 +84,8 @@ if(BINTALLY_HAS_CUDA)
     cuda/fill_weights.cu
     cuda/filter_direct.cu cuda/filter_fft.cu cuda/gather.cu
     cuda/levels.cu cuda/partitions.cu cuda/radix.cu cuda/read.cu cuda/runtime.cu cuda/scan.cu
-    cuda/selection.cu cuda/staging.cu cuda/strategies.cu cuda/survey.cu cuda/walk.cu)
+    cuda/selection.cu cuda/staging.cu cuda/strategies.cu cuda/streams.cu cuda/survey.cu
+    cuda/walk.cu)
   # These keep the library free of the C++ runtime.
   target_compile_options(bintally_cuda PRIVATE -Xcompiler=-fno-exceptions,-fno-threadsafe-statics)
 else()

@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* The library takes denominators up to 2^32. */
-enum { MOST_DECIMALS = 7 };
-
 static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
     const int ndim = image->ndim - (input->first.channels > 1);
     uint32_t dims = input->first.channels > 1 ? 1U << ndim : 0;
@@ -80,13 +77,16 @@ static void equalize(options *given) {
 
 static void stretch(options *given) {
     const char *text = given->clip ? given->clip : "0.5,99.5";
-    int count = 0;
-    bty_fraction *clip = percentages_option("--clip", text, MOST_DECIMALS, &count);
-    if (count != 2 ||
-        clip[0].numerator * clip[1].denominator >= clip[1].numerator * clip[0].denominator)
-        misuse("--clip is '%s'; it must be two rising percentages, such as 0.5,99.5", text);
-    map_levels(given, clip);
-    free(clip);
+    const percentile_list clip = percentiles_option("--clip", text);
+    const bty_fraction *ends = clip.fractions;
+    /* The library takes denominators up to 2^32. */
+    if (clip.count != 2 || (ends[0].denominator | ends[1].denominator) >> 32 ||
+        ends[0].numerator * ends[1].denominator >= ends[1].numerator * ends[0].denominator)
+        misuse("--clip is '%s'; it must be two rising percentages, such as 0.5,99.5, with up to 7 "
+               "decimals",
+               text);
+    map_levels(given, ends);
+    free_percentiles(&clip);
 }
 
 #define LEVELS_HELP                                                                                \

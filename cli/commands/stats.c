@@ -9,12 +9,11 @@
 #include <stdlib.h>
 
 /* Wider integers share Otsu's bins. Floats get as many as in scikit-image. */
-enum { MOST_OTSU_BINS = 1 << 22, FLOAT_OTSU_BINS = 256, MOST_DECIMALS = 16 };
+enum { MOST_OTSU_BINS = 1 << 22, FLOAT_OTSU_BINS = 256 };
 
 typedef struct request {
     bty_context *context;
-    bty_fraction *fractions;
-    int count;
+    percentile_list percentiles;
     bty_quantile_method method;
     bool otsu;
 } request;
@@ -115,9 +114,11 @@ static void plan_later_passes(const job *self, summary *so_far) {
     if (so_far->done)
         return;
     const bty_array range = bty_vector(so_far->extremes, self->from->type, BTY_HOST, 2);
-    const bty_quantile_options how = {sizeof how, asked->method, .range = &range};
-    check(asked->context, bty_selection_create(asked->context, range.type, asked->fractions,
-                                               asked->count, &how, &so_far->selection));
+    const bty_quantile_options how = {sizeof how, asked->method, .range = &range,
+                                      .scales = asked->percentiles.scales};
+    check(asked->context,
+          bty_selection_create(asked->context, range.type, asked->percentiles.fractions,
+                               asked->percentiles.count, &how, &so_far->selection));
     if (asked->otsu)
         plan_otsu(self, so_far, &range);
 }
@@ -180,10 +181,10 @@ static void write_figures(const job *self, const pool_table *table, const summar
     bty_array out = bty_vector(&mean, BTY_F64, BTY_HOST, 1);
     check(context, bty_histogram_read(context, found->sum, BTY_MEANS, 0, &out));
     put_cell(table->stream, table->separator, format_real(mean, text));
-    out = bty_vector(allocate((size_t)asked->count, 8), picks ? type : BTY_F64, BTY_HOST,
-                     asked->count);
+    out = bty_vector(allocate((size_t)asked->percentiles.count, 8), picks ? type : BTY_F64,
+                     BTY_HOST, asked->percentiles.count);
     check(context, bty_selection_read(context, found->selection, &out));
-    for (int i = 0; i < asked->count; i++)
+    for (int i = 0; i < asked->percentiles.count; i++)
         put_cell(table->stream, table->separator, format_element(out.type, out.data, i, text));
     free(out.data);
     if (asked->otsu)
@@ -196,14 +197,8 @@ static void write_header(const request *asked, const pool_table *table) {
     fputs("n", table->stream);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         put_cell(table->stream, table->separator, names[i]);
-    for (const bty_fraction *each = asked->fractions; each < asked->fractions + asked->count;
-         each++) {
-        const uint64_t scale = each->denominator / 100;
-        char decimals[NUMBER_CHARS];
-        format_integer(scale + each->numerator % scale, decimals);
-        fprintf(table->stream, "%cp%" PRIu64 "%s%s", table->separator, each->numerator / scale,
-                scale > 1 ? "." : "", decimals + 1);
-    }
+    for (int i = 0; i < asked->percentiles.count; i++)
+        fprintf(table->stream, "%cp%s", table->separator, asked->percentiles.names[i]);
     if (asked->otsu)
         put_cell(table->stream, table->separator, "otsu");
     putc('\n', table->stream);
@@ -235,7 +230,7 @@ static void summarise(void *visitor, int index) {
                 found->totals.missing + (uint64_t)from->dropped[series]);
         if (found->any)
             write_figures(&self, table, found);
-        for (int i = 0; !found->any && i < 3 + asked->count + asked->otsu; i++)
+        for (int i = 0; !found->any && i < 3 + asked->percentiles.count + asked->otsu; i++)
             put_cell(table->stream, table->separator, "nan");
         putc('\n', table->stream);
         bty_histogram_destroy(asked->context, found->sum);
@@ -256,8 +251,8 @@ static void run(options *given) {
     request asked = {.otsu = given->otsu != NULL};
     if (given->method)
         asked.method = (bty_quantile_method)choice_option("--method", given->method, methods);
-    asked.fractions = percentages_option("-p", given->percentiles ? given->percentiles : "50,90,99",
-                                         MOST_DECIMALS, &asked.count);
+    asked.percentiles =
+        percentiles_option("-p", given->percentiles ? given->percentiles : "50,90,99");
     asked.context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
@@ -276,7 +271,7 @@ static void run(options *given) {
         collect_output(stream);
     close_output(stream);
     close_pools(pools, count);
-    free(asked.fractions);
+    free_percentiles(&asked.percentiles);
     bty_context_destroy(asked.context);
 }
 

@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-enum { MOST_DECIMALS = 16 };
-
 /* `totals` are cumulative, from the cell below the axis to that above. */
 static void put_estimate(FILE *stream, const shown_axis *shown, const long double *totals,
-                         bty_fraction share, char separator) {
+                         const percentile_list *asked, int index, char separator) {
+    const bty_fraction share = asked->fractions[index];
     const int64_t bins = shown->axis->bins;
-    const long double wanted = totals[bins + 1] * share.numerator / share.denominator;
+    const long double wanted = totals[bins + 1] * share.numerator / share.denominator /
+                               powl(10, asked->scales[index].fives);
     int64_t cell = 0;
     while (cell <= bins && (totals[cell] < wanted || totals[cell] == 0))
         cell++;
@@ -27,7 +27,7 @@ static void put_estimate(FILE *stream, const shown_axis *shown, const long doubl
             estimate = fmin(floor(estimate), hi - 1);
     }
     char text[NUMBER_CHARS];
-    fputs(format_real((double)(100.0L * share.numerator / share.denominator), text), stream);
+    fputs(format_real(strtod(asked->names[index], NULL), text), stream);
     put_cell(stream, separator, format_real(estimate, text));
     put_cell(stream, separator,
              !any       ? "nan"
@@ -42,8 +42,7 @@ static void put_estimate(FILE *stream, const shown_axis *shown, const long doubl
 
 void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogram,
                      const bins_view *view, const char *percentages, char separator) {
-    int count = 0;
-    bty_fraction *shares = percentages_option("-p", percentages, MOST_DECIMALS, &count);
+    const percentile_list asked = percentiles_option("-p", percentages);
     const int64_t cells = view->cells + 2;
     void *amounts =
         read_quantity(context, histogram, view->sums ? BTY_SUMS : BTY_COUNTS,
@@ -59,12 +58,12 @@ void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogra
                 fail("a bin's sum of weights is negative or not finite, so there are no "
                      "percentiles");
         }
-        for (int k = 0; k < count; k++) {
+        for (int k = 0; k < asked.count; k++) {
             put_series_keys(stream, view, &view->series[i], separator);
-            put_estimate(stream, view->axes, totals, shares[k], separator);
+            put_estimate(stream, view->axes, totals, &asked, k, separator);
         }
     }
     free(totals);
     free(amounts);
-    free(shares);
+    free_percentiles(&asked);
 }

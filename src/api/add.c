@@ -50,7 +50,7 @@ static bty_status add_sums(bty_context *context, bty_histogram *histogram, int i
         const bty_addend addend = bty_split_weight(BTY_F64, bty_f64_bits(values[i]));
         row[0] |= addend.non_finite;
         for (int part = 0; part < BTY_PARTS; part++)
-            if (addend.parts[part])
+            if (addend.parts[part] && bty_window_has(sums.window, addend.digit + part))
                 row[1 + addend.digit - sums.window.first + part] += bty_signed_part(&addend, part);
     }
     histogram->tallies[BTY_HOST].used = true;

@@ -100,7 +100,9 @@ bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
 
     bty_layout layout;
     bty_layout_init(&layout, list.arrays, list.count, chosen.slice_dims, chosen.first_slice);
-    bty_fill fill = {context, histogram, samples->space, chosen.mask != NULL, {{0}}};
+    bty_fill fill = {context, histogram, samples->space, .masked = chosen.mask != NULL,
+                     .captured =
+                         samples->space == BTY_CUDA && bty_cuda_backend.is_capturing(context)};
     const bty_float_mode saved = bty_standard_floats();
     const bty_status status = run(&fill, &layout);
     bty_restore_floats(saved);

@@ -9,6 +9,7 @@ typedef struct bty_fill {
     bty_histogram *histogram;
     bty_space space; /* of the operands */
     bool masked;
+    bool captured; /* in a graph, where nothing can be waited for */
     bty_window windows[BTY_MAX_SUMS];
 } bty_fill;
 

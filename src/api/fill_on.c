@@ -39,7 +39,8 @@ bty_status bty_fill_find_windows(bty_fill *fill, const bty_layout *layout) {
     const bool many_cells = cells - 2 * histogram->grid.slices > MOST_CELLS_WITH_ALL_DIGITS;
     double least = type == BTY_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
     double most = type == BTY_F64 ? DBL_MAX : FLT_MAX;
-    if (bty_is_float(type) && (many_cells || (fill->space == BTY_HOST && few_samples)))
+    if (bty_is_float(type) && !fill->captured &&
+        (many_cells || (fill->space == BTY_HOST && few_samples)))
         BTY_TRY(measure_weights(fill, layout, &least, &most));
     for (int i = 0; i < histogram->sum_count; i++)
         fill->windows[i] = bty_window_for(type, least, most, i == 1);
@@ -68,6 +69,7 @@ bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space
     int64_t most_samples = job.sum_count ? BTY_ADDS_PER_CARRY : INT64_MAX;
     if (context->tuning.piece_samples > 0)
         most_samples = bty_min(most_samples, context->tuning.piece_samples);
+    histogram->in_graph |= fill->captured;
     const int64_t pieces = bty_piece_count(layout, most_samples);
     for (int64_t i = 0; i < pieces; i++) {
         bty_piece_at(layout, most_samples, i, &piece);

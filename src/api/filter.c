@@ -26,22 +26,29 @@ static bty_status read_taps(bty_work *work, const bty_array *taps, bty_filter *f
 
 static void measure_taps(bty_filter *filter) {
     double most = 0;
-    double squares = 0;
     bool whole = true;
+    filter->min_tap = filter->max_tap = filter->taps[0];
     for (int64_t i = 0; i < filter->count; i++) {
         const double tap = filter->taps[i];
-        most = isfinite(tap) ? fmax(most, fabs(tap)) : most;
+        most = isfinite(tap) && fabs(tap) > most ? fabs(tap) : most;
         whole = whole && fabs(tap) < 0x1p53 && tap == trunc(tap);
-        squares += tap * tap;
+        filter->min_tap = tap < filter->min_tap || isnan(tap) ? tap : filter->min_tap;
+        filter->max_tap = tap > filter->max_tap || isnan(tap) ? tap : filter->max_tap;
     }
-    double sum_over_most = 0;
-    for (int64_t i = 0; most > 0 && i < filter->count; i++)
-        sum_over_most += isfinite(filter->taps[i]) ? fabs(filter->taps[i]) / most : 0;
+    /* In units of the greatest magnitude, these sums cannot overflow. */
+    double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; most > 0 && i < filter->count; i++) {
+        const double share = isfinite(filter->taps[i]) ? fabs(filter->taps[i]) / most : 0;
+        sum += share;
+        squares += share * share;
+    }
     int most_exponent = 0;
-    (void)frexp(frexp(most, &most_exponent) * sum_over_most, &filter->exponent);
+    (void)frexp(frexp(most, &most_exponent) * sum, &filter->exponent);
     filter->exponent += most_exponent;
     filter->whole_bits = whole ? (int)bty_max(most_exponent, 1) : 0;
-    filter->norm = sqrt(squares);
+    filter->norm = most * sqrt(squares);
+    filter->concentration = sum > 0 ? sqrt(squares) / sum : 1;
 }
 
 bty_status bty_filter_create(bty_context *context, const bty_array *taps, bty_filter **filter) {
@@ -91,16 +98,30 @@ void bty_filter_destroy(bty_context *context, bty_filter *filter) {
     bty_release(&allocator, filter, filter_bytes(filter->count));
 }
 
-/* Each limb of the taps in turn, in the job's type, scaled to undo what the job's scales do. */
+/* A form starts with any spectra, after which the CPU keeps its roots of unity. Then come the taps,
+ * and then the scaled limbs that the spectra are made from. */
+static int64_t taps_offset(const bty_work *work, const bty_filter_job *job) {
+    const int spectra = job->tap_limbs.count + (work->processor == BTY_HOST);
+    return job->fft_bits ? spectra * bty_spectrum_bytes(job) : 0;
+}
+
+static int scaled_limbs(const bty_filter_job *job) {
+    return job->fft_bits ? job->tap_limbs.count : 0;
+}
+
+/* Writes the taps in the job's type, and then each limb, scaled to undo the job's scales. */
 static void write_taps(const bty_filter *filter, const bty_filter_job *job, bool reversed,
                        char *out) {
     const int size = bty_size_of(job->type);
-    const int exponent = job->fft_bits ? ilogb(job->out_scale) + ilogb(job->sample_scale) : 0;
-    for (int limb = 0; limb < job->tap_limbs.count; limb++) {
+    for (int limb = -1; limb < scaled_limbs(job); limb++) {
+        /* The two factors are kept apart because their product may overflow. */
+        const double scales[2] = {limb < 0 ? 1 : 1 / job->out_scale,
+                                  limb < 0 ? 1 : 1 / ldexp(job->sample_scale, job->fft_bits)};
+        const bool cut = limb >= 0 && job->tap_limbs.count > 1;
         for (int64_t i = 0; i < filter->count; i++, out += size) {
             double tap = filter->taps[reversed ? filter->count - 1 - i : i];
-            tap = job->tap_limbs.count > 1 ? bty_limb_of(tap, job->tap_limbs, limb) : tap;
-            tap = ldexp(tap, -exponent - job->fft_bits);
+            tap = size == 4 ? (float)tap : tap;
+            tap = (cut ? bty_limb_of(tap, job->tap_limbs, limb) : tap) * scales[0] * scales[1];
             bty_store_bits(out, size, size == 4 ? bty_f32_bits((float)tap) : bty_f64_bits(tap));
         }
     }
@@ -108,26 +129,29 @@ static void write_taps(const bty_filter *filter, const bty_filter_job *job, bool
 
 static bty_status fill_form(bty_work *work, const bty_filter *filter, const bty_filter_job *job,
                             const bty_form *form) {
-    const int64_t bytes = job->tap_limbs.count * filter->count * bty_size_of(job->type);
-    char *on_host = NULL;
-    BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
-    write_taps(filter, job, form->key.reversed, on_host);
-    void *taps = form->memory;
-    if (job->fft_bits)
-        BTY_TRY(bty_take(work, bytes, "a filter's taps", &taps));
-    BTY_TRY(work->backend->copy(work->context, &form->heap,
-                                bty_flat_copy(taps, on_host, (size_t)bytes)));
-    return job->fft_bits ? work->backend->transform_taps(work->context, job, taps, form->memory)
+    const int64_t offset = taps_offset(work, job);
+    char *taps = (char *)form->memory + offset;
+    if (work->processor == BTY_HOST) {
+        write_taps(filter, job, form->key.reversed, taps);
+    } else {
+        const int64_t bytes = (int64_t)form->bytes - offset;
+        char *on_host = NULL;
+        BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
+        write_taps(filter, job, form->key.reversed, on_host);
+        BTY_TRY(work->backend->copy(work->context, &form->heap,
+                                    bty_flat_copy(taps, on_host, (size_t)bytes)));
+    }
+    const char *limbs = taps + filter->count * bty_size_of(job->type);
+    return job->fft_bits ? work->backend->transform_taps(work->context, job, limbs, form->memory)
                          : BTY_OK;
 }
 
 static bty_status make_form(const bty_work *work, const bty_filter *filter,
                             const bty_filter_job *job, bty_form *form) {
     bty_begin_stage(work, "prepare");
-    const int spectra = job->tap_limbs.count + (work->processor == BTY_HOST);
     form->heap = bty_heap_for(work->context, work->processor);
-    form->bytes = (size_t)(job->fft_bits ? spectra * bty_spectrum_bytes(job)
-                                         : filter->count * bty_size_of(job->type));
+    form->bytes = (size_t)(taps_offset(work, job) +
+                           (1 + scaled_limbs(job)) * filter->count * bty_size_of(job->type));
     BTY_TRY(work->backend->allocate(work->context, &form->heap, form->bytes, "a prepared filter",
                                     &form->memory));
     bty_work own = bty_work_for(work->context, work->space);
@@ -161,6 +185,7 @@ bty_status bty_prepare_filter(bty_work *work, bty_filter *filter, bool reversed,
     }
     memmove(filter->forms + 1, filter->forms, (size_t)place * sizeof form);
     filter->forms[0] = form;
-    job->prepared = form.memory;
+    job->spectra = form.memory;
+    job->taps = (char *)form.memory + taps_offset(work, job);
     return BTY_OK;
 }

@@ -28,6 +28,8 @@ struct bty_filter {
     int exponent;   /* the taps' magnitudes add up to between 2^(exponent - 1) and 2^exponent */
     int whole_bits; /* if all taps are whole and below 2^53, the bits they need; else 0 */
     double norm;    /* of whole taps: the root of the sum of their squares */
+    double concentration;    /* that root, for any taps, over the sum of their magnitudes */
+    double min_tap, max_tap; /* NaN if any tap is */
     int form_count;
     bty_form forms[BTY_MOST_FORMS]; /* the most recently used first */
     double taps[];
@@ -36,7 +38,7 @@ struct bty_filter {
 /* Chooses the method of a job whose arrays are set, and with it the limbs and the scales. */
 bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
                            bty_filter_job *job);
-/* Sets job->prepared, from the filter's forms if it can. */
+/* Sets job->taps and job->spectra, from the filter's forms if it can. */
 bty_status bty_prepare_filter(bty_work *work, bty_filter *filter, bool reversed,
                               bty_filter_job *job);
 /* Runs a job on host arrays on the GPU. */

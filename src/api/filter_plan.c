@@ -6,8 +6,6 @@
 
 enum {
     MOST_FFT_BITS = 30,
-    /* No back end transforms quicker than it applies this many taps. */
-    ALWAYS_DIRECT_TAPS = 16,
     /* Lengths tried. Past the shortest few, a longer transform wastes no less overlap. */
     CANDIDATES = 6
 };
@@ -111,22 +109,44 @@ static void set_scales(const bty_filter *filter, bty_filter_job *job) {
     job->out_scale = ldexp(1, (int)bty_max(bty_min(filter->exponent + HEADROOM, limit), -limit));
 }
 
+static double rounded(bty_type type, double value) {
+    return type == BTY_F32 ? (float)value : value;
+}
+
+/* The automatic method may err by PROMISED_ERROR u times the sum of the taps' magnitudes, times the
+ * greatest magnitude in the window. A transform errs by less than `error` times the same, but with
+ * its own greatest magnitude. The two terms are for the error that rounding adds to the samples,
+ * and to the outputs. Each is about twice the worst that has been found by experiment on either
+ * back end, on noise, tones, steps and constants, as a proven bound would be far too wide to use.
+ */
+static void set_guard(const bty_filter *filter, bty_filter_job *job) {
+    enum { PROMISED_ERROR = 256, SAMPLE_ERROR = 32, OUTPUT_ERROR = 24 };
+    const double error = SAMPLE_ERROR * filter->concentration + OUTPUT_ERROR;
+    job->quiet_ratio = job->exact ? 0 : error / PROMISED_ERROR;
+    job->infinity_factor =
+        (rounded(job->type, filter->min_tap) > 0) - (rounded(job->type, filter->max_tap) < 0);
+}
+
+/* Whether the direct method is the only one that keeps the automatic method's promises. A transform
+ * turns a tap that is not finite into NaN everywhere, and limbs hold only whole numbers and NaN. */
+static bool must_be_direct(const bty_filter *filter, const bty_filter_job *job, bool whole) {
+    return filter->count < BTY_MIN_GUARDED_TAPS || !isfinite(rounded(job->type, filter->min_tap)) ||
+           !isfinite(rounded(job->type, filter->max_tap)) ||
+           (whole && (!job->exact || isinf(job->signal.constant)));
+}
+
 bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
                            bty_filter_job *job) {
     job->sample_limbs = job->tap_limbs = (bty_limbs){1, 0};
-    if (method == BTY_FILTER_DIRECT ||
-        (method == BTY_FILTER_AUTO && filter->count <= ALWAYS_DIRECT_TAPS))
-        return BTY_OK;
     const bty_signal *signal = &job->signal;
     const double constant = isfinite(signal->constant) ? fabs(signal->constant) : 0;
     const bool whole = !bty_is_float(signal->type) && job->type == BTY_F64 && filter->whole_bits;
+    const bool automatic = method == BTY_FILTER_AUTO;
     bty_filter_job fft = *job;
     fft.exact = whole && constant == trunc(constant) && constant <= 0x1p64;
-    /* Only the direct method keeps the other outputs exact beside a constant that is not whole. */
-    if (method == BTY_FILTER_AUTO && whole && !fft.exact)
+    if (method == BTY_FILTER_DIRECT || (automatic && must_be_direct(filter, &fft, whole)))
         return BTY_OK;
-    const double to_beat =
-        method == BTY_FILTER_FFT ? INFINITY : work->backend->filter_cost(work->context, job);
+    const double to_beat = automatic ? work->backend->filter_cost(work->context, job) : INFINITY;
     if (choose_transform(work, filter, 1, &fft) >= to_beat)
         return BTY_OK;
     if (fft.exact) {
@@ -137,5 +157,8 @@ bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_
     }
     *job = fft;
     set_scales(filter, job);
+    job->infinity_factor = NAN;
+    if (automatic)
+        set_guard(filter, job);
     return BTY_OK;
 }

@@ -17,6 +17,9 @@ typedef struct bty_cached_rule {
 struct bty_histogram {
     bty_heap heaps[BTY_SPACES];
     bool uses_gpu; /* heaps[BTY_CUDA] is set */
+    /* A graph may add to the GPU's tally at any time, so that is never known to be empty or
+     * carried, and must stay where it is. */
+    bool in_graph;
     bty_grid grid;
     bty_weighting weighting;
     int sum_count;

@@ -1,19 +1,33 @@
 /* What each method makes of a fraction, and the selection's passes in one call. */
 #include "api/selection.h"
 
-/* A quantile lies `part` of the way from the value of one rank to that of the next. */
-static uint64_t find_rank(bty_quantile_method method, uint64_t values, bty_fraction *part) {
-    const uint64_t whole = part->denominator;
-    const bty_u128 position =
-        (bty_u128)(values - (method != BTY_QUANTILE_INVERTED_CDF)) * part->numerator;
+/* The whole denominator, or if that is greater, one that is over twice any position in the values.
+ */
+static bty_u128 capped_denominator(const bty_proportion *part) {
+    const bty_u128 cap = (bty_u128)1 << 124;
+    bty_u128 whole = part->denominator;
+    for (uint32_t i = 0; i < part->scale.twos && whole < cap; i++)
+        whole *= 2;
+    for (uint32_t i = 0; i < part->scale.fives && whole < cap; i++)
+        whole *= 5;
+    return whole;
+}
+
+/* Turns a fraction of the values into a rank, and `part` of the way from its value to the next. */
+static uint64_t find_rank(bty_quantile_method method, uint64_t values, bty_proportion *part) {
+    const bty_proportion fraction = *part;
+    const bty_u128 whole = capped_denominator(part);
+    const bty_u128 position = (values - (method != BTY_QUANTILE_INVERTED_CDF)) * part->numerator;
     const uint64_t rank = (uint64_t)(position / whole);
-    const uint64_t rest = (uint64_t)(position % whole);
-    *part = (bty_fraction){0, 1};
+    const bty_u128 rest = position % whole;
+    *part = (bty_proportion){0, 1, {0}};
     switch (method) {
-    case BTY_QUANTILE_LINEAR: *part = (bty_fraction){rest, whole}; return rank;
-    case BTY_QUANTILE_MIDPOINT: *part = (bty_fraction){rest > 0, 2}; return rank;
+    case BTY_QUANTILE_LINEAR:
+        *part = (bty_proportion){rest, fraction.denominator, fraction.scale};
+        return rank;
+    case BTY_QUANTILE_MIDPOINT: *part = (bty_proportion){rest > 0, 2, {0}}; return rank;
     case BTY_QUANTILE_HIGHER: return rank + (rest > 0);
-    case BTY_QUANTILE_NEAREST: return rank + (2 * (bty_u128)rest + rank % 2 > whole);
+    case BTY_QUANTILE_NEAREST: return rank + (2 * rest + rank % 2 > whole);
     case BTY_QUANTILE_INVERTED_CDF: return rank - (rest == 0 && rank > 0);
     default: return rank;
     }
@@ -21,7 +35,7 @@ static uint64_t find_rank(bty_quantile_method method, uint64_t values, bty_fract
 
 void bty_aim_targets(bty_selection *selection) {
     for (int64_t i = 0; i < selection->count; i++) {
-        bty_fraction *part = &selection->fractions[i];
+        bty_proportion *part = &selection->fractions[i];
         const uint64_t rank = find_rank(selection->method, selection->present, part);
         selection->targets[2 * i] = (bty_target){rank, selection->starts[0], 0};
         selection->targets[2 * i + 1] =

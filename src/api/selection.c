@@ -61,7 +61,7 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
     const int64_t usual = counts_patterns(type) ? INT64_C(2) << bty_high_bit(keys) : BTY_STEP_CELLS;
     const size_t cells = (size_t)bty_max(usual, (int64_t)starts << LEAST_DIGIT_BITS);
     const size_t bytes = sizeof(bty_selection) + (starts + cells + 1) * sizeof(uint64_t) +
-                         (size_t)count * (sizeof(bty_fraction) + 2 * sizeof(bty_target));
+                         (size_t)count * (sizeof(bty_proportion) + 2 * sizeof(bty_target));
     bty_selection *made = bty_allocate(context, &context->host_allocator, bytes, "a selection");
     if (!made)
         return BTY_ERROR_MEMORY;
@@ -69,14 +69,16 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
                             bytes,
                             chosen.method,
                             count,
-                            .fractions = (bty_fraction *)(made + 1),
+                            .fractions = (bty_proportion *)(made + 1),
                             .keep_nan = chosen.keep_nan};
     made->targets = (bty_target *)(made->fractions + count);
     made->starts = (uint64_t *)(made->targets + 2 * count);
     made->counts = made->starts + starts;
     made->step = (bty_step){.order = order, .starts = made->starts};
     for (int64_t i = 0; i < count; i++)
-        made->fractions[i] = fractions[i];
+        made->fractions[i] =
+            (bty_proportion){fractions[i].numerator, fractions[i].denominator,
+                             chosen.scales ? chosen.scales[i] : (bty_fraction_scale){0}};
     made->starts[0] = keys.least;
     plan_step(made, 1, (uint32_t)bty_high_bit(keys));
     *selection = made;
@@ -170,8 +172,7 @@ static bty_status check_pass(bty_context *context, bty_selection *selection) {
     for (const bty_target *each = selection->targets;
          each < selection->targets + 2 * selection->count; each++)
         same = same && keys_in(selection, interval_of(selection, each)) == each->keys;
-    return same ? BTY_OK
-                : BTY_FAIL(context, BTY_ERROR_RANGE, "the values changed between two passes");
+    return bty_report(context, same ? BTY_NO_FAULT : BTY_FAULT_CHANGED);
 }
 
 static void narrow_target(const bty_selection *selection, bty_target *target) {

@@ -2,6 +2,7 @@
 #ifndef BTY_API_SELECTION_H
 #define BTY_API_SELECTION_H
 
+#include "api/interpolate.h"
 #include "api/work.h"
 
 typedef struct bty_target {
@@ -11,12 +12,13 @@ typedef struct bty_target {
 } bty_target;
 
 struct bty_selection {
-    bty_allocator allocator;
+    _Alignas(bty_proportion) bty_allocator allocator;
     size_t bytes;
     bty_quantile_method method;
     int64_t count;
-    bty_fraction *fractions; /* then, how far each quantile lies from its first target */
-    bty_target *targets;     /* two for each quantile */
+    /* The fractions, and after the first pass how far each quantile lies from its first target. */
+    bty_proportion *fractions;
+    bty_target *targets; /* two for each quantile */
     uint64_t *starts;
     uint64_t *counts; /* for each cell, then the number of values seen */
     bty_step step;

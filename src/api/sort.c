@@ -12,7 +12,7 @@ static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job, cons
                              .length = job->length,
                              .size = bty_size_of(job->order.type),
                              .out = job->to.keys,
-                             .if_short = BTY_FAULT_KEY};
+                             .if_short = job->promised ? BTY_FAULT_KEY : BTY_FAULT_CHANGED};
     if (!ends)
         BTY_TRY(bty_count_keys(work, job, &expand.ends));
     bty_begin_stage(work, "fill");

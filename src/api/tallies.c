@@ -57,6 +57,9 @@ static bty_status widen_sums(bty_context *context, const bty_histogram *histogra
     window = bty_window_union(sums->window, window);
     if (sums->words && window.count == sums->window.count)
         return BTY_OK;
+    if (sums->words && space == BTY_CUDA && histogram->in_graph)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "a captured graph fills this histogram, so its sums cannot be widened");
     void *words = NULL;
     BTY_TRY(allocate_zeros(context, histogram, space, sum_bytes(histogram, window),
                            "the sums of weights", &words));
@@ -114,7 +117,7 @@ bty_status bty_clear_tally(bty_context *context, bty_histogram *histogram, bty_s
     for (int i = 0; i < histogram->sum_count; i++)
         BTY_TRY(backend->zero(context, heap, tally->sums[i].words,
                               sum_bytes(histogram, tally->sums[i].window)));
-    tally->used = false;
+    tally->used = space == BTY_CUDA && histogram->in_graph;
     tally->uncarried = 0;
     return BTY_OK;
 }
@@ -124,7 +127,8 @@ bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_
     bty_tally *tally = &histogram->tallies[space];
     if (histogram->sum_count == 0)
         return BTY_OK;
-    if (tally->uncarried + additions > BTY_ADDS_PER_CARRY) {
+    if (tally->uncarried + additions > BTY_ADDS_PER_CARRY ||
+        (space == BTY_CUDA && histogram->in_graph)) {
         for (int i = 0; i < histogram->sum_count; i++)
             BTY_TRY(
                 bty_backend_of(space)->carry(context, tally->sums[i], bty_total_cells(histogram)));

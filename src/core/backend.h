@@ -74,6 +74,12 @@ typedef struct bty_backend {
     /* Fails unless the back end can read `data`. `name` is for the error text. */
     bty_status (*check_pointer)(bty_context *context, const void *data, const char *name);
 
+    /* The GPU alone has these. The first tells whether the stream's work goes into a graph. */
+    bool (*is_capturing)(const bty_context *context);
+    bty_status (*record_event)(bty_context *context, bty_event **event);
+    bty_status (*await_event)(bty_context *context, bty_event *event);
+    void (*destroy_event)(bty_context *context, bty_event *event);
+
     bty_status (*allocate)(bty_context *context, const bty_heap *heap, size_t bytes,
                            const char *purpose, void **memory);
     void (*release)(bty_context *context, const bty_heap *heap, void *memory, size_t bytes);

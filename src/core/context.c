@@ -47,6 +47,8 @@ bty_status bty_report(bty_context *context, bty_fault fault) {
     case BTY_FAULT_COUNTS:
         return BTY_FAIL(context, BTY_ERROR_RANGE,
                         "the counts add up to less than skip plus the length of out");
+    case BTY_FAULT_CHANGED:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "the values changed between two passes");
     default: return BTY_OK;
     }
 }

@@ -62,7 +62,8 @@ typedef enum bty_fault {
     BTY_FAULT_SUM,
     BTY_FAULT_SCAN,
     BTY_FAULT_KEY,
-    BTY_FAULT_COUNTS
+    BTY_FAULT_COUNTS,
+    BTY_FAULT_CHANGED
 } bty_fault;
 
 /* Sets the error text, if there is a fault, and returns the status. */

@@ -1,4 +1,12 @@
-/* A correlation as the back ends see it. A convolution arrives as one, with its taps reversed. */
+/* A correlation as the back ends see it. A convolution arrives as one, with its taps reversed.
+ *
+ * A transform spreads the rounding error of its greatest sample over all of its outputs. The
+ * automatic method therefore guards each transform. A sample is loud if its magnitude exceeds
+ * `quiet_ratio` times the greatest, and an output whose window holds a loud sample is accurate
+ * enough. The other outputs, the quiet ones, are filtered again with every sample that is greater
+ * than those in their windows taken as zero, which changes none of them. That repeats until no
+ * quiet output is left, and ordinary data has none to begin with. Samples that are not finite enter
+ * a transform as zero, and their products are added to the outputs afterwards. */
 #ifndef BTY_CORE_FILTERING_H
 #define BTY_CORE_FILTERING_H
 
@@ -37,17 +45,36 @@ typedef struct bty_filter_job {
     bty_lines out;
     bty_type type; /* of the output and the arithmetic */
     int64_t tap_count;
-    const void *prepared; /* the taps in that type, or their spectra */
+    const void *taps; /* in that type */
 
     /* The rest is for overlap-save. Two stretches of a line are the real and the imaginary part of
      * one transform. The scales are powers of two that keep it from overflowing. */
     int fft_bits; /* the logarithm of its length; 0 for the direct method */
+    const void *spectra;
     double sample_scale, out_scale;
+    double quiet_ratio; /* 0 if the transforms are not guarded */
+    /* What an infinite sample is multiplied by: 1 or -1 if all taps have that sign, 0 if it takes
+     * each tap in turn, or NaN for the method that makes no such distinction. */
+    double infinity_factor;
     /* If exact, each limb of the samples is filtered with each limb of the taps, and the results
      * are rounded to whole numbers. Otherwise each has one limb. */
     bool exact;
     bty_limbs sample_limbs, tap_limbs;
 } bty_filter_job;
+
+/* A guard needs windows of this many samples. Shorter filters are quicker to apply directly. */
+enum { BTY_MIN_GUARDED_TAPS = 32 };
+
+/* Scaled for a transform, samples below this magnitude would lose digits as subnormal numbers. They
+ * are never loud in a first transform, and a later one that has only such samples amplifies them.
+ */
+BTY_INLINE double bty_faint_magnitude(bty_type type) {
+    return type == BTY_F32 ? 0x1p-70 : 0x1p-900;
+}
+
+BTY_INLINE double bty_gain_for(bty_type type, double peak) {
+    return peak > bty_faint_magnitude(type) ? 1 : type == BTY_F32 ? 0x1p60 : 0x1p200;
+}
 
 /* The outputs that each half of a transform gives. Whole cache lines of them keep later halves as
  * well aligned as the first. */

@@ -6,26 +6,34 @@
 #include "core/layout.h"
 #include "core/sorting.h"
 
-/* The image is contiguous: planes of interleaved channels. */
+/* The image is planes of interleaved channels. Each plane is contiguous, and `out` is laid out
+ * alike. */
 typedef struct bty_levels_job {
     bty_type type;
     bool stretch;
     bty_fraction low, high;
     int64_t slices;
     uint32_t levels;
+    bool counted_here;    /* the counts are the image's own, so an empty level needs no new value */
     const uint64_t *cdfs; /* per slice and level */
+    int64_t cdf_stride;   /* from a slice to the next */
     void *tables;         /* scratch: per slice, the new element for each bit pattern */
 
     const void *image;
     void *out;
     int outer_dims;
     int64_t shape[BTY_MAX_DIMS], slice_steps[BTY_MAX_DIMS];
+    int64_t strides[BTY_MAX_DIMS]; /* in elements */
     int64_t planes, plane_length, channels;
 } bty_levels_job;
 
 /* The slice of a plane's first channel. Those of the others follow it. */
 BTY_INLINE int64_t bty_first_slice_of(const bty_levels_job *job, int64_t plane) {
     return bty_plane_offset(job->shape, job->outer_dims, job->slice_steps, plane);
+}
+
+BTY_INLINE int64_t bty_first_element_of(const bty_levels_job *job, int64_t plane) {
+    return bty_plane_offset(job->shape, job->outer_dims, job->strides, plane);
 }
 
 /* The new level is (x - low) * top / (high - low), clipped. When stretching, x is the level times
@@ -50,6 +58,13 @@ BTY_INLINE bty_curve bty_curve_for(const bty_levels_job *job, const uint64_t *cd
         curve.low = bty_scaled_quantile(cdf, job->levels, job->low) * job->high.denominator;
         curve.high = bty_scaled_quantile(cdf, job->levels, job->high) * job->low.denominator;
         curve.scale = (bty_u128)job->low.denominator * job->high.denominator;
+        /* Where one level fills both quantiles, the extremes still show the rest. */
+        if (curve.low == curve.high) {
+            const uint64_t last = cdf[job->levels - 1] - 1;
+            curve.low = (uint64_t)bty_count_up_to(cdf, job->levels, 0);
+            curve.high = (uint64_t)bty_count_up_to(cdf, job->levels, last);
+            curve.scale = 1;
+        }
     } else if (curve.high > 0) {
         curve.low = cdf[bty_count_up_to(cdf, job->levels, 0)];
     }
@@ -66,14 +81,15 @@ BTY_INLINE uint32_t bty_divide_to_even(bty_u128 dividend, bty_u128 divisor) {
 /* The bits that replace `pattern`. */
 BTY_INLINE uint32_t bty_new_pattern(const bty_levels_job *job, const bty_curve *curve,
                                     const uint64_t *cdf, uint32_t pattern) {
-    if (curve->low >= curve->high)
-        return pattern;
     const uint32_t flip = bty_is_signed(job->type) ? job->levels / 2 : 0;
-    const uint32_t top = job->levels - 1 - (job->stretch ? 0 : flip);
-    bty_u128 x = job->stretch ? (pattern ^ flip) * curve->scale : cdf[pattern ^ flip];
+    const uint32_t level = pattern ^ flip;
+    if (curve->low >= curve->high ||
+        (job->counted_here && level > 0 && cdf[level] == cdf[level - 1]))
+        return pattern;
+    bty_u128 x = job->stretch ? level * curve->scale : cdf[level];
     x = x < curve->low ? curve->low : x > curve->high ? curve->high : x;
-    return bty_divide_to_even((x - curve->low) * top, curve->high - curve->low) ^
-           (job->stretch ? flip : 0);
+    return bty_divide_to_even((x - curve->low) * (job->levels - 1), curve->high - curve->low) ^
+           flip;
 }
 
 #endif

@@ -20,7 +20,8 @@ BTY_INLINE bty_survey bty_join_surveys(bty_survey a, bty_survey b) {
 
 /* Only bits `low` to `high - 1` of key - least matter. */
 BTY_INLINE int bty_low_bit(bty_survey keys) {
-    return keys.least == keys.most ? 0 : bty_bit_length(keys.varying & (0 - keys.varying)) - 1;
+    const uint64_t varying = keys.varying | (keys.least ^ keys.most);
+    return keys.least == keys.most ? 0 : bty_bit_length(varying & (0 - varying)) - 1;
 }
 
 BTY_INLINE int bty_high_bit(bty_survey keys) {

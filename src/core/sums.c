@@ -44,21 +44,3 @@ void bty_sums_carry(bty_sums sums, int64_t rows) {
     for (int64_t i = 0; i < rows; i++)
         bty_carry_digits(sums.words + i * bty_row_words(sums.window) + 1, sums.window.count);
 }
-
-static void add_multiple(int64_t *row, bty_type type, uint64_t bits, uint64_t times) {
-    const uint64_t widened = bty_size_of(type) < 4 ? bty_widen(type, (uint32_t)bits) : bits;
-    const bty_addend addend = bty_split_weight(bty_widened_type(type), widened);
-    row[0] |= times > 0 ? addend.non_finite : 0;
-    for (int part = 0; part < BTY_PARTS; part++) {
-        bty_u128 product = (bty_u128)addend.parts[part] * times;
-        for (int64_t *word = row + 1 + addend.digit + part; product > 0; product >>= 32)
-            *word++ += addend.negative ? -(int64_t)(uint32_t)product : (uint32_t)product;
-    }
-}
-
-uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b, bty_fraction part) {
-    int64_t row[1 + BTY_DIGITS] = {0};
-    add_multiple(row, type, a, part.denominator - part.numerator);
-    add_multiple(row, type, b, part.numerator);
-    return bty_row_to_f64(row, (bty_window){0, BTY_DIGITS}, part.denominator);
-}

@@ -40,6 +40,11 @@ BTY_INLINE int64_t bty_row_words(bty_window window) {
     return window.count + 1;
 }
 
+/* A window is found from the weights, so only one that has changed since can miss it. */
+BTY_INLINE bool bty_window_has(bty_window window, int32_t digit) {
+    return (uint32_t)(digit - window.first) < (uint32_t)window.count;
+}
+
 /* A weight as it is added: sign * sum of parts[i] * 2^(32 * i), from `digit` up. */
 typedef struct bty_addend {
     uint32_t parts[BTY_PARTS];
@@ -215,9 +220,6 @@ bty_window bty_window_union(bty_window a, bty_window b);
 /* Adds `rows` rows of `from` to those of `to`, whose window includes that of `from`. */
 void bty_sums_add(bty_sums to, bty_sums from, int64_t rows);
 void bty_sums_carry(bty_sums sums, int64_t rows);
-
-/* The bits of the double nearest a + (b - a) * part, for the bits of two elements. */
-uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b, bty_fraction part);
 
 BTY_END_C
 

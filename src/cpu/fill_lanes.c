@@ -40,7 +40,7 @@ static void add_part(bty_sums sums, uint32_t row, uint64_t part, int grid) {
         bty_split(negative ? 0 - part : part, (uint32_t)(grid + 32 * BTY_UNIT_DIGIT), negative);
     const int64_t first = row * bty_row_words(sums.window) + 1 + addend.digit - sums.window.first;
     for (int i = 0; i < BTY_PARTS; i++)
-        if (addend.parts[i])
+        if (addend.parts[i] && bty_window_has(sums.window, addend.digit + i))
             sums.words[first + i] += bty_signed_part(&addend, i);
 }
 

@@ -10,10 +10,6 @@ enum { CACHE_LINE = 64 };
 #define BYTE_COST 0.04
 #define TILE_COST 60.0
 #define STRIDED_COST 0.6
-/* The levels of a transform that do not fit the L2 cache cost this many times as much. */
-#define SPILLED_LEVEL_COST 3.0
-/* Filling and emptying a transform, and its product, cost as much as this many levels. */
-#define COPYING_LEVELS 6
 
 static bty_tiles plan_tiles(const bty_context *context, const bty_filter_job *job) {
     const int64_t size = bty_size_of(job->type);
@@ -41,10 +37,9 @@ double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job
     const double starting = (double)tiles.count * TILE_COST;
     if (!job->fft_bits)
         return starting + moving + outputs * (double)job->tap_count * tiles.kernels->tap_cost;
-    const int spilled = bty_bit_length((uint64_t)(2 * bty_spectrum_bytes(job) / BTY_L2_BYTES));
-    const double levels = COPYING_LEVELS + job->fft_bits + (SPILLED_LEVEL_COST - 1) * spilled;
-    const double points = ldexp((double)job->lines * (double)tiles.down, job->fft_bits);
-    return starting + moving + points * levels * tiles.kernels->level_cost +
+    const double transforms = (double)job->lines * (double)tiles.down;
+    const double points = ldexp(transforms, job->fft_bits);
+    return starting + moving + transforms * bty_transform_cost(tiles.kernels, job) +
            (tiles.columns > 1 ? (2 * points + outputs) * STRIDED_COST : 0);
 }
 
@@ -58,33 +53,6 @@ bty_status bty_cpu_transform_taps(bty_context *context, const bty_filter_job *jo
                                 (const char *)taps + limb * job->tap_count * bty_size_of(job->type),
                                 roots, (char *)spectra + limb * bty_spectrum_bytes(job));
     return BTY_OK;
-}
-
-/* Makes NaN of each output whose window holds a sample that is not finite. */
-static void spoil(const bty_fft_task *task) {
-    const bty_type type = task->job->type;
-    const int size = bty_size_of(type);
-    const int64_t taps = task->job->tap_count;
-    const uint64_t exponent = bty_infinity_bits(type);
-    const uint64_t nan = size == 4 ? bty_f32_bits(NAN) : bty_f64_bits(NAN);
-    const char *samples = task->samples;
-    int64_t next_bad = INT64_MAX;
-    for (int64_t i = task->count + taps - 1; i-- > 0;) {
-        if ((bty_load_bits(samples + i * size, size) & exponent) == exponent)
-            next_bad = i;
-        if (i < task->count && next_bad < i + taps)
-            bty_store_bits((char *)task->out + i * size, size, nan);
-    }
-}
-
-static void transform_line(const bty_filter_kernels *kernels, bty_fft_task task) {
-    const bty_filter_job *job = task.job;
-    bool spoilt = false;
-    for (task.sample_limb = 0; task.sample_limb < job->sample_limbs.count; task.sample_limb++)
-        for (task.tap_limb = 0; task.tap_limb < job->tap_limbs.count; task.tap_limb++)
-            spoilt = kernels->overlap_save(&task);
-    if (spoilt)
-        spoil(&task);
 }
 
 typedef struct team {
@@ -106,16 +74,16 @@ static void filter_share(void *shared, bty_share share) {
         const char *samples = bty_read_tile(tiles, &tile, sample_room);
         char *out = bty_place_tile(tiles, &tile, out_room);
         if (!job->fft_bits)
-            tiles->kernels->direct(&(bty_direct_task){samples, job->prepared, out,
+            tiles->kernels->direct(&(bty_direct_task){samples, job->taps, out,
                                                       tile.rows * tile.columns, tile.columns,
                                                       job->tap_count, large && out != out_room});
         for (int64_t column = 0; job->fft_bits && column < tile.columns; column++) {
             const int64_t offset = column * tiles->pitch;
             const int64_t read = offset + (tile.rows + job->tap_count - 1) * size;
-            transform_line(tiles->kernels,
-                           (bty_fft_task){job, samples + offset, out + offset, tile.rows,
-                                          .room = out_room + tiles->out_bytes,
-                                          .upcoming = (uintptr_t)(samples + read)});
+            bty_filter_by_transform(tiles->kernels,
+                                    (bty_fft_task){job, samples + offset, out + offset, tile.rows,
+                                                   .room = out_room + tiles->out_bytes,
+                                                   .upcoming = (uintptr_t)(samples + read)});
         }
         if (out == out_room)
             bty_write_tile(tiles, &tile, out);

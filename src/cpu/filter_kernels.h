@@ -29,9 +29,21 @@ typedef struct bty_fft_task {
     void *out;
     int64_t count;
     int sample_limb, tap_limb; /* any but the first pair add to `out` */
+    double ceiling;            /* if not 0, samples of a greater magnitude are taken as zero */
     void *room;                /* for one spectrum */
     uintptr_t upcoming;        /* the address of the next task's samples, to prefetch */
 } bty_fft_task;
+
+typedef struct bty_sample_summary {
+    double peak; /* the greatest finite magnitude */
+    bool all_finite;
+} bty_sample_summary;
+
+/* Consecutive outputs, and the greatest magnitude in their windows. */
+typedef struct bty_quiet_run {
+    int64_t begin, end;
+    double peak;
+} bty_quiet_run;
 
 typedef struct bty_filter_kernels {
     int lanes;
@@ -45,9 +57,22 @@ typedef struct bty_filter_kernels {
     void (*direct)(const bty_direct_task *task);
     void (*transform_taps)(const bty_filter_job *job, const void *taps, const void *roots,
                            void *spectrum);
-    /* Takes samples that are not finite as zero, and returns whether there were any. */
-    bool (*overlap_save)(const bty_fft_task *task);
+    /* Leaves the filtered samples in the task's room. Those that are not finite count as zero. */
+    bty_sample_summary (*overlap_save)(const bty_fft_task *task);
+    /* Moves the outputs from `begin` up to `end` from the room to their places. */
+    void (*store_outputs)(const bty_fft_task *task, int64_t begin, int64_t end);
+    /* The first run of outputs, from `from` on, whose windows hold no NaN and no magnitude above
+     * `limit`. It is as long as it can be, and empty if there is none. */
+    bty_quiet_run (*find_quiet_run)(const bty_fft_task *task, double limit, int64_t from);
+    /* Replaces each output whose window holds samples that are not finite by their products' sum.
+     */
+    void (*apply_non_finite)(const bty_fft_task *task);
 } bty_filter_kernels;
+
+/* Writes all of a task's outputs, with the guard that its job asks for. */
+void bty_filter_by_transform(const bty_filter_kernels *kernels, bty_fft_task task);
+/* The nanoseconds of one transform, without moving its samples to or from memory. */
+double bty_transform_cost(const bty_filter_kernels *kernels, const bty_filter_job *job);
 
 /* A transform splits polynomials in two, again and again: one taken modulo z^2n - c^2 into those
  * modulo z^n - c and z^n + c. If the parts at each level are numbered in that order, then at every

@@ -5,10 +5,13 @@
 
 #include "core/sorting.h"
 
-/* Element i becomes the word ((key - least) >> shift) << index_bits, with i in the index bits. */
+/* Element i becomes the word ((key - least) >> shift) << index_bits, with i in the index bits.
+ * The part above those is capped at `max_top`, in case the element has changed since its range was
+ * found. */
 typedef struct bty_packing {
     uint64_t least;
     int shift, index_bits;
+    uint32_t max_top;
 } bty_packing;
 
 typedef struct bty_key_kernels {
@@ -27,9 +30,10 @@ typedef struct bty_key_kernels {
     void (*permute)(const uint32_t *words, uint32_t mask, int count, const void *from, void *to);
     /* to[i] = first + i */
     void (*number)(int64_t first, int64_t count, void *to);
-    /* Moves pair i to places[digits[i]]++. Null to.keys drops the keys. */
+    /* Moves pair i to places[digits[i]]++, or to `last` if that is less, which it is only if
+     * the keys have changed since they were counted. Null to.keys drops the keys. */
     void (*scatter)(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
-                    int64_t *places);
+                    int64_t *places, int64_t last);
     /* cells[i] = bty_step_cell(step, key i) */
     void (*find_cells)(const bty_step *step, const void *elements, int count, uint32_t *cells);
     /* Lists the items from `first` on that end a run, counted from `first`. Returns how many. */

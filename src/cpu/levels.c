@@ -12,7 +12,7 @@ static void build_tables(void *shared, bty_share share) {
     const mapping *self = shared;
     const bty_levels_job *job = self->job;
     for (int64_t slice = share.begin; slice < share.end; slice++) {
-        const uint64_t *cdf = job->cdfs + slice * job->levels;
+        const uint64_t *cdf = job->cdfs + slice * job->cdf_stride;
         const bty_curve curve = bty_curve_for(job, cdf);
         char *table = (char *)job->tables + slice * job->levels * self->size;
         for (int64_t pattern = 0; pattern < job->levels; pattern++)
@@ -28,7 +28,9 @@ static void map_pixels(void *shared, bty_share share) {
     for (int64_t pixel = share.begin, count = 0; pixel < share.end; pixel += count) {
         count = bty_min(per_plane - pixel % per_plane, share.end - pixel);
         const int64_t slice = bty_first_slice_of(job, pixel / per_plane);
-        const int64_t offset = pixel * job->channels * self->size;
+        const int64_t offset =
+            (bty_first_element_of(job, pixel / per_plane) + pixel % per_plane * job->channels) *
+            self->size;
         self->kernels->look_up(self->size, job->channels,
                                (const char *)job->tables + slice * job->levels * self->size,
                                (const char *)job->image + offset, (char *)job->out + offset, count);

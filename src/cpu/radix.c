@@ -60,7 +60,7 @@ typedef struct split {
 } split;
 
 static split split_part(const bty_sorter *sorter, const bty_part *part, bty_survey keys, int shares,
-                        int64_t *places) {
+                        int64_t *places, int64_t *ends) {
     const int varying = bty_high_bit(keys) - bty_low_bit(keys);
     const int bits = digit_bits(part->length, varying);
     const int shift = bty_high_bit(keys) - bits;
@@ -68,14 +68,15 @@ static split split_part(const bty_sorter *sorter, const bty_part *part, bty_surv
                           (part->to.values && part->from.values == part->to.values);
     split done = {sorter,
                   {in_place ? part->spare : part->to, part->to, part->spare, part->length},
-                  places + (shares - 1) * BTY_MOST_BUCKETS,
+                  ends,
                   .buckets = (int)((keys.most - keys.least) >> shift) + 1,
                   .most_alone = part->length};
-    bty_pass pass = {sorter,       part->from, done.part.from, {keys.least, shift, 0},
-                     done.buckets, shares,     places};
+    const bty_packing digit = {keys.least, shift, 0, (uint32_t)done.buckets - 1};
+    bty_pass pass = {sorter, part->from,   done.part.from, digit, done.buckets,
+                     shares, part->length, places,         ends};
     if (bits == varying && !sorter->keys_wanted)
         pass.to.keys = NULL;
-    bty_run_pass(&pass, part->length);
+    bty_run_pass(&pass);
     if (bits == varying) {
         bty_run_shares(shares, part->length, copy_share, &(copying){sorter, pass.to, part->to});
         done.buckets = 0;
@@ -119,8 +120,9 @@ static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_su
         bty_sort_leaf(sorter, part, keys);
         return;
     }
+    int64_t places[BTY_MOST_BUCKETS];
     int64_t ends[BTY_MOST_BUCKETS];
-    const split whole = split_part(sorter, part, keys, 1, ends);
+    const split whole = split_part(sorter, part, keys, 1, places, ends);
     sort_buckets(&whole, 0, part->length);
 }
 
@@ -163,9 +165,8 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
         sort_surveyed(sorter, part, keys);
         return;
     }
-    split whole = split_part(sorter, part, keys, shares, places);
     int64_t ends[BTY_MOST_BUCKETS];
-    whole.ends = memcpy(ends, whole.ends, (size_t)whole.buckets * sizeof *ends);
+    split whole = split_part(sorter, part, keys, shares, places, ends);
     whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
     whole.most_alone = bty_max(whole.task_length, halves ? BTY_LEAST_SHARED_KEYS - 1 : 0);
     bty_run_workers(shares, take_tasks, &whole);

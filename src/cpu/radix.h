@@ -37,16 +37,17 @@ void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_b
 /* Takes up to BTY_LEAF_KEYS keys, not all equal. */
 void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys);
 
-/* One pass. Each share has BTY_MOST_BUCKETS of the `places`, and the last ends up holding where
- * each bucket ends. */
+/* One pass. Each share has BTY_MOST_BUCKETS of the `places`. Where each bucket ends is written to
+ * `ends`. */
 typedef struct bty_pass {
     const bty_sorter *sorter;
     bty_pairs from, to;
     bty_packing digit;
     int buckets, shares;
-    int64_t *places;
+    int64_t length;
+    int64_t *places, *ends;
 } bty_pass;
 
-void bty_run_pass(bty_pass *pass, int64_t length);
+void bty_run_pass(bty_pass *pass);
 
 #endif

@@ -70,7 +70,8 @@ void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey ke
     const bool whole = sorter->value_size == 0 && high - low <= 32 &&
                        kernels->keys_suffice(&sorter->order, part->from.keys, count);
     const int index_bits = whole ? 0 : bty_bit_length((uint64_t)count - 1);
-    const bty_packing packing = {keys.least, (int)bty_max(low, high + index_bits - 32), index_bits};
+    const bty_packing packing = {keys.least, (int)bty_max(low, high + index_bits - 32), index_bits,
+                                 UINT32_MAX};
     kernels->pack(&sorter->order, packing, part->from.keys, count, words);
     sorter->kernels->sort_words(words, count);
     if (whole) {

@@ -46,12 +46,12 @@ static void scatter_share(void *shared, bty_share share) {
             sorter->for_values->number(at, count, numbers);
         }
         sorter->for_keys->scatter(digits, count, from, sorter->value_size, pass->to,
-                                  pass->places + share.index * BTY_MOST_BUCKETS);
+                                  pass->places + share.index * BTY_MOST_BUCKETS, pass->length - 1);
     }
 }
 
-void bty_run_pass(bty_pass *pass, int64_t length) {
-    bty_run_shares(pass->shares, length, count_share, pass);
+void bty_run_pass(bty_pass *pass) {
+    bty_run_shares(pass->shares, pass->length, count_share, pass);
     int64_t total = 0;
     for (int bucket = 0; bucket < pass->buckets; bucket++) {
         for (int share = 0; share < pass->shares; share++) {
@@ -60,6 +60,7 @@ void bty_run_pass(bty_pass *pass, int64_t length) {
             *place = total;
             total += count;
         }
+        pass->ends[bucket] = total;
     }
-    bty_run_shares(pass->shares, length, scatter_share, pass);
+    bty_run_shares(pass->shares, pass->length, scatter_share, pass);
 }

@@ -22,22 +22,15 @@ struct bty_cuda {
 
 namespace bty {
 
-// Makes a GPU current for the life of this object.
+// Makes a GPU current for the life of this object, and then leaves the thread as it was.
 class UseGpu {
   public:
-    explicit UseGpu(int gpu) : gpu_(gpu), previous_(gpu) {
-        cudaGetDevice(&previous_);
-        if (previous_ != gpu_)
-            cudaSetDevice(gpu_);
-    }
-    ~UseGpu() {
-        if (previous_ != gpu_)
-            cudaSetDevice(previous_);
-    }
+    explicit UseGpu(int gpu);
+    ~UseGpu();
     UseGpu(const UseGpu &) = delete;
 
   private:
-    int gpu_, previous_;
+    int retained_ = -1; // the driver's number for the GPU, if it had to be made current
 };
 
 // Turns a CUDA error into a status and the error text. `doing` completes "while ...".
@@ -62,6 +55,8 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
 
 // As the back end's `copy`.
 bty_status copy_bytes(bty_context *context, void *to, const void *from, size_t bytes);
+// Fails if the stream is being captured, where a call cannot have what it `needs`.
+bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
 bty_status find_fault_word(bty_context *context, int **word);
 
 // GPU memory for one call, in the order of the context's stream.
@@ -99,15 +94,24 @@ struct Launch {
     int blocks, threads, shared_bytes;
 };
 
+// Returns the error of this launch alone. cudaGetLastError() is never asked: a program that shares
+// our copy of the runtime may have left an error of its own there.
+template <class Plan>
+cudaError_t launch(const bty_context *context, void (*kernel)(Plan), dim3 blocks, int threads,
+                   int shared_bytes, cudaStream_t stream, const Plan &plan) {
+    // Always the device's maximum, so that threads launching the same kernel agree.
+    if (shared_bytes > 48 << 10)
+        if (const cudaError_t error = cudaFuncSetAttribute(
+                kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context->cuda->shared_memory))
+            return error;
+    void *arguments[] = {const_cast<Plan *>(&plan)};
+    return cudaLaunchKernel(kernel, blocks, threads, arguments, shared_bytes, stream);
+}
+
 template <class Plan>
 cudaError_t launch(const bty_context *context, void (*kernel)(Plan), Launch shape,
                    cudaStream_t stream, const Plan &plan) {
-    // Always the device's maximum, so that threads launching the same kernel agree.
-    if (shape.shared_bytes > 48 << 10)
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             context->cuda->shared_memory);
-    kernel<<<shape.blocks, shape.threads, shape.shared_bytes, stream>>>(plan);
-    return cudaGetLastError();
+    return launch(context, kernel, shape.blocks, shape.threads, shape.shared_bytes, stream, plan);
 }
 
 // Launches on the context's stream.
@@ -134,6 +138,13 @@ __device__ inline int64_t grid_size() {
 inline int block_size(int64_t setting, int usual) {
     return setting ? int(setting) : usual;
 }
+
+bool is_captured(cudaStream_t stream);
+bty_status record_event(bty_context *context, bty_event **event);
+bty_status await_event(bty_context *context, bty_event *event);
+void destroy_event(bty_context *context, bty_event *event);
+// Copies from host memory that is read now, and not when a captured graph is launched.
+bty_status copy_by_value(bty_context *context, cudaStream_t stream, bty_copy copy);
 
 bty_status fill(bty_context *context, const bty_fill_job *job);
 bty_status carry(bty_context *context, bty_sums sums, int64_t rows);

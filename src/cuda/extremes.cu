@@ -65,8 +65,13 @@ class Searcher {
     uint32_t pairs_above_ = ~0U, pairs_beyond_ = 0;
 };
 
-__global__ void store_kernel(const bty_key_filter filter, const bty_gaps *gaps, void *out) {
-    bty_store_extremes(&filter, *gaps, out);
+struct StoreJob {
+    SearchJob search;
+    void *out;
+};
+
+__global__ void store_kernel(const StoreJob job) {
+    bty_store_extremes(&job.search.filter, *job.search.gaps, job.out);
 }
 
 } // namespace
@@ -74,7 +79,6 @@ __global__ void store_kernel(const bty_key_filter filter, const bty_gaps *gaps, 
 bty_status extremes(bty_context *context, const bty_layout *layout, const bty_key_filter *filter,
                     void *out, bty_space out_space) {
     const UseGpu use(context->gpu);
-    const cudaStream_t stream = stream_of(context);
     Scratch scratch(context);
     BTY_TRY(scratch.reserve_filled(sizeof(bty_gaps), 0xff));
     const SearchJob job = {*filter, reinterpret_cast<bty_gaps *>(scratch.data())};
@@ -82,10 +86,8 @@ bty_status extremes(bty_context *context, const bty_layout *layout, const bty_ke
         return sweep<Searcher<size()>, size()>(context, *layout, job, RANGE_THREADS);
     });
     BTY_TRY(check(context, error, "finding extremes"));
-    if (out_space == BTY_CUDA) {
-        store_kernel<<<1, 1, 0, stream>>>(*filter, job.gaps, out);
-        return check(context, cudaGetLastError(), "finding extremes");
-    }
+    if (out_space == BTY_CUDA)
+        return queue(context, store_kernel, {1, 1, 0}, StoreJob{job, out}, "finding extremes");
     bty_gaps gaps;
     BTY_TRY(copy_bytes(context, &gaps, job.gaps, sizeof gaps));
     bty_store_extremes(filter, gaps, out);

@@ -150,7 +150,7 @@ __global__ void __launch_bounds__(DIRECT_THREADS, F == PLAIN       ? DIRECT_BLOC
                  F == PLAIN ? sizeof(Real) : job.signal.parts[BTY_SLICE].stride, row);
 #pragma unroll 1
         for (int i = thread; i < count; i += blockDim.x)
-            __pipeline_memcpy_async(taps + i, static_cast<const Real *>(job.prepared) + done + i,
+            __pipeline_memcpy_async(taps + i, static_cast<const Real *>(job.taps) + done + i,
                                     sizeof(Real));
         finish_copies();
         __syncthreads();

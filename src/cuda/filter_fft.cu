@@ -1,15 +1,16 @@
 // Overlap-save. Where a block can hold a transform, one kernel loads, transforms, multiplies,
 // transforms back and stores. A longer transform has its top levels in passes over scratch memory,
-// on either side of the same middle.
-#include "cuda/filter_fft.cuh"
+// on either side of the same middle. The fused kernel guards its own outputs. After the passes a
+// cooperative kernel does that, so the host never has to wait and see whether a round is needed.
+#include "cuda/filter_guard.cuh"
+
+#include <cooperative_groups.h>
 
 namespace bty {
 namespace {
 
 constexpr int LEAST_BITS = 10;
 constexpr int PASS_THREADS = 128;
-// Samples for each entry of FftPlan::last_bad.
-constexpr int CHUNK = 2048;
 
 // The longest part that fits 48 KiB, and the longest whose points fit a block's registers.
 __host__ __device__ constexpr int middle_bits(int size) {
@@ -23,67 +24,138 @@ constexpr int most_fused_bits(int size) {
 template <class Real, int Bits>
 constexpr int RESIDENT_BLOCKS = 1 << (most_fused_bits(sizeof(Real)) - Bits);
 
+// The team of filter_guard.cuh that is one block of the fused kernel. Its guard and its words
+// follow the transform's shared memory.
+template <class Real, int Bits>
+struct BlockTeam {
+    using Transform = BlockTransform<Real, Bits>;
+    const FftPlan &plan;
+
+    static int shared_bytes(const FftPlan &plan) {
+        return Transform::SHARED_BYTES + Guard<Real>::bytes(plan) + 4 * Transform::THREADS;
+    }
+    __device__ int thread() const {
+        return threadIdx.x;
+    }
+    __device__ int threads() const {
+        return Transform::THREADS;
+    }
+    __device__ void sync() const {
+        __syncthreads();
+    }
+    __device__ int pairs() const {
+        return 1;
+    }
+    __device__ Pair pair(int) const {
+        return Pair(plan, blockIdx.x);
+    }
+    __device__ Guard<Real> &guard(int) const {
+        return *reinterpret_cast<Guard<Real> *>(Transform::spare());
+    }
+    __device__ uint32_t *words(int) const {
+        return reinterpret_cast<uint32_t *>(Transform::spare() + Guard<Real>::bytes(plan));
+    }
+    __device__ __forceinline__ void load(int, int column, Complex<Real> (&points)[POINTS]) const {
+        load_points(plan, pair(0), points, column, Transform::THREADS,
+                    Transform::room(Transform::TOP_BITS), Transform::apart(Transform::TOP_BITS));
+    }
+    template <class Wanted, class Fill, class Empty>
+    __device__ __forceinline__ void transform(Wanted wanted, Fill fill, Empty empty) const {
+        if (!wanted(0))
+            return;
+        Transform whole;
+        fill(0, thread(), whole.points);
+        whole.template filter<true>(plan, 0);
+        empty(0, thread(), whole.points);
+    }
+};
+
 template <class Real, int Bits>
 __global__ void __launch_bounds__(BlockTransform<Real, Bits>::THREADS, RESIDENT_BLOCKS<Real, Bits>)
     fused_kernel(const __grid_constant__ FftPlan plan) {
     using Transform = BlockTransform<Real, Bits>;
+    const BlockTeam<Real, Bits> team = {plan};
+    const int thread = threadIdx.x;
+    const bool guarded = plan.job.quiet_ratio > 0;
+    Guard<Real> &guard = team.guard(0);
+    Marks<Real> &marks = guard.marks(plan, FIRST_ROUND);
     Transform transform;
-    bool spoilt = false;
-    const Pair pair(plan, blockIdx.x);
-    if (threadIdx.x == 0)
-        Transform::target() = Target(plan, pair);
-    load_points(plan, pair, transform.points, threadIdx.x, Transform::THREADS,
-                Transform::room(Transform::TOP_BITS), Transform::apart(Transform::TOP_BITS),
-                [&](int, int) { spoilt = true; });
+    if (thread == 0)
+        Transform::target() = Target(plan, team.pair(0));
+#pragma unroll 1
+    for (int word = thread; word < Guard<Real>::bytes(plan) / 8; word += Transform::THREADS)
+        reinterpret_cast<uint64_t *>(&guard)[word] = 0;
+    team.load(0, thread, transform.points);
+    __syncthreads();
+    if (!plan.making_spectrum) {
+        const Real peak = screen_points(transform.points, guard, guard);
+        if (guarded) {
+            marks.raise_peak(peak);
+            __syncthreads();
+            marks.mark(plan, thread, flag_loud(transform.points, first_limit(plan, marks.peak())));
+        }
+    }
+    scale_points(transform.points, Real(plan.job.sample_scale));
     if (!transform.template filter<true>(plan, 0))
         return;
-    store_points(plan, Transform::target(), transform.points, threadIdx.x, Transform::THREADS);
-    if (__syncthreads_or(spoilt))
-        for (int half = 0; half < 2; half++)
-            spoil<Real>(plan, Pair(plan, blockIdx.x), half, 0, 1 << Bits, 0, -1);
+    store_points(plan, Transform::target(), transform.points, thread, Transform::THREADS);
+    const bool quiet = guarded && thread < 2 * stretches_per_half(plan) &&
+                       marks.has_quiet_output(plan, team.pair(0), thread);
+    if (__syncthreads_or(quiet || guard.kinds))
+        run_guard<Real>(plan, team, FIRST_ROUND, guarded);
 }
 
-// Block y of these kernels takes pair y of the launch.
-template <class Real>
-__device__ Complex<Real> *points_of(const FftPlan &plan) {
-    return static_cast<Complex<Real> *>(plan.points) + (size_t(blockIdx.y) << plan.job.fft_bits);
-}
-
-__device__ int *last_bad_of(const FftPlan &plan, int half) {
-    return plan.last_bad + (2 * blockIdx.y + half) * ((1U << plan.job.fft_bits) / CHUNK);
-}
+// ---- Transforms that are longer than a block can hold -------------------------------------------
 
 template <class Real>
-__global__ void __launch_bounds__(BlockTransform<Real, middle_bits(sizeof(Real))>::THREADS, 4)
-    middle_kernel(const __grid_constant__ FftPlan plan) {
-    constexpr int BITS = middle_bits(sizeof(Real));
-    BlockTransform<Real, BITS> transform;
-    Complex<Real> *points = points_of<Real>(plan) + (blockIdx.x << BITS) + threadIdx.x;
+using Middle = BlockTransform<Real, middle_bits(sizeof(Real))>;
+
+// The top pass takes the levels that are left over from fours.
+__host__ __device__ int top_levels(const FftPlan &plan) {
+    return (plan.job.fft_bits - middle_bits(bty_size_of(plan.job.type)) - 1) % LEVELS + 1;
+}
+
+// The stride of the pass below the top one. There is none if this is shorter than the middle.
+__host__ __device__ int second_stride_bits(const FftPlan &plan) {
+    return plan.job.fft_bits - top_levels(plan) - LEVELS;
+}
+
+template <class Real>
+__device__ Complex<Real> *points_of(const FftPlan &plan, int slot) {
+    return static_cast<Complex<Real> *>(plan.points) + (size_t(slot) << plan.job.fft_bits);
+}
+
+template <class Real>
+__device__ Guard<Real> &guard_of(const FftPlan &plan, int slot) {
+    return *reinterpret_cast<Guard<Real> *>(plan.guards + size_t(slot) * Guard<Real>::bytes(plan));
+}
+
+template <class Real>
+__device__ __forceinline__ void run_middle(const FftPlan &plan, int slot, uint32_t part) {
+    Middle<Real> transform;
+    Complex<Real> *points = points_of<Real>(plan, slot) + part * POINTS * transform.THREADS;
 #pragma unroll
     for (int j = 0; j < POINTS; j++)
-        transform.points[j] = points[j * transform.THREADS];
-    if (!transform.template filter<false>(plan, blockIdx.x))
+        transform.points[j] = points[threadIdx.x + j * transform.THREADS];
+    if (!transform.template filter<false>(plan, part))
         return;
 #pragma unroll
     for (int j = 0; j < POINTS; j++)
-        points[j * transform.THREADS] = transform.points[j];
+        points[threadIdx.x + j * transform.THREADS] = transform.points[j];
 }
 
-// The top pass takes the levels that are left over from fours.
-template <class Real, bool Forward, bool Top>
-__global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constant__ FftPlan plan) {
-    constexpr int MIDDLE_BITS = middle_bits(sizeof(Real));
-    const int levels = Top ? (plan.job.fft_bits - MIDDLE_BITS - 1) % LEVELS + 1 : LEVELS;
-    const Column column(uint32_t(grid_index()), plan.stride_bits);
-    const int step = 1 << plan.stride_bits;
-    Complex<Real> *stored = points_of<Real>(plan) + column.first;
+// One thread's share of a pass. The top pass calls at_top(points) in place of reading the scratch
+// memory going forward, and in place of writing it going back.
+template <class Real, bool Forward, bool Top, class AtTop>
+__device__ __forceinline__ void run_pass(const FftPlan &plan, int slot, uint32_t index,
+                                         int stride_bits, AtTop at_top) {
+    const int levels = Top ? top_levels(plan) : LEVELS;
+    const Column column(index, stride_bits);
+    const int step = 1 << stride_bits;
+    Complex<Real> *stored = points_of<Real>(plan, slot) + column.first;
     Complex<Real> points[POINTS];
     if constexpr (Top && Forward) {
-        load_points(plan, Pair(plan, blockIdx.y), points, column.first, step,
-                    shared_elements<Complex<Real>>() + threadIdx.x, PASS_THREADS,
-                    [&](int half, int sample) {
-                        atomicMax(last_bad_of(plan, half) + sample / CHUNK, sample);
-                    });
+        at_top(points);
     } else {
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
@@ -92,9 +164,9 @@ __global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constan
     if (Forward)
         split<Top>(points, column.part, levels);
     else
-        join(points, column.place, plan.stride_bits, levels);
+        join(points, column.place, stride_bits, levels);
     if constexpr (Top && !Forward) {
-        store_points(plan, Target(plan, Pair(plan, blockIdx.y)), points, column.first, step);
+        at_top(points);
     } else {
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
@@ -102,24 +174,120 @@ __global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constan
     }
 }
 
-// A block takes a chunk of outputs of both halves.
+// Block y of these two kernels takes pair y of the launch.
 template <class Real>
-__global__ void __launch_bounds__(PASS_THREADS) spoil_kernel(const __grid_constant__ FftPlan plan) {
-    const int begin = blockIdx.x * CHUNK;
-    // The chunks in which the windows end.
-    const int ending = (begin + int(plan.job.tap_count) - 1) / CHUNK;
-    const int chunks = min(ending + 2, (1 << plan.job.fft_bits) / CHUNK);
-    for (int half = 0; half < 2; half++) {
-        int earlier = -1, any = -1;
-        for (int chunk = blockIdx.x + threadIdx.x % WARP; chunk < chunks; chunk += WARP) {
-            const int last = last_bad_of(plan, half)[chunk];
-            any = max(any, last);
-            earlier = chunk < ending ? max(earlier, last) : earlier;
-        }
-        if (__reduce_max_sync(ALL_LANES, any) >= 0)
-            spoil<Real>(plan, Pair(plan, blockIdx.y), half, begin, begin + CHUNK, ending * CHUNK,
-                        __reduce_max_sync(ALL_LANES, earlier));
+__global__ void __launch_bounds__(Middle<Real>::THREADS, 4)
+    middle_kernel(const __grid_constant__ FftPlan plan) {
+    run_middle<Real>(plan, blockIdx.y, blockIdx.x);
+}
+
+template <class Real, bool Forward, bool Top>
+__global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constant__ FftPlan plan) {
+    const int column = int(grid_index()), step = 1 << plan.stride_bits;
+    run_pass<Real, Forward, Top>(plan, blockIdx.y, column, plan.stride_bits, [&](auto &points) {
+        const Pair pair(plan, blockIdx.y);
+        if (!Forward)
+            return store_points(plan, Target(plan, pair), points, column, step);
+        load_points(plan, pair, points, column, step,
+                    shared_elements<Complex<Real>>() + threadIdx.x, PASS_THREADS);
+        if (plan.making_spectrum)
+            return;
+        Guard<Real> &guard = guard_of<Real>(plan, blockIdx.y);
+        guard.marks(plan, FIRST_ROUND)
+            .raise_peak(screen_points(points, guard, guard_of<Real>(plan, 0)));
+        scale_points(points, Real(plan.job.sample_scale));
+    });
+}
+
+// The team of filter_guard.cuh that is a cooperative grid. Its words take the place of the points.
+template <class Real>
+struct GridTeam {
+    const FftPlan &plan;
+
+    __device__ int thread() const {
+        return int(grid_index());
     }
+    __device__ int threads() const {
+        return int(grid_size());
+    }
+    __device__ void sync() const {
+        cooperative_groups::this_grid().sync();
+    }
+    __device__ int pairs() const {
+        return plan.pairs;
+    }
+    __device__ Pair pair(int slot) const {
+        return Pair(plan, slot);
+    }
+    __device__ Guard<Real> &guard(int slot) const {
+        return guard_of<Real>(plan, slot);
+    }
+    __device__ uint32_t *words(int slot) const {
+        return reinterpret_cast<uint32_t *>(points_of<Real>(plan, slot));
+    }
+    __device__ __forceinline__ void load(int slot, int column,
+                                         Complex<Real> (&points)[POINTS]) const {
+        load_points(plan, pair(slot), points, column, 1 << (plan.job.fft_bits - LEVELS),
+                    shared_elements<Complex<Real>>() + threadIdx.x, Middle<Real>::THREADS);
+    }
+    template <class Wanted, class Fill, class Empty>
+    __device__ __forceinline__ void transform(Wanted wanted, Fill fill, Empty empty) const {
+        const auto each = [&](auto step) {
+            for_each_column(plan, *this, [&](int slot, int column) {
+                if (wanted(slot))
+                    step(slot, column);
+            });
+        };
+        const int top_bits = plan.job.fft_bits - LEVELS, second_bits = second_stride_bits(plan);
+        constexpr int MIDDLE_BITS = middle_bits(sizeof(Real));
+        each([&](int slot, int column) {
+            run_pass<Real, true, true>(plan, slot, column, top_bits,
+                                       [&](auto &points) { fill(slot, column, points); });
+        });
+        sync();
+        for (int bits = second_bits; bits >= MIDDLE_BITS; bits -= LEVELS, sync())
+            each([&](int slot, int at) { run_pass<Real, true, false>(plan, slot, at, bits, 0); });
+        each([&](int slot, int at) { run_middle<Real>(plan, slot, at / Middle<Real>::THREADS); });
+        sync();
+        for (int bits = MIDDLE_BITS; bits <= second_bits; bits += LEVELS, sync())
+            each([&](int slot, int at) { run_pass<Real, false, false>(plan, slot, at, bits, 0); });
+        each([&](int slot, int column) {
+            run_pass<Real, false, true>(plan, slot, column, top_bits,
+                                        [&](auto &points) { empty(slot, column, points); });
+        });
+    }
+};
+
+// Marking every sample would read the signal again. A few words of each stretch come first, and for
+// ordinary data their marks alone show that no output is quiet.
+template <class Real>
+__global__ void __launch_bounds__(Middle<Real>::THREADS, GUARD_THREADS / Middle<Real>::THREADS)
+    guard_kernel(const __grid_constant__ FftPlan plan) {
+    const GridTeam<Real> team = {plan};
+    const int top_bits = plan.job.fft_bits - LEVELS;
+    bool may_be_quiet = plan.job.quiet_ratio > 0;
+#pragma unroll 1
+    for (int sampled = 1; sampled >= 0 && may_be_quiet; sampled--) {
+        const auto mark = [&](int slot, int column) {
+            Guard<Real> &guard = team.guard(slot);
+            if (!sampled && guard.round != FIRST_ROUND)
+                return;
+            Marks<Real> &marks = guard.marks(plan, FIRST_ROUND);
+            Complex<Real> points[POINTS];
+            team.load(slot, column, points);
+            if (guard.kinds)
+                drop_non_finite(points);
+            marks.mark(plan, column, flag_loud(points, first_limit(plan, marks.peak())));
+        };
+        const int skipped_bits = min(plan.stretch_bits - SAMPLED_WORD_BITS, top_bits) - 5;
+        for_each_column(plan, team, mark, sampled ? max(skipped_bits, 0) : 0);
+        team.sync();
+        if (sampled)
+            may_be_quiet = find_quiet_pairs(plan, team, FIRST_ROUND);
+    }
+    // Round numbers that are two apart share their marks.
+    if (may_be_quiet || team.guard(0).any_kinds)
+        run_guard<Real>(plan, team, FIRST_ROUND + 2, may_be_quiet);
 }
 
 struct Kernel {
@@ -129,19 +297,21 @@ struct Kernel {
 
 // Null if the transform is too long.
 template <class Real, int Bits = LEAST_BITS>
-Kernel fused_kernel_for(const bty_context *context, int bits) {
-    using Transform = BlockTransform<Real, Bits>;
-    if (bits == Bits && Transform::SHARED_BYTES <= shared_memory_limit(context))
-        return {fused_kernel<Real, Bits>, Transform::THREADS, Transform::SHARED_BYTES};
+Kernel find_fused_kernel(const bty_context *context, const FftPlan &plan) {
+    if (plan.job.fft_bits == Bits) {
+        const int bytes = BlockTeam<Real, Bits>::shared_bytes(plan);
+        return {bytes <= shared_memory_limit(context) ? fused_kernel<Real, Bits> : nullptr,
+                BlockTransform<Real, Bits>::THREADS, bytes};
+    }
     if constexpr (Bits < most_fused_bits(sizeof(Real)))
-        return fused_kernel_for<Real, Bits + 1>(context, bits);
+        return find_fused_kernel<Real, Bits + 1>(context, plan);
     else
         return {};
 }
 
-Kernel fused_kernel_for(const bty_context *context, const bty_filter_job &job) {
-    return job.type == BTY_F32 ? fused_kernel_for<float>(context, job.fft_bits)
-                               : fused_kernel_for<double>(context, job.fft_bits);
+Kernel fused_kernel_for(const bty_context *context, const FftPlan &plan) {
+    return plan.job.type == BTY_F32 ? find_fused_kernel<float>(context, plan)
+                                    : find_fused_kernel<double>(context, plan);
 }
 
 int64_t pairs_per_batch(const bty_filter_job &job) {
@@ -149,53 +319,72 @@ int64_t pairs_per_batch(const bty_filter_job &job) {
 }
 
 template <class Real>
-bty_status queue_passes(bty_context *context, FftPlan plan, int pairs) {
+bty_status queue_guard(bty_context *context, FftPlan plan) {
+    constexpr int THREADS = Middle<Real>::THREADS, BYTES = Middle<Real>::SHARED_BYTES;
+    int resident = 0;
+    BTY_TRY(check(context,
+                  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, guard_kernel<Real>,
+                                                                THREADS, BYTES),
+                  "filtering"));
+    const int64_t useful = (int64_t(plan.pairs) << (plan.job.fft_bits - LEVELS)) / THREADS;
+    const int blocks = int(bty_min(useful, resident * context->cuda->multiprocessors));
+    void *arguments[] = {&plan};
+    return check(context,
+                 cudaLaunchCooperativeKernel(guard_kernel<Real>, blocks, THREADS, arguments, BYTES,
+                                             stream_of(context)),
+                 "filtering");
+}
+
+template <class Real>
+bty_status queue_passes(bty_context *context, FftPlan plan) {
     constexpr int MIDDLE_BITS = middle_bits(sizeof(Real));
-    using Middle = BlockTransform<Real, MIDDLE_BITS>;
-    const int bits = plan.job.fft_bits;
-    const int next_bits = (bits - MIDDLE_BITS - 1) / LEVELS * LEVELS + MIDDLE_BITS - LEVELS;
-    const auto run = [&](Kernel kernel, int blocks, int stride_bits) {
+    const int bits = plan.job.fft_bits, second_bits = second_stride_bits(plan);
+    const auto run = [&](Kernel kernel, int stride_bits) {
         plan.stride_bits = stride_bits;
-        kernel.function<<<dim3(blocks, pairs), kernel.threads, kernel.shared_bytes,
-                          stream_of(context)>>>(plan);
+        const dim3 blocks((1 << (bits - LEVELS)) / kernel.threads, plan.pairs);
+        return check(context,
+                     launch(context, kernel.function, blocks, kernel.threads, kernel.shared_bytes,
+                            stream_of(context), plan),
+                     "filtering");
     };
-    const int blocks = (1 << bits) / POINTS / PASS_THREADS;
     const int room = POINTS * PASS_THREADS * sizeof(Complex<Real>);
-    cudaMemsetAsync(plan.last_bad, -1, (sizeof(int) * 2 * pairs << bits) / CHUNK,
-                    stream_of(context));
-    run({pass_kernel<Real, true, true>, PASS_THREADS, room}, blocks, bits - LEVELS);
-    for (int stride_bits = next_bits; stride_bits >= MIDDLE_BITS; stride_bits -= LEVELS)
-        run({pass_kernel<Real, true, false>, PASS_THREADS, 0}, blocks, stride_bits);
-    run({middle_kernel<Real>, Middle::THREADS, Middle::SHARED_BYTES}, 1 << (bits - MIDDLE_BITS), 0);
-    if (!plan.making_spectrum) {
-        for (int stride_bits = MIDDLE_BITS; stride_bits <= next_bits; stride_bits += LEVELS)
-            run({pass_kernel<Real, false, false>, PASS_THREADS, 0}, blocks, stride_bits);
-        run({pass_kernel<Real, false, true>, PASS_THREADS, 0}, blocks, bits - LEVELS);
-        run({spoil_kernel<Real>, PASS_THREADS, 2 * PASS_THREADS * sizeof(Real)},
-            int(bty_divide_up(plan.hop, CHUNK)), 0);
-    }
-    return check(context, cudaGetLastError(), "filtering");
+    BTY_TRY(check(context,
+                  cudaMemsetAsync(plan.guards, 0, size_t(plan.pairs) * Guard<Real>::bytes(plan),
+                                  stream_of(context)),
+                  "filtering"));
+    BTY_TRY(run({pass_kernel<Real, true, true>, PASS_THREADS, room}, bits - LEVELS));
+    for (int stride_bits = second_bits; stride_bits >= MIDDLE_BITS; stride_bits -= LEVELS)
+        BTY_TRY(run({pass_kernel<Real, true, false>, PASS_THREADS, 0}, stride_bits));
+    BTY_TRY(run({middle_kernel<Real>, Middle<Real>::THREADS, Middle<Real>::SHARED_BYTES}, 0));
+    if (plan.making_spectrum)
+        return BTY_OK;
+    for (int stride_bits = MIDDLE_BITS; stride_bits <= second_bits; stride_bits += LEVELS)
+        BTY_TRY(run({pass_kernel<Real, false, false>, PASS_THREADS, 0}, stride_bits));
+    BTY_TRY(run({pass_kernel<Real, false, true>, PASS_THREADS, 0}, bits - LEVELS));
+    return queue_guard<Real>(context, plan);
 }
 
 bty_status run_pairs(bty_context *context, FftPlan plan) {
     const bty_filter_job &job = plan.job;
+    const bool single = job.type == BTY_F32;
     const int64_t pairs = plan.pairs_per_line * job.lines;
-    const Kernel fused = fused_kernel_for(context, job);
+    const Kernel fused = fused_kernel_for(context, plan);
     const int64_t most = fused.function ? INT32_MAX : bty_min(pairs_per_batch(job), pairs);
     Scratch scratch(context);
     if (!fused.function) {
         const size_t bytes = most * bty_spectrum_bytes(&job);
-        BTY_TRY(scratch.reserve(bytes + (sizeof(int) * 2 * most << job.fft_bits) / CHUNK));
+        BTY_TRY(scratch.reserve(
+            bytes + most * (single ? Guard<float>::bytes(plan) : Guard<double>::bytes(plan))));
         plan.points = scratch.data();
-        plan.last_bad = reinterpret_cast<int *>(scratch.data() + bytes);
+        plan.guards = scratch.data() + bytes;
     }
     for (; plan.first_pair < pairs; plan.first_pair += most) {
-        const int count = int(bty_min(most, pairs - plan.first_pair));
+        plan.pairs = int(bty_min(most, pairs - plan.first_pair));
         BTY_TRY(fused.function
-                    ? queue(context, fused.function, {count, fused.threads, fused.shared_bytes},
-                            plan, "filtering")
-                : job.type == BTY_F32 ? queue_passes<float>(context, plan, count)
-                                      : queue_passes<double>(context, plan, count));
+                    ? queue(context, fused.function,
+                            {plan.pairs, fused.threads, fused.shared_bytes}, plan, "filtering")
+                : single ? queue_passes<float>(context, plan)
+                         : queue_passes<double>(context, plan));
     }
     return BTY_OK;
 }
@@ -208,7 +397,12 @@ FftPlan plan_for(const bty_filter_job &job, int tap_limb) {
     plan.interleaved = bty_lines_interleave(&job);
     plan.plain = job.signal.type == job.type && job.sample_limbs.count <= 1 &&
                  job.signal.parts[BTY_SLICE].stride == bty_size_of(job.type);
-    plan.spectrum = (char *)job.prepared + tap_limb * bty_spectrum_bytes(&job);
+    plan.spectrum = (char *)job.spectra + tap_limb * bty_spectrum_bytes(&job);
+    // A stretch is at least a word, and otherwise at most a window.
+    plan.stretch_bits =
+        int(bty_max(bty_min(bty_bit_length(job.tap_count) - 1,
+                            bty_max(job.fft_bits - STRETCH_COUNT_BITS, STRETCH_BITS)),
+                    5));
     return plan;
 }
 
@@ -220,12 +414,13 @@ double filter_cost(const bty_context *context, const bty_filter_job *job) {
     if (job->fft_bits < LEAST_BITS)
         return INFINITY;
     const int size = bty_size_of(job->type);
-    const double pairs = double(plan_for(*job, 0).pairs_per_line * job->lines);
+    const FftPlan plan = plan_for(*job, 0);
+    const double pairs = double(plan.pairs_per_line * job->lines);
     const double bytes = double(bty_spectrum_bytes(job));
     const int64_t stride = job->signal.parts[BTY_SLICE].stride;
     const double spread = fmin(fabs(double(stride)) / size, 32 / size);
     const double strided = spread > 1 ? pairs * bytes * spread * BYTE_COST : 0;
-    if (fused_kernel_for(context, *job).function) {
+    if (fused_kernel_for(context, plan).function) {
         const double blocks = fmax(pairs, context->cuda->multiprocessors);
         const double moving = double(job->lines * job->out.length) * 2.2 * size * BYTE_COST;
         return LAUNCH_COST + strided +
@@ -249,7 +444,7 @@ bty_status transform_taps(bty_context *context, const bty_filter_job *job, const
     alone.type = alone.signal.type = job->type;
     alone.signal.mode = BTY_MODE_CONSTANT;
     alone.tap_count = alone.signal.length = job->tap_count;
-    alone.prepared = spectra;
+    alone.spectra = spectra;
     alone.fft_bits = job->fft_bits;
     alone.sample_scale = 1;
     for (int limb = 0; limb < job->tap_limbs.count; limb++) {

@@ -16,10 +16,12 @@ struct FftPlan {
     int sample_limb;
     bool adds;        // to the outputs of earlier limbs
     double limb_unit; // of the outputs
+    int stretch_bits; // of the guard's marks
 
     // For transforms that are longer than a block can hold.
     void *points;    // of the pairs of this launch
-    int *last_bad;   // in each chunk of each half: the last sample that is not finite, or -1
+    char *guards;    // likewise
+    int pairs;       // in this launch
     int stride_bits; // of this pass
 };
 
@@ -46,6 +48,12 @@ struct Pair {
 
     __device__ int outputs(const FftPlan &plan, int half) const {
         return int(bty_max(bty_min(plan.job.out.length - begin - half * plan.hop, plan.hop), 0));
+    }
+
+    // The number of samples that those outputs' windows hold.
+    __device__ int samples(const FftPlan &plan, int half) const {
+        const int count = outputs(plan, half);
+        return count ? count + int(plan.job.tap_count) - 1 : 0;
     }
 
     __device__ int64_t sample_index(const FftPlan &plan, int half, int place) const {
@@ -75,9 +83,7 @@ __device__ __noinline__ void stage_points(const FftPlan &plan, Pair pair, int fi
 #pragma unroll 1
     for (int half = 0; half < 2; half++) {
         Real *to = half ? &room->im : &room->re;
-        const int outputs = pair.outputs(plan, half);
-        const int wanted = outputs ? outputs + int(job.tap_count) - 1 : 0;
-        const int count = (wanted - first + step - 1) / step;
+        const int count = (pair.samples(plan, half) - first + step - 1) / step;
         read_samples(job, {pair.line, pair.sample_index(plan, half, first), step, count}, to,
                      2 * apart);
 #pragma unroll 1
@@ -92,12 +98,11 @@ __device__ __noinline__ void stage_points(const FftPlan &plan, Pair pair, int fi
     }
 }
 
-// Loads and scales the samples from `first` on, `step` apart. Those that are not finite become
-// zero, after a call of on_bad(half, sample).
-template <class Real, class OnBad>
+// Loads the samples from `first` on, `step` apart.
+template <class Real>
 __device__ __forceinline__ void load_points(const FftPlan &plan, Pair pair,
                                             Complex<Real> (&points)[POINTS], int first, int step,
-                                            Complex<Real> *room, int apart, OnBad on_bad) {
+                                            Complex<Real> *room, int apart) {
     const bty_filter_job &job = plan.job;
     const bty_lines &slice = job.signal.parts[BTY_SLICE];
     const int64_t position = pair.sample_index(plan, 0, 0) - job.signal.parts[BTY_BEFORE].length;
@@ -114,23 +119,21 @@ __device__ __forceinline__ void load_points(const FftPlan &plan, Pair pair,
         for (int j = 0; j < POINTS; j++)
             points[j] = room[j * apart];
     }
-    const Real scale = Real(job.sample_scale);
-    Real sum = 0;
+}
+
+// A thread's points hold 32 reals. Real k is in point k % 16, and belongs to half k / 16.
+constexpr int REALS = 2 * POINTS;
+
+template <class Points>
+__device__ __forceinline__ auto &real_at(Points &points, int k) {
+    return k < POINTS ? points[k].re : points[k - POINTS].im;
+}
+
+template <class Real>
+__device__ __forceinline__ void scale_points(Complex<Real> (&points)[POINTS], Real scale) {
 #pragma unroll
-    for (int j = 0; j < POINTS; j++) {
-        points[j] = {points[j].re * scale, points[j].im * scale};
-        sum += points[j].re + points[j].im;
-    }
-    if (isfinite(sum) || plan.making_spectrum)
-        return;
-#pragma unroll
-    for (int j = 0; j < 2 * POINTS; j++) {
-        Real &sample = j % 2 ? points[j / 2].im : points[j / 2].re;
-        if (!isfinite(sample)) {
-            on_bad(j % 2, first + j / 2 * step);
-            sample = 0;
-        }
-    }
+    for (int k = 0; k < REALS; k++)
+        real_at(points, k) *= scale;
 }
 
 template <class Real>
@@ -147,7 +150,8 @@ __device__ __forceinline__ void store_points(const FftPlan &plan, Target target,
 #pragma unroll
             for (int j = 0; j < POINTS; j++) {
                 Real *to = reinterpret_cast<Real *>(out + j * step * stride);
-                Real value = (half ? points[j].im : points[j].re) * scale;
+                // Adding zero makes a transform of zeros give +0, as the direct method does.
+                Real value = fma(half ? points[j].im : points[j].re, scale, Real(0));
                 if (exact)
                     value = rint(value) * Real(plan.limb_unit) +
                             (plan.adds && j * step < left ? *to : 0);
@@ -161,40 +165,6 @@ __device__ __forceinline__ void store_points(const FftPlan &plan, Target target,
         store(sizeof(Real), false);
     else
         store(job.out.stride, exact);
-}
-
-// The block makes NaN of each output of a half from `begin` to `end` whose window holds a sample
-// that is not finite. It reads the samples from `from` on, and `last_bad` stands for the earlier
-// ones. It needs shared memory for a Real per thread and an int per warp.
-template <class Real>
-__device__ __noinline__ void spoil(const FftPlan &plan, Pair pair, int half, int begin, int end,
-                                   int from, int last_bad) {
-    const int taps = int(plan.job.tap_count);
-    const int lane = threadIdx.x % WARP;
-    Real *mine = shared_elements<Real>() + threadIdx.x;
-    int *warps_last = reinterpret_cast<int *>(shared_elements<Real>() + blockDim.x);
-    end = min(end, pair.outputs(plan, half));
-    for (; begin < end && from < end + taps - 1; from += blockDim.x) {
-        const int sample = from + threadIdx.x;
-        read_samples(plan.job, {pair.line, pair.sample_index(plan, half, sample), 1, 1}, mine, 1);
-        finish_copies();
-        const uint32_t bad = __ballot_sync(ALL_LANES, !isfinite(*mine));
-        const auto last_of = [&](uint32_t lanes) {
-            return lanes ? sample - lane + 31 - __clz(lanes) : -1;
-        };
-        if (lane == 0)
-            warps_last[threadIdx.x / WARP] = last_of(bad);
-        __syncthreads();
-        int latest = max(last_bad, last_of(bad & ALL_LANES >> (31 - lane)));
-        for (uint32_t warp = 0; warp < blockDim.x / WARP; warp++) {
-            last_bad = max(last_bad, warps_last[warp]);
-            latest = warp < threadIdx.x / WARP ? max(latest, last_bad) : latest;
-        }
-        const int completed = sample - taps + 1;
-        if (completed >= begin && completed < end && latest >= completed)
-            *reinterpret_cast<Real *>(pair.output(plan, half, completed)) = NAN;
-        __syncthreads();
-    }
 }
 
 // A part of 2^Bits points, in the registers of a block. Between passes they change hands through
@@ -215,6 +185,11 @@ struct BlockTransform {
 
     __device__ static Target &target() {
         return *reinterpret_cast<Target *>(shared_elements<Complex<Real>>() + ROOM);
+    }
+
+    // The shared memory that follows the transform's own.
+    __device__ static char *spare() {
+        return shared_elements<char>() + SHARED_BYTES;
     }
 
     __device__ static constexpr int apart(int stride_bits) {

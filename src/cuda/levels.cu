@@ -16,7 +16,7 @@ __device__ uint32_t place_of(uint32_t level) {
 __global__ void build_tables(const __grid_constant__ bty_levels_job job) {
     __shared__ bty_curve curve;
     const int64_t entry = grid_index();
-    const uint64_t *cdf = job.cdfs + entry / job.levels * job.levels;
+    const uint64_t *cdf = job.cdfs + entry / job.levels * job.cdf_stride;
     if (threadIdx.x == 0)
         curve = bty_curve_for(&job, cdf);
     __syncthreads();
@@ -40,9 +40,9 @@ class Mapper {
     static constexpr uint32_t LEVELS = 1 << 8 * Size;
 
   public:
-    __device__ Mapper(const bty_levels_job &job, int64_t plane, const void *tables)
-        : from_(static_cast<const Element *>(job.image) + plane * job.plane_length),
-          to_(static_cast<Element *>(job.out) + plane * job.plane_length),
+    __device__ Mapper(const bty_levels_job &job, int64_t first, const void *tables)
+        : from_(static_cast<const Element *>(job.image) + first),
+          to_(static_cast<Element *>(job.out) + first),
           tables_(static_cast<const Element *>(tables)), length_(job.plane_length),
           channels_(uint32_t(job.channels)) {}
 
@@ -127,7 +127,8 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
             __syncthreads();
             held = slice;
         }
-        Mapper<Size>(job, plane, Shared ? shared_memory : tables)
+        Mapper<Size>(job, turns ? 0 : bty_first_element_of(&job, plane),
+                     Shared ? shared_memory : tables)
             .map_trip(trip - plane * plan.trips_per_plane);
     }
 }

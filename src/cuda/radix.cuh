@@ -60,9 +60,10 @@ __device__ uint32_t digit_of(const RadixPass &pass, Word offset) {
 // because the units that do logic are the busy ones. `minus_one` is hidden from the compiler.
 __device__ inline unsigned lanes_agreeing(uint32_t digit, int bit, int minus_one) {
     unsigned lanes;
-    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-                 "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set mad.lo.s32 %0, %0, %3, %3; }"
-                 : "=&r"(lanes)
+    asm volatile("{ .reg .pred set; .reg .b32 vote; and.b32 vote, %1, %2; setp.ne.u32 set, vote, 0;"
+                 "vote.sync.ballot.b32 vote, set, 0xffffffff;"
+                 "@!set mad.lo.s32 vote, vote, %3, %3; mov.b32 %0, vote; }"
+                 : "=r"(lanes)
                  : "r"(digit), "r"(1U << bit), "r"(minus_one));
     return lanes;
 }
@@ -134,7 +135,7 @@ class TileSorter {
         }
         // Testing the thread's number again would keep a predicate live, and ranking needs all 7.
         if (total != NO_DIGIT)
-            header_.shifts[threadIdx.x] += int64_t(chain().join(total));
+            join_earlier_tiles(total);
         __syncthreads();
         store_tile();
     }
@@ -164,6 +165,16 @@ class TileSorter {
     __device__ int64_t digit_start() const {
         return int64_t(pass_.starts[pass_.number * DIGITS + threadIdx.x]) -
                pass_.number * pass_.length;
+    }
+
+    // If the keys have changed since their digits were counted, a digit's keys may end beyond the
+    // output. They then stay in the tile's own stretch.
+    __device__ void join_earlier_tiles(uint32_t total) const {
+        const int64_t earlier = int64_t(chain().join(total));
+        const int64_t padding =
+            threadIdx.x == DIGITS - 1 ? bty_max(start() + pass_.tile - pass_.length, 0) : 0;
+        const bool fits = digit_start() + earlier + total - padding <= pass_.length;
+        header_.shifts[threadIdx.x] = fits ? header_.shifts[threadIdx.x] + earlier : start();
     }
 
     // Packs the digits four to a word. Places past the end come last of all.

@@ -42,18 +42,23 @@ bty_status start(bty_context *context) {
     if (context->cuda)
         return BTY_OK;
     BTY_TRY(find_gpu(context, context->gpu));
+    // This keeps the GPU's primary context alive, and unlike cudaSetDevice() binds no thread to it.
+    cudaError_t error = cudaInitDevice(context->gpu, 0, 0);
     const UseGpu use(context->gpu);
     cudaFuncAttributes attributes;
-    if (const cudaError_t error = cudaFuncGetAttributes(&attributes, probe_kernel)) {
+    bty_cuda cuda = {};
+    error = error ? error : cudaFuncGetAttributes(&attributes, probe_kernel);
+    error = error ? error
+                  : cudaDeviceGetAttribute(&cuda.multiprocessors, cudaDevAttrMultiProcessorCount,
+                                           context->gpu);
+    error = error ? error
+                  : cudaDeviceGetAttribute(&cuda.shared_memory,
+                                           cudaDevAttrMaxSharedMemoryPerBlockOptin, context->gpu);
+    if (error) {
         cudaGetLastError();
         return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "GPU %d cannot be used: %s", context->gpu,
                         cudaGetErrorString(error));
     }
-    bty_cuda cuda = {};
-    cudaDeviceGetAttribute(&cuda.multiprocessors, cudaDevAttrMultiProcessorCount, context->gpu);
-    cudaDeviceGetAttribute(&cuda.shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                           context->gpu);
-    BTY_TRY(check(context, cudaGetLastError(), "starting"));
     context->cuda = static_cast<bty_cuda *>(
         bty_allocate(context, &context->host_allocator, sizeof cuda, "the GPU's context"));
     if (!context->cuda)
@@ -77,6 +82,7 @@ void stop(bty_context *context) {
 
 bty_status wait(bty_context *context) {
     const UseGpu use(context->gpu);
+    BTY_TRY(refuse_capture(context, stream_of(context), "to wait for the GPU"));
     BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
     int *fault = context->cuda->fault;
     return fault ? bty_report(context, bty_fault(std::exchange(*fault, BTY_NO_FAULT))) : BTY_OK;
@@ -146,16 +152,35 @@ cudaMemoryType memory_type(const void *address) {
     return found.type;
 }
 
+bool is_on_gpu(const void *address) {
+    const cudaMemoryType type = memory_type(address);
+    return type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged;
+}
+
+bool is_capturing(const bty_context *context) {
+    if (!context->stream)
+        return false;
+    const UseGpu use(context->gpu);
+    return is_captured(stream_of(context));
+}
+
 bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) {
     const UseGpu use(heap->gpu);
     const cudaStream_t stream = stream_for(context, heap);
+    if (is_captured(stream)) {
+        if (!is_on_gpu(copy.to))
+            return refuse_capture(context, stream, "to wait for the GPU");
+        if (!is_on_gpu(copy.from))
+            return copy_by_value(context, stream, copy);
+    }
     cudaError_t error =
         copy.rows == 1 ? cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream)
                        : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
                                            copy.bytes, copy.rows, cudaMemcpyDefault, stream);
     // A pageable source has already been copied aside; a pinned one has not.
-    if (error == cudaSuccess && (memory_type(copy.to) != cudaMemoryTypeDevice ||
-                                 memory_type(copy.from) == cudaMemoryTypeHost))
+    if (error == cudaSuccess && !is_captured(stream) &&
+        (memory_type(copy.to) != cudaMemoryTypeDevice ||
+         memory_type(copy.from) == cudaMemoryTypeHost))
         error = cudaStreamSynchronize(stream);
     return check(context, error, "copying");
 }
@@ -212,17 +237,14 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
 } // namespace bty
 
 const bty_backend bty_cuda_backend = {
-    bty::start,         bty::stop,
-    bty::wait,          bty::describe,
-    bty::check_pointer, bty::allocate,
-    bty::release,       bty::zero,
-    bty::copy_rows,     bty::fill,
-    bty::carry,         bty::read,
-    bty::extremes,      bty::accumulate,
-    bty::gather,        bty::scan,
-    bty::survey,        bty::expand,
-    bty::radix_sort,    bty::list_runs,
-    bty::count_step,    bty::map_levels,
-    bty::filter_cost,   bty::transform_taps,
-    bty::filter,        bty::MOST_COUNTED_KEYS,
+    bty::start,          bty::stop,          bty::wait,
+    bty::describe,       bty::check_pointer, bty::is_capturing,
+    bty::record_event,   bty::await_event,   bty::destroy_event,
+    bty::allocate,       bty::release,       bty::zero,
+    bty::copy_rows,      bty::fill,          bty::carry,
+    bty::read,           bty::extremes,      bty::accumulate,
+    bty::gather,         bty::scan,          bty::survey,
+    bty::expand,         bty::radix_sort,    bty::list_runs,
+    bty::count_step,     bty::map_levels,    bty::filter_cost,
+    bty::transform_taps, bty::filter,        bty::MOST_COUNTED_KEYS,
 };

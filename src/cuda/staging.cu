@@ -93,6 +93,7 @@ void release_stages(bty_context *context) {
 }
 
 bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Strategy *strategy) {
+    BTY_TRY(refuse_capture(context, stream_of(context), "to read host memory"));
     const int64_t bytes =
         context->tuning.staging_bytes ? context->tuning.staging_bytes : STAGING_BYTES;
     const int64_t padding = BTY_PACK_ALIGNMENT * (job.layout->operand_count - 1);

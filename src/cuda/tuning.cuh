@@ -92,6 +92,12 @@ constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;
 constexpr int DIRECT_SHARED_BYTES = 40 << 10;
 // Long transforms are done this many bytes at a time, which makes their launches cost little.
 constexpr int64_t FFT_SCRATCH_BYTES = 64 << 20;
+// The guard of long transforms. Its kernel has this many threads on a multiprocessor, which leaves
+// them the registers to run any pass. A stretch of its marks has at most 2^STRETCH_BITS samples, so
+// that atomics spread over many, unless a half would then have more than 2^STRETCH_COUNT_BITS to
+// search. It first looks at 2^SAMPLED_WORD_BITS words of each stretch.
+constexpr int GUARD_THREADS = 512;
+constexpr int STRETCH_BITS = 13, STRETCH_COUNT_BITS = 6, SAMPLED_WORD_BITS = 2;
 // What a filter's method is chosen by, in nanoseconds of the whole GPU: a launch, a byte to or from
 // memory, a tap in a block of the direct filter, and a byte of a transform's points. The last is
 // for a pass over scratch memory, and for the fused kernel from its longest transform down.

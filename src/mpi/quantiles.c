@@ -42,9 +42,11 @@ bty_status bty_mpi_quantiles(bty_mpi_team *team, const bty_array *values,
     uint64_t range[2] = {0};
     bty_status status = prepare(team, values, fractions, count, options, &chosen, range);
     const size_t bytes = status == BTY_OK ? (size_t)count * sizeof *fractions : 0;
+    const int64_t scales_hash = bty_team_hash(
+        count, chosen.scales, bytes && chosen.scales ? (size_t)count * sizeof *chosen.scales : 0);
     const bty_terms terms = {"bty_mpi_quantiles",
                              {{"type", values ? values->type : 0},
-                              {"fractions", bty_team_hash(count, fractions, bytes)},
+                              {"fractions", bty_team_hash(scales_hash, fractions, bytes)},
                               {"method", chosen.method},
                               {"keep_nan", chosen.keep_nan != 0},
                               {"range", bty_team_hash(!chosen.range, range, sizeof range)}}};

@@ -5,6 +5,7 @@
 
 #include <float.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { PRODUCTS = 80000 };
 
@@ -179,6 +180,106 @@ static void a_nan_spoils_its_windows_only(fixture *f) {
     }
 }
 
+static bty_array constant_vector(fixture *f, bty_type type, int64_t length, double value) {
+    const bty_array vector = new_vector(f, type, length);
+    for (int64_t i = 0; i < length; i++)
+        set_value(&vector, i, value);
+    return vector;
+}
+
+static void an_outlier_touches_its_windows_only(fixture *f) {
+    const double outliers[] = {1e9, -FLT_MAX, INFINITY, -INFINITY, NAN};
+    const filtering job = {constant_vector(f, BTY_F32, 20000, 1),
+                           constant_vector(f, BTY_F32, 101, 1.0 / 101),
+                           BTY_F32,
+                           false,
+                           {0}};
+    for (size_t i = 0; i < COUNT_OF(outliers); i++) {
+        set_value(&job.signal, 10000, outliers[i]);
+        const bty_array out = filter_whole(f, &job);
+        for (int64_t at = 0; at < 20000; at++) {
+            const long double got = value_at(&out, at);
+            const long double wanted = at < 9900 || at > 10000 ? 1 : (outliers[i] + 100) / 101;
+            assert_true(isnan(wanted) ? isnan(got)
+                                      : got == wanted || fabsl(got / wanted - 1) < 2e-5);
+        }
+    }
+}
+
+typedef enum terrain { SPIKES, DRY_SPELLS, STEPS, DECAY, GAPS, TONE, TERRAINS } terrain;
+
+/* Stretches about as long as the window, so that runs of quiet samples just fit one or just fail.
+ */
+static void make_rough(fixture *f, const bty_array *signal, terrain kind, int64_t taps) {
+    const double odd[] = {INFINITY, -INFINITY, NAN, 1e30};
+    const int binades = signal->type == BTY_F32 ? 120 : 1000;
+    const int64_t length = length_of(signal);
+    for (int64_t begin = 0, end = 0; begin < length; begin = end) {
+        const int64_t spans[] = {taps - 1, taps, taps + 1, 1 + random_below(f, 3 * taps), 1};
+        end = begin + spans[random_below(f, COUNT_OF(spans))];
+        const int exponent = (int)random_below(f, 2 * binades + 25) - binades - 25;
+        const bool chosen = random_below(f, 3) == 0;
+        const double gap = odd[random_below(f, COUNT_OF(odd))];
+        for (int64_t i = begin; i < end && i < length; i++) {
+            const double noise = (double)random_below(f, 2001) / 1000 - 1;
+            const double shapes[TERRAINS] = {i + 1 == end ? ldexp(1, abs(exponent) / 3) : noise,
+                                             chosen ? fabs(noise) : 0,
+                                             ldexp(noise, chosen ? exponent : exponent % 8),
+                                             exp2(binades * (1 - 2.2 * (double)i / (double)length)),
+                                             chosen && (i == begin || exponent % 4 == 0) ? gap
+                                                                                         : noise,
+                                             cos((double)i * 0.7) * ldexp(1, -abs(exponent) % 6)};
+            set_value(signal, i, shapes[kind]);
+        }
+    }
+}
+
+static bty_array rough_taps(fixture *f, bty_type type, int64_t count, int shape) {
+    const bty_array taps = new_vector(f, type, count);
+    for (int64_t i = 0; i < count; i++) {
+        const double noise = (double)random_below(f, 2001) / 1000 - 1;
+        const double shapes[] = {1, -1.5 + noise, noise, cos((double)i * 0.7), i == count / 3};
+        set_value(&taps, i, shapes[shape] / (double)count);
+    }
+    return taps;
+}
+
+static void note_transform(void *seen, const char *stage) {
+    *(bool *)seen |= strcmp(stage, "fft") == 0;
+}
+
+static void errors_depend_on_the_window_alone(fixture *f) {
+    const int64_t counts[] = {160, 255, 256, 700, 3000, 5000, 9000, 17000};
+    int transformed = 0;
+    const int total = rounds(f->target->groups & CPUS ? 24 : 72);
+    for (int round = 0; round < total; round++) {
+        const bty_type type = random_below(f, 2) ? BTY_F32 : BTY_F64;
+        const int64_t taps = counts[random_below(f, COUNT_OF(counts) - is_quick())];
+        const int64_t shape[] = {1 + (round % 5 == 4), 12 * taps + 20000};
+        filtering job = {new_strided(f, type, 2, shape, round % 4 > 0),
+                         rough_taps(f, type, taps, (int)random_below(f, 5)), type, round % 2,
+                         .options = {.dim = 1, .mode = (bty_filter_mode)random_below(f, 5)}};
+        make_rough(f, &job.signal, (terrain)(round % TERRAINS), taps);
+        /* The GPU's long transforms have a guard of their own. */
+        force_fft_length(f, round % 7 == 3 && taps < 9000 && taps > 256 ? 32768 : 0);
+        bool seen = false;
+        assert_ok(f, bty_context_watch(f->context, note_transform, &seen));
+        const bty_array out = filter_whole(f, &job);
+        assert_ok(f, bty_context_watch(f->context, NULL, NULL));
+        check_filtered(f, &job, &out, 0, 20 * PRODUCTS);
+        transformed += seen;
+        release_held(f);
+    }
+    assert_true(transformed > total / 3);
+}
+
+static void taps_that_are_not_finite_follow_ieee(fixture *f) {
+    const filtering job = {
+        random_vector(f, BTY_F32, 9000, 1), random_vector(f, BTY_F64, 900, 1), BTY_F32, false, {0}};
+    set_value(&job.taps, 77, INFINITY);
+    check_whole(f, &job, PRODUCTS);
+}
+
 static void huge_and_tiny_values(fixture *f) {
     const double scales[][2] = {
         {FLT_MAX, 1e-3},     {1e-25, 1e30},   {1e30, 1e-36},   {1e-10, 1e-20},
@@ -234,6 +335,8 @@ static void threads_change_no_bit(fixture *f) {
                      BTY_F32,
                      false,
                      {0}};
+    for (int64_t i = 0; i < 700001; i += 9973)
+        set_value(&job.signal, i, 1e9);
     FOR_EACH_METHOD(job) {
         assert_ok(f, bty_context_set_threads(f->context, 1));
         const bty_array alone = filter_whole(f, &job);
@@ -330,6 +433,9 @@ int main(int argc, char **argv) {
         TEST(direct_filters_of_many_taps, CPUS | GPU),
         TEST(every_length_of_transform, CPUS | GPU | SMALL_GPUS),
         TEST(a_nan_spoils_its_windows_only, EVERYWHERE),
+        TEST(an_outlier_touches_its_windows_only, EVERYWHERE),
+        TEST(errors_depend_on_the_window_alone, EVERYWHERE),
+        TEST(taps_that_are_not_finite_follow_ieee, ONCE | GPU),
         TEST(huge_and_tiny_values, CPUS | GPU),
         TEST(integers_are_exact, EVERYWHERE),
         TEST(a_constant_that_is_not_whole_leaves_the_rest_exact, ONCE | GPU),

@@ -23,8 +23,9 @@ static long double scaled_quantile(const bty_array *slice, const int64_t *order,
 
 static void stretch_plainly(fixture *f, const bty_array *slice) {
     const int64_t *order = reference_order(f, slice, false);
-    const long double low = scaled_quantile(slice, order, LOW);
-    const long double high = scaled_quantile(slice, order, HIGH);
+    const bool flat = scaled_quantile(slice, order, LOW) == scaled_quantile(slice, order, HIGH);
+    const long double low = scaled_quantile(slice, order, flat ? 0 : LOW);
+    const long double high = scaled_quantile(slice, order, flat ? WHOLE : HIGH);
     const long double least = least_of(slice->type);
     const long double top = most_of(slice->type) - least;
     for (int64_t i = 0; low < high && i < slice->shape[0]; i++) {
@@ -36,14 +37,17 @@ static void stretch_plainly(fixture *f, const bty_array *slice) {
 static void equalize_plainly(fixture *f, const bty_array *slice) {
     const int64_t *order = reference_order(f, slice, false);
     const int64_t length = slice->shape[0];
-    const long double most = most_of(slice->type);
+    const long double least = least_of(slice->type);
+    const long double top = most_of(slice->type) - least;
     int64_t darkest = 0;
     for (int64_t begin = 0, end = 0; begin < length; begin = end) {
         while (end < length && value_at(slice, order[end]) == value_at(slice, order[begin]))
             end++;
         darkest = darkest ? darkest : end;
         for (int64_t i = begin; i < end && darkest < length; i++)
-            set_bits(slice, order[i], (uint64_t)rintl((end - darkest) * most / (length - darkest)));
+            set_bits(
+                slice, order[i],
+                (uint64_t)(int64_t)(rintl((end - darkest) * top / (length - darkest)) + least));
     }
 }
 
@@ -108,6 +112,39 @@ static void random_stacks(fixture *f) {
     }
 }
 
+/* More slices than have tables at once, along each dimension and along two. */
+static void slices_in_batches(fixture *f) {
+    const int64_t shape[] = {20, 3, 35};
+    const uint32_t slice_dims[] = {1, 4, 5, 6};
+    for (size_t i = 0; i < COUNT_OF(slice_dims); i++) {
+        const bty_array host = new_strided(f, BTY_I16, 3, shape, i % 2);
+        scatter(f, &host, DIST_NORMAL, -9000, 30000);
+        const bty_levels_options options = {sizeof options, .slice_dims = slice_dims[i]};
+        const bty_array wanted = map_plainly(f, &host, slice_dims[i], i % 2);
+        const bty_array image = on_target(f, host);
+        const bty_array out = new_output(f, BTY_I16, length_of(&host));
+        assert_ok(f, map(f, i % 2, &image, &options, &out));
+        check_equal(f, &out, &wanted);
+    }
+}
+
+static void signed_images_fill_their_type(fixture *f) {
+    const bty_array image = on_target(f, VECTOR(f, BTY_I8, -3, 0, 4));
+    const bty_array wanted = VECTOR(f, BTY_I8, -128, 0, 127);
+    assert_ok(f, bty_equalize(f->context, &image, NULL, &image));
+    check_equal(f, &image, &wanted);
+}
+
+static void a_nearly_black_image_is_stretched_by_its_extremes(fixture *f) {
+    const bty_array host = new_vector(f, BTY_U8, 1000);
+    const bty_array wanted = new_vector(f, BTY_U8, 1000);
+    set_bits(&host, 3, 10), set_bits(&wanted, 3, 51);
+    set_bits(&host, 9, 50), set_bits(&wanted, 9, 255);
+    const bty_array image = on_target(f, host);
+    assert_ok(f, map(f, true, &image, NULL, &image));
+    check_equal(f, &image, &wanted);
+}
+
 static void pages_can_share_a_histogram(fixture *f) {
     const scenario s = one_axis(bty_integer_axis(256, 0, 1), new_vector(f, BTY_U8, 3000));
     scatter(f, s.samples, DIST_SORTED, 20, 200);
@@ -170,6 +207,9 @@ static void otsu_separates_best(fixture *f) {
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_stacks, EVERYWHERE),
+        TEST(slices_in_batches, ONCE | GPU | STAGED),
+        TEST(signed_images_fill_their_type, ONCE | GPU),
+        TEST(a_nearly_black_image_is_stretched_by_its_extremes, ONCE | GPU),
         TEST(pages_can_share_a_histogram, ONCE | GPU | STAGED),
         TEST(ties_go_to_even, ONCE | GPU),
         TEST(otsu_separates_best, ONCE | GPU),

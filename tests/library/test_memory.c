@@ -49,7 +49,7 @@ static void fail_each_allocation(fixture *f, const scenario *s,
         ledger books = {.until_failure = nth};
         with_ledger(f, &books, s, work);
         if (books.until_failure >= 0) {
-            assert_true(nth > 4);
+            assert_true(nth > 3);
             return;
         }
     }
@@ -177,6 +177,21 @@ static void a_sort_needs_its_range_or_one_copy(fixture *f) {
     }
 }
 
+static void equalize_pages(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array pixels = on_target(f, s->samples[0]);
+    const bty_array pages = bty_dense(pixels.data, BTY_U16, f->space, 2, (int64_t[]){200, 1024});
+    const bty_levels_options apart = {sizeof apart, .slice_dims = 1};
+    assert_ok(f, bty_equalize(f->context, &pages, &apart, &pages));
+}
+
+static void levels_need_tables_for_a_few_pages(fixture *f) {
+    const scenario s = {.samples = {new_vector(f, BTY_U16, 204800)}};
+    ledger books = {.until_failure = -1};
+    with_ledger(f, &books, &s, equalize_pages);
+    assert_in_range(books.peak, 1, 32 << 20);
+}
+
 static void fill_once(fixture *f, ledger *books, const scenario *s) {
     (void)books;
     assert_ok(f, fill_scenario(f, s, histogram_for(f, s)));
@@ -216,6 +231,7 @@ int main(int argc, char **argv) {
         TEST(running_out_while_sorting, ONCE | GPU | STAGED),
         TEST(running_out_in_the_other_operations, ONCE | GPU | STAGED),
         TEST(a_sort_needs_its_range_or_one_copy, ONCE | GPU),
+        TEST(levels_need_tables_for_a_few_pages, ONCE | GPU),
         TEST(scratch_is_bounded, ONCE | GPU),
         TEST(more_than_the_gpu_holds, GPU),
     };

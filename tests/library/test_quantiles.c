@@ -188,10 +188,27 @@ static void a_nan_is_kept_on_request(fixture *f) {
     }
 }
 
+static void fractions_of_any_fineness(fixture *f) {
+    const bty_array values = on_target(f, VECTOR(f, BTY_F64, 1, 0x1p1000));
+    const bty_fraction fractions[] = {{1, 1}, {3, 4}, {1, 1}, {1, 1}};
+    const bty_fraction_scale scales[] = {{20, 20}, {998, 0}, {1053, 0}, {UINT32_MAX, UINT32_MAX}};
+    const bty_array wanted[] = {
+        VECTOR(f, BTY_F64, 0x1p1000 * 1e-20, 4, 1, 1), VECTOR(f, BTY_F64, 1, 1, 1, 1),
+        VECTOR(f, BTY_F64, 0x1p1000, 0x1p1000, 0x1p1000, 0x1p1000), VECTOR(f, BTY_F64, 1, 1, 1, 1)};
+    const bty_array out = new_output(f, BTY_F64, 4);
+    for (size_t method = 0; method < COUNT_OF(wanted); method++) {
+        const bty_quantile_options options = {sizeof options, (bty_quantile_method)method,
+                                              .scales = scales};
+        assert_ok(f, bty_quantiles(f->context, &values, fractions, 4, &options, &out));
+        check_equal(f, &out, &wanted[method]);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_arrays, EVERYWHERE),
         TEST(interpolation_is_rounded_once, ONCE | GPU),
+        TEST(fractions_of_any_fineness, ONCE | GPU),
         TEST(a_nan_is_kept_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
         TEST(misuse_is_reported, ONCE),

@@ -68,11 +68,13 @@ static double rounded(bty_type type, long double value) {
 typedef struct operands {
     double *samples, *taps;
     double most_sample, tap_norm;
+    long double tap_magnitudes;
     bool exact;
 } operands;
 
 typedef struct expectation {
     long double sum, magnitudes;
+    double peak;  /* the greatest magnitude in the window */
     double chain; /* the sum by fused operations in the output's type */
 } expectation;
 
@@ -89,6 +91,7 @@ static expectation expect(const filtering *job, const operands *given, int64_t a
             source < 0 ? rounded(job->out_type, job->options.constant) : given->samples[source];
         wanted.sum += (long double)x * given->taps[p];
         wanted.magnitudes += fabsl((long double)x * given->taps[p]);
+        wanted.peak = fmax(wanted.peak, fabs(x));
         wanted.chain = job->out_type == BTY_F32
                            ? fmaf((float)x, (float)given->taps[p], (float)wanted.chain)
                            : fma(x, given->taps[p], wanted.chain);
@@ -116,18 +119,20 @@ static bool is_acceptable(const filtering *job, const operands *given, expectati
     const long double tiny = single ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     const long double count = (long double)length_of(&job->taps);
     if (!isfinite(wanted.sum))
-        return isnan(got) ? isnan(wanted.sum) || method != BTY_FILTER_DIRECT
+        return isnan(got) ? isnan(wanted.sum) || method == BTY_FILTER_FFT
                           : got == wanted.sum && method != BTY_FILTER_FFT;
-    if (given->exact && wanted.magnitudes < 0x1p53L)
+    if ((given->exact && wanted.magnitudes < 0x1p53L) ||
+        (wanted.peak == 0 && method != BTY_FILTER_FFT))
         return got == wanted.sum && !signbit(got) == (got >= 0);
     if (method == BTY_FILTER_DIRECT && fused && got != wanted.chain)
         return false;
     const long double direct = (count + 1) * unit * wanted.magnitudes + count * tiny;
     const long double fft =
         32 * unit * ((long double)given->most_sample * given->tap_norm + fabsl(wanted.sum)) + tiny;
+    const long double guarded = 256 * unit * given->tap_magnitudes * wanted.peak + tiny;
     return fabsl(got - wanted.sum) <= (method == BTY_FILTER_DIRECT ? direct
                                        : method == BTY_FILTER_FFT  ? fft
-                                                                   : fmaxl(direct, fft));
+                                                                   : fmaxl(direct, guarded));
 }
 
 static operands read_taps(fixture *f, const filtering *job) {
@@ -141,6 +146,7 @@ static operands read_taps(fixture *f, const filtering *job) {
     long double squares = 0;
     for (int64_t p = 0; p < count; p++) {
         given.taps[p] = rounded(job->out_type, value_at(&job->taps, p));
+        given.tap_magnitudes += fabs(given.taps[p]);
         squares += (long double)given.taps[p] * given.taps[p];
         given.exact =
             given.exact && given.taps[p] == trunc(given.taps[p]) && fabs(given.taps[p]) < 0x1p53;

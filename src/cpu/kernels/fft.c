@@ -183,31 +183,43 @@ void REAL_KERNEL(transform_taps)(const bty_filter_job *job, const void *taps, co
     run_transform(job, roots, (transform){0}, data);
 }
 
+static real gain_of(const bty_fft_task *task) {
+    return task->ceiling > 0 ? (real)bty_gain_for(task->job->type, task->ceiling) : 1;
+}
+
 /* A half is the real or the imaginary parts of the points: every other vector. This fills one with
- * `count` samples and then zeros, and returns whether any was not finite. */
-static bool fill_half(const bty_fft_task *task, const real *samples, int64_t count, vector *half) {
+ * `count` samples and then zeros, and adds them to the summary. Samples above the task's ceiling
+ * are left out. So are those that are not finite if `careful`, and otherwise they spoil the half.
+ */
+BTY_INLINE void fill_half(const bty_fft_task *task, bool careful, const real *samples,
+                          int64_t count, vector *half, bty_sample_summary *summary) {
     const bty_limbs limbs = task->job->sample_limbs;
     const int64_t vectors = (INT64_C(1) << task->job->fft_bits) / LANES;
-    const real scale = (real)task->job->sample_scale;
-    const bool cut = limbs.count > 1;
+    const real scale = (real)task->job->sample_scale * gain_of(task);
+    const real ceiling = task->ceiling > 0 ? (real)task->ceiling : REAL_MAX;
+    const int64_t whole_vectors = limbs.count > 1 ? 0 : count / LANES;
     vector sum = {0};
-    int64_t i = 0;
-    for (; !cut && i < count / LANES; i++)
-        sum += half[2 * i] = load(samples + i * LANES) * scale;
-    for (; i < vectors; i++) {
-        vector values = padded(samples, count, i);
-        for (int lane = 0; cut && lane < LANES; lane++)
+    vector peak = {0};
+    for (int64_t i = 0; i < vectors; i++) {
+        vector values = i < whole_vectors ? load(samples + i * LANES) : padded(samples, count, i);
+        for (int lane = 0; i >= whole_vectors && limbs.count > 1 && lane < LANES; lane++)
             values[lane] = (real)bty_limb_of(values[lane], limbs, task->sample_limb);
+        if (careful)
+            values = (vector)((bit_vector)values & (bit_vector)(magnitudes(values) <= ceiling));
+        peak = greater(magnitudes(values), peak);
         sum += half[2 * i] = values * scale;
     }
     real total = 0;
     UNROLLED for (int lane = 0; lane < LANES; lane++) total += sum[lane];
-    for (i = 0; !isfinite(total) && i < vectors; i++)
-        half[2 * i] = (vector)((bit_vector)half[2 * i] & (bit_vector)(half[2 * i] * 0 == 0));
-    return !isfinite(total);
+    if (isfinite(total))
+        summary->peak = fmax(summary->peak, greatest_lane(peak));
+    else
+        summary->all_finite = false;
 }
 
-static void empty_half(const bty_fft_task *task, const vector *half, real *out, int64_t count) {
+/* Stores the half's outputs from `begin` up to `end`. */
+static void empty_half(const bty_fft_task *task, const vector *half, real *out, int64_t begin,
+                       int64_t end) {
     const bty_filter_job *job = task->job;
     const real scale = (real)job->out_scale;
     const bool exact = job->exact;
@@ -215,37 +227,49 @@ static void empty_half(const bty_fft_task *task, const vector *half, real *out, 
     /* Adding and subtracting this rounds to a whole number. */
     const real rounder = (real)0x1.8p52;
     const real unit = (real)(bty_limb_unit(job->sample_limbs, task->sample_limb) *
-                             bty_limb_unit(job->tap_limbs, task->tap_limb));
-    for (int64_t i = 0; i * LANES < count; i++) {
+                             bty_limb_unit(job->tap_limbs, task->tap_limb)) /
+                      gain_of(task);
+    for (int64_t i = begin / LANES; begin < end; begin = ++i * LANES) {
         vector values = half[2 * i] * scale;
         if (exact)
-            values = (values + rounder - rounder) * unit;
-        if (exact && adds)
-            values += padded(out, count, i);
-        if (i < count / LANES)
-            store(out + i * LANES, values, false);
+            values = values + rounder - rounder;
+        values *= unit;
+        if (adds)
+            values += padded(out, end, i);
+        const int64_t count = bty_min(end, (i + 1) * LANES) - begin;
+        if (count == LANES)
+            store(out + begin, values, false);
         else
-            memcpy(out + i * LANES, &values, (size_t)(count % LANES) * sizeof *out);
+            memcpy(out + begin, (real *)&values + begin % LANES, (size_t)count * sizeof *out);
     }
 }
 
-bool REAL_KERNEL(overlap_save)(const bty_fft_task *task) {
+void REAL_KERNEL(store_outputs)(const bty_fft_task *task, int64_t begin, int64_t end) {
+    const int64_t hop = bty_min(task->count, bty_fft_hop(task->job));
+    empty_half(task, task->room, task->out, begin, bty_min(end, hop));
+    empty_half(task, (vector *)task->room + 1, (real *)task->out + hop, bty_max(begin - hop, 0),
+               end - hop);
+}
+
+bty_sample_summary REAL_KERNEL(overlap_save)(const bty_fft_task *task) {
     const bty_filter_job *job = task->job;
-    const char *spectra = job->prepared;
+    const char *spectra = job->spectra;
     const int64_t hop = bty_min(task->count, bty_fft_hop(job));
-    const int64_t counts[2] = {hop, task->count - hop};
-    bool spoilt = false;
-    for (int half = 0; half < 2; half++)
-        spoilt |= fill_half(task, (const real *)task->samples + half * hop,
-                            counts[half] ? counts[half] + job->tap_count - 1 : 0,
-                            (vector *)task->room + half);
+    const int64_t outputs[2] = {hop, task->count - hop};
+    bty_sample_summary summary = {.all_finite = true};
+    for (int half = 0; half < 2; half++) {
+        const real *samples = (const real *)task->samples + half * hop;
+        const int64_t count = outputs[half] ? outputs[half] + job->tap_count - 1 : 0;
+        if (task->ceiling == 0 && summary.all_finite)
+            fill_half(task, false, samples, count, (vector *)task->room + half, &summary);
+        if (task->ceiling > 0 || !summary.all_finite)
+            fill_half(task, true, samples, count, (vector *)task->room + half, &summary);
+    }
+    const bool prefetches = bty_spectrum_bytes(job) <= BTY_L2_BYTES && task->ceiling == 0;
     const transform plan = {
         .spectrum = (const points *)(spectra + task->tap_limb * bty_spectrum_bytes(job)),
         .upcoming = {(uintptr_t)task->out, task->upcoming},
-        .upcoming_bytes =
-            bty_spectrum_bytes(job) > BTY_L2_BYTES ? 0 : (size_t)task->count * sizeof(real)};
+        .upcoming_bytes = prefetches ? (size_t)task->count * sizeof(real) : 0};
     run_transform(job, spectra + job->tap_limbs.count * bty_spectrum_bytes(job), plan, task->room);
-    for (int half = 0; half < 2; half++)
-        empty_half(task, (vector *)task->room + half, (real *)task->out + half * hop, counts[half]);
-    return spoilt;
+    return summary;
 }

@@ -174,4 +174,7 @@ const bty_filter_kernels REAL_KERNEL(filters) = {
     .direct = direct,
     .transform_taps = REAL_KERNEL(transform_taps),
     .overlap_save = REAL_KERNEL(overlap_save),
+    .store_outputs = REAL_KERNEL(store_outputs),
+    .find_quiet_run = REAL_KERNEL(find_quiet_run),
+    .apply_non_finite = REAL_KERNEL(apply_non_finite),
 };

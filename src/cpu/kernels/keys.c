@@ -71,7 +71,9 @@ BTY_INLINE void pack_as(bool plain, bty_order order, bty_packing packing, const 
     const uint32_t mask = (1U << packing.index_bits) - 1;
     for (int i = 0; i < count; i++) {
         const sort_key offset = key_at(plain, order, elements, i) - (sort_key)packing.least;
-        words[i] = (uint32_t)(offset >> packing.shift) << packing.index_bits | ((uint32_t)i & mask);
+        const uint32_t top = (uint32_t)(offset >> packing.shift);
+        words[i] = (top < packing.max_top ? top : packing.max_top) << packing.index_bits |
+                   ((uint32_t)i & mask);
     }
 }
 
@@ -125,7 +127,8 @@ BTY_INLINE void put_element(int size, char *to, int64_t place, uint64_t bits) {
 
 /* Loads come before the stores, whose addresses they might otherwise wait for. */
 BTY_INLINE void move_pairs(bool with_keys, int value_size, int pairs, const uint32_t *digits,
-                           int64_t first, bty_pairs from, bty_pairs to, int64_t *places) {
+                           int64_t first, bty_pairs from, bty_pairs to, int64_t *places,
+                           int64_t last) {
     uint64_t keys[PAIRS_AT_ONCE] = {0};
     uint64_t values[PAIRS_AT_ONCE] = {0};
     int64_t targets[PAIRS_AT_ONCE];
@@ -137,7 +140,7 @@ BTY_INLINE void move_pairs(bool with_keys, int value_size, int pairs, const uint
             values[i] = bty_load_bits(from.values + (first + i) * value_size, value_size);
     }
     for (int i = 0; i < pairs; i++)
-        targets[i] = places[targets[i]]++;
+        targets[i] = bty_min(places[targets[i]]++, last);
     for (int i = 0; i < pairs; i++) {
         if (with_keys)
             put_element(SIZE, to.keys, targets[i], keys[i]);
@@ -147,24 +150,24 @@ BTY_INLINE void move_pairs(bool with_keys, int value_size, int pairs, const uint
 }
 
 BTY_INLINE void scatter_as(bool with_keys, int value_size, const uint32_t *digits, int count,
-                           bty_pairs from, bty_pairs to, int64_t *places) {
+                           bty_pairs from, bty_pairs to, int64_t *places, int64_t last) {
     int64_t done = 0;
     for (; done + PAIRS_AT_ONCE <= count; done += PAIRS_AT_ONCE)
-        move_pairs(with_keys, value_size, PAIRS_AT_ONCE, digits, done, from, to, places);
+        move_pairs(with_keys, value_size, PAIRS_AT_ONCE, digits, done, from, to, places, last);
     for (; done < count; done++)
-        move_pairs(with_keys, value_size, 1, digits, done, from, to, places);
+        move_pairs(with_keys, value_size, 1, digits, done, from, to, places, last);
 }
 
 static void scatter(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
-                    int64_t *places) {
+                    int64_t *places, int64_t last) {
     switch (to.keys ? value_size : -value_size) {
-    case 0: scatter_as(true, 0, digits, count, from, to, places); break;
-    case 1: scatter_as(true, 1, digits, count, from, to, places); break;
-    case 2: scatter_as(true, 2, digits, count, from, to, places); break;
-    case 4: scatter_as(true, 4, digits, count, from, to, places); break;
-    case 8: scatter_as(true, 8, digits, count, from, to, places); break;
-    case -4: scatter_as(false, 4, digits, count, from, to, places); break;
-    default: scatter_as(false, 8, digits, count, from, to, places); break;
+    case 0: scatter_as(true, 0, digits, count, from, to, places, last); break;
+    case 1: scatter_as(true, 1, digits, count, from, to, places, last); break;
+    case 2: scatter_as(true, 2, digits, count, from, to, places, last); break;
+    case 4: scatter_as(true, 4, digits, count, from, to, places, last); break;
+    case 8: scatter_as(true, 8, digits, count, from, to, places, last); break;
+    case -4: scatter_as(false, 4, digits, count, from, to, places, last); break;
+    default: scatter_as(false, 8, digits, count, from, to, places, last); break;
     }
 }
 

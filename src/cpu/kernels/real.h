@@ -4,6 +4,8 @@
 
 #include "cpu/kernels/declare.h"
 
+#include <float.h>
+
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
@@ -16,12 +18,14 @@ typedef int32_t real_bits;
 #define REAL_VALUE bty_f32_value
 #define INTRINSIC(name) name##_ps
 #define REAL_FMA __builtin_fmaf
+#define REAL_MAX FLT_MAX
 #else
 typedef double real;
 typedef int64_t real_bits;
 #define REAL_VALUE bty_real_value
 #define INTRINSIC(name) name##_pd
 #define REAL_FMA __builtin_fma
+#define REAL_MAX DBL_MAX
 #endif
 
 #if defined(__AVX512F__)
@@ -83,6 +87,39 @@ BTY_INLINE vector add_product(vector a, vector b, vector c) {
 #endif
 }
 
+BTY_INLINE vector magnitudes(vector values) {
+    return (vector)((bit_vector)values & ~(bit_vector)repeated(-(real)0));
+}
+
+/* The greater in each lane, or `known` where `values` has a NaN. */
+BTY_INLINE vector greater(vector values, vector known) {
+#ifdef __SSE2__
+    return X86(max)(values, known);
+#else
+    const bit_vector is_greater = (bit_vector)(values > known);
+    return (vector)(((bit_vector)values & is_greater) | ((bit_vector)known & ~is_greater));
+#endif
+}
+
+/* Whether any lane is above `limit`, or is NaN. */
+BTY_INLINE bool any_exceeds(vector values, real limit) {
+#if defined(__AVX512F__)
+    return BTY_JOIN(X86(cmp), mask)(values, repeated(limit), _CMP_NLE_UQ) != 0;
+#elif defined(__SSE2__)
+    return X86(movemask)((vector) ~(values <= limit)) != 0;
+#else
+    bool exceeds = false;
+    UNROLLED for (int i = 0; i < LANES; i++) exceeds |= !(values[i] <= limit);
+    return exceeds;
+#endif
+}
+
+BTY_INLINE real greatest_lane(vector values) {
+    real greatest = values[0];
+    UNROLLED for (int i = 1; i < LANES; i++) greatest = values[i] > greatest ? values[i] : greatest;
+    return greatest;
+}
+
 /* Reals before the first that is aligned for a vector. */
 BTY_INLINE int64_t reals_to_alignment(const real *address) {
     return (int64_t)((0 - (uintptr_t)address) % VECTOR_BYTES / sizeof(real));
@@ -90,6 +127,9 @@ BTY_INLINE int64_t reals_to_alignment(const real *address) {
 
 void REAL_KERNEL(transform_taps)(const bty_filter_job *job, const void *taps, const void *roots,
                                  void *spectrum);
-bool REAL_KERNEL(overlap_save)(const bty_fft_task *task);
+bty_sample_summary REAL_KERNEL(overlap_save)(const bty_fft_task *task);
+void REAL_KERNEL(store_outputs)(const bty_fft_task *task, int64_t begin, int64_t end);
+bty_quiet_run REAL_KERNEL(find_quiet_run)(const bty_fft_task *task, double limit, int64_t from);
+void REAL_KERNEL(apply_non_finite)(const bty_fft_task *task);
 
 #endif

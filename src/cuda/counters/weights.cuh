@@ -249,10 +249,11 @@ class WeightCounter {
         uint64_t *words = tally_row(counting, sum, cell_of(counting, first_slice, row));
         if (addend.non_finite)
             atomicOr(reinterpret_cast<unsigned long long *>(words), addend.non_finite);
-        words += 1 + addend.digit - counting.tally.sums[sum].window.first;
+        const bty_window window = counting.tally.sums[sum].window;
+        words += 1 + addend.digit - window.first;
 #pragma unroll
         for (int part = 0; part < BTY_PARTS; part++)
-            if (addend.parts[part])
+            if (addend.parts[part] && bty_window_has(window, addend.digit + part))
                 add_to(words + part, uint64_t(bty_signed_part(&addend, part)));
     }
 
@@ -275,11 +276,12 @@ class WeightCounter {
             add_to(counting_.tally.counts + cell, uint64_t(count));
         uint32_t *plane = words_ + plane_;
         for (int sum = 0; sum < counting_.sum_count; sum++) {
-            const int32_t first =
-                (sum ? first_digit_[1] : first_digit_[0]) - counting_.tally.sums[sum].window.first;
-            for (uint32_t limb = 0; limb < counting_.limbs; limb++, plane += plane_)
-                if (const int64_t amount = collect(plane, LIMB_ZERO); amount && sends)
-                    add_to(tally_row(counting_, sum, cell) + 1 + first + int32_t(limb),
+            const bty_window window = counting_.tally.sums[sum].window;
+            int32_t digit = sum ? first_digit_[1] : first_digit_[0];
+            for (uint32_t limb = 0; limb < counting_.limbs; limb++, digit++, plane += plane_)
+                if (const int64_t amount = collect(plane, LIMB_ZERO);
+                    amount && sends && bty_window_has(window, digit))
+                    add_to(tally_row(counting_, sum, cell) + 1 + (digit - window.first),
                            uint64_t(amount));
         }
     }
