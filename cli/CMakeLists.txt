@@ -1,6 +1,6 @@
 # Everything but main(), which the fuzzers replace.
 add_library(bintally_tool OBJECT
-  companion.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
+  companion.c distinct.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
   ranks.c region.c report.c source.c survey.c taps.c temporary.c tool.c unpacker.c
   commands/bench.c commands/bench_checks.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
   commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c

@@ -515,6 +515,10 @@ typedef struct bty_distinct_options {
 BTY_API bty_status bty_distinct(bty_context *context, const bty_array *keys,
                                 const bty_distinct_options *options, const bty_array *values,
                                 const bty_array *counts, int64_t *found);
+/* Otsu's threshold for integers of any span, from their distinct values and counts in host memory:
+ * the index of the greatest value of the lower class, or -1 if there are none. */
+BTY_API bty_status bty_distinct_otsu(bty_context *context, const bty_array *values,
+                                     const bty_array *counts, int64_t *index);
 
 /* ---- Quantiles ------------------------------------------------------------------------------- */
 

@@ -18,6 +18,7 @@ from .rows import Row
 
 METHODS = {"auto": 0, "direct": 1, "fft": 2}
 CHECKED_PRODUCTS = 1 << 22
+SPIKE = 1e9
 
 
 class FilterJob(ArrayJob):
@@ -33,6 +34,8 @@ class FilterJob(ArrayJob):
         places = random.integers(0, self.length, min(CHECKED_PRODUCTS // row.taps, 4096))
         self.places = np.append(places, [0, self.length - 1])
         self.filter = native.pointer()
+        if row.spikes:
+            self.x[:: row.spikes] = SPIKE
         given = machine.upload(self.outputs[0].type_name, self.taps)
         machine.call("bty_filter_create", c.byref(given.view((row.taps,))), c.byref(self.filter))
         machine.call("bty_context_wait")
@@ -45,29 +48,38 @@ class FilterJob(ArrayJob):
 
     @cached_property
     def answer(self) -> list[Any]:
-        """The outputs at the places, and the sum of all."""
+        """The outputs at the places, the sum of all, and the peak of each place's window."""
         self.out.fill(np.nan)
         indices = [self.xp.asarray(each)[:, None] for each in np.divmod(self.places, self.shape[1])]
         window = indices[self.dim] + self.xp.arange(self.row.taps)
         indices[self.dim] = window % self.shape[self.dim]
         taps = self.taps.astype(np.float64)
-        outputs = (self.x.reshape(self.shape)[tuple(indices)] * self.xp.asarray(taps)).sum(axis=1)
-        return [outputs, float(self.x.sum(dtype=np.float64)) * taps.sum()]
+        samples = self.x.reshape(self.shape)[tuple(indices)]
+        outputs = (samples * self.xp.asarray(taps)).sum(axis=1)
+        peaks = abs(samples.astype(np.float64)).max(axis=1)
+        return [outputs, float(self.x.sum(dtype=np.float64)) * taps.sum(), peaks]
 
     def is_close(self, out: Any, chosen: Any = slice(None), exact: bool = False) -> bool:
-        """At the chosen places. Samples are at most 1, or whole."""
+        """At the chosen places, each within a bound that follows its own window."""
         got = self.xp.asarray(out).ravel()[self.xp.asarray(self.places[chosen])]
-        wanted = self.answer[0][chosen if isinstance(chosen, slice) else self.xp.asarray(chosen)]
-        error = 64 * np.finfo(self.out.dtype).eps * self.taps.sum() * (self.row.bins or 1)
-        return bool((abs(got - wanted) <= (0 if exact else error)).all())
+        chosen = chosen if isinstance(chosen, slice) else self.xp.asarray(chosen)
+        error = 64 * np.finfo(self.out.dtype).eps * self.taps.sum() * self.answer[2][chosen]
+        return bool((abs(got - self.answer[0][chosen]) <= (0 if exact else error)).all())
 
     def agrees(self, results: list[Any]) -> bool:
         total = float(results[0].sum(dtype=np.float64))
-        most = self.length * float(self.taps.sum()) * (self.row.bins or 1)
+        typical = SPIKE / self.row.spikes if self.row.spikes else self.row.bins or 1
+        most = self.length * float(self.taps.sum()) * typical
         return (
             self.is_close(results[0], exact=self.exact)
             and abs(total - self.answer[1]) < 1e-6 * most
         )
+
+    def time_without_spikes(self, repeats: int) -> float:
+        self.x[:: self.row.spikes] = 0.5
+        seconds, _ = self.check_bintally(repeats)
+        self.x[:: self.row.spikes] = SPIKE
+        return seconds
 
     def _call(self) -> tuple[Any, ...]:
         options = native.sized(native.FilterOptions, dim=self.dim, method=METHODS[self.row.method])

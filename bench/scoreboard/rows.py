@@ -22,6 +22,7 @@ class Row:
     against: str = ""  # the target is set by this peer, not by the floor or the best peer
     taps: int = 0  # a correlation runs down the channels, or along the rows
     method: str = "auto"
+    spikes: int = 0  # if not 0, one sample in this many is huge
     special_targets: tuple[tuple[str, float], ...] = ()
 
     @property
@@ -35,6 +36,14 @@ class Row:
 def filter_row(taps: int, target: float, suffix: str = "", **fields: Any) -> Row:
     row = Row(f"correlate-{taps}{suffix}", "f32", 0, target, "correlate", taps=taps)
     return replace(row, **fields)
+
+
+def spike_rows(target: float, **fields: Any) -> list[Row]:
+    """Their target is set by the same call on data without the spikes."""
+    return [
+        filter_row(taps, target, "-spikes", spikes=10_000, against="no spikes", **fields)
+        for taps in (256, 1024, 4096, 9000, 1 << 17)
+    ]
 
 
 def other_filter_rows(short: float, long: float, **fields: Any) -> list[Row]:
@@ -111,6 +120,7 @@ GPU_ROWS = [
     *(filter_row(taps, 0.333, length=SIGNAL, against="cuFFT") for taps in (256, 1024, 4096)),
     *(filter_row(taps, 1, length=SIGNAL, against="cuFFT") for taps in (1 << 14, 1 << 17, 1 << 20)),
     *(filter_row(taps, 0, "-prime", length=PRIME) for taps in (16, 1024)),
+    *spike_rows(3, length=SIGNAL),
     *other_filter_rows(2.4, 9.2, length=SIGNAL),
 ]
 
@@ -161,6 +171,7 @@ CPU_ROWS = [
     *(filter_row(taps, 1, against="FFTW") for taps in (1024, 1 << 15)),
     filter_row(1 << 20, 1),
     *(filter_row(taps, 0, "-prime", length=PRIME) for taps in (16, 1024)),
+    *spike_rows(0.333),
     *other_filter_rows(1, 1),
 ]
 

@@ -73,7 +73,7 @@ class Scorer:
         kind, machine = KINDS.get(row.operation, ArrayJob), self.machines[DEVICES[self.table][0]]
         if kind is not Job and self.table == "gpu" and not optional("cupy"):
             return []
-        # A filter's work does not depend on the data, and its peers are slow.
+        # A filter's peers are slow, and its rows of spikes are the ones that show other data.
         dists = self.options.dists[: 1 if kind is FilterJob else None]
         length = self.options.samples or self._usual_length(row)
         return [self._score(kind(machine, row, dist, length, self.photo), dist) for dist in dists]
@@ -87,6 +87,8 @@ class Scorer:
     def _time_peers(self, job: Job | ArrayJob, repeats: int) -> Iterable[tuple[str, float]]:
         """A peer's name says if its answer is not the right one."""
         frameworks = self.options.peers == "all"
+        if isinstance(job, FilterJob) and job.row.spikes:
+            return [(job.row.against, job.time_without_spikes(repeats))]
         if self.options.peers == "none":
             return []
         if isinstance(job, ArrayJob):

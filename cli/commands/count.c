@@ -10,73 +10,19 @@
 
 enum { AS_TSV, AS_CSV, AS_NPY, AS_PLOT };
 
-/* Each batch appends its own distinct values to its series' tally. They are merged whenever that
- * has doubled, so the work stays in proportion to the input and the memory to the result. */
 typedef struct counting {
     bty_context *context;
     tally *tallies;
-    int64_t *merged_lengths;
 } counting;
 
-static void resize(tally *self, int64_t length) {
-    self->values = reallocate(self->values, (size_t)length, bty_type_size(self->from->type));
-    self->counts = reallocate(self->counts, (size_t)length, sizeof *self->counts);
-}
-
-static bty_array values_of(const tally *self, int64_t first, int64_t length) {
-    return bty_vector(self->values + (size_t)first * bty_type_size(self->from->type),
-                      self->from->type, BTY_HOST, length);
-}
-
-static void append_distinct(bty_context *context, tally *self, const bty_array *keys,
-                            const bty_array *weights) {
-    const int64_t room = keys->shape[0];
-    resize(self, self->length + room);
-    const bty_array values = values_of(self, self->length, room);
-    const bty_array counts = bty_vector(self->counts + self->length, BTY_I64, BTY_HOST, room);
-    const bty_distinct_options how = {sizeof how, weights};
-    int64_t found = 0;
-    check(context, bty_distinct(context, keys, &how, &values, &counts, &found));
-    self->length += found;
-    resize(self, self->length);
-}
-
-static void release_tally(const tally *self) {
-    free(self->values);
-    free(self->counts);
-}
-
-static void merge(counting *self, int series) {
-    const tally parts = self->tallies[series];
-    if (parts.length == self->merged_lengths[series])
-        return;
-    const bty_array keys = values_of(&parts, 0, parts.length);
-    const bty_array weights = bty_vector(parts.counts, BTY_I64, BTY_HOST, parts.length);
-    self->tallies[series] = (tally){.from = parts.from, .series = series};
-    append_distinct(self->context, &self->tallies[series], &keys, &weights);
-    self->merged_lengths[series] = self->tallies[series].length;
-    release_tally(&parts);
-}
-
 static void count_batch(void *visitor, int series, const bty_array *samples) {
-    counting *self = visitor;
-    append_distinct(self->context, &self->tallies[series], samples, NULL);
-    if (self->merged_lengths[series] == 0)
-        self->merged_lengths[series] = self->tallies[series].length;
-    else if (self->tallies[series].length > 2 * self->merged_lengths[series])
-        merge(self, series);
+    const counting *self = visitor;
+    add_distinct(self->context, &self->tallies[series].found, samples);
 }
 
-static void merge_with_other_ranks(tally *self) {
-    bty_array values = values_of(self, 0, self->length);
-    bty_array counts = bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
-    ranks.merge_distinct(&values, &counts);
-    *self = (tally){self->from, self->series, values.data, counts.data, values.shape[0]};
-}
-
-static void keep_most_common(bty_context *context, tally *self, int64_t top) {
-    const bty_array counts = bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
-    const bty_array values = values_of(self, 0, self->length);
+static void keep_most_common(bty_context *context, distinct_values *self, int64_t top) {
+    const bty_array counts = counts_of(self);
+    const bty_array values = values_of(self);
     const bty_sort_options how = {sizeof how, .descending = 1, .values = &values,
                                   .sorted_values = &values};
     check(context, bty_sort(context, &counts, &how, &counts));
@@ -88,9 +34,8 @@ typedef struct account {
 } account;
 
 /* NaN, which is last, leaves the tally. */
-static void settle(tally *self, account *total) {
-    if (self->length > 0 &&
-        isnan(element_at(self->from->type, self->values, self->length - 1).real))
+static void settle(distinct_values *self, account *total) {
+    if (self->length > 0 && isnan(element_at(self->type, self->values, self->length - 1).real))
         total->missing += self->counts[--self->length];
     for (int64_t i = 0; i < self->length; i++)
         total->present += self->counts[i];
@@ -107,22 +52,16 @@ typedef struct job {
 static void count_pool(void *visitor, int index) {
     job *all = visitor;
     pool *from = &all->pools[index];
-    counting self = {all->context, all->tallies + all->started,
-                     allocate((size_t)from->series, sizeof(int64_t))};
+    counting self = {all->context, all->tallies + all->started};
     all->started += from->series;
-    for (int i = 0; i < from->series; i++) {
-        self.tallies[i] = (tally){.from = from, .series = i};
-        resize(&self.tallies[i], 0);
-    }
+    for (int i = 0; i < from->series; i++)
+        self.tallies[i] = (tally){from, i, {.type = from->type}};
     visit_pool(from, count_batch, &self);
     for (int i = 0; i < from->series; i++) {
         all->total.missing += from->dropped[i];
-        merge(&self, i);
-        if (is_shared(from->inputs))
-            merge_with_other_ranks(&self.tallies[i]);
-        settle(&self.tallies[i], &all->total);
+        finish_distinct(all->context, &self.tallies[i].found, is_shared(from->inputs));
+        settle(&self.tallies[i].found, &all->total);
     }
-    free(self.merged_lengths);
 }
 
 static int choose_form(const options *given) {
@@ -152,7 +91,7 @@ static void run(options *given) {
     sum_over_ranks(&total.present, 1);
     sum_over_ranks(&total.missing, 1);
     for (int i = 0; top > 0 && i < count; i++)
-        keep_most_common(context, &tallies[i], top);
+        keep_most_common(context, &tallies[i].found, top);
 
     const pool_table table = pool_table_for(stream, form == AS_CSV ? ',' : '\t', pools, pool_count);
     (form == AS_PLOT  ? plot_tallies
@@ -165,7 +104,7 @@ static void run(options *given) {
         note("%" PRId64 " samples: %" PRId64 " counted, %" PRId64 " missing",
              total.present + total.missing, total.present, total.missing);
     for (int i = 0; i < count; i++)
-        release_tally(&tallies[i]);
+        free_distinct(&tallies[i].found);
     free(tallies);
     close_pools(pools, pool_count);
     bty_context_destroy(context);

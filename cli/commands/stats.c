@@ -1,5 +1,6 @@
 /* A first pass finds the extremes and the exact sum. Further ones narrow the quantiles. */
 #include "commands/commands.h"
+#include "distinct.h"
 #include "inputs.h"
 #include "output/cells.h"
 #include "output/file.h"
@@ -8,8 +9,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Wider integers share Otsu's bins. Floats get as many as in scikit-image. */
-enum { MOST_OTSU_BINS = 1 << 22, FLOAT_OTSU_BINS = 256 };
+/* As in scikit-image. */
+enum { FLOAT_OTSU_BINS = 256 };
 
 typedef struct request {
     bty_context *context;
@@ -25,8 +26,10 @@ typedef struct summary {
     bool any;
     bty_selection *selection;
     int done;
+    /* Otsu's threshold comes from a histogram of floats, or from the distinct integers. */
     bty_axis levels;
     bty_histogram *otsu;
+    distinct_values integers;
 } summary;
 
 typedef struct job {
@@ -84,11 +87,13 @@ static void merge_later_pass(const job *self, summary *so_far) {
 static void take_later_pass(void *visitor, int series, const bty_array *samples) {
     const job *self = visitor;
     bty_context *context = self->asked->context;
-    const summary *so_far = &self->series[series];
+    summary *so_far = &self->series[series];
     if (!so_far->done)
         check(context, bty_selection_count(context, so_far->selection, samples));
     if (so_far->otsu && self->pass == 1)
         check(context, bty_histogram_fill(context, so_far->otsu, samples, NULL));
+    if (so_far->integers.type && self->pass == 1)
+        add_distinct(context, &so_far->integers, samples);
 }
 
 static void plan_otsu(const job *self, summary *so_far, const bty_array *range) {
@@ -97,11 +102,11 @@ static void plan_otsu(const job *self, summary *so_far, const bty_array *range) 
     const number most = element_at(range->type, range->data, 1);
     if (isinf(least.real) || isinf(most.real))
         fail("%s holds an infinity, so it has no Otsu threshold", self->from->inputs->name);
-    bty_fit_options fit = BTY_INIT(fit);
-    fit.bins = !least.is_integer ? FLOAT_OTSU_BINS
-               : most.integer - least.integer < MOST_OTSU_BINS
-                   ? (int64_t)(most.integer - least.integer) + 1
-                   : MOST_OTSU_BINS;
+    if (least.is_integer) {
+        so_far->integers.type = range->type;
+        return;
+    }
+    const bty_fit_options fit = {sizeof fit, .bins = FLOAT_OTSU_BINS};
     check(context, bty_axis_fit(context, range, &fit, &so_far->levels));
     check(context, bty_histogram_create(context, &so_far->levels, 1, NULL, &so_far->otsu));
 }
@@ -144,6 +149,8 @@ static void run_passes(job *self) {
         for (summary *each = self->series; each < end; each++) {
             if (shared)
                 merge_later_pass(self, each);
+            if (each->integers.type && self->pass == 1)
+                finish_distinct(context, &each->integers, shared);
             if (!each->done)
                 check(context, bty_selection_narrow(context, each->selection, &each->done));
             done = done && each->done;
@@ -160,9 +167,15 @@ static char *format_otsu(bty_context *context, const summary *found, bty_type ty
     if (!is_less(least, most))
         return format_element(type, found->extremes, 0, text);
     int64_t bin = 0;
+    if (least.is_integer) {
+        const bty_array values = values_of(&found->integers);
+        const bty_array counts = counts_of(&found->integers);
+        check(context, bty_distinct_otsu(context, &values, &counts, &bin));
+        /* A rank whose rows are not written may have no values. */
+        return format_element(type, bin < 0 ? found->extremes : values.data, bin < 0 ? 0 : bin,
+                              text);
+    }
     check(context, bty_histogram_otsu(context, found->otsu, 0, &bin));
-    if (least.is_integer)
-        return format_integer(integer_edge(&found->levels, bin + 1) - 1, text);
     double edges[FLOAT_OTSU_BINS + 1];
     check(context, bty_axis_edges(context, &found->levels, edges));
     return format_real(edges[bin] / 2 + edges[bin + 1] / 2, text);
@@ -235,6 +248,7 @@ static void summarise(void *visitor, int index) {
         putc('\n', table->stream);
         bty_histogram_destroy(asked->context, found->sum);
         bty_histogram_destroy(asked->context, found->otsu);
+        free_distinct(&found->integers);
         bty_selection_destroy(found->selection);
     }
     if (fclose(own.stream) != 0)

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 static char *format_value(const tally *shown, int64_t index, char text[NUMBER_CHARS]) {
-    return format_element(shown->from->type, shown->values, index, text);
+    return format_element(shown->from->type, shown->found.values, index, text);
 }
 
 void write_tallies_table(const pool_table *table, const tally *tallies, int count) {
@@ -17,11 +17,11 @@ void write_tallies_table(const pool_table *table, const tally *tallies, int coun
         fprintf(table->stream, "value%ccount\n", table->separator);
     }
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
-        for (int64_t i = 0; i < shown->length; i++) {
+        for (int64_t i = 0; i < shown->found.length; i++) {
             char text[NUMBER_CHARS];
             begin_row(table, shown->from, shown->series);
             put_key(table->stream, format_value(shown, i, text), table->separator);
-            put_key(table->stream, format_integer(shown->counts[i], text), '\n');
+            put_key(table->stream, format_integer(shown->found.counts[i], text), '\n');
             check_output(table->stream);
         }
     }
@@ -36,16 +36,16 @@ void write_tallies_npy(const pool_table *table, const tally *tallies, int count)
     const int skipped = !table->has_pages + !table->has_channels;
     int64_t length = 0;
     for (int i = 0; i < count; i++)
-        length += tallies[i].length;
+        length += tallies[i].found.length;
     write_npy_record_header(table->stream, names + skipped, types + skipped, 4 - skipped, length);
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
-        for (int64_t i = 0; i < shown->length; i++) {
+        for (int64_t i = 0; i < shown->found.length; i++) {
             fwrite(&(int64_t){shown->series / channels}, sizeof(int64_t), table->has_pages,
                    table->stream);
             fwrite(&(int64_t){shown->series % channels}, sizeof(int64_t), table->has_channels,
                    table->stream);
-            fwrite(shown->values + (size_t)i * size, size, 1, table->stream);
-            fwrite(shown->counts + i, sizeof *shown->counts, 1, table->stream);
+            fwrite(shown->found.values + (size_t)i * size, size, 1, table->stream);
+            fwrite(shown->found.counts + i, sizeof *shown->found.counts, 1, table->stream);
         }
         check_output(table->stream);
     }
@@ -55,16 +55,18 @@ static void draw_tally(const canvas *on, const tally *shown) {
     char text[NUMBER_CHARS];
     int value_width = 1;
     int64_t top = 1;
-    for (int64_t i = 0; i < shown->length; i++) {
+    for (int64_t i = 0; i < shown->found.length; i++) {
         value_width = clamp((int)strlen(format_value(shown, i, text)), value_width, NUMBER_CHARS);
-        top = shown->counts[i] > top ? shown->counts[i] : top;
+        top = shown->found.counts[i] > top ? shown->found.counts[i] : top;
     }
     const int count_width = (int)strlen(format_integer(top, text));
     const int room = EIGHTHS * clamp(on->width - value_width - count_width - 5, 1, 100);
-    for (int64_t i = 0; i < shown->length; i++) {
+    for (int64_t i = 0; i < shown->found.length; i++) {
         fprintf(on->stream, "%*s  %*" PRId64 " ", value_width, format_value(shown, i, text),
-                count_width, shown->counts[i]);
-        draw_bar(on, clamp((int)lround((double)shown->counts[i] / (double)top * room), 1, room), 0);
+                count_width, shown->found.counts[i]);
+        draw_bar(on,
+                 clamp((int)lround((double)shown->found.counts[i] / (double)top * room), 1, room),
+                 0);
         check_output(on->stream);
     }
 }

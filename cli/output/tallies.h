@@ -2,15 +2,14 @@
 #ifndef CLI_OUTPUT_TALLIES_H
 #define CLI_OUTPUT_TALLIES_H
 
+#include "distinct.h"
 #include "output/cells.h"
 
 /* Of one series of a pool, in the pool's type. */
 typedef struct tally {
     const pool *from;
     int series;
-    char *values;
-    int64_t *counts;
-    int64_t length;
+    distinct_values found;
 } tally;
 
 void write_tallies_table(const pool_table *table, const tally *tallies, int count);

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native, _specs
-from ._homes import Array, to_numpy
+from ._homes import Array, Home
+from ._inputs import take_small, unwrap
 from ._specs import AxisSpec
 
 
@@ -67,6 +68,8 @@ class Axis:
 
 class BinnedAxis(Axis):
     """Bin i holds edges[i] <= x < edges[i + 1]."""
+
+    _unit: str | None = None  # that its edges were given in
 
     def __init__(self, spec: AxisSpec, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -134,6 +137,11 @@ class _Ranged(BinnedAxis):
     def __init__(
         self, bins: int, lo: float, hi: float, *, open_end: bool = False, name: str | None = None
     ) -> None:
+        ends = (
+            unwrap([lo, hi], "the ends") if hasattr(lo, "shape") or hasattr(hi, "shape") else None
+        )
+        if ends is not None:
+            (lo, hi), self._unit = take_small(Home(), ends, "the ends"), ends.unit
         bins, lo, hi = operator.index(bins), float(lo), float(hi)
         spec = self._kind, _specs.OPEN * bool(open_end), bins, 0, 0, lo, hi, None
         super().__init__(spec, bins, lo, hi, open_end=bool(open_end), name=name)
@@ -169,10 +177,9 @@ class Edges(BinnedAxis):
     """
 
     def __init__(self, edges: Array, *, open_end: bool = False, name: str | None = None) -> None:
-        # NumPy would make floats of a list that has integers on both sides of 2**63.
-        if isinstance(edges, list | tuple) and all(type(e) is int and e >= 0 for e in edges):
-            edges = np.array(edges, np.uint64 if max(edges, default=0) >= 2**63 else np.int64)
-        own = to_numpy(edges, "edges").copy()
+        given = unwrap(edges, "edges")
+        own = take_small(Home(), given, "edges").copy()
+        self._unit = given.unit
         if own.ndim != 1:
             raise ValueError(f"edges has {own.ndim} dimensions; it must have one")
         spec = _specs.listed_bins(own, _specs.OPEN * bool(open_end))

@@ -2,8 +2,9 @@ import operator
 from typing import Any
 
 from . import _native
-from ._counting import Axes, batch_of, count, counted_samples, extremes
-from ._homes import FLOAT64, INT64, Array, home_of
+from ._counting import Axes, batch_of, count, extremes
+from ._homes import FLOAT64, INT64, Array
+from ._inputs import take_main
 from ._specs import unit_bins
 from ._views import is_float
 
@@ -25,9 +26,9 @@ def bincount(
 
     With `weights`, the result is their exact sums, each rounded once to float64.
 
-    `length` fixes the number of bins, and values outside them are dropped. The call then never
-    waits for a GPU, and with `out` it can be captured in a CUDA graph. `axis`, `where` and `out`
-    are as in `histogram`.
+    `length` fixes the number of bins, and values outside them are dropped. The call can then be
+    captured in a CUDA graph. It waits for a GPU only outside one, to find the range of float
+    weights for more than 65,536 bins. `weights`, `axis`, `where` and `out` are as in `histogram`.
 
     >>> bincount([0, 1, 1, 3])
     array([1, 2, 0, 1])
@@ -43,17 +44,16 @@ def bincount(
     bins = operator.index(minlength)
     if bins < 0:
         raise ValueError("minlength must not be negative")
-    home = home_of(x)
-    values = home.view(x, "x")
+    home, samples = take_main(x, "x", out)
+    values = samples.values
     if axis is None and values.ndim != 1:
         raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
     if is_float(values.dtype) and (values.size > 0 or hasattr(x, "dtype")):
         raise TypeError("x must be of integers; bintally.histogram() takes floats")
-    weights = None if weights is None else home.view(weights, "weights")
-    batch = batch_of(home, (values,), weights, where, axis)
+    batch = batch_of(home, [samples], weights, where, axis)
 
     if length is None:
-        least, most = extremes(home, counted_samples(home, batch)).tolist()
+        least, most = extremes(home, batch).tolist()
         if least < 0:
             raise ValueError(f"x holds {least}, but must have no negative elements")
         if most >= _MOST_BINS:
@@ -63,4 +63,5 @@ def bincount(
         raise ValueError(f"length is {length}; it must be at least minlength, which is {bins}")
     else:
         bins = operator.index(length)
-    return count(home, (unit_bins(bins),), batch, INT64 if weights is None else FLOAT64, out)
+    dtype = INT64 if weights is None else FLOAT64
+    return home.finish(count(home, (unit_bins(bins),), batch, dtype, out))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from . import _native
-from ._homes import FLOAT64, Array, home_of, to_numpy
+from ._homes import FLOAT64, Array
+from ._inputs import take_main, take_small, whole
 from ._views import is_float
 
 Method: TypeAlias = Literal["auto", "direct", "fft"]
@@ -23,7 +24,7 @@ def _filter(
     axis: int,
     output: Array,
     mode: str,
-    constant: float,
+    constant: Array,
     origin: int,
     method: Method,
     centred: bool,
@@ -32,22 +33,25 @@ def _filter(
         raise ValueError(f"mode is {mode!r}; it must be one of {', '.join(_MODES)}")
     if method not in get_args(Method):
         raise ValueError(f"method is {method!r}; it must be auto, direct or fft")
-    weights = to_numpy(taps, "the filter")
+    names_type = isinstance(output, type | str | np.dtype)
+    home, given = take_main(signal, "the signal", None if names_type else output)
+    samples = whole(given, "the signal")
+    weights = take_small(home, taps, "the filter")
+    if not isinstance(constant, int | float):
+        constant = float(take_small(home, constant, "cval", given.unit))
     if weights.ndim != 1 or weights.size == 0:
         raise ValueError("the filter must have one dimension, and at least one weight")
     start = operator.index(origin) + (weights.size // 2 if centred else 0)
     if centred and not 0 <= start < weights.size:
         raise ValueError(f"origin is {origin}, which lies outside the {weights.size} weights")
 
-    home = home_of(signal)
-    samples = home.view(signal, "the signal")
     dim = normalize_axis_index(axis, samples.ndim)
     narrow = is_float(samples.dtype) and samples.dtype.itemsize < 8
     dtype = np.dtype(np.float32) if narrow else FLOAT64
-    if isinstance(output, type | str | np.dtype):
+    if names_type:
         dtype, output = np.dtype(output), None
     elif output is not None:
-        dtype = home.view(output, "the output").dtype
+        dtype = home.view(output, "the output", writes=True).dtype
     if dtype not in (np.float32, np.float64):
         raise TypeError(f"the output is of {dtype}; it must be of float32 or float64")
     result, view = home.result(samples.shape, dtype, output)
@@ -55,7 +59,7 @@ def _filter(
         samples = home.apart(samples, view)
     how = _MODES[mode], constant, start, get_args(Method).index(method)
     _native.filter(home.place, samples, view, weights, convolves, dim, *how)
-    return result
+    return home.finish(result)
 
 
 def correlate1d(
@@ -72,8 +76,8 @@ def correlate1d(
     """Correlate along one axis, as `scipy.ndimage.correlate1d` does.
 
     Floats of up to 32 bits give float32, and all else float64, unless `output` is the other of
-    those types or an array of it. Long filters use the FFT, whose error follows the greatest sample
-    within thousands of places. For signals with huge outliers, pass `method="direct"`.
+    those types or an array of it. An output's error depends only on its own window, unless
+    `method` is "fft". With "direct", the bits are the same on every device.
 
     >>> correlate1d([1, 2, 3, 4], [1, 0, -1])
     array([-1., -2., -2., -1.])

@@ -1,5 +1,4 @@
 import os
-import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,17 +9,26 @@ from numpy.typing import NDArray
 
 from . import _native, _uhi
 from ._axes import Axis, BinnedAxis, Categories, Integer, Log
-from ._counting import Axes, batch_of
-from ._fractions import exact_fractions
-from ._homes import Array, home_of, to_numpy
-from ._state import COUNTS, SQUARES, State, empty_state, restored_state, with_unit_weights
-from ._views import broadcast
+from ._counting import Axes, batch_of, fill
+from ._fractions import exact_shares
+from ._homes import Array, Home
+from ._inputs import take, take_main
+from ._locks import Lock
+from ._state import (
+    COUNTS,
+    SQUARES,
+    State,
+    empty_state,
+    restored_state,
+    with_unit_weights,
+    with_units,
+)
 
 _PICKLE_FORMAT = 1
 
 
 class Totals(NamedTuple):
-    """Where every sample went: `total` is the sum of the rest. Missing samples are NaN."""
+    """Where every sample went: `total` is the sum of the rest. Missing samples are NaN or null."""
 
     total: int
     in_range: int
@@ -72,7 +80,7 @@ class Histogram:
     def _start(self, state: State, variances: bool = True) -> Self:
         self._state = state
         self._wants_squares = variances
-        self._lock = threading.Lock()
+        self._lock = Lock()
         return self
 
     @contextmanager
@@ -110,16 +118,17 @@ class Histogram:
                 f"{len(samples)} arrays of samples were given for {len(self._state.binned)} axes; "
                 "weights go by name"
             )
-        home = home_of(samples[0])
-        views = tuple(home.view(each, "samples") for each in samples)
+        home, first = take_main(samples[0], "samples")
+        inputs = [first, *(take(home, each, "samples") for each in samples[1:])]
         with self._held() as state:
+            if state.wraps:
+                raise ValueError(
+                    "this histogram came with a circular axis that cannot be filled here"
+                )
             if weights is None and state.weighted:
                 weights = 1
-            if isinstance(weights, int | float | np.generic):
-                weights = home.copy(to_numpy(weights, "weights"))
-            if weights is not None:
-                weights = broadcast(home.view(weights, "weights"), views[0].shape, "weights")
-            batch = batch_of(home, views, weights, where, axis)
+            batch = batch_of(home, inputs, weights, where, axis)
+            state = with_units(state, batch.units)
             if batch.kept_shape != (wanted := tuple(map(len, state.categories))):
                 raise ValueError(
                     f"the dimensions that axis leaves have the lengths {batch.kept_shape}, "
@@ -127,14 +136,20 @@ class Histogram:
                 )
             if weights is not None and not state.weighted:
                 state = with_unit_weights(state, self._wants_squares)
-            _native.fill(home.place, state.tally, batch)
+            if batch.columns:
+                # These come in pieces, and an error part of the way must leave nothing counted.
+                apart = empty_state(state.categories, state.binned, state.weighted, state.squares)
+                fill(home, apart.tally, batch)
+                _native.merge(state.tally, apart.tally)
+            else:
+                fill(home, state.tally, batch)
             self._state = state
         return self
 
     def clear(self) -> None:
         """Empty every bin, and forget that there were weights."""
         with self._held() as state:
-            self._state = empty_state(state.categories, state.binned)
+            self._state = empty_state(state.categories, state.binned)._replace(wraps=state.wraps)
 
     def copy(self) -> Self:
         """Return an equal histogram that shares nothing with this one."""
@@ -157,10 +172,14 @@ class Histogram:
             for ours, theirs in zip(own.binned, added.binned, strict=False):
                 if ours.name and theirs.name and ours.name != theirs.name:
                     warnings.warn(f"adding the axis {theirs.name!r} to {ours.name!r}", stacklevel=2)
+            if len(own.binned) == len(added.binned):
+                own = with_units(own, added.units)
             if added.weighted and not own.weighted:
                 own = with_unit_weights(own, added.squares)
             _native.merge(own.tally, added.tally)
-            self._state = own._replace(counted=own.counted and added.counted)
+            self._state = own._replace(
+                counted=own.counted and added.counted, wraps=own.wraps or added.wraps
+            )
         return self
 
     def __add__(self, other: "Histogram") -> Self:
@@ -240,8 +259,9 @@ class Histogram:
         totals = self._running_totals()
         if not np.isfinite(totals).all() or (np.diff(totals, prepend=0) < 0).any():
             raise ValueError("a bin's sum of weights is negative or not finite")
-        fractions = exact_fractions(q, "q", 1, 10**19).astype(np.longdouble)
-        fractions = fractions.reshape(*fractions.shape[:-1], *(1,) * totals.ndim, 2)
+        shares = exact_shares(Home(), q, "q", 1)
+        fractions = np.array(shares.ratios, np.longdouble)
+        fractions = fractions.reshape(*shares.shape, *(1,) * totals.ndim, 2)
         wanted = totals[..., -1:] * fractions[..., 0] / fractions[..., 1]
         cell = ((totals < wanted) | (totals == 0))[..., :-1].sum(-1, keepdims=True)
         totals = np.broadcast_to(totals, (*cell.shape[:-1], totals.shape[-1]))
@@ -268,7 +288,7 @@ class Histogram:
                 "state": _native.export(state.tally),
                 "counted": state.counted,
                 "variances": self._wants_squares,
-            }
+            } | _uhi.optional_fields(state)
 
     def __setstate__(self, saved: Mapping[str, Any]) -> None:
         if saved["format"] != _PICKLE_FORMAT:
@@ -278,11 +298,11 @@ class Histogram:
         )
         if state is None:
             raise ValueError("the pickle's exact state does not fit its axes")
-        self._start(state, saved["variances"])
+        self._start(_uhi.with_optional_fields(state, saved), saved["variances"])
 
     def _to_uhi_(self) -> dict[str, Any]:
         with self._held() as state:
-            return _uhi.describe(state, self._wants_squares)
+            return _uhi.describe_for_library(state, self._wants_squares)
 
     @classmethod
     def _from_uhi_(cls, description: Mapping[str, Any]) -> Self:
@@ -291,7 +311,12 @@ class Histogram:
     @classmethod
     def from_uhi(cls, other: Any) -> Self:
         """Convert another library's histogram that follows UHI, or the dict that describes one."""
-        return cls._from_uhi_(other._to_uhi_() if hasattr(other, "_to_uhi_") else other)
+        if not hasattr(other, "_to_uhi_"):
+            return cls._from_uhi_(other)
+        description = other._to_uhi_()
+        if hasattr(other, "variances") and other.variances() is None:
+            description = _uhi.without_variances(description)
+        return cls._from_uhi_(description)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write UHI JSON that loses nothing, as the command line does.
@@ -300,7 +325,9 @@ class Histogram:
         """
         from ._files import save_json  # slow to import
 
-        save_json(self._to_uhi_(), path)
+        with self._held() as state:
+            description = _uhi.describe(state, self._wants_squares)
+        save_json(description, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], name: str | None = None) -> Self:

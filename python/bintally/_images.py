@@ -7,27 +7,37 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import NDArray
 
 from . import _native
-from ._axes import Even, Integer
-from ._counting import Axes, batch_of, extremes
-from ._fractions import exact_fractions
-from ._homes import Array, home_of
+from ._axes import Even
+from ._counting import Axes, batch_of, distinct, extremes, fill
+from ._fractions import exact_shares
+from ._homes import Array, Home
+from ._inputs import take_main, whole
 from ._views import is_float
 
-_MOST_OTSU_BINS = 1 << 22  # wider integers share them
 _FLOAT_OTSU_BINS = 256  # as in scikit-image
 
 
-def _map_levels(
-    image: Array, channel_axis: Axes, out: Array, clip: NDArray[np.uint64] | None
-) -> Array:
-    home = home_of(image)
-    pixels = home.view(image, "image")
+def _percentiles(home: Home, clip: Array) -> NDArray[np.uint64]:
+    """The library takes denominators up to 2^32, which is far finer than any level."""
+    from fractions import Fraction  # slow to import
+
+    shares = exact_shares(home, clip, "clip", 100)
+    ends = [Fraction(*ratio).limit_denominator(1 << 32) for ratio in shares.ratios]
+    if shares.shape != (2,) or ends[0] >= ends[1]:
+        raise ValueError("clip must be two percentiles, the lower one first")
+    return np.array([end.as_integer_ratio() for end in ends], np.uint64)
+
+
+def _map_levels(image: Array, channel_axis: Axes, out: Array, clip: Array) -> Array:
+    home, given = take_main(image, "image", out)
+    pixels = whole(given, "image")
+    ends = None if clip is None else _percentiles(home, clip)
     if pixels.dtype.kind not in "iu" or pixels.dtype.itemsize > 2:
         raise TypeError("image must be of 8- or 16-bit integers")
     apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)
     result, view = home.result(pixels.shape, pixels.dtype, out)
-    _native.levels(home.place, pixels, view, sum(1 << dim for dim in apart), clip)
-    return result
+    _native.levels(home.place, pixels, view, sum(1 << dim for dim in apart), ends)
+    return home.finish(result)
 
 
 def equalize(image: Array, *, channel_axis: Axes = None, out: Array = None) -> Any:
@@ -51,15 +61,13 @@ def stretch(
 ) -> Any:
     """Map the levels between two percentiles to the whole type, and clip the rest.
 
-    The other arguments are as in `equalize`.
+    Where the percentiles are equal, the extremes take their place. The other arguments are as in
+    `equalize`.
 
     >>> stretch(np.array([10, 11, 15], np.uint8), clip=(0, 100))
     array([  0,  51, 255], dtype=uint8)
     """
-    fractions = exact_fractions(clip, "clip", 100, 1 << 32)
-    if fractions.shape != (2, 2) or clip[0] >= clip[1]:
-        raise ValueError("clip must be two percentiles, the lower one first")
-    return _map_levels(image, channel_axis, out, fractions)
+    return _map_levels(image, channel_axis, out, clip)
 
 
 def otsu(image: Array) -> Any:
@@ -70,21 +78,20 @@ def otsu(image: Array) -> Any:
     >>> otsu(np.array([1, 2, 3, 50, 60], np.uint8))
     np.uint8(3)
     """
-    home = home_of(image)
-    batch = batch_of(home, (home.view(image, "image"),), None, None, None)
-    ends = extremes(home, batch.samples[0])
-    real = is_float(ends.dtype)
-    lo, hi = ends.tolist()
-    if lo > hi or not np.isfinite(ends).all():
+    home, pixels = take_main(image, "image")
+    batch = batch_of(home, [pixels], None, None, None)
+    if not is_float(pixels.values.dtype):
+        values, counts = map(home.download, distinct(home, batch))
+        if values.size == 0:
+            raise ValueError("image must hold some numbers")
+        return home.finish(home.adopt(values[_native.distinct_otsu(values, counts), ...].copy()))
+    lo, hi = ends = extremes(home, batch).tolist()
+    if not np.isfinite(ends).all():
         raise ValueError("image must hold some numbers, and no infinity")
     threshold = lo
     if lo < hi:
-        width = 1 if real else (hi - lo) // _MOST_OTSU_BINS + 1
-        axis = (
-            Even(_FLOAT_OTSU_BINS, lo, hi) if real else Integer((hi - lo) // width + 1, lo, width)
-        )
+        axis = Even(_FLOAT_OTSU_BINS, lo, hi)
         tally = _native.create((axis._spec,), 1, False, False)
-        _native.fill(home.place, tally, batch)
-        last = _native.otsu(tally)
-        threshold = axis.centers[last] if real else lo + (last + 1) * width - 1
-    return home.adopt(np.array(threshold, np.float64 if real else ends.dtype))
+        fill(home, tally, batch)
+        threshold = axis.centers[_native.otsu(tally)]
+    return home.finish(home.adopt(np.array(threshold, np.float64)))

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._counting import KEEP_NAN, Batch, counted_samples, extremes
-from ._homes import FLOAT64, Array, Home, to_numpy
+from ._homes import FLOAT64, Array, Home
+from ._inputs import Values, common_unit, take_small, unwrap
 from ._views import Operand, is_float
 
 Range: TypeAlias = Any  # two numbers, or None
@@ -18,22 +19,34 @@ Range: TypeAlias = Any  # two numbers, or None
 _RULES_BY_COUNTING = "auto", "fd", "rice", "sqrt", "sturges"
 _RULES_BY_MOMENTS = "doane", "scott", "stone"
 _EXACT_INTEGERS = np.float64(2**53)
-_QUARTILES = np.array([[1, 4], [3, 4]], np.uint64)
+_QUARTILES = np.array([[1, 4], [3, 4]], np.uint64), None
 
 
-def _own_range(home: Home, samples: Operand) -> tuple[Any, Any]:
-    if samples.size == 0:
-        return 0, 1
-    ends = extremes(home, samples, KEEP_NAN)
+def _own_range(home: Home, batch: Batch, index: int = 0) -> tuple[Any, Any]:
+    ends = extremes(home, batch, KEEP_NAN, index)
     lo, hi = ends.view(np.uint8) if ends.dtype.kind == "b" else ends
+    if lo > hi:
+        return 0, 1
     if not (math.isfinite(lo) and math.isfinite(hi)):
         raise ValueError(f"autodetected range of [{lo}, {hi}] is not finite")
     return lo, hi
 
 
-def _given_range(given: Range) -> tuple[Any, Any]:
+def plain_range(home: Home, given: Range, unit: str | None) -> Range:
     """Python's own numbers stay so, as they leave the edges the samples' type."""
-    lo, hi = (end if isinstance(end, int | float) else to_numpy(end, "range")[()] for end in given)
+    if given is None:
+        return None
+    ends = [end if type(end) in (int, float) else unwrap(end, "range") for end in given]
+    for end in ends:
+        unit = common_unit(unit, getattr(end, "unit", None), "the samples and range")
+    lo, hi = (
+        end if type(end) in (int, float) else take_small(home, end, "range")[()] for end in ends
+    )
+    return lo, hi
+
+
+def _given_range(given: Range) -> tuple[Any, Any]:
+    lo, hi = given
     if lo > hi:
         raise ValueError(f"max must be larger than min in range, which is [{lo}, {hi}]")
     if not (math.isfinite(lo) and math.isfinite(hi)):
@@ -48,10 +61,10 @@ def _spread(lo: Any, hi: Any) -> tuple[Any, Any]:
 def _range(home: Home, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
     if given is not None:
         return _given_range(given)
-    return _own_range(home, counted_samples(home, batch, index))
+    return _own_range(home, batch, index)
 
 
-def _computing_type(samples: Operand) -> np.dtype[Any]:
+def _computing_type(samples: Values) -> np.dtype[Any]:
     return np.dtype(np.float32) if samples.dtype.kind == "V" else samples.dtype
 
 
@@ -71,9 +84,9 @@ def is_scalar(bins: Array) -> bool:
     )
 
 
-def listed_edges(bins: Array) -> NDArray[Any]:
+def listed_edges(home: Home, bins: Array, unit: str | None) -> NDArray[Any]:
     """The library checks that they are in order."""
-    edges = to_numpy(bins, "bins")
+    edges = take_small(home, bins, "bins", unit)
     if edges.ndim != 1:
         raise ValueError(f"bins has {edges.ndim} dimensions; edges must be 1d")
     return edges
@@ -101,7 +114,7 @@ def _bins_by_rule(home: Home, samples: Operand, rule: str, lo: Any, hi: Any) -> 
     return math.ceil(span / (max(width, 1) if whole else width)) if width else 1
 
 
-def _even_edges(samples: Operand, lo: Any, hi: Any, bins: int) -> NDArray[Any]:
+def _even_edges(samples: Values, lo: Any, hi: Any, bins: int) -> NDArray[Any]:
     dtype = np.result_type(lo, hi, _computing_type(samples))
     edges: NDArray[Any] = np.linspace(
         lo, hi, bins + 1, dtype=dtype if dtype.kind == "f" else FLOAT64
@@ -124,16 +137,16 @@ def _edges_by_rule(home: Home, batch: Batch, rule: str, given: Range) -> NDArray
         values = home.download(samples)
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
         return histogram_bin_edges(values, rule, given if given is None else _given_range(given))
-    lo, hi = _own_range(home, samples)
+    lo, hi = _own_range(home, batch._replace(samples=(samples,), mask=None))
     return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(home, samples, rule, lo, hi))
 
 
 def edges_for(home: Home, batch: Batch, bins: Array, given: Range) -> NDArray[Any]:
-    """Those of numpy.histogram()."""
+    """Those of numpy.histogram(). Here and below, a range has been through plain_range()."""
     if isinstance(bins, str):
         return _edges_by_rule(home, batch, bins, given)
     if not is_scalar(bins):
-        return listed_edges(bins)
+        return listed_edges(home, bins, batch.units[0])
     number = bin_count(bins)
     return _even_edges(batch.samples[0], *_spread(*_range(home, batch, 0, given)), number)
 
@@ -143,7 +156,7 @@ def edges_of_dimension(
 ) -> NDArray[Any]:
     """Those of numpy.histogramdd(), which first brings all dimensions to one type."""
     if not is_scalar(bins):
-        return listed_edges(bins)
+        return listed_edges(home, bins, batch.units[index])
     if bins < 1:
         raise ValueError(f"bins[{index}] is {bins}; it must be positive")
     ends = _range(home, batch, index, given)
@@ -154,9 +167,7 @@ def edges_of_dimension(
     return edges
 
 
-def counting_edges(
-    samples: Operand, edges: NDArray[Any], bins: Array, given: Range
-) -> NDArray[Any]:
+def counting_edges(samples: Values, edges: NDArray[Any], bins: Array, given: Range) -> NDArray[Any]:
     """Edges past 2^53 are rounded, but must still hold the integers that they were made from."""
     dtype = samples.dtype
     if dtype.kind not in "iu" or dtype.itemsize < 8:

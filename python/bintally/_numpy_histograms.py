@@ -1,6 +1,5 @@
 """NumPy's histogram functions: its edges, shapes and exceptions, with exact arithmetic."""
 
-import builtins
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,20 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._counting import Axes, Batch, batch_of, count
-from ._homes import FLOAT64, INT64, NUMPY, Array, Home, home_of
-from ._numpy_edges import Range, counting_edges, edges_for, edges_of_dimension, is_scalar
+from ._counting import Axes, batch_of, count
+from ._homes import FLOAT64, INT64, Array, Home
+from ._inputs import Input, columns_of, take, take_main, unwrap
+from ._numpy_edges import (
+    Range,
+    counting_edges,
+    edges_for,
+    edges_of_dimension,
+    is_scalar,
+    plain_range,
+)
 from ._specs import listed_bins
-from ._views import Operand, is_float, part_at, transpose
+from ._views import is_float, part_at, transpose
 
 
-def _batch(home: Home, a: Array, weights: Array, where: Array, axis: Axes) -> Batch:
-    weights = None if weights is None else home.view(weights, "weights")
-    return batch_of(home, (home.view(a, "a"),), weights, where, axis)
+def _complex_parts(weights: Input | None) -> list[Input]:
+    """The real and the imaginary part of NumPy's complex weights, and nothing for any others."""
+    if weights is None or not isinstance(weights.values, np.ndarray):
+        return []
+    parts = (np.real, np.imag) if weights.values.dtype.kind == "c" else ()
+    return [weights._replace(values=part(weights.values)) for part in parts]
 
 
-def _is_complex(weights: Array) -> bool:
-    return weights is not None and home_of(weights) is NUMPY and np.iscomplexobj(weights)
+def _unwrap_weights(weights: Array) -> Input | None:
+    return None if weights is None else unwrap(weights, "weights")
 
 
 def _density(sums: NDArray[Any], edges: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -46,12 +56,13 @@ def histogram_bin_edges(
     >>> histogram_bin_edges([1, 2, 2, 9], bins="sturges")
     array([1.        , 3.66666667, 6.33333333, 9.        ])
     """
-    home = home_of(a)
-    weights = np.real(weights) if _is_complex(weights) else weights
-    edges = edges_for(home, _batch(home, a, weights, where, None), bins, range)
+    home, samples = take_main(a, "a")
+    weights = _unwrap_weights(weights)
+    batch = batch_of(home, [samples], (_complex_parts(weights) or [weights])[0], where, None)
+    edges = edges_for(home, batch, bins, plain_range(home, range, samples.unit))
     if len(edges) > 1:
         _native.check_axis(listed_bins(edges))
-    return home.adopt(edges)
+    return home.finish(home.adopt(edges))
 
 
 def histogram(
@@ -71,8 +82,9 @@ def histogram(
     once to float64, and integer weights give int64.
 
     `axis` names the dimensions to count over; each index of the others gets its own histogram, and
-    all share the edges. `where` is a mask of bools that broadcasts to the samples: those where it
-    is false are left out, of an automatic range too. `out` is a contiguous array to overwrite.
+    all share the edges. `weights` and `where` broadcast to the samples. `where` is a mask of bools:
+    samples where it is false are left out, of an automatic range too, and so are masked ones and
+    nulls. `out` is a contiguous array to overwrite.
 
     >>> histogram([0.5, 1.5, 1.5], bins=[0, 1, 2], weights=[2.0**60, 1, 1])[0][1]
     np.float64(2.0)
@@ -80,31 +92,32 @@ def histogram(
     (array([[3, 0],
            [1, 2]]), array([1. , 2.5, 4. ]))
     """
-    home = home_of(a)
-    if _is_complex(weights):
+    home, samples = take_main(a, "a", out)
+    weights = _unwrap_weights(weights)
+    if home.is_numpy and (parts := _complex_parts(weights)):
         (real, edges), (imaginary, _) = (
-            histogram(a, bins, range, None, part(weights), axis=axis, where=where)
-            for part in (np.real, np.imag)
+            histogram(a, bins, range, None, part, axis=axis, where=where) for part in parts
         )
-        sums, _ = NUMPY.result(real.shape, np.dtype(complex), out)
+        sums, _ = home.result(real.shape, np.dtype(complex), out)
         sums.real, sums.imag = real, imaginary
         if density:
             sums[...] = _density(sums, [edges])
         return sums, edges
 
-    batch = _batch(home, a, weights, where, axis)
+    batch = batch_of(home, [samples], weights, where, axis)
+    range = plain_range(home, range, samples.unit)
     edges = edges_for(home, batch, bins, range)
     dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
     own_axis = listed_bins(counting_edges(batch.samples[0], edges, bins, range))
     sums = count(home, (own_axis,), batch, dtype, None if density else out)
     if density:
         sums = home.adopt(_density(home.download(home.view(sums, "sums")), [edges]), out)
-    return sums, home.adopt(edges)
+    return home.finish((sums, home.adopt(edges)))
 
 
 def _joint_histogram(
     home: Home,
-    columns: tuple[Operand, ...],
+    columns: Sequence[Input],
     bins: Array,
     ranges: Sequence[Range] | None,
     density: bool | None,
@@ -119,8 +132,8 @@ def _joint_histogram(
     for name, given in ("bins", bins), ("range", ranges):
         if len(given) != dimensions:
             raise ValueError(f"{name} has {len(given)} entries for {dimensions} dimensions")
-    weights = None if weights is None else home.view(weights, "weights")
     batch = batch_of(home, columns, weights, where, axis)
+    ranges = [plain_range(home, *pair) for pair in zip(ranges, batch.units, strict=False)]
     edges = [edges_of_dimension(home, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
     own_edges = [home.adopt(each) for each in edges]
     axes = tuple(map(listed_bins, map(counting_edges, batch.samples, edges, bins, ranges)))
@@ -131,6 +144,20 @@ def _joint_histogram(
         return home.adopt(_density(home.download(home.view(sums, "sums")), edges), out), own_edges
     sums = home.as_float64(sums)
     return (sums if out is None else home.copy(home.view(sums, "counts"), out)), own_edges
+
+
+def _split_points(points: Input) -> list[Input]:
+    """An input for each index of the last dimension."""
+    last = points.values.ndim - 1
+    values = transpose(points.values, [last, *range(last)])
+    return [
+        points._replace(
+            values=part_at(values, (i,)),
+            hidden=None if points.hidden is None else points.hidden[..., i],
+            dims=None if points.dims is None else points.dims[:-1],
+        )
+        for i in range(values.shape[0])
+    ]
 
 
 def histogramdd(
@@ -154,20 +181,20 @@ def histogramdd(
     array([[1., 0.],
            [1., 1.]])
     """
-    if not hasattr(sample, "shape") and len(sample) > 0 and not is_scalar(sample[0]):
-        home = home_of(sample[0])
-        columns = tuple(home.view(each, "sample") for each in sample)
+    if isinstance(sample, list | tuple) and len(sample) > 0 and not is_scalar(sample[0]):
+        apart = list(sample)
     else:
-        home = home_of(sample)
-        points = home.view(sample, "sample")
-        last = points.ndim - 1
-        columns = (points,)
-        if last > 0:
-            by_column = transpose(points, [last, *builtins.range(last)])
-            columns = tuple(part_at(by_column, (i,)) for i in builtins.range(points.shape[last]))
-    if not columns or (axis is None and columns[0].ndim != 1):
+        sample = unwrap(sample, "sample")
+        apart = columns_of(sample) or []
+    home, first = take_main(apart[0] if apart else sample, "sample", out)
+    columns = [first, *(take(home, each, "sample") for each in apart[1:])]
+    if not apart and first.values.ndim > 1:
+        columns = _split_points(first)
+    if not columns or (axis is None and columns[0].values.ndim != 1):
         raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
-    return _joint_histogram(home, columns, bins, range, density, weights, axis, where, out)
+    return home.finish(
+        _joint_histogram(home, columns, bins, range, density, weights, axis, where, out)
+    )
 
 
 def histogram2d(
@@ -191,7 +218,7 @@ def histogram2d(
     array([[1., 0.],
            [1., 1.]])
     """
-    if len(x) != len(y):
+    if len(x) != len(y) and not hasattr(x, "dims"):
         raise ValueError("x and y must have the same length.")
     if not is_scalar(bins) and len(bins) not in (1, 2):
         bins = [bins, bins]

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from . import _native
-from ._counting import ONLY_FINITE, Axes
-from ._fractions import exact_fractions
-from ._homes import FLOAT64, INT64, Array, Home, Place, home_of
-from ._views import Operand, flattened_if_deep, head, is_float, part_at, readable, transpose
+from ._arrow import Column
+from ._counting import ONLY_FINITE, Axes, batch_of, counted_pieces, distinct, raw_extremes
+from ._fractions import exact_shares, for_library
+from ._homes import FLOAT64, INT64, Array, Home, Place
+from ._inputs import densify, take_main, whole
+from ._views import Operand, flattened_if_deep, is_float, part_at, readable, transpose
 
 QuantileMethod: TypeAlias = Literal[
     "linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"
@@ -41,7 +43,7 @@ def _along(
         values = flattened_if_deep(array)
         values = values if out is None else home.apart(values, view, in_place_works)
         operation(home.place, values, view, flag)
-        return result
+        return home.finish(result)
     order = [*range(dim), *range(dim + 1, array.ndim), dim]
     lines = transpose(array, order)
     is_last = dim == array.ndim - 1
@@ -49,7 +51,9 @@ def _along(
     lines = lines if out is None else home.apart(lines, view, in_place_works)
     for index in np.ndindex(lines.shape[:-1]):
         operation(home.place, part_at(lines, index), part_at(view, index), flag)
-    return result if is_last else home.copy(transpose(view, np.argsort(order).tolist()), out)
+    if not is_last:
+        result = home.copy(transpose(view, np.argsort(order).tolist()), out)
+    return home.finish(result)
 
 
 def sort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Array = None) -> Any:
@@ -60,8 +64,8 @@ def sort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Arra
     >>> sort([5, -3, 5, 0], descending=True)
     array([ 5,  5,  0, -3])
     """
-    home = home_of(a)
-    keys = home.view(a, "a")
+    home, given = take_main(a, "a", out)
+    keys = whole(given, "a")
     return _along(home, keys, axis, keys.dtype, out, _native.sort, descending)
 
 
@@ -71,8 +75,8 @@ def argsort(a: Array, axis: int | None = -1, *, descending: bool = False, out: A
     >>> argsort([5, -3, 5, 0], descending=True)
     array([0, 2, 3, 1])
     """
-    home = home_of(a)
-    return _along(home, home.view(a, "a"), axis, INT64, out, _native.argsort, descending)
+    home, given = take_main(a, "a", out)
+    return _along(home, whole(given, "a"), axis, INT64, out, _native.argsort, descending)
 
 
 def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: Array = None) -> Any:
@@ -83,8 +87,8 @@ def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: A
     >>> cumsum([3, 1, 4], exclusive=True)
     array([0, 3, 4])
     """
-    home = home_of(a)
-    values = home.view(a, "a")
+    home, given = take_main(a, "a", out)
+    values = whole(given, "a")
     if values.size == 0 and not hasattr(a, "dtype"):
         values = np.empty(values.shape, INT64)
     if is_float(values.dtype):
@@ -100,33 +104,31 @@ def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: A
 def unique_counts(a: Array, /) -> UniqueCounts:
     """Return each distinct value with its count. All NaNs are one value, and so are both zeros.
 
+    Nulls and masked elements are left out.
+
     >>> unique_counts([7, 2, 7])
     UniqueCounts(values=array([2, 7]), counts=array([1, 2]))
     """
-    home = home_of(a)
-    keys = flattened_if_deep(home.view(a, "a"))
-    room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
-    values, counts = home.empty(room, keys.dtype)[1], home.empty(room, INT64)[1]
-    found = _native.distinct(home.place, keys, values, counts)
-    return UniqueCounts(home.copy(head(values, found)), home.copy(head(counts, found)))
+    home, given = take_main(a, "a")
+    found = distinct(home, batch_of(home, [given], None, None, None))
+    return home.finish(UniqueCounts(*map(home.copy, found)))
 
 
 def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
-    """Return the least and the greatest value, in one pass. NaN is skipped.
+    """Return the least and the greatest value, in one pass. Missing values are skipped.
 
     With `finite`, infinities are skipped too. If nothing is left, that is a ValueError.
 
     >>> minmax([3.0, np.nan, -1.0])
     (np.float64(-1.0), np.float64(3.0))
     """
-    home = home_of(a)
-    values = flattened_if_deep(home.view(a, "a"))
-    ends = np.empty(2, values.dtype)
-    _native.minmax(home.place, values, ends, ONLY_FINITE if finite else 0)
+    home, given = take_main(a, "a")
+    batch = batch_of(home, [given], None, None, None)
+    ends = raw_extremes(home, batch, ONLY_FINITE if finite else 0)
     least, most = readable(ends)
     if least > most:
         raise ValueError(f"a holds no {'finite ' * finite}numbers")
-    return home.adopt(ends[0, ...]), home.adopt(ends[1, ...])
+    return home.finish((home.adopt(ends[0, ...]), home.adopt(ends[1, ...])))
 
 
 def quantile(
@@ -143,6 +145,7 @@ def quantile(
     The methods, the shapes and the treatment of NaN are those of `numpy.quantile`. `q` is taken as
     the decimal that it prints as, unless it is a Fraction, and an interpolation is rounded once.
     The result is float64, except that a method that picks one of some integers keeps their type.
+    Nulls and masked elements are left out.
 
     >>> quantile([1, 2, 3, 10], [0.5, 0.9])
     array([2.5, 7.9])
@@ -150,20 +153,30 @@ def quantile(
     methods = get_args(QuantileMethod)
     if method not in methods:
         raise ValueError(f"method is {method!r}; it must be one of {', '.join(methods)}")
-    home = home_of(a)
-    values = home.view(a, "a")
-    fractions = exact_fractions(q, "q", 1, 10**19)
-    everything = range(values.ndim)
-    reduced = normalize_axis_tuple(everything if axis is None else axis, values.ndim)
+    home, given = take_main(a, "a", out)
+    shares = exact_shares(home, q, "q", 1)
+    how = for_library(shares, "q"), methods.index(method)
+    shape = given.values.shape
+    everything = range(len(shape))
+    reduced = normalize_axis_tuple(everything if axis is None else axis, len(shape))
     kept = [dim for dim in everything if dim not in reduced]
-    groups = transpose(values, [*kept, *reduced])
-    picks = method not in ("linear", "midpoint") and not is_float(values.dtype)
-    rows = fractions.reshape(-1, 2)
-    found = np.empty((*groups.shape[: len(kept)], len(rows)), values.dtype if picks else FLOAT64)
-    if any(values.shape[dim] == 0 for dim in reduced):
+    picks = method not in ("linear", "midpoint") and not is_float(given.values.dtype)
+    dtype = given.values.dtype if picks else FLOAT64
+    found = np.empty((*(shape[dim] for dim in kept), len(shares.ratios)), dtype)
+    if any(shape[dim] == 0 for dim in reduced):
         raise ValueError("a is empty, so it has no quantiles")
-    for index in np.ndindex(found.shape[:-1]):
-        group = flattened_if_deep(part_at(groups, index))
-        _native.quantiles(home.place, group, found[index], rows, methods.index(method))
-    shape = [values.shape[dim] if dim in kept else 1 for dim in (everything if keepdims else kept)]
-    return home.adopt(np.moveaxis(found, -1, 0).reshape((*fractions.shape[:-1], *shape)), out)
+    if isinstance(given.values, Column) and not kept:
+        batch = batch_of(home, [given], None, None, None)
+        like = np.empty(0, given.values.dtype)
+        _native.quantiles(None, like, found, *how, lambda: counted_pieces(home, batch))
+    else:
+        values, hidden, *_ = densify(given)
+        groups = transpose(values, [*kept, *reduced])
+        shown = None if hidden is None else transpose(np.asarray(~hidden), [*kept, *reduced])
+        for index in np.ndindex(found.shape[:-1]):
+            group = part_at(groups, index)
+            group = group if shown is None else home.select(group, part_at(shown, index))
+            _native.quantiles(home.place, flattened_if_deep(group), found[index], *how)
+    lengths = [shape[dim] if dim in kept else 1 for dim in (everything if keepdims else kept)]
+    result = np.moveaxis(found, -1, 0).reshape((*shares.shape, *lengths))
+    return home.finish(home.adopt(result, out))

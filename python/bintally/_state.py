@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._axes import BinnedAxis, Categories, axis_from
+from ._counting import INTEGER_WEIGHTS
+from ._inputs import common_unit
 
 if TYPE_CHECKING:
     from ._native import Tally
 
 COUNTS, SUMS, SQUARES = range(3)
-_INTEGER_WEIGHTS = 2
 
 
 class State(NamedTuple):
@@ -24,6 +25,9 @@ class State(NamedTuple):
     weighted: bool
     squares: bool
     counted: bool = True  # false if some sums came from a file that had no counts
+    # Those of each axis of bins and last of the weights, once any array has had one.
+    units: tuple[str | None, ...] = ()
+    wraps: bool = False  # another program's axis was circular, in a way that ours cannot be
 
     def shape(self, flow: bool) -> tuple[int, ...]:
         return *map(len, self.categories), *(len(axis) + 2 * flow for axis in self.binned)
@@ -37,6 +41,16 @@ class State(NamedTuple):
         return self.read(SUMS if self.weighted else COUNTS, flow, cumulative)
 
 
+def with_units(state: State, units: Sequence[str | None]) -> State:
+    """Notes the units of what is to be added, and refuses any that differ from earlier ones."""
+    if all(unit is None for unit in units):
+        return state
+    pairs = zip(state.units or [None] * len(units), units, strict=True)
+    return state._replace(
+        units=tuple(common_unit(*pair, "the histogram and what is added") for pair in pairs)
+    )
+
+
 def empty_state(
     categories: tuple[Categories, ...],
     binned: tuple[BinnedAxis, ...],
@@ -45,7 +59,8 @@ def empty_state(
 ) -> State:
     specs = tuple(axis._spec for axis in binned)
     tally = _native.create(specs, math.prod(map(len, categories)), weighted, squares)
-    return State(categories, binned, tally, weighted, squares)
+    state = State(categories, binned, tally, weighted, squares)
+    return with_units(state, (*(axis._unit for axis in binned), None))
 
 
 def restored_state(
@@ -57,7 +72,7 @@ def restored_state(
     if slices != math.prod(map(len, categories)) or len(specs) != len(names):
         return None
     binned = tuple(map(axis_from, specs, names))
-    if weighting == _INTEGER_WEIGHTS:
+    if weighting == INTEGER_WEIGHTS:
         integers, tally = tally, empty_state(categories, binned, True, bool(squares)).tally
         _native.merge(tally, integers)
     return State(categories, binned, tally, bool(weighting), bool(squares), counted)
@@ -67,4 +82,4 @@ def with_unit_weights(plain: State, squares: bool) -> State:
     """What an unweighted histogram would hold had each of its samples had the weight 1."""
     weighted = empty_state(plain.categories, plain.binned, True, squares)
     _native.merge(weighted.tally, plain.tally)
-    return weighted
+    return plain._replace(tally=weighted.tally, weighted=True, squares=squares)

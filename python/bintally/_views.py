@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
+
 MOST_DIMENSIONS = 8
 
 # NumPy has no bfloat16. This stands in for it, and like that of ml_dtypes, is of the kind "V".
@@ -55,29 +57,40 @@ def readable(array: NDArray[Any]) -> NDArray[Any]:
     return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
 
 
-def from_numpy(array: Any, name: str) -> NDArray[Any]:
-    """Copies only what is not aligned, or not in this machine's byte order."""
-    if type(array) is not np.ndarray:
-        if isinstance(array, np.ndarray) and np.ma.is_masked(array):
-            raise ValueError(f"{name} has masked elements; pass its compressed(), or use where=")
-        array = np.asarray(memoryview(array) if isinstance(array, bytes) else array)
-    dtype = array.dtype
-    if (dtype.kind not in "fiub" or dtype.itemsize > 8) and dtype.name != "bfloat16":
+def check_type(dtype: np.dtype[Any], name: str) -> None:
+    if dtype.char not in "?bBhHiIlLqQefd" and dtype.name != "bfloat16":
         raise TypeError(
-            f"{name} is of {dtype}; it must be of bools, integers, or real floats of up to 64 bits"
+            f"{name} is of {dtype}; it must be of bools, integers, or real floats of 16 to 64 bits"
         )
-    usable: NDArray[Any] = array
-    if not (dtype.isnative and array.flags.aligned):
-        usable = array.astype(dtype.newbyteorder("="))
-    return usable
 
 
-def transpose(array: Operand, order: Sequence[int]) -> Operand:
+def from_numpy(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Copies only what is not aligned, or not in this machine's byte order."""
+    check_type(array.dtype, name)
+    if array.dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
+def from_capsule(capsule: object, writes: bool = False) -> View:
+    address, type_number, gpu, shape, strides, read_only = _native.read_capsule(capsule)
+    if writes and read_only:
+        raise ValueError("out is read-only")
+    return View(address, type_number, gpu, shape, strides, capsule)
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
+    return "bfloat16" if dtype.kind == "V" else dtype.name
+
+
+def transpose(array: Operand, order: Sequence[int | None]) -> Operand:
+    """Each None in the order adds a dimension of length 1."""
     if isinstance(array, np.ndarray):
-        return array.transpose(order)
+        ordered = array.transpose([dim for dim in order if dim is not None])
+        return ordered[tuple(slice(None) if dim is not None else None for dim in order) or ...]
     return array._replace(
-        shape=tuple(array.shape[dim] for dim in order),
-        strides=tuple(array.strides[dim] for dim in order),
+        shape=tuple(1 if dim is None else array.shape[dim] for dim in order),
+        strides=tuple(0 if dim is None else array.strides[dim] for dim in order),
     )
 
 
@@ -94,8 +107,10 @@ def part_at(array: Operand, index: tuple[int, ...]) -> Operand:
     )
 
 
-def head(vector: Operand, length: int) -> Operand:
-    return vector[:length] if isinstance(vector, np.ndarray) else vector._replace(shape=(length,))
+def cut(vector: Operand, begin: int, end: int) -> Operand:
+    if isinstance(vector, np.ndarray):
+        return vector[begin:end]
+    return vector._replace(address=vector.address + begin * vector.strides[0], shape=(end - begin,))
 
 
 def flattened_if_deep(array: Operand) -> Operand:
@@ -108,14 +123,15 @@ def _address(array: Operand) -> int:
     return array.ctypes.data if isinstance(array, np.ndarray) else array.address
 
 
-def _bounds(array: Operand) -> tuple[int, int]:
+def bounds(array: Operand) -> tuple[int, int]:
+    """The first address that the array touches, and the one after its last."""
     spans = [(length - 1) * step for length, step in zip(array.shape, array.strides, strict=True)]
     first = _address(array) + sum(span for span in spans if span < 0)
     return first, first + sum(map(abs, spans)) + array.dtype.itemsize
 
 
 def may_overlap(a: Operand, b: Operand) -> bool:
-    starts, ends = zip(_bounds(a), _bounds(b), strict=True)
+    starts, ends = zip(bounds(a), bounds(b), strict=True)
     return bool(max(starts) < min(ends))
 
 
@@ -128,7 +144,10 @@ def broadcast(array: Operand, shape: tuple[int, ...], name: str) -> Operand:
         return array
     pairs = zip(reversed(array.shape), reversed(shape), strict=False)
     if array.ndim > len(shape) or any(own not in (1, wanted) for own, wanted in pairs):
-        raise ValueError(f"{name} has the shape {array.shape}, which does not broadcast to {shape}")
+        raise ValueError(
+            f"{name} has the shape {array.shape}; it must have the same shape as the samples, "
+            f"{shape}, or broadcast to it"
+        )
     if isinstance(array, np.ndarray):
         return np.broadcast_to(array, shape)
     kept = [step * (length > 1) for length, step in zip(array.shape, array.strides, strict=True)]

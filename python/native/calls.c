@@ -2,19 +2,30 @@
 #include "native.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
-/* One context never touches CUDA. The other follows the thread from GPU to GPU. */
-static pthread_key_t context_keys[2];
+/* The first never touches CUDA. The others follow the thread from GPU to GPU. */
+enum { FOR_CPU, WITH_OWN_POOL, WITH_BORROWED_MEMORY, CONTEXTS };
+
+typedef struct thread_contexts {
+    bty_context *of[CONTEXTS];
+    place borrower; /* the latest place of the last context */
+} thread_contexts;
+
+static pthread_key_t contexts_key;
 static int most_threads; /* guarded by the GIL */
 
-static void end_context(void *context) {
-    bty_context_set_stream(context, NULL); /* the last one may be gone */
-    bty_context_destroy(context);
+static void end_contexts(void *argument) {
+    thread_contexts *own = argument;
+    for (int i = 0; i < CONTEXTS; i++) {
+        bty_context_set_stream(own->of[i], NULL); /* the last one may be gone */
+        bty_context_destroy(own->of[i]);
+    }
+    free(own);
 }
 
 bool prepare_contexts(void) {
-    return pthread_key_create(&context_keys[0], end_context) == 0 &&
-           pthread_key_create(&context_keys[1], end_context) == 0;
+    return pthread_key_create(&contexts_key, end_contexts) == 0;
 }
 
 int to_place(PyObject *object, void *where) {
@@ -24,20 +35,30 @@ int to_place(PyObject *object, void *where) {
     *out = ON_CPU;
     if (object == Py_None)
         return 1;
-    if (!PyArg_ParseTuple(object, "iOpO", &out->gpu, &stream, &out->waits, &owner))
+    if (!PyArg_ParseTuple(object, "iOpOO!O", &out->gpu, &stream, &out->waits, &owner, &PyTuple_Type,
+                          &out->followers, &out->allocate))
         return 0;
     out->stream = PyLong_AsVoidPtr(stream);
     return !PyErr_Occurred();
 }
 
 bty_context *context_for(place where) {
-    const bool on_gpu = where.gpu >= 0;
-    bty_context *context = pthread_getspecific(context_keys[on_gpu]);
-    if (!context && bty_context_create(NULL, &context) == BTY_OK &&
-        pthread_setspecific(context_keys[on_gpu], context) != 0) {
-        bty_context_destroy(context);
+    thread_contexts *own = pthread_getspecific(contexts_key);
+    if (!own && (!(own = calloc(1, sizeof *own)) || pthread_setspecific(contexts_key, own) != 0)) {
+        free(own);
         return NULL;
     }
+    const bool on_gpu = where.gpu >= 0;
+    const int kind = !on_gpu ? FOR_CPU : where.allocate ? WITH_BORROWED_MEMORY : WITH_OWN_POOL;
+    bty_context_options options = BTY_INIT(options);
+    if (kind == WITH_BORROWED_MEMORY) {
+        own->borrower = where;
+        options.cuda_allocator = borrowing_allocator;
+        options.cuda_allocator.user = &own->borrower;
+    }
+    if (!own->of[kind] && bty_context_create(&options, &own->of[kind]) != BTY_OK)
+        return NULL;
+    bty_context *context = own->of[kind];
     /* A change of GPU waits for the stream, and the last one may be gone. */
     bty_context_set_stream(context, NULL);
     bty_context_set_device(context, on_gpu ? BTY_DEVICE_AUTO : BTY_DEVICE_CPU,
@@ -45,6 +66,17 @@ bty_context *context_for(place where) {
     bty_context_set_stream(context, where.stream);
     bty_context_set_threads(context, most_threads);
     return context;
+}
+
+/* Makes later work on stream `second` wait for the work that is queued on `first`. */
+static bty_status order_streams(bty_context *context, void *first, void *second) {
+    bty_event *event = NULL;
+    bty_context_set_stream(context, first);
+    bty_status status = bty_event_record(context, &event);
+    bty_context_set_stream(context, second);
+    status = status == BTY_OK ? bty_event_await(context, event) : status;
+    bty_event_destroy(context, event);
+    return status;
 }
 
 call begin(place where) {
@@ -62,15 +94,26 @@ static PyObject *exception_for(bty_status status) {
     }
 }
 
+/* Even a call that failed may have queued work on the arrays, so it is waited for and followed. */
 bool succeeded(const call *work, bty_status status) {
-    if (status == BTY_OK && work->where.waits)
-        status = bty_context_wait(work->context);
+    const place *where = &work->where;
+    char cause[512];
+    if (status != BTY_OK)
+        (void)snprintf(cause, sizeof cause, "%s", bty_context_error(work->context));
+    bty_status later = where->waits ? bty_context_wait(work->context) : BTY_OK;
     PyEval_RestoreThread(work->thread);
+    for (Py_ssize_t i = 0; where->followers && i < PyTuple_Size(where->followers) && !later; i++)
+        later = order_streams(work->context, where->stream,
+                              PyLong_AsVoidPtr(PyTuple_GetItem(where->followers, i)));
+    if (PyErr_Occurred()) /* by an allocation that was interrupted */
+        return false;
     if (!work->context)
         PyErr_NoMemory();
     else if (status != BTY_OK)
-        PyErr_SetString(exception_for(status), bty_context_error(work->context));
-    return status == BTY_OK;
+        PyErr_SetString(exception_for(status), cause);
+    else if (later != BTY_OK)
+        PyErr_SetString(exception_for(later), bty_context_error(work->context));
+    return status == BTY_OK && later == BTY_OK;
 }
 
 PyObject *finish(const call *work, bty_status status) {
@@ -106,7 +149,18 @@ static PyObject *wait_for(PyObject *module, PyObject *object) {
     return finish(&work, bty_context_wait(work.context));
 }
 
-PyMethodDef call_methods[] = {{"set_threads", set_threads, METH_VARARGS, NULL},
+static PyObject *follow(PyObject *module, PyObject *arguments) {
+    (void)module;
+    place leader;
+    place where;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_place, &where, to_place, &leader))
+        return NULL;
+    const call work = begin((place){.gpu = where.gpu});
+    return finish(&work, order_streams(work.context, leader.stream, where.stream));
+}
+
+PyMethodDef call_methods[] = {{"follow", follow, METH_VARARGS, NULL},
+                              {"set_threads", set_threads, METH_VARARGS, NULL},
                               {"get_threads", get_threads, METH_NOARGS, NULL},
                               {"wait", wait_for, METH_O, NULL},
                               {0}};

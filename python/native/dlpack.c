@@ -41,6 +41,11 @@ static PyObject *describe(const tensor *array, bool read_only) {
     if (!type)
         return PyErr_Format(PyExc_TypeError,
                             "an array is not of bools, integers, or real floats of 16 to 64 bits");
+    bool is_empty = false;
+    for (int dim = 0; dim < array->ndim; dim++)
+        is_empty |= array->shape[dim] == 0;
+    if (!array->data && !is_empty)
+        return PyErr_Format(PyExc_TypeError, "an array has no memory of its own");
     PyObject *shape = PyTuple_New(array->ndim);
     PyObject *strides = PyTuple_New(array->ndim);
     uint64_t dense = 1;

@@ -98,17 +98,60 @@ static PyObject *edges(PyObject *module, PyObject *object) {
 
 static const char tally_name[] = "bintally.tally";
 
-/* All work on a histogram is ordered on the stream of its latest GPU fill. */
+/* The stream of a fill may be gone by the next call, or its handle may mean another stream in the
+ * next thread. So no stream is kept: each call waits for the event that ended the last one. */
 typedef struct tally {
     bty_histogram *histogram;
-    place where;
-    PyObject *keeps_stream; /* may be null */
+    int gpu; /* -1 until it is filled on one */
+    bty_event *latest;
 } tally;
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): this is CUDA's handle for the thread's own stream
+#define STREAM_PER_THREAD ((void *)2)
+
+/* A call on a histogram. Its memory outlives the call, so none is borrowed. */
+typedef struct tally_call {
+    call work;
+    tally *self;
+    bty_status status;
+} tally_call;
+
+static tally_call begin_at(tally *self, place where) {
+    where.allocate = NULL;
+    const call work = begin(where);
+    return (tally_call){work, self, bty_event_await(work.context, self->latest)};
+}
+
+/* For a call that brings no GPU arrays, and so no stream. */
+static tally_call begin_on(tally *self) {
+    return begin_at(self, (place){.gpu = self->gpu, .stream = STREAM_PER_THREAD});
+}
+
+static bool ended(const tally_call *own) {
+    bty_status status = own->status;
+    if (own->self->gpu >= 0) {
+        const bty_status recorded = bty_event_record(own->work.context, &own->self->latest);
+        status = status == BTY_OK ? recorded : status;
+    }
+    return succeeded(&own->work, status);
+}
+
+/* Calls a function of the library on the histogram, unless the call has already failed. */
+#define APPLY(own, function, ...)                                                                  \
+    ((own).status = (own).status != BTY_OK                                                         \
+                        ? (own).status                                                             \
+                        : function((own).work.context, (own).self->histogram, __VA_ARGS__))
+
+static PyObject *none_unless_failed(const tally_call *own) {
+    return ended(own) ? Py_NewRef(Py_None) : NULL;
+}
 
 static void release_tally(PyObject *capsule) {
     tally *self = PyCapsule_GetPointer(capsule, tally_name);
-    bty_histogram_destroy(context_for(self->where), self->histogram);
-    Py_XDECREF(self->keeps_stream);
+    bty_context *context = context_for((place){.gpu = self->gpu, .stream = STREAM_PER_THREAD});
+    (void)bty_event_await(context, self->latest);
+    bty_histogram_destroy(context, self->histogram);
+    bty_event_destroy(context, self->latest);
     PyMem_Free(self);
 }
 
@@ -116,7 +159,7 @@ static PyObject *keep(bty_histogram *histogram) {
     tally *self = PyMem_Malloc(sizeof *self);
     PyObject *capsule = self ? PyCapsule_New(self, tally_name, release_tally) : PyErr_NoMemory();
     if (self && capsule) {
-        *self = (tally){histogram, ON_CPU, NULL};
+        *self = (tally){histogram, -1, NULL};
     } else {
         bty_histogram_destroy(context_for(ON_CPU), histogram);
         PyMem_Free(self);
@@ -126,11 +169,6 @@ static PyObject *keep(bty_histogram *histogram) {
 
 static int to_tally(PyObject *object, void *out) {
     return (*(tally **)out = PyCapsule_GetPointer(object, tally_name)) != NULL;
-}
-
-static bool settle(const tally *self) {
-    const call work = begin(self->where);
-    return succeeded(&work, bty_context_wait(work.context));
 }
 
 static bool describe_tally(const tally *self, bty_histogram_info *info) {
@@ -145,12 +183,12 @@ static PyObject *create(PyObject *module, PyObject *arguments) {
     (void)module;
     axis_list axes;
     long long slices = 0;
-    int weighted = 0;
+    int weighting = 0;
     int squares = 0;
-    if (!PyArg_ParseTuple(arguments, "O&Lpp", to_axes, &axes, &slices, &weighted, &squares))
+    if (!PyArg_ParseTuple(arguments, "O&Lip", to_axes, &axes, &slices, &weighting, &squares))
         return NULL;
-    const bty_histogram_options options = {sizeof options, slices,
-                                           weighted ? BTY_FLOAT_WEIGHTS : BTY_UNWEIGHTED, squares};
+    const bty_histogram_options options = {sizeof options, slices, (bty_weighting)weighting,
+                                           squares};
     bty_histogram *made = NULL;
     const call work = begin(ON_CPU);
     const bty_status status =
@@ -172,27 +210,32 @@ static PyObject *restore(PyObject *module, PyObject *arguments) {
 
 static PyObject *fill(PyObject *module, PyObject *arguments) {
     (void)module;
-    PyObject *place_object = NULL;
     place where;
     tally *self = NULL;
     batch given;
     bty_histogram_info info;
-    if (!PyArg_ParseTuple(arguments, "OO&O&", &place_object, to_tally, &self, to_batch, &given) ||
-        !to_place(place_object, &where) || !describe_tally(self, &info) ||
-        !has_samples_for(&given, info.axis_count))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_place, &where, to_tally, &self, to_batch,
+                          &given) ||
+        !describe_tally(self, &info) || !has_samples_for(&given, info.axis_count))
         return NULL;
-    /* The library refuses a second GPU. */
-    const bool moves = where.gpu >= 0 && (self->where.gpu < 0 || self->where.gpu == where.gpu);
-    if (moves && self->where.gpu >= 0 && self->where.stream != where.stream && !settle(self))
-        return NULL;
-    if (moves) {
-        PyObject *earlier = self->keeps_stream;
-        *self = (tally){self->histogram, where, Py_NewRef(place_object)};
-        Py_XDECREF(earlier);
+    if (where.gpu < 0) {
+        const call work = begin(where);
+        return finish(&work, bty_histogram_fill(work.context, self->histogram, given.samples.items,
+                                                &given.options));
     }
-    const call work = begin(where);
-    return finish(&work, bty_histogram_fill(work.context, self->histogram, given.samples.items,
-                                            &given.options));
+    if (self->gpu >= 0 && self->gpu != where.gpu)
+        return PyErr_Format(PyExc_ValueError,
+                            "the histogram is on GPU %d and the samples on GPU %d; "
+                            "fill one histogram for each GPU, and add them",
+                            self->gpu, where.gpu);
+    tally_call own = begin_at(self, where);
+    /* Events also refuse a stream that is being captured, whose graph could outlive the histogram.
+     */
+    if (own.status == BTY_OK && !self->latest)
+        own.status = bty_event_record(own.work.context, &self->latest);
+    self->gpu = own.status == BTY_OK ? where.gpu : self->gpu;
+    APPLY(own, bty_histogram_fill, given.samples.items, &given.options);
+    return none_unless_failed(&own);
 }
 
 static PyObject *read_bins(PyObject *module, PyObject *arguments) {
@@ -203,9 +246,9 @@ static PyObject *read_bins(PyObject *module, PyObject *arguments) {
     bty_array out;
     if (!PyArg_ParseTuple(arguments, "O&iIO&", to_tally, &self, &quantity, &flags, to_output, &out))
         return NULL;
-    const call work = begin(self->where);
-    return finish(&work, bty_histogram_read(work.context, self->histogram, (bty_quantity)quantity,
-                                            flags, &out));
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_read, (bty_quantity)quantity, flags, &out);
+    return none_unless_failed(&own);
 }
 
 static PyObject *add_bins(PyObject *module, PyObject *arguments) {
@@ -215,17 +258,17 @@ static PyObject *add_bins(PyObject *module, PyObject *arguments) {
     bty_array bins;
     if (!PyArg_ParseTuple(arguments, "O&iO&", to_tally, &self, &quantity, to_input, &bins))
         return NULL;
-    const call work = begin(self->where);
-    return finish(&work, bty_histogram_add(work.context, self->histogram, (bty_quantity)quantity,
-                                           BTY_READ_FLOW, &bins));
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_add, (bty_quantity)quantity, BTY_READ_FLOW, &bins);
+    return none_unless_failed(&own);
 }
 
-/* This also brings the GPU's part of the histogram to the host, on its own stream. */
-static bool gather(const tally *self, bty_totals *totals) {
+/* This also brings the GPU's part of the histogram to the host. */
+static bool gather(tally *self, bty_totals *totals) {
     *totals = (bty_totals)BTY_INIT(*totals);
-    const call work = begin(self->where);
-    return succeeded(&work,
-                     bty_histogram_totals(work.context, self->histogram, BTY_ALL_SLICES, totals));
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_totals, BTY_ALL_SLICES, totals);
+    return ended(&own);
 }
 
 static PyObject *merge(PyObject *module, PyObject *arguments) {
@@ -234,10 +277,11 @@ static PyObject *merge(PyObject *module, PyObject *arguments) {
     tally *other = NULL;
     bty_totals unused;
     if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &self, to_tally, &other) ||
-        (other->where.gpu >= 0 && !gather(other, &unused)))
+        (other->gpu >= 0 && !gather(other, &unused)))
         return NULL;
-    const call work = begin(self->where);
-    return finish(&work, bty_histogram_merge(work.context, self->histogram, other->histogram));
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_merge, other->histogram);
+    return none_unless_failed(&own);
 }
 
 static PyObject *totals_of(PyObject *module, PyObject *object) {
@@ -257,16 +301,15 @@ static PyObject *otsu(PyObject *module, PyObject *object) {
     int64_t bin = 0;
     if (!to_tally(object, &self))
         return NULL;
-    const call work = begin(self->where);
-    return succeeded(&work, bty_histogram_otsu(work.context, self->histogram, 0, &bin))
-               ? PyLong_FromLongLong(bin)
-               : NULL;
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_otsu, 0, &bin);
+    return ended(&own) ? PyLong_FromLongLong(bin) : NULL;
 }
 
-static bool export_to(const tally *self, char *buffer, size_t *size) {
-    const call work = begin(self->where);
-    return succeeded(&work,
-                     bty_histogram_export(work.context, self->histogram, buffer, *size, size));
+static bool export_to(tally *self, char *buffer, size_t *size) {
+    tally_call own = begin_on(self);
+    APPLY(own, bty_histogram_export, buffer, *size, size);
+    return ended(&own);
 }
 
 static PyObject *export_state(PyObject *module, PyObject *object) {

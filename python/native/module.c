@@ -6,11 +6,12 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bintally._nat
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyMethodDef *const groups[] = {bincount_methods, call_methods, dlpack_methods,
-                                   histogram_methods, operation_methods};
+    PyMethodDef *const groups[] = {arrow_methods,  bincount_methods,  call_methods,
+                                   dlpack_methods, histogram_methods, operation_methods};
     if (PyArray_ImportNumPyAPI() < 0)
         return NULL;
-    PyObject *module = prepare_contexts() ? PyModule_Create(&definition) : PyErr_NoMemory();
+    PyObject *module =
+        prepare_contexts() && prepare_scratch() ? PyModule_Create(&definition) : PyErr_NoMemory();
     for (size_t i = 0; module && i < sizeof groups / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, groups[i]) != 0)
             Py_CLEAR(module);

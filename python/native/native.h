@@ -3,7 +3,10 @@
 #ifndef PYTHON_NATIVE_H
 #define PYTHON_NATIVE_H
 
+/* A free-threaded Python has no stable ABI. */
+#ifndef BINTALLY_FREE_THREADED
 #define Py_LIMITED_API 0x030b0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -52,14 +55,18 @@ int to_axes(PyObject *object, void *list);
 typedef struct place {
     int gpu; /* -1 for the CPU */
     void *stream;
-    int waits; /* the arrays' library knows nothing of the stream */
+    int waits; /* some array's library knows nothing of the stream */
+    /* Borrowed from a Place, or null: the streams that must follow this one after the call, and the
+     * function that allocates scratch. */
+    PyObject *followers, *allocate;
 } place;
 
 #define ON_CPU ((place){.gpu = -1})
 
 /* From a Place, or None. */
 int to_place(PyObject *object, void *where);
-/* This thread's context, made ready. NULL if memory has run out. */
+/* This thread's context, made ready. NULL if memory has run out. Without `allocate`, its GPU memory
+ * comes from the library's own pool, and may outlive the call. */
 bty_context *context_for(place where);
 
 typedef struct call {
@@ -77,10 +84,16 @@ PyObject *finish(const call *work, bty_status status);
 
 bool prepare_contexts(void);
 
+/* ---- scratch.c ------------------------------------------------------------------------------- */
+
+/* Takes GPU memory for the place that its `user` points to. */
+extern const bty_allocator borrowing_allocator;
+bool prepare_scratch(void);
+
 /* ---- The module's functions ------------------------------------------------------------------ */
 
-extern PyMethodDef bincount_methods[], call_methods[], dlpack_methods[], histogram_methods[],
-    operation_methods[];
+extern PyMethodDef arrow_methods[], bincount_methods[], call_methods[], dlpack_methods[],
+    histogram_methods[], operation_methods[];
 
 /* Creates, fills, reads and destroys a histogram. With weights, `out` gets their sums. */
 bty_status count_once(bty_context *context, const axis_list *axes, const bty_array *samples,

@@ -76,15 +76,67 @@ static PyObject *distinct(PyObject *module, PyObject *arguments) {
                : NULL;
 }
 
+static PyObject *distinct_otsu(PyObject *module, PyObject *arguments) {
+    (void)module;
+    bty_array values;
+    bty_array counts;
+    int64_t index = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_input, &values, to_input, &counts))
+        return NULL;
+    const call work = begin(ON_CPU);
+    return succeeded(&work, bty_distinct_otsu(work.context, &values, &counts, &index))
+               ? PyLong_FromLongLong(index)
+               : NULL;
+}
+
+/* Counts each array that a new iterator gives. Returns false with an exception set. */
+static bool count_pieces(bty_selection *selection, PyObject *pieces) {
+    PyObject *iterator = PyObject_CallNoArgs(pieces);
+    for (PyObject *piece; iterator && !PyErr_Occurred() && (piece = PyIter_Next(iterator));) {
+        bty_array values;
+        if (to_input(piece, &values)) {
+            const call work = begin(ON_CPU);
+            (void)succeeded(&work, bty_selection_count(work.context, selection, &values));
+        }
+        Py_DECREF(piece);
+    }
+    Py_XDECREF(iterator);
+    return !PyErr_Occurred();
+}
+
+static PyObject *select_from_pieces(PyObject *pieces, const operands *job,
+                                    const bty_array *fractions,
+                                    const bty_quantile_options *options) {
+    bty_selection *selection = NULL;
+    call work = begin(ON_CPU);
+    bool well = succeeded(&work, bty_selection_create(work.context, job->in.type, fractions->data,
+                                                      fractions->shape[0], options, &selection));
+    for (int done = 0; well && !done && (well = count_pieces(selection, pieces));) {
+        work = begin(ON_CPU);
+        bty_status status = bty_selection_narrow(work.context, selection, &done);
+        if (status == BTY_OK && done)
+            status = bty_selection_read(work.context, selection, &job->out);
+        well = succeeded(&work, status);
+    }
+    bty_selection_destroy(selection);
+    return well ? Py_NewRef(Py_None) : NULL;
+}
+
+/* With `pieces`, the input gives only the type. */
 static PyObject *quantiles(PyObject *module, PyObject *arguments) {
     (void)module;
     operands job;
     bty_array fractions;
+    bty_array scales;
     int method = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&i", INTO(job), to_input, &fractions, &method))
+    PyObject *pieces = NULL;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "(O&O&)i|O", INTO(job), to_input, &fractions,
+                          to_input, &scales, &method, &pieces))
         return NULL;
     const bty_quantile_options options = {sizeof options, (bty_quantile_method)method,
-                                          .keep_nan = 1};
+                                          .keep_nan = 1, .scales = scales.data};
+    if (pieces)
+        return select_from_pieces(pieces, &job, &fractions, &options);
     const call work = begin(job.where);
     return finish(&work, bty_quantiles(work.context, &job.in, fractions.data, fractions.shape[0],
                                        &options, &job.out));
@@ -130,9 +182,14 @@ static PyObject *filter(PyObject *module, PyObject *arguments) {
     return finish(&work, status);
 }
 
-PyMethodDef operation_methods[] = {
-    {"copy", copy, METH_VARARGS, NULL},           {"minmax", minmax, METH_VARARGS, NULL},
-    {"sort", sort, METH_VARARGS, NULL},           {"argsort", argsort, METH_VARARGS, NULL},
-    {"scan", scan, METH_VARARGS, NULL},           {"distinct", distinct, METH_VARARGS, NULL},
-    {"quantiles", quantiles, METH_VARARGS, NULL}, {"levels", levels, METH_VARARGS, NULL},
-    {"filter", filter, METH_VARARGS, NULL},       {0}};
+PyMethodDef operation_methods[] = {{"copy", copy, METH_VARARGS, NULL},
+                                   {"minmax", minmax, METH_VARARGS, NULL},
+                                   {"sort", sort, METH_VARARGS, NULL},
+                                   {"argsort", argsort, METH_VARARGS, NULL},
+                                   {"scan", scan, METH_VARARGS, NULL},
+                                   {"distinct", distinct, METH_VARARGS, NULL},
+                                   {"quantiles", quantiles, METH_VARARGS, NULL},
+                                   {"levels", levels, METH_VARARGS, NULL},
+                                   {"filter", filter, METH_VARARGS, NULL},
+                                   {"distinct_otsu", distinct_otsu, METH_VARARGS, NULL},
+                                   {0}};

@@ -15,7 +15,8 @@ static bty_status read_taps(bty_work *work, const bty_array *taps, bty_filter *f
     const bty_heap heap = bty_heap_for(work->context, taps->space);
     const void *contiguous = NULL;
     BTY_TRY(bty_bring(work, taps, NULL, &contiguous));
-    const bty_copy copy = bty_flat_copy(filter->taps, contiguous, (size_t)(filter->count * size));
+    const bty_copy copy = bty_flat_copy(filter->taps, BTY_HOST, contiguous, taps->space,
+                                        (size_t)(filter->count * size));
     BTY_TRY(work->backend->copy(work->context, &heap, copy));
     /* From the end, so that each grows over those already read. */
     for (int64_t i = filter->count; i-- > 0;)
@@ -138,8 +139,9 @@ static bty_status fill_form(bty_work *work, const bty_filter *filter, const bty_
         char *on_host = NULL;
         BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
         write_taps(filter, job, form->key.reversed, on_host);
-        BTY_TRY(work->backend->copy(work->context, &form->heap,
-                                    bty_flat_copy(taps, on_host, (size_t)bytes)));
+        BTY_TRY(
+            work->backend->copy(work->context, &form->heap,
+                                bty_flat_copy(taps, BTY_CUDA, on_host, BTY_HOST, (size_t)bytes)));
     }
     const char *limbs = taps + filter->count * bty_size_of(job->type);
     return job->fft_bits ? work->backend->transform_taps(work->context, job, limbs, form->memory)

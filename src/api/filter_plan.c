@@ -116,8 +116,9 @@ static double rounded(bty_type type, double value) {
 /* The automatic method may err by PROMISED_ERROR u times the sum of the taps' magnitudes, times the
  * greatest magnitude in the window. A transform errs by less than `error` times the same, but with
  * its own greatest magnitude. The two terms are for the error that rounding adds to the samples,
- * and to the outputs. Each is about twice the worst that has been found by experiment on either
- * back end, on noise, tones, steps and constants, as a proven bound would be far too wide to use.
+ * and to the outputs. Together they are 1.5 times the worst that has been found by experiment on
+ * either back end, on noise, tones, steps and constants, as a proven bound would be far too wide to
+ * use.
  */
 static void set_guard(const bty_filter *filter, bty_filter_job *job) {
     enum { PROMISED_ERROR = 256, SAMPLE_ERROR = 32, OUTPUT_ERROR = 24 };

@@ -42,11 +42,13 @@ bty_status bty_filter_staged(bty_work *work, const bty_filter_job *job) {
         const void *from = bty_read_tile(&tiles, &tile, on_host);
         void *to = bty_place_tile(&tiles, &tile, on_host);
         const size_t row_bytes = (size_t)(tile.columns * size);
-        BTY_TRY(work->backend->copy(
-            context, &heap, bty_flat_copy(samples, from, (size_t)part.signal.length * row_bytes)));
-        BTY_TRY(work->backend->filter(context, &part));
         BTY_TRY(work->backend->copy(context, &heap,
-                                    bty_flat_copy(to, out, (size_t)tile.rows * row_bytes)));
+                                    bty_flat_copy(samples, BTY_CUDA, from, BTY_HOST,
+                                                  (size_t)part.signal.length * row_bytes)));
+        BTY_TRY(work->backend->filter(context, &part));
+        BTY_TRY(work->backend->copy(
+            context, &heap,
+            bty_flat_copy(to, BTY_HOST, out, BTY_CUDA, (size_t)tile.rows * row_bytes)));
         if (to == on_host)
             bty_write_tile(&tiles, &tile, on_host);
     }

@@ -34,8 +34,9 @@ static bty_status copy(bty_work *work, const bty_array *array, const bty_array *
     const bty_space mover = array->space == BTY_CUDA ? BTY_CUDA : out->space;
     const bty_heap heap = bty_heap_for(work->context, mover);
     const size_t bytes = (size_t)bty_array_elements(out) * bty_type_size(out->type);
-    return bty_backend_of(mover)->copy(work->context, &heap,
-                                       bty_flat_copy(out->data, contiguous, bytes));
+    return bty_backend_of(mover)->copy(
+        work->context, &heap,
+        bty_flat_copy(out->data, out->space, contiguous, array->space, bytes));
 }
 
 bty_status bty_array_copy(bty_context *context, const bty_array *array, const bty_array *out) {

@@ -27,5 +27,7 @@ bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t fl
     }
     const bty_heap heap = {context->cuda_allocator, context->gpu};
     return bty_backend_of(out->space)
-        ->copy(context, &heap, bty_flat_copy(out->data, on_host, 2 * bty_type_size(out->type)));
+        ->copy(
+            context, &heap,
+            bty_flat_copy(out->data, out->space, on_host, BTY_HOST, 2 * bty_type_size(out->type)));
 }

@@ -80,7 +80,8 @@ bty_status bty_selection_read(bty_context *context, const bty_selection *selecti
         bty_store_bits(results + i * size, size, quantile_bits(selection, i, out->type));
     return bty_backend_of(out->space)
         ->copy(context, &heap,
-               bty_flat_copy(out->data, results, (size_t)(selection->count * size)));
+               bty_flat_copy(out->data, out->space, results, BTY_HOST,
+                             (size_t)(selection->count * size)));
 }
 
 /* Once few values are still in question, a pass on the CPU sets them aside for those after it. */

@@ -48,7 +48,8 @@ static bty_status accumulate(bty_work *work, const bty_reading *reading, const v
     const bty_heap heap = {work->context->cuda_allocator, work->context->gpu};
     BTY_TRY(bty_take(work, 8 * words * cells, "running totals", totals));
     BTY_TRY(work->backend->copy(work->context, &heap,
-                                bty_flat_copy(*totals, table, (size_t)(8 * words * cells))));
+                                bty_flat_copy(*totals, work->processor, table, work->processor,
+                                              (size_t)(8 * words * cells))));
     if (words > 1)
         BTY_TRY(work->backend->carry(work->context, (bty_sums){*totals, window}, cells));
     return work->backend->accumulate(work->context, reading, *totals, words);

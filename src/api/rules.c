@@ -9,7 +9,7 @@ static bty_status upload_rule(bty_context *context, const bty_heap *heap, const 
     void *lookup = NULL;
     BTY_TRY(bty_cuda_backend.allocate(context, heap, host->lookup_bytes, "thresholds", &lookup));
     const bty_status status = bty_cuda_backend.copy(
-        context, heap, bty_flat_copy(lookup, host->lookup, host->lookup_bytes));
+        context, heap, bty_flat_copy(lookup, BTY_CUDA, host->lookup, BTY_HOST, host->lookup_bytes));
     if (status != BTY_OK)
         bty_cuda_backend.release(context, heap, lookup, host->lookup_bytes);
     device->lookup = lookup;

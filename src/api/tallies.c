@@ -32,19 +32,19 @@ static void release(bty_context *context, const bty_histogram *histogram, bty_sp
 }
 
 /* Copies each row of `from` to its place in the wider rows of `to`. */
-static bty_status copy_rows(bty_context *context, const bty_histogram *histogram, bty_space space,
-                            bty_sums to, bty_sums from) {
-    const bty_backend *backend = bty_backend_of(space);
-    const bty_heap *heap = &histogram->heaps[space];
+static bty_status copy_rows(bty_context *context, const bty_histogram *histogram, bty_sums to,
+                            bty_space to_space, bty_sums from, bty_space from_space) {
+    const bty_space mover = to_space == BTY_CUDA ? BTY_CUDA : from_space;
+    const bty_backend *backend = bty_backend_of(mover);
+    const bty_heap *heap = &histogram->heaps[mover];
+    bty_copy copy =
+        bty_flat_copy(to.words, to_space, from.words, from_space, sum_bytes(histogram, to.window));
     if (to.window.count == from.window.count)
-        return backend->copy(context, heap,
-                             bty_flat_copy(to.words, from.words, sum_bytes(histogram, to.window)));
-    bty_copy copy = {to.words,
-                     from.words,
-                     sizeof(int64_t),
-                     (size_t)bty_total_cells(histogram),
-                     row_bytes(to.window),
-                     row_bytes(from.window)};
+        return backend->copy(context, heap, copy);
+    copy.bytes = sizeof(int64_t);
+    copy.rows = (size_t)bty_total_cells(histogram);
+    copy.to_pitch = row_bytes(to.window);
+    copy.from_pitch = row_bytes(from.window);
     BTY_TRY(backend->copy(context, heap, copy));
     copy.to = to.words + 1 + (from.window.first - to.window.first);
     copy.from = from.words + 1;
@@ -65,7 +65,8 @@ static bty_status widen_sums(bty_context *context, const bty_histogram *histogra
                            "the sums of weights", &words));
     const bty_sums old = *sums;
     *sums = (bty_sums){words, window};
-    const bty_status status = old.words ? copy_rows(context, histogram, space, *sums, old) : BTY_OK;
+    const bty_status status =
+        old.words ? copy_rows(context, histogram, *sums, space, old, space) : BTY_OK;
     release(context, histogram, space, old.words, sum_bytes(histogram, old.window));
     return status;
 }
@@ -174,11 +175,13 @@ bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const b
 static bty_status transfer(bty_context *context, const bty_histogram *histogram, bty_space to_space,
                            bty_tally *to, const bty_tally *from) {
     const bty_window windows[BTY_MAX_SUMS] = {from->sums[0].window, from->sums[1].window};
+    const bty_space from_space = to_space == BTY_HOST ? BTY_CUDA : BTY_HOST;
     BTY_TRY(reserve(context, histogram, to_space, to, windows));
-    BTY_TRY(bty_cuda_backend.copy(context, &histogram->heaps[BTY_CUDA],
-                                  bty_flat_copy(to->counts, from->counts, count_bytes(histogram))));
+    BTY_TRY(bty_cuda_backend.copy(
+        context, &histogram->heaps[BTY_CUDA],
+        bty_flat_copy(to->counts, to_space, from->counts, from_space, count_bytes(histogram))));
     for (int i = 0; i < histogram->sum_count; i++)
-        BTY_TRY(copy_rows(context, histogram, BTY_CUDA, to->sums[i], from->sums[i]));
+        BTY_TRY(copy_rows(context, histogram, to->sums[i], to_space, from->sums[i], from_space));
     to->uncarried = from->uncarried;
     to->used = true;
     return BTY_OK;

@@ -89,7 +89,8 @@ bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *d
         BTY_TRY(bty_cpu_backend.gather(work->context, &sequence, gathered));
     }
     const bty_heap heap = bty_heap_for(work->context, BTY_CUDA);
-    return work->backend->copy(work->context, &heap, bty_flat_copy(room, gathered, (size_t)bytes));
+    return work->backend->copy(work->context, &heap,
+                               bty_flat_copy(room, BTY_CUDA, gathered, BTY_HOST, (size_t)bytes));
 }
 
 bty_status bty_upload(bty_work *work, bty_array *array) {
@@ -108,7 +109,8 @@ bty_status bty_deliver(bty_work *work, const void *place, const bty_array *out, 
     bty_begin_stage(work, "download");
     const bty_heap heap = bty_heap_for(work->context, BTY_CUDA);
     const size_t bytes = (size_t)(elements * bty_size_of(out->type));
-    return work->backend->copy(work->context, &heap, bty_flat_copy(out->data, place, bytes));
+    return work->backend->copy(work->context, &heap,
+                               bty_flat_copy(out->data, BTY_HOST, place, BTY_CUDA, bytes));
 }
 
 bty_status bty_count_units(bty_work *work, const bty_array *samples, bty_i128 first, int64_t bins,

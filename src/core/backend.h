@@ -63,6 +63,7 @@ typedef struct bty_copy {
     void *to;
     const void *from;
     size_t bytes, rows, to_pitch, from_pitch;
+    bty_space to_space, from_space;
 } bty_copy;
 
 typedef struct bty_backend {
@@ -135,8 +136,9 @@ static inline const bty_backend *bty_backend_of(bty_space space) {
     return space == BTY_CUDA ? &bty_cuda_backend : &bty_cpu_backend;
 }
 
-static inline bty_copy bty_flat_copy(void *to, const void *from, size_t bytes) {
-    const bty_copy copy = {to, from, bytes, 1, bytes, bytes};
+static inline bty_copy bty_flat_copy(void *to, bty_space to_space, const void *from,
+                                     bty_space from_space, size_t bytes) {
+    const bty_copy copy = {to, from, bytes, 1, bytes, bytes, to_space, from_space};
     return copy;
 }
 

@@ -54,7 +54,8 @@ bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, co
 void release(bty_context *context, const bty_heap *heap, void *memory, size_t bytes);
 
 // As the back end's `copy`.
-bty_status copy_bytes(bty_context *context, void *to, const void *from, size_t bytes);
+bty_status copy_bytes(bty_context *context, void *to, bty_space to_space, const void *from,
+                      bty_space from_space, size_t bytes);
 // Fails if the stream is being captured, where a call cannot have what it `needs`.
 bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
 bty_status find_fault_word(bty_context *context, int **word);

@@ -83,7 +83,8 @@ bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *fou
     return with_size(bty_size_of(job->order.type), [&](auto size) {
         BTY_TRY(queue(context, count_runs<size()>, warps, plan, doing));
         BTY_TRY(scan(context, &sums));
-        BTY_TRY(copy_bytes(context, found, runs + stretches - 1, sizeof *found));
+        BTY_TRY(
+            copy_bytes(context, found, BTY_HOST, runs + stretches - 1, BTY_CUDA, sizeof *found));
         if (*found > job->room)
             return BTY_OK;
         BTY_TRY(queue(context, write_runs<size()>, warps, plan, doing));

@@ -89,7 +89,7 @@ bty_status extremes(bty_context *context, const bty_layout *layout, const bty_ke
     if (out_space == BTY_CUDA)
         return queue(context, store_kernel, {1, 1, 0}, StoreJob{job, out}, "finding extremes");
     bty_gaps gaps;
-    BTY_TRY(copy_bytes(context, &gaps, job.gaps, sizeof gaps));
+    BTY_TRY(copy_bytes(context, &gaps, BTY_HOST, job.gaps, BTY_CUDA, sizeof gaps));
     bty_store_extremes(filter, gaps, out);
     return BTY_OK;
 }

@@ -24,15 +24,15 @@ constexpr int most_fused_bits(int size) {
 template <class Real, int Bits>
 constexpr int RESIDENT_BLOCKS = 1 << (most_fused_bits(sizeof(Real)) - Bits);
 
-// The team of filter_guard.cuh that is one block of the fused kernel. Its guard and its words
-// follow the transform's shared memory.
+// The team of filter_guard.cuh that is one block of the fused kernel. Its guard follows the
+// transform's shared memory, and its words lie in the gaps of that.
 template <class Real, int Bits>
 struct BlockTeam {
     using Transform = BlockTransform<Real, Bits>;
     const FftPlan &plan;
 
     static int shared_bytes(const FftPlan &plan) {
-        return Transform::SHARED_BYTES + Guard<Real>::bytes(plan) + 4 * Transform::THREADS;
+        return Transform::SHARED_BYTES + Guard<Real>::bytes(plan);
     }
     __device__ int thread() const {
         return threadIdx.x;
@@ -46,18 +46,20 @@ struct BlockTeam {
     __device__ int pairs() const {
         return 1;
     }
-    __device__ Pair pair(int) const {
-        return Pair(plan, blockIdx.x);
-    }
     __device__ Guard<Real> &guard(int) const {
         return *reinterpret_cast<Guard<Real> *>(Transform::spare());
     }
-    __device__ uint32_t *words(int) const {
-        return reinterpret_cast<uint32_t *>(Transform::spare() + Guard<Real>::bytes(plan));
+    __device__ uint32_t &word(int, int index) const {
+        return *reinterpret_cast<uint32_t *>(shared_elements<Complex<Real>>() +
+                                             index * (POINTS + 1) + POINTS);
     }
-    __device__ __forceinline__ void load(int, int column, Complex<Real> (&points)[POINTS]) const {
-        load_points(plan, pair(0), points, column, Transform::THREADS,
+    __device__ __forceinline__ void load(const Source &source,
+                                         Complex<Real> (&points)[POINTS]) const {
+        load_points(plan, source, points, thread(), Transform::THREADS,
                     Transform::room(Transform::TOP_BITS), Transform::apart(Transform::TOP_BITS));
+    }
+    __device__ __forceinline__ void load(int, int, Complex<Real> (&points)[POINTS]) const {
+        load(guard(0).pair.source, points);
     }
     template <class Wanted, class Fill, class Empty>
     __device__ __forceinline__ void transform(Wanted wanted, Fill fill, Empty empty) const {
@@ -80,12 +82,14 @@ __global__ void __launch_bounds__(BlockTransform<Real, Bits>::THREADS, RESIDENT_
     Guard<Real> &guard = team.guard(0);
     Marks<Real> &marks = guard.marks(plan, FIRST_ROUND);
     Transform transform;
+    const Source source(plan, blockIdx.x);
     if (thread == 0)
-        Transform::target() = Target(plan, team.pair(0));
+        guard.pair = Pair(plan, source);
 #pragma unroll 1
-    for (int word = thread; word < Guard<Real>::bytes(plan) / 8; word += Transform::THREADS)
+    for (int word = sizeof(Pair) / 8 + thread; word < Guard<Real>::bytes(plan) / 8;
+         word += Transform::THREADS)
         reinterpret_cast<uint64_t *>(&guard)[word] = 0;
-    team.load(0, thread, transform.points);
+    team.load(source, transform.points);
     __syncthreads();
     if (!plan.making_spectrum) {
         const Real peak = screen_points(transform.points, guard, guard);
@@ -98,9 +102,9 @@ __global__ void __launch_bounds__(BlockTransform<Real, Bits>::THREADS, RESIDENT_
     scale_points(transform.points, Real(plan.job.sample_scale));
     if (!transform.template filter<true>(plan, 0))
         return;
-    store_points(plan, Transform::target(), transform.points, thread, Transform::THREADS);
+    store_points(plan, guard.pair, transform.points, thread, Transform::THREADS);
     const bool quiet = guarded && thread < 2 * stretches_per_half(plan) &&
-                       marks.has_quiet_output(plan, team.pair(0), thread);
+                       marks.has_quiet_output(plan, guard.pair, thread);
     if (__syncthreads_or(quiet || guard.kinds))
         run_guard<Real>(plan, team, FIRST_ROUND, guarded);
 }
@@ -185,14 +189,16 @@ template <class Real, bool Forward, bool Top>
 __global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constant__ FftPlan plan) {
     const int column = int(grid_index()), step = 1 << plan.stride_bits;
     run_pass<Real, Forward, Top>(plan, blockIdx.y, column, plan.stride_bits, [&](auto &points) {
-        const Pair pair(plan, blockIdx.y);
+        Guard<Real> &guard = guard_of<Real>(plan, blockIdx.y);
         if (!Forward)
-            return store_points(plan, Target(plan, pair), points, column, step);
-        load_points(plan, pair, points, column, step,
+            return store_points(plan, guard.pair, points, column, step);
+        const Source source(plan, blockIdx.y);
+        if (column == 0)
+            guard.pair = Pair(plan, source);
+        load_points(plan, source, points, column, step,
                     shared_elements<Complex<Real>>() + threadIdx.x, PASS_THREADS);
         if (plan.making_spectrum)
             return;
-        Guard<Real> &guard = guard_of<Real>(plan, blockIdx.y);
         guard.marks(plan, FIRST_ROUND)
             .raise_peak(screen_points(points, guard, guard_of<Real>(plan, 0)));
         scale_points(points, Real(plan.job.sample_scale));
@@ -216,18 +222,16 @@ struct GridTeam {
     __device__ int pairs() const {
         return plan.pairs;
     }
-    __device__ Pair pair(int slot) const {
-        return Pair(plan, slot);
-    }
     __device__ Guard<Real> &guard(int slot) const {
         return guard_of<Real>(plan, slot);
     }
-    __device__ uint32_t *words(int slot) const {
-        return reinterpret_cast<uint32_t *>(points_of<Real>(plan, slot));
+    __device__ uint32_t &word(int slot, int index) const {
+        return reinterpret_cast<uint32_t *>(points_of<Real>(plan, slot))[index];
     }
     __device__ __forceinline__ void load(int slot, int column,
                                          Complex<Real> (&points)[POINTS]) const {
-        load_points(plan, pair(slot), points, column, 1 << (plan.job.fft_bits - LEVELS),
+        load_points(plan, guard(slot).pair.source, points, column,
+                    1 << (plan.job.fft_bits - LEVELS),
                     shared_elements<Complex<Real>>() + threadIdx.x, Middle<Real>::THREADS);
     }
     template <class Wanted, class Fill, class Empty>
@@ -286,8 +290,7 @@ __global__ void __launch_bounds__(Middle<Real>::THREADS, GUARD_THREADS / Middle<
             may_be_quiet = find_quiet_pairs(plan, team, FIRST_ROUND);
     }
     // Round numbers that are two apart share their marks.
-    if (may_be_quiet || team.guard(0).any_kinds)
-        run_guard<Real>(plan, team, FIRST_ROUND + 2, may_be_quiet);
+    run_guard<Real>(plan, team, FIRST_ROUND + 2, may_be_quiet);
 }
 
 struct Kernel {

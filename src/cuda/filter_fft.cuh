@@ -34,58 +34,65 @@ struct Column {
           first((part << stride_bits) * POINTS + place) {}
 };
 
-struct Pair {
+// Where a pair's samples are.
+struct Source {
     int64_t line, begin;
+    const char *plain; // null unless they can be read where they lie
 
-    __device__ Pair(const FftPlan &plan, int64_t number) : line(0) {
+    __device__ Source(const FftPlan &plan, int64_t number) : line(0), plain(nullptr) {
+        const bty_filter_job &job = plan.job;
         number += plan.first_pair;
-        if (const int64_t lines = plan.job.lines; lines > 1) {
-            line = plan.interleaved ? number % lines : number / plan.pairs_per_line;
-            number = plan.interleaved ? number / lines : number % plan.pairs_per_line;
+        if (job.lines > 1) {
+            line = plan.interleaved ? number % job.lines : number / plan.pairs_per_line;
+            number = plan.interleaved ? number / job.lines : number % plan.pairs_per_line;
         }
         begin = number * 2 * plan.hop;
+        const bty_lines &slice = job.signal.parts[BTY_SLICE];
+        const int64_t position = job.first + begin - job.signal.parts[BTY_BEFORE].length;
+        if (plan.plain && position >= 0 &&
+            position + plan.hop + (1 << job.fft_bits) <= slice.length)
+            plain = bty_line_at(&job, &slice, line) + position * slice.stride;
     }
 
-    __device__ int outputs(const FftPlan &plan, int half) const {
+    __device__ int count_outputs(const FftPlan &plan, int half) const {
         return int(bty_max(bty_min(plan.job.out.length - begin - half * plan.hop, plan.hop), 0));
-    }
-
-    // The number of samples that those outputs' windows hold.
-    __device__ int samples(const FftPlan &plan, int half) const {
-        const int count = outputs(plan, half);
-        return count ? count + int(plan.job.tap_count) - 1 : 0;
-    }
-
-    __device__ int64_t sample_index(const FftPlan &plan, int half, int place) const {
-        return plan.job.first + begin + half * plan.hop + place;
-    }
-
-    __device__ char *output(const FftPlan &plan, int half, int place) const {
-        const bty_lines &out = plan.job.out;
-        return bty_line_at(&plan.job, &out, line) + (begin + half * plan.hop + place) * out.stride;
     }
 };
 
-// Where a pair's outputs go. It is found before the points take up the registers.
-struct alignas(16) Target {
-    char *out;
-    int counts[2];
+// The number of samples that the windows of so many outputs hold.
+__device__ inline int samples_for(const FftPlan &plan, int outputs) {
+    return outputs ? outputs + int(plan.job.tap_count) - 1 : 0;
+}
 
-    __device__ Target(const FftPlan &plan, Pair pair)
-        : out(pair.output(plan, 0, 0)), counts{pair.outputs(plan, 0), pair.outputs(plan, 1)} {}
+// Where a pair's samples and outputs are. Finding that takes divisions and registers, so it is done
+// once and kept in the pair's guard.
+struct alignas(16) Pair {
+    char *out;
+    int outputs[2];
+    Source source;
+
+    __device__ Pair(const FftPlan &plan, Source from)
+        : out(bty_line_at(&plan.job, &plan.job.out, from.line) + from.begin * plan.job.out.stride),
+          outputs{from.count_outputs(plan, 0), from.count_outputs(plan, 1)}, source(from) {}
+
+    __device__ char *output(const FftPlan &plan, int half, int place) const {
+        return out + (half * plan.hop + place) * plan.job.out.stride;
+    }
 };
 
 // Puts a thread's points in its own `room` of shared memory, from any signal.
 template <class Real>
-__device__ __noinline__ void stage_points(const FftPlan &plan, Pair pair, int first, int step,
+__device__ __noinline__ void stage_points(const FftPlan &plan, Source source, int first, int step,
                                           Complex<Real> *room, int apart) {
     const bty_filter_job &job = plan.job;
 #pragma unroll 1
     for (int half = 0; half < 2; half++) {
         Real *to = half ? &room->im : &room->re;
-        const int count = (pair.samples(plan, half) - first + step - 1) / step;
-        read_samples(job, {pair.line, pair.sample_index(plan, half, first), step, count}, to,
-                     2 * apart);
+        const int count =
+            (samples_for(plan, source.count_outputs(plan, half)) - first + step - 1) / step;
+        read_samples(job,
+                     {source.line, job.first + source.begin + half * plan.hop + first, step, count},
+                     to, 2 * apart);
 #pragma unroll 1
         for (int j = count; j < POINTS; j++)
             to[2 * j * apart] = 0;
@@ -100,21 +107,17 @@ __device__ __noinline__ void stage_points(const FftPlan &plan, Pair pair, int fi
 
 // Loads the samples from `first` on, `step` apart.
 template <class Real>
-__device__ __forceinline__ void load_points(const FftPlan &plan, Pair pair,
+__device__ __forceinline__ void load_points(const FftPlan &plan, const Source &source,
                                             Complex<Real> (&points)[POINTS], int first, int step,
                                             Complex<Real> *room, int apart) {
-    const bty_filter_job &job = plan.job;
-    const bty_lines &slice = job.signal.parts[BTY_SLICE];
-    const int64_t position = pair.sample_index(plan, 0, 0) - job.signal.parts[BTY_BEFORE].length;
-    if (plan.plain && position >= 0 && position + plan.hop + step * POINTS <= slice.length) {
-        const Real *samples =
-            reinterpret_cast<const Real *>(bty_line_at(&job, &slice, pair.line)) + position + first;
+    if (source.plain) {
+        const Real *samples = reinterpret_cast<const Real *>(source.plain) + first;
         const Real *later = samples + plan.hop;
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
             points[j] = {__ldg(samples + j * step), __ldg(later + j * step)};
     } else {
-        stage_points(plan, pair, first, step, room, apart);
+        stage_points(plan, source, first, step, room, apart);
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
             points[j] = room[j * apart];
@@ -137,16 +140,18 @@ __device__ __forceinline__ void scale_points(Complex<Real> (&points)[POINTS], Re
 }
 
 template <class Real>
-__device__ __forceinline__ void store_points(const FftPlan &plan, Target target,
+__device__ __forceinline__ void store_points(const FftPlan &plan, const Pair &pair,
                                              const Complex<Real> (&points)[POINTS], int first,
                                              int step) {
     const bty_filter_job &job = plan.job;
     const Real scale = Real(job.out_scale);
+    char *const start = pair.out;
+    const int counts[2] = {pair.outputs[0], pair.outputs[1]};
     const auto store = [&](int64_t stride, bool exact) {
-        char *out = target.out + first * stride;
+        char *out = start + first * stride;
 #pragma unroll
         for (int half = 0; half < 2; half++, out += plan.hop * stride) {
-            const int left = target.counts[half] - first;
+            const int left = counts[half] - first;
 #pragma unroll
             for (int j = 0; j < POINTS; j++) {
                 Real *to = reinterpret_cast<Real *>(out + j * step * stride);
@@ -174,17 +179,13 @@ struct BlockTransform {
     static constexpr int TOP_BITS = Bits - LEVELS, THREADS = 1 << TOP_BITS;
     static constexpr int TOP_LEVELS = (Bits - 1) % LEVELS + 1;
     static constexpr int ROOM = (POINTS + 1) * THREADS;
-    static constexpr int SHARED_BYTES = ROOM * sizeof(Complex<Real>) + sizeof(Target);
+    static constexpr int SHARED_BYTES = ROOM * sizeof(Complex<Real>);
 
     Complex<Real> points[POINTS];
 
     __device__ static Complex<Real> *room(int stride_bits) {
         const uint32_t first = Column(threadIdx.x, stride_bits).first;
         return shared_elements<Complex<Real>>() + first + first / POINTS;
-    }
-
-    __device__ static Target &target() {
-        return *reinterpret_cast<Target *>(shared_elements<Complex<Real>>() + ROOM);
     }
 
     // The shared memory that follows the transform's own.

@@ -126,7 +126,7 @@ class alignas(8) Marks {
     }
 
     // Whether an output in this stretch, counted over both halves, has no mark in its window.
-    __device__ bool has_quiet_output(const FftPlan &plan, Pair pair, int index) {
+    __device__ bool has_quiet_output(const FftPlan &plan, const Pair &pair, int index) {
         const int half = index >= stretches_per_half(plan);
         index -= half * stretches_per_half(plan);
         const int begin = max(index << plan.stretch_bits, stretches(plan, half)[index].past_last);
@@ -135,14 +135,14 @@ class alignas(8) Marks {
     }
 
     // The outputs of a word that have no mark in their windows.
-    __device__ uint32_t quiet_outputs(const FftPlan &plan, Pair pair, Word word) {
+    __device__ uint32_t quiet_outputs(const FftPlan &plan, const Pair &pair, Word word) {
         const int index = word.position >> plan.stretch_bits;
         return word.bits_of(stretches(plan, word.half)[index].past_last,
                             next_mark(plan, pair, word.half, index) - int(plan.job.tap_count) + 1);
     }
 
     // The samples of a word that lie in such a window.
-    __device__ uint32_t quiet_samples(const FftPlan &plan, Pair pair, Word word) {
+    __device__ uint32_t quiet_samples(const FftPlan &plan, const Pair &pair, Word word) {
         const int index = word.position >> plan.stretch_bits;
         const Stretch own = stretches(plan, word.half)[index];
         const int begin = past_previous_mark(plan, word.half, index);
@@ -160,9 +160,9 @@ class alignas(8) Marks {
     }
 
     // These two look one window beyond the stretch, and no further than the half's samples go.
-    __device__ int next_mark(const FftPlan &plan, Pair pair, int half, int index) {
-        int end =
-            min((++index << plan.stretch_bits) + int(plan.job.tap_count), pair.samples(plan, half));
+    __device__ int next_mark(const FftPlan &plan, const Pair &pair, int half, int index) {
+        int end = min((++index << plan.stretch_bits) + int(plan.job.tap_count),
+                      samples_for(plan, pair.outputs[half]));
         for (; index << plan.stretch_bits < end; index++)
             end = min(end, INT_MAX - stretches(plan, half)[index].first_below_max);
         return end;
@@ -181,9 +181,10 @@ class alignas(8) Marks {
 // The number of the round whose marks are those of a pair's first transform.
 constexpr int FIRST_ROUND = 1;
 
-// A pair's guard, which is all zeros at first. The marks of two rounds follow it in memory.
+// A pair's guard. The marks of two rounds follow it in memory, and all but `pair` starts as zeros.
 template <class Real>
 struct alignas(16) Guard {
+    Pair pair;
     int round;      // the latest in which the pair had quiet outputs
     uint32_t kinds; // a bit for each kind of NonFinite that it holds
     // In the first guard of a launch, the same for all of its pairs.

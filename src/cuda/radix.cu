@@ -64,7 +64,7 @@ bty_status make_way(bty_context *context, char *&from, char *to, char *spare, in
     if (!from || from != to)
         return BTY_OK;
     from = spare;
-    return copy_bytes(context, spare, to, size_t(bytes));
+    return copy_bytes(context, spare, BTY_CUDA, to, BTY_CUDA, size_t(bytes));
 }
 
 } // namespace

@@ -104,7 +104,8 @@ bty_status check_pointer(bty_context *context, const void *data, const char *nam
     const UseGpu use(context->gpu);
     cudaPointerAttributes found;
     BTY_TRY(check(context, cudaPointerGetAttributes(&found, data), "locating an array"));
-    if (found.type == cudaMemoryTypeUnregistered)
+    // Memory that a graph allocates is unknown until the graph is launched.
+    if (found.type == cudaMemoryTypeUnregistered && !is_captured(stream_of(context)))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s: data at %p is not GPU memory", name,
                         data);
     if (found.type == cudaMemoryTypeDevice && found.device != context->gpu)
@@ -146,15 +147,10 @@ bty_status zero(bty_context *context, const bty_heap *heap, void *memory, size_t
     return check(context, cudaMemsetAsync(memory, 0, bytes, stream_for(context, heap)), "clearing");
 }
 
-cudaMemoryType memory_type(const void *address) {
+bool is_pageable(const void *address) {
     cudaPointerAttributes found = {};
     cudaPointerGetAttributes(&found, address);
-    return found.type;
-}
-
-bool is_on_gpu(const void *address) {
-    const cudaMemoryType type = memory_type(address);
-    return type == cudaMemoryTypeDevice || type == cudaMemoryTypeManaged;
+    return found.type == cudaMemoryTypeUnregistered;
 }
 
 bool is_capturing(const bty_context *context) {
@@ -167,29 +163,27 @@ bool is_capturing(const bty_context *context) {
 bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) {
     const UseGpu use(heap->gpu);
     const cudaStream_t stream = stream_for(context, heap);
-    if (is_captured(stream)) {
-        if (!is_on_gpu(copy.to))
-            return refuse_capture(context, stream, "to wait for the GPU");
-        if (!is_on_gpu(copy.from))
-            return copy_by_value(context, stream, copy);
-    }
+    if (copy.to_space == BTY_HOST)
+        BTY_TRY(refuse_capture(context, stream, "to wait for the GPU"));
+    if (copy.from_space == BTY_HOST && is_captured(stream))
+        return copy_by_value(context, stream, copy);
     cudaError_t error =
         copy.rows == 1 ? cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream)
                        : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
                                            copy.bytes, copy.rows, cudaMemcpyDefault, stream);
     // A pageable source has already been copied aside; a pinned one has not.
-    if (error == cudaSuccess && !is_captured(stream) &&
-        (memory_type(copy.to) != cudaMemoryTypeDevice ||
-         memory_type(copy.from) == cudaMemoryTypeHost))
+    if (error == cudaSuccess &&
+        (copy.to_space == BTY_HOST || (copy.from_space == BTY_HOST && !is_pageable(copy.from))))
         error = cudaStreamSynchronize(stream);
     return check(context, error, "copying");
 }
 
 } // namespace
 
-bty_status copy_bytes(bty_context *context, void *to, const void *from, size_t bytes) {
+bty_status copy_bytes(bty_context *context, void *to, bty_space to_space, const void *from,
+                      bty_space from_space, size_t bytes) {
     const bty_heap heap = heap_of(context);
-    return copy_rows(context, &heap, bty_flat_copy(to, from, bytes));
+    return copy_rows(context, &heap, bty_flat_copy(to, to_space, from, from_space, bytes));
 }
 
 bty_status find_fault_word(bty_context *context, int **word) {

@@ -114,13 +114,14 @@ bty_status count_step(bty_context *context, const bty_layout *layout, const bty_
     if (job.few)
         memcpy(job.starts, step->starts, start_bytes);
     else
-        BTY_TRY(copy_bytes(context, job.counts + cells, step->starts, start_bytes));
+        BTY_TRY(
+            copy_bytes(context, job.counts + cells, BTY_CUDA, step->starts, BTY_HOST, start_bytes));
     const int shared_bytes = job.few ? 4 * int(cells + 1) : 0;
     const auto run =
         bty_size_of(step->order.type) == 8 ? sweep<StepCounter<8>, 8> : sweep<StepCounter<4>, 4>;
     BTY_TRY(check(context, run(context, *layout, job, RESIDENT_THREADS, shared_bytes),
                   "counting for quantiles"));
-    BTY_TRY(copy_bytes(context, added, job.counts, sizeof *counts * cells));
+    BTY_TRY(copy_bytes(context, added, BTY_HOST, job.counts, BTY_CUDA, sizeof *counts * cells));
     for (uint32_t cell = 0; cell < cells; cell++)
         counts[cell] += added[cell];
     return BTY_OK;

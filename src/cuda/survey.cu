@@ -79,7 +79,7 @@ bty_status survey(bty_context *context, const bty_order *order, const void *keys
     const cudaError_t error = run(context, layout, job, threads, 0);
     BTY_TRY(check(context, error, "finding the keys' range"));
     Findings findings;
-    BTY_TRY(copy_bytes(context, &findings, job.findings, sizeof findings));
+    BTY_TRY(copy_bytes(context, &findings, BTY_HOST, job.findings, BTY_CUDA, sizeof findings));
     *found = {findings.least, ~findings.most_inverted & bty_all_bits(size),
               ~findings.constant_bits};
     return BTY_OK;

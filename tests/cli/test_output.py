@@ -20,7 +20,7 @@ def on_terminal(tool, *arguments, columns=80, **environment):
     main, child = pty.openpty()
     fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", 40, columns, 0, 0))
     command = [tool.program, *map(str, arguments)]
-    environment = {**os.environ, "NO_COLOR": "", **environment}
+    environment = {**os.environ, "NO_COLOR": "", "COLUMNS": "", **environment}
     with subprocess.Popen(command, stdout=child, cwd=tool.folder, env=environment) as process:
         os.close(child)
         shown = b""

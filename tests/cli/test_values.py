@@ -122,6 +122,8 @@ def test_percentiles_are_exact_decimals(tool):
     ]
     assert tool("stats", "--method", "lower", stdin=f"{LARGE}\n").ints("p50") == [LARGE]
     assert tool("stats", "--otsu", stdin="NA\n").out.split()[9:] == ["0", "1", *["nan"] * 7]
+    tiny = "0." + "0" * 30 + "1"
+    assert tool("stats", "-p", tiny, "--method", "higher", stdin="1\n2\n").out.split()[-1] == "2"
     for bad in ("101", "-1", "5,", "1e1", "half"):
         assert "percentages" in tool("stats", "-p", bad, status=2).err
 
@@ -130,7 +132,7 @@ def test_otsu(tool):
     assert tool("stats", "--otsu", stdin="-10\n-11\n-12\n200\n201\n").ints("otsu") == [-10]
     assert tool("stats", "--otsu", stdin="4\n4\n").ints("otsu") == [4]
     assert tool("stats", "--otsu", stdin="0\n1.5\n255\n256\n").floats("otsu") == [1.5]
-    assert 5 <= tool("stats", "--otsu", stdin=f"0\n5\n{LARGE}\n").ints("otsu")[0] < LARGE
+    assert tool("stats", "--otsu", stdin=f"0\n5\n{LARGE}\n").ints("otsu") == [5]
 
 
 def test_cumulative_weights_are_rounded_once(tool):

@@ -13,10 +13,6 @@ enum { PRODUCTS = 80000 };
     for ((job).options.method = BTY_FILTER_AUTO; (job).options.method <= BTY_FILTER_FFT;           \
          (job).options.method++)
 
-static void set_value(const bty_array *array, int64_t index, long double value) {
-    set_bits(array, index, bits_near(array->type, value, 0));
-}
-
 static bty_array random_vector(fixture *f, bty_type type, int64_t length, double most) {
     const bty_array vector = new_vector(f, type, length);
     scatter(f, &vector, DIST_UNIFORM, -most, most);

@@ -204,6 +204,19 @@ static void otsu_separates_best(fixture *f) {
     }
 }
 
+static void otsu_of_distinct_values_spans_the_whole_type(fixture *f) {
+    const bty_array values = VECTOR(f, BTY_I64, INT64_MIN, INT64_MIN + 1, 0, INT64_MAX);
+    int64_t index = 0;
+    bty_array counts = VECTOR(f, BTY_I64, 5, 5, 1, 1);
+    assert_ok(f, bty_distinct_otsu(f->context, &values, &counts, &index));
+    assert_int_equal(index, 1);
+    counts = VECTOR(f, BTY_I64, 1, 1, 1 << 30, 1 << 30);
+    assert_ok(f, bty_distinct_otsu(f->context, &values, &counts, &index));
+    assert_int_equal(index, 2);
+    assert_int_equal(bty_distinct_otsu(f->context, &counts, &counts, &index), BTY_ERROR_RANGE);
+    assert_int_equal(bty_distinct_otsu(f->context, &values, &values, &index), BTY_ERROR_OVERFLOW);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(random_stacks, EVERYWHERE),
@@ -213,6 +226,7 @@ int main(int argc, char **argv) {
         TEST(pages_can_share_a_histogram, ONCE | GPU | STAGED),
         TEST(ties_go_to_even, ONCE | GPU),
         TEST(otsu_separates_best, ONCE | GPU),
+        TEST(otsu_of_distinct_values_spans_the_whole_type, ONCE),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);
 }

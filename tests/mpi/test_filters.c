@@ -72,6 +72,24 @@ static void long_filters_keep_their_bound(fixture *f) {
     bty_mpi_destroy(team);
 }
 
+static void a_spike_touches_only_its_own_windows(fixture *f) {
+    enum { LENGTH = 60000, TAPS = 1001 };
+    bty_mpi_team *team = new_team(f, 0);
+    const filtering job = {new_vector(f, BTY_F32, LENGTH), new_vector(f, BTY_F32, TAPS),
+                           .out_type = BTY_F32};
+    scatter(f, &job.taps, DIST_UNIFORM, 0, 1);
+    for (int64_t i = 0; i < LENGTH; i++)
+        set_value(&job.signal, i, i % 9000 < 6000);
+    /* Each lies where one rank's slice ends, for some number of ranks. */
+    set_value(&job.signal, LENGTH / 2, -3.4e35);
+    set_value(&job.signal, LENGTH / 3 - 1, 1e9);
+    set_value(&job.signal, 0, INFINITY);
+    const span part = {(int64_t)LENGTH * rank / ranks, (int64_t)LENGTH * (rank + 1) / ranks};
+    const bty_array got = filter_on_ranks(f, team, &job, part);
+    check_filtered(f, &job, &got, part.begin, (int64_t)LENGTH * TAPS / 20);
+    bty_mpi_destroy(team);
+}
+
 static void check_known(fixture *f, bty_array signal, bty_array taps, bty_array wanted) {
     bty_mpi_team *team = new_team(f, 0);
     const int64_t length = signal.shape[0];
@@ -107,6 +125,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(the_direct_method_gives_the_bits_of_one_process, ONCE | GPU),
         TEST(long_filters_keep_their_bound, ONCE | GPU | STAGED),
+        TEST(a_spike_touches_only_its_own_windows, ONCE | GPU | STAGED),
         TEST(a_slice_does_not_wrap_on_itself, ONCE | GPU | STAGED),
         TEST(a_filter_may_be_longer_than_the_signal, ONCE | GPU | STAGED),
         TEST(traffic_follows_the_taps, ONCE),

@@ -30,7 +30,7 @@ def test_hard_cases():
     assert bt.bincount(np.array([5, 10**8]))[-1] == 1
     assert bt.quantile([0, 10], 0.1) == bt.quantile([0, 10], np.float32(0.1)) == 1
     assert bt.otsu([0.0, 0.1, 0.9, 1.0]) == 25.5 / 256
-    assert 1 <= bt.otsu([0, 1, 2**62, 2**62 + 1]) < 2**62
+    assert bt.otsu([0, 1, 2**62, 2**62 + 1]) == 1
 
 
 @pytest.mark.parametrize(

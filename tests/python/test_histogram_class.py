@@ -147,7 +147,6 @@ def test_quantile_estimates_are_the_command_lines(axis, values, tool):
     assert np.isnan(bt.Histogram(axis).quantile(0.5)).all()
 
 
-@pytest.mark.filterwarnings("ignore:a circular axis")
 def test_hist_takes_it_and_gives_it_back(filled):
     hist, schema = pytest.importorskip("hist"), pytest.importorskip("uhi.schema")
     import uhi.io.json
@@ -159,6 +158,50 @@ def test_hist_takes_it_and_gives_it_back(filled):
     assert_array_equal(theirs.values(), filled.values())
     assert_array_equal(theirs.variances(), filled.variances())
     assert_array_equal(bt.Histogram.from_uhi(theirs).values(flow=True), filled.values(flow=True))
+
+
+def test_a_round_trip_through_hist_loses_nothing(filled):
+    theirs = pytest.importorskip("hist").Hist(filled)
+    assert bt.Histogram.from_uhi(theirs) + filled == filled + filled
+    tripled = bt.Histogram.from_uhi(theirs + theirs) + filled
+    assert_allclose(tripled.values(), 3 * filled.values(), rtol=1e-15)
+
+
+def test_unknown_variances_stay_unknown(tmp_path):
+    hist = pytest.importorskip("hist")
+    ours = bt.Histogram(bt.Integer(2), variances=False).fill([0], weights=3)
+    ours.save(tmp_path / "h.json")
+    saved = json.loads((tmp_path / "h.json").read_text())["histogram"]
+    assert hist.Hist(ours).variances() is hist.Hist(saved).variances() is None
+    converted = bt.Histogram.from_uhi(hist.Hist.new.Reg(2, 0, 2).Double().fill([0], weight=3))
+    assert converted.values().tolist() == [3, 0]
+    assert converted.variances() is converted.counts() is None
+
+
+def test_sums_that_are_not_finite_reach_hist():
+    ours = bt.Histogram(bt.Integer(2)).fill([0, 1], weights=[np.inf, np.nan])
+    theirs = pytest.importorskip("hist").Hist(ours)
+    assert_array_equal(theirs.values(), [np.inf, np.nan])
+    assert bt.Histogram.from_uhi(theirs) == ours
+
+
+def test_converted_axes_bin_as_boosts_do():
+    boost = pytest.importorskip("boost_histogram")
+    axis, samples = boost.axis, [-1, 0, 1, 2, 3, 4, 5, 9]
+    for own in (
+        *(axis.Regular(bins, 0, 4, overflow=flow) for bins in (2, 8) for flow in (False, True)),
+        *(axis.Variable([0, 1, 4], overflow=flow) for flow in (False, True)),
+        axis.Integer(0, 4, overflow=False),
+        axis.Regular(2, 0, 4, circular=True),
+        axis.Integer(0, 4, circular=True),
+    ):
+        theirs = boost.Histogram(own)
+        ours = bt.Histogram.from_uhi(theirs).fill(samples)
+        assert_array_equal(ours.values(), theirs.fill(samples).values(), str(own))
+    angles = bt.Histogram.from_uhi(boost.Histogram(axis.Regular(4, 0, 6.28, circular=True)).fill(7))
+    assert angles.values().tolist() == [1, 0, 0, 0]
+    with pytest.raises(ValueError, match="circular"):
+        pickle.loads(pickle.dumps(angles)).fill([7])
 
 
 def test_histograms_of_hist(tmp_path, values):

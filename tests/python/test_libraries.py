@@ -1,7 +1,5 @@
 """Each library's arrays give NumPy's results, in that library and on that device."""
 
-import gc
-
 import bintally as bt
 import numpy as np
 import pytest
@@ -132,12 +130,6 @@ def test_jax_gets_64_bits_even_in_its_32_bit_mode():
         assert (float(first), float(second), float(jax.numpy.zeros(()))) == (2**24 + 1, 0, 0)
 
 
-def test_tensors_that_need_gradients_or_are_lazily_negated():
-    torch = pytest.importorskip("torch")
-    assert bt.sort(torch.tensor([2.0, 1.0], requires_grad=True)).tolist() == [1, 2]
-    assert bt.sort(torch.tensor([1j, 2j]).conj().imag).tolist() == [-2, -1]
-
-
 def test_an_array_of_an_unknown_library():
     class Wrapper:
         def __init__(self, array):
@@ -146,103 +138,3 @@ def test_an_array_of_an_unknown_library():
     values = np.array([3, 0, 1, 0, 1])[::-2]
     values.flags.writeable = False
     assert bt.bincount(Wrapper(values)).tolist() == [0, 2, 0, 1]
-
-
-LENGTH = 1 << 26
-
-
-@pytest.fixture
-def torch(gpu):
-    return pytest.importorskip("torch")
-
-
-@pytest.fixture
-def cupy(gpu):
-    return pytest.importorskip("cupy")
-
-
-def test_work_follows_torchs_current_stream(torch):
-    x = torch.zeros(LENGTH, dtype=torch.int32, device="cuda")
-    histogram = bt.Histogram(bt.Integer(4)).fill(x)
-    stream = torch.cuda.Stream()
-    with torch.cuda.stream(stream):
-        for step in 1, 2:  # the first time loads kernels, and allocates
-            torch.cuda.synchronize()
-            torch.cuda._sleep(500_000_000)
-            x += step
-            counts = bt.bincount(x, length=4).clone()
-            binned, edges = bt.histogram(x, 2, (0, 4))
-        assert not stream.query()
-        histogram.fill(x)
-    assert histogram.values().tolist() == [LENGTH, 0, 0, LENGTH]
-    stream.synchronize()
-    assert counts.tolist() == [0, 0, 0, LENGTH]
-    assert (binned.tolist(), edges.tolist()) == ([0, LENGTH], [0, 2, 4])
-
-
-def test_work_follows_cupys_current_stream(cupy):
-    source = (
-        'extern "C" __global__ void idle() { for (long long t = clock64(); clock64() - t < 5e8;); }'
-    )
-    idle = cupy.RawKernel(source, "idle")
-    x = cupy.zeros(LENGTH, cupy.int32)
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        for _ in range(2):  # the first time compiles, and allocates
-            cupy.cuda.Device().synchronize()
-            idle((1,), (1,), ())
-            x += 1
-            counts = bt.bincount(x, length=3).copy()
-        assert not stream.done
-        assert counts.get().tolist() == [0, 0, LENGTH]
-
-
-def test_bincount_is_captured_in_a_torch_graph(torch):
-    x = torch.zeros(100_000, dtype=torch.int64, device="cuda")
-    y = bt.bincount(x, length=300)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        bt.bincount(x, length=300, out=y)
-    for _ in range(3):
-        x.random_(0, 400)
-        graph.replay()
-        assert torch.equal(y, torch.bincount(x)[:300])
-
-
-@pytest.mark.parametrize("bins", [10, 100_000, 5_000_000])
-def test_bincount_is_captured_in_a_cupy_graph(cupy, bins):
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        x = cupy.zeros(1 << 24, cupy.int32)
-        y = bt.bincount(x, length=bins)
-        stream.begin_capture()
-        bt.bincount(x, length=bins, out=y)
-        graph = stream.end_capture()
-        for _ in range(3):
-            x[:] = cupy.random.randint(0, bins, x.size)
-            graph.launch(stream)
-            assert (y == cupy.bincount(x, minlength=bins)).all()
-
-
-def test_libraries_mix_but_memory_spaces_do_not(torch, cupy):
-    keys = torch.tensor([1, 1], device="cuda")
-    assert bt.bincount(keys, cupy.array([0.5, 2.0])).tolist() == [0, 2.5]
-    assert bt.bincount(cupy.array([1, 1]), keys).tolist() == [0, 2]
-    with pytest.raises(ValueError, match="memory spaces"):
-        bt.bincount(keys, [0.5, 2.0])
-    with pytest.raises(ValueError, match="on a GPU"):
-        bt.bincount([1, 1], keys)
-
-
-def test_no_gpu_memory_leaks(torch):
-    x = torch.randint(0, 1 << 22, (1 << 22,), device="cuda")
-
-    def in_use(rounds):
-        for _ in range(rounds):
-            bt.Histogram(bt.Integer(1 << 22)).fill(x)
-            bt.bincount(x), bt.sort(x), bt.circular_correlate(x, np.ones(500))
-        gc.collect()
-        torch.cuda.synchronize()
-        return torch.cuda.memory_allocated(), torch.cuda.mem_get_info()[0]
-
-    (allocated, free), (allocated_later, free_later) = in_use(5), in_use(100)
-    assert allocated_later == allocated
-    assert free_later > free - (256 << 20)

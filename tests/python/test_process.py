@@ -152,3 +152,30 @@ def test_the_wheel(build, tmp_path):
     run(tmp_path / "clean/bin/pip", "install", wheel)
     script = "import bintally; print(bintally.bincount([1, 1]))"
     assert run(tmp_path / "clean/bin/python", "-c", script, cwd=tmp_path) == "[0 2]\n"
+
+
+FORK_DURING_A_FILL = """
+import os, signal, threading, bintally as bt, numpy as np
+histogram, x, stop = bt.Histogram(bt.Integer(2)), np.ones(1 << 24, np.int32), threading.Event()
+def fill():
+    while not stop.is_set():
+        histogram.fill(x)
+thread = threading.Thread(target=fill)
+thread.start()
+for _ in range(20):
+    if (child := os.fork()) == 0:
+        signal.alarm(20)
+        try:
+            os._exit(int(histogram.values()[1] % len(x) != 0))
+        except RuntimeError:
+            os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    if status:
+        break
+stop.set()
+print(status)
+"""
+
+
+def test_a_fork_while_another_thread_fills():
+    assert run(sys.executable, "-W", "ignore", "-c", FORK_DURING_A_FILL) == "0\n"

@@ -164,3 +164,7 @@ void sprinkle_oddities(fixture *f, const bty_array *array, int64_t one_in) {
         set_bits(array, i, random_below(f, 2) ? bits : special | (bits & top_bit(type)));
     }
 }
+
+void set_value(const bty_array *array, int64_t index, long double value) {
+    set_bits(array, index, bits_near(array->type, value, 0));
+}

@@ -15,6 +15,7 @@ uint64_t bits_at(const void *address, bty_type type);
 /* Element `index` in C order of a host array. */
 void *address_of(const bty_array *array, int64_t index);
 long double value_at(const bty_array *array, int64_t index);
+void set_value(const bty_array *array, int64_t index, long double value);
 void set_bits(const bty_array *array, int64_t index, uint64_t bits);
 int64_t length_of(const bty_array *array);
 
