@@ -56,7 +56,8 @@ struct BlockTeam {
     __device__ __forceinline__ void load(const Source &source,
                                          Complex<Real> (&points)[POINTS]) const {
         load_points(plan, source, points, thread(), Transform::THREADS,
-                    Transform::room(Transform::TOP_BITS), Transform::apart(Transform::TOP_BITS));
+                    Transform::room(thread(), Transform::TOP_BITS),
+                    Transform::apart(Transform::TOP_BITS));
     }
     __device__ __forceinline__ void load(int, int, Complex<Real> (&points)[POINTS]) const {
         load(guard(0).pair.source, points);

@@ -182,9 +182,16 @@ struct BlockTransform {
     static constexpr int SHARED_BYTES = ROOM * sizeof(Complex<Real>);
 
     Complex<Real> points[POINTS];
+    uint32_t thread;
 
-    __device__ static Complex<Real> *room(int stride_bits) {
-        const uint32_t first = Column(threadIdx.x, stride_bits).first;
+    // Each transform reads its thread's index anew. Otherwise the compiler would keep the roots of
+    // unity for the guard's transform, and spill registers in the first one to do so.
+    __device__ BlockTransform() {
+        asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    }
+
+    __device__ static Complex<Real> *room(uint32_t thread, int stride_bits) {
+        const uint32_t first = Column(thread, stride_bits).first;
         return shared_elements<Complex<Real>>() + first + first / POINTS;
     }
 
@@ -201,14 +208,14 @@ struct BlockTransform {
     __device__ __forceinline__ void exchange(int from_bits, int to_bits) {
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
-            room(from_bits)[j * apart(from_bits)] = points[j];
+            room(thread, from_bits)[j * apart(from_bits)] = points[j];
         if (1 << max(from_bits, to_bits) <= WARP)
             __syncwarp();
         else
             __syncthreads();
 #pragma unroll
         for (int j = 0; j < POINTS; j++)
-            points[j] = room(to_bits)[j * apart(to_bits)];
+            points[j] = room(thread, to_bits)[j * apart(to_bits)];
     }
 
     // Takes the points THREADS apart, and leaves the filtered ones so, or else returns false.
@@ -220,9 +227,9 @@ struct BlockTransform {
 #pragma unroll
         for (int bits = NEXT_BITS; bits >= 0; bits -= LEVELS) {
             exchange(bits == NEXT_BITS ? TOP_BITS : bits + LEVELS, bits);
-            split(points, part << (TOP_BITS - bits) | Column(threadIdx.x, bits).part);
+            split(points, part << (TOP_BITS - bits) | Column(thread, bits).part);
         }
-        auto *spectrum = static_cast<Complex<Real> *>(plan.spectrum) + (part << Bits) + threadIdx.x;
+        auto *spectrum = static_cast<Complex<Real> *>(plan.spectrum) + (part << Bits) + thread;
         if (plan.making_spectrum) {
 #pragma unroll
             for (int j = 0; j < POINTS; j++)
@@ -237,10 +244,10 @@ struct BlockTransform {
             if (bits == 0)
                 join<true>(points, 0, 0);
             else
-                join(points, Column(threadIdx.x, bits).place, bits);
+                join(points, Column(thread, bits).place, bits);
             exchange(bits, bits == NEXT_BITS ? TOP_BITS : bits + LEVELS);
         }
-        join(points, threadIdx.x, TOP_BITS, TOP_LEVELS);
+        join(points, thread, TOP_BITS, TOP_LEVELS);
         return true;
     }
 };
