@@ -13,7 +13,7 @@ typedef struct thread_contexts {
 } thread_contexts;
 
 static pthread_key_t contexts_key;
-static int most_threads; /* guarded by the GIL */
+static _Atomic int most_threads;
 
 static void end_contexts(void *argument) {
     thread_contexts *own = argument;

@@ -17,5 +17,9 @@ PyMODINIT_FUNC PyInit__native(void) {
             Py_CLEAR(module);
     if (module && PyModule_AddStringConstant(module, "version", bty_version()) != 0)
         Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module)
+        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
     return module;
 }

@@ -5,7 +5,7 @@
 
 enum { MIN_BORROWED_BYTES = 1 << 20 };
 
-/* From the address of each borrowed block to the View that keeps it. Guarded by the GIL. */
+/* From the address of each borrowed block to the View that keeps it. */
 static PyObject *borrowed;
 /* How many of those are this thread's. While it has none, it frees memory without the GIL. */
 static _Thread_local int loans;

@@ -106,7 +106,8 @@ cudaError_t launch(const bty_context *context, void (*kernel)(Plan), dim3 blocks
                 kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context->cuda->shared_memory))
             return error;
     void *arguments[] = {const_cast<Plan *>(&plan)};
-    return cudaLaunchKernel(kernel, blocks, threads, arguments, shared_bytes, stream);
+    return cudaLaunchKernel(reinterpret_cast<const void *>(kernel), blocks, threads, arguments,
+                            shared_bytes, stream);
 }
 
 template <class Plan>

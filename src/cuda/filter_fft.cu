@@ -334,8 +334,8 @@ bty_status queue_guard(bty_context *context, FftPlan plan) {
     const int blocks = int(bty_min(useful, resident * context->cuda->multiprocessors));
     void *arguments[] = {&plan};
     return check(context,
-                 cudaLaunchCooperativeKernel(guard_kernel<Real>, blocks, THREADS, arguments, BYTES,
-                                             stream_of(context)),
+                 cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(guard_kernel<Real>),
+                                             blocks, THREADS, arguments, BYTES, stream_of(context)),
                  "filtering");
 }
 
