@@ -1,20 +1,21 @@
 # Everything but main(), which the fuzzers replace.
 add_library(bintally_tool OBJECT
   companion.c distinct.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
-  ranks.c region.c report.c source.c survey.c taps.c temporary.c tool.c unpacker.c
+  ranks.c region.c report.c source.c survey.c taps.c temporary.c tool.c unpacker.c encoding.c utf8.c
   commands/bench.c commands/bench_checks.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
   commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c
   commands/hist_fill.c commands/info.c commands/levels.c commands/merge.c commands/sort.c commands/stats.c
   formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
   formats/plain.c formats/png.c formats/pnm.c formats/raw.c formats/reader.c formats/text.c
-  formats/tiff.c formats/wav.c
+  formats/tiff.c formats/unread.c formats/wav.c
   output/array.c output/bins.c output/canvas.c output/cells.c output/estimates.c output/file.c
   output/heat_map.c
   output/marks.c output/npy.c output/plot.c output/png.c output/result.c output/svg.c output/svg_axes.c
   output/table.c output/tallies.c output/tiff.c
   output/wav.c
   saved/base64.c saved/uhi_read.c saved/uhi_write.c
-  table/cells.c table/header.c table/layout.c table/piece.c table/plain_rows.c table/sample.c)
+  table/cells.c table/faults.c table/footer.c table/header.c table/layout.c table/numerals.c
+  table/piece.c table/plain_rows.c table/sample.c table/style.c table/units.c)
 target_include_directories(bintally_tool PUBLIC .)
 target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
 

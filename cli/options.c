@@ -55,6 +55,8 @@ static const struct option_form {
     VALUE("--sep", separator),
     VALUE("--decimal", decimal),
     VALUE("--header", header),
+    VALUE("--footer", footer),
+    VALUE("--encoding", encoding),
     FLAG("--no-comments", no_comments),
     VALUE("--like", like),
     FLAG("--log-counts", log_counts),

@@ -21,7 +21,7 @@ typedef struct options {
     const char *n, *dist, *seed, *strategy, *grid, *block, *coarsen;
     const char *top, *percentiles, *method, *otsu, *argsort, *reverse, *clip;
     const char *taps, *mode, *constant, *origin, *axis_number;
-    const char *nodata, *separator, *decimal, *header, *no_comments;
+    const char *nodata, *separator, *decimal, *header, *footer, *encoding, *no_comments;
     const char *like, *log_counts, *error_bars;
     const char *range_block, *count_block, *scan_block, *fill_block;
     const char **na;

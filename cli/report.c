@@ -8,27 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *take_printable(const char **text, char character[5]) {
-    const unsigned char *at = (const unsigned char *)*text;
-    const int length = at[0] < 0xc2 ? 1 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : 4;
-    uint32_t code = length == 1 ? at[0] : at[0] & (0xffU >> length);
-    int taken = 1;
-    for (; taken < length && at[taken] >> 6 == 2; taken++)
-        code = code << 6 | (at[taken] & 0x3fU);
-    const uint32_t least[] = {0, ' ', 0xa0, 0x800, 0x10000};
-    const bool excluded = (code >= 0xd800 && code < 0xe000) || code == 0xfffe || code == 0xffff;
-    const bool printable = taken == length && code >= least[length] && !excluded &&
-                           code < (length == 1 ? 0x7fU : 0x110000U);
-    snprintf(character, 5, "%.*s", taken, printable ? *text : "?");
-    *text += taken;
-    return character;
-}
-
-void put_printable(const char *text, FILE *stream) {
-    for (char character[5]; *text;)
-        fputs(take_printable(&text, character), stream);
-}
-
 enum { MESSAGE_CHARS = 2048 };
 
 void say(const char *prefix, const char *text) {

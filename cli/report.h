@@ -3,6 +3,7 @@
 #define CLI_REPORT_H
 
 #include "bintally.h"
+#include "utf8.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -29,10 +30,5 @@ void *reallocate(void *memory, size_t count, size_t size);
 
 /* A copy that ends with a null. */
 char *copy_text(const char *text, size_t length);
-
-/* Takes the next character of the text: itself if it is printable UTF-8, else "?". */
-const char *take_printable(const char **text, char character[5]);
-/* Writes text so. */
-void put_printable(const char *text, FILE *stream);
 
 #endif

@@ -51,7 +51,12 @@ static void open_source(source *in) {
         fail("%s: %s", in->name, strerror(errno));
     if (S_ISDIR(status.st_mode))
         fail("%s is a folder; name its files, as in %s/*.tif", in->name, in->name);
-    const size_t length = (size_t)status.st_size;
+    const struct file_identity now = {(size_t)status.st_size, status.st_dev, status.st_ino};
+    const struct file_identity first = in->identity.length > 0 ? in->identity : now;
+    if (now.length < first.length || now.device != first.device || now.inode != first.inode)
+        fail("%s was replaced or cut short while it was being read", in->name);
+    in->identity = first;
+    const size_t length = first.length;
     void *bytes = S_ISREG(status.st_mode) && length > 0 && lseek(in->descriptor, 0, SEEK_CUR) == 0
                       ? mmap(NULL, length, PROT_READ, MAP_PRIVATE, in->descriptor, 0)
                       : MAP_FAILED;
@@ -126,16 +131,34 @@ size_t source_read(source *in, void *out, size_t wanted) {
     return done;
 }
 
-void source_unpack(source *in) {
-    unpacker *from = in->unpacker || in->spooled > 0 ? NULL : open_unpacker(in);
-    if (!from)
-        return;
+/* The file or pipe beneath any layers of unpacking. */
+static const source *bottom_of(const source *in) {
+    while (in->unpacker && in->unpacker->packed)
+        in = in->unpacker->packed;
+    return in;
+}
+
+/* The source has been moved into the unpacker, and from now on gives what that does. */
+static void add_layer(source *in, unpacker *from) {
     const source packed = *from->packed;
     from->packed->keep = false;
     *in = source_from(packed.name, from);
     in->path = packed.path;
     in->share = packed.share;
-    in->keep = packed.keep && !packed.mapped;
+    in->identity = packed.identity;
+    in->keep = packed.keep && !bottom_of(in)->mapped;
+}
+
+void source_unpack(source *in) {
+    unpacker *from = in->unpacker || in->spooled > 0 ? NULL : open_unpacker(in);
+    if (from)
+        add_layer(in, from);
+}
+
+void source_decode(source *in, const char *encoding) {
+    if (!in->decoded)
+        add_layer(in, open_decoder(in, encoding));
+    in->decoded = true;
 }
 
 /* Returns the offset in the copy at which reading stood. */
@@ -157,8 +180,7 @@ void source_load_all(source *in) {
 }
 
 void source_rewind(source *in) {
-    const source *bottom = in->unpacker && in->unpacker->packed ? in->unpacker->packed : in;
-    if (bottom->mapped && in->spooled == 0)
+    if (bottom_of(in)->mapped && in->spooled == 0)
         source_close(in);
     else if (in->spooled > 0 && !in->mapped)
         map_spool(in);
@@ -177,9 +199,10 @@ void source_close(source *in) {
         close(in->descriptor);
     if (in->spool != NO_FILE)
         close(in->spool);
-    const file_share kept = in->share;
+    const source closed = *in;
     *in = source_for(in->path);
-    in->share = kept;
+    in->share = closed.share;
+    in->identity = closed.identity;
 }
 
 bool source_is_mapped(source *in) {

@@ -17,6 +17,12 @@ typedef struct source {
     const char *path; /* "-" is standard input */
     const char *name; /* for messages */
     file_share share;
+    /* A file is read as it was when it was first opened, however often it is opened again. */
+    struct file_identity {
+        size_t length; /* 0 until then */
+        uint64_t device, inode;
+    } identity;
+    bool decoded; /* from --encoding */
     bool open, mapped, ended;
     bool keep; /* set before reading a pipe that will be rewound */
     int descriptor, spool;
@@ -44,6 +50,8 @@ size_t source_read(source *in, void *out, size_t wanted);
 /* If the first bytes show gzip, zstd or xz, goes on with what they hold. Nothing has been skipped.
  */
 void source_unpack(source *in);
+/* Goes on with the text in UTF-8, unless that has been done. Nothing has been skipped. */
+void source_decode(source *in, const char *encoding);
 /* Makes every later peek return all that is left, by way of a temporary file for a pipe. */
 void source_load_all(source *in);
 /* Goes back to the start. A file is closed meanwhile; a pipe is copied to a temporary file. */

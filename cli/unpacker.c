@@ -35,6 +35,7 @@ unpacker *open_unpacker(source *in) {
 #else
 #include <archive.h>
 #include <archive_entry.h>
+#include <locale.h>
 #include <zlib.h>
 
 const char *const unpacker_missing_package = NULL;
@@ -57,6 +58,11 @@ static size_t read_gzip(unpacker *self, char *out, size_t most) {
         stream->avail_in = (uInt)(available = available < STEP_BYTES ? available : STEP_BYTES);
         if (available == 0 && stream->total_in == 0)
             break;
+        /* As in gzip itself, zeros after a stream are padding. */
+        if (stream->total_in == 0 && *stream->next_in == 0) {
+            source_skip(self->packed, 1);
+            continue;
+        }
         const int status = inflate(stream, Z_NO_FLUSH);
         source_skip(self->packed, available - stream->avail_in);
         if (status == Z_STREAM_END)
@@ -107,13 +113,19 @@ static unpacker *new_archive(const char *name) {
 
 /* Null after the last. */
 static const char *next_member(const unpacker *self) {
+    /* libarchive converts names to the thread's locale, and drops those that it cannot. */
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const locale_t usual = uselocale(utf8);
     struct archive_entry *entry = NULL;
     const int status = archive_read_next_header(self->state, &entry);
+    const char *name =
+        status >= ARCHIVE_WARN && status != ARCHIVE_EOF ? archive_entry_pathname(entry) : NULL;
+    uselocale(usual);
+    if (utf8)
+        freelocale(utf8);
     if (status < ARCHIVE_WARN)
         damaged(self->name, archive_error_string(self->state));
-    if (status == ARCHIVE_EOF)
-        return NULL;
-    return archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "";
+    return name || status == ARCHIVE_EOF ? name : "";
 }
 
 unpacker *open_unpacker(source *in) {

@@ -1,4 +1,5 @@
-/* Compressed bytes: a gzip, zstd or xz stream, or a member of a zip archive. */
+/* Bytes that are decoded as they are read: a gzip, zstd or xz stream, a member of a zip archive, or
+ * text in another encoding. */
 #ifndef CLI_UNPACKER_H
 #define CLI_UNPACKER_H
 
@@ -15,9 +16,11 @@ typedef struct unpacker {
 
 /* Null if the source is not compressed. Otherwise it is moved to `packed`. */
 unpacker *open_unpacker(source *in);
+/* Gives the text as UTF-8. The source is moved to `packed`. */
+unpacker *open_decoder(source *in, const char *encoding);
 void close_unpacker(unpacker *self);
 
-/* Null, or the package without which the functions above and below fail. */
+/* Null, or the package without which compressed files and archives are refused. */
 extern const char *const unpacker_missing_package;
 
 /* The names in a zip archive, which the caller frees, with the list. Sets *count. */

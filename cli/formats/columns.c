@@ -45,10 +45,14 @@ static int find_column(const reader *self, column_list columns, const char *want
         found = find_name(self, columns, wanted, compare_loosely);
     char *end = NULL;
     const long numbered = strtol(wanted, &end, 10);
-    if (found == ABSENT && end != wanted && *end == 0 && numbered >= columns.first_number &&
-        numbered - columns.first_number < columns.count)
-        found = (int)numbered - columns.first_number;
-    return found;
+    if (end == wanted || *end != 0 || numbered < columns.first_number ||
+        numbered - columns.first_number >= columns.count)
+        return found;
+    const int placed = (int)numbered - columns.first_number;
+    if (found != ABSENT && found != placed && !(self->flags & READ_QUIETLY))
+        note("%s: '%s' is taken as the name of column %d", self->in->name, wanted,
+             found + columns.first_number);
+    return found == ABSENT ? placed : found;
 }
 
 char *list_columns(column_list columns, char text[LIST_CHARS]) {
@@ -60,6 +64,13 @@ char *list_columns(column_list columns, char text[LIST_CHARS]) {
         snprintf(text + used, LIST_CHARS - used, "%s%d to %d", columns.names ? "or " : "",
                  columns.first_number, columns.first_number + columns.count - 1);
     return text;
+}
+
+static bool are_utf8(column_list columns) {
+    for (int i = 0; i < columns.count; i++)
+        if (!is_utf8(columns.names[i], strlen(columns.names[i])))
+            return false;
+    return true;
 }
 
 void pick_columns(reader *self, column_list columns) {
@@ -76,12 +87,16 @@ void pick_columns(reader *self, column_list columns) {
     for (int i = 0; i < given->column_count; i++) {
         char text[LIST_CHARS];
         self->picks[i] = find_column(self, columns, given->columns[i]);
-        if (self->picks[i] == ABSENT)
-            fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns[i],
-                 list_columns(columns, text),
-                 self->format == &text_format && !columns.names
-                     ? " and no header. --sep and --header say how a table is laid out"
-                     : "");
+        if (self->picks[i] != ABSENT)
+            continue;
+        list_columns(columns, text);
+        const char *advice =
+            !columns.names ? " and no header. --sep and --header say how a table is laid out"
+            : are_utf8(columns)
+                ? ""
+                : ". These names are not UTF-8; give the file's --encoding, such as latin1";
+        fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns[i], text,
+             self->format == &text_format ? advice : "");
     }
     const int weights = given->weight ? find_column(self, columns, given->weight) : ABSENT;
     self->has_weights = weights != ABSENT;

@@ -1,5 +1,6 @@
 /* .npz: a zip archive of .npy files. To -c its members are columns, which are read in step. */
 #include "formats/reader.h"
+#include "formats/unread.h"
 #include "unpacker.h"
 
 #include <stdlib.h>
@@ -41,9 +42,12 @@ static void open_npz(reader *self) {
     source_load_all(self->in);
     int count = 0;
     char **names = list_members(self->in->name, self->in->buffer, self->in->end, &count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         if (has_extension(names[i], (const char *const[]){"npy", NULL}))
             *strrchr(names[i], '.') = 0;
+        else
+            refuse_unread_archive(self->in->name, names[i]);
+    }
     const column_list columns = {count, 1, (const char *const *)names, 0};
     char list[LIST_CHARS];
     if (count == 0)

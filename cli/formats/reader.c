@@ -1,6 +1,7 @@
 #include "formats/reader.h"
 
 #include "formats/plain.h"
+#include "formats/unread.h"
 #include "inputs.h"
 #include "progress.h"
 #include "ranks.h"
@@ -25,13 +26,20 @@ static const format *choose_format(source *in, const options *given) {
     const format *const *found = formats;
     while (!(*found)->recognises(head, length) || (*found == &pnm_format && named_as_text))
         found++;
+    if (*found != &text_format && *found != &raw_format)
+        return *found;
     if (*found == &text_format && given->dtype && named_as_text)
         misuse("%s is text, and --dtype is for raw binary files", in->name);
-    if (*found == &raw_format && !given->dtype)
-        fail("%s is not in a format that 'bintally info' lists; if it is raw binary, give its type "
-             "with --dtype",
+    if (given->dtype)
+        return &raw_format;
+    refuse_unread_format(in->name, head, length);
+    if (given->encoding)
+        source_decode(in, given->encoding);
+    else if (*found == &raw_format)
+        fail("%s is not in a format that 'bintally info' lists; give --dtype if it is raw binary, "
+             "or --encoding if it is text in UTF-16",
              in->name);
-    return *found == &text_format && given->dtype ? &raw_format : *found;
+    return &text_format;
 }
 
 reader open_reader(source *in, const options *given, unsigned flags) {

@@ -3,7 +3,8 @@
 #include "formats/reader.h"
 
 #include "inputs.h"
-#include "table/piece.h"
+#include "table/faults.h"
+#include "table/footer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,10 +12,15 @@
 /* A piece's text and its values stay in the cache. */
 enum { PIECE_BYTES = 1 << 18, LEAST_PIECES = SOURCE_BLOCK / PIECE_BYTES, MOST_PIECES = 64 };
 
+enum { FIND_TOTALS = -1, MAX_FOOTER_ROWS = 1000 };
+
 typedef struct parser {
     table_layout layout;
     int64_t line; /* at which the next text starts */
     int threads;
+    int64_t footer; /* the rows at the end that --footer passes over, or FIND_TOTALS */
+    bool keeps_sums;
+    column_sum sums[MOST_FIELDS];
     int64_t rows, skipped, skipped_last; /* so far, as in a piece */
     piece pieces[MOST_PIECES];
     int count, current;
@@ -47,67 +53,47 @@ static cursor peek_lines(const reader *self, size_t most, bool *last) {
     return (cursor){begin, end, state->layout.first_row.separator, state->line};
 }
 
+static void refuse_other_text(const reader *self) {
+    size_t length = 0;
+    const char *head = source_peek(self->in, 3, &length);
+    if (is_utf16(head, length))
+        fail("%s looks like UTF-16: give --encoding utf-16, or if it is raw binary, --dtype",
+             self->in->name);
+    if (starts_with(head, length, "\xef\xbb\xbf"))
+        source_skip(self->in, 3);
+}
+
+/* Sums take time, so they are kept only if the text may end with a row of totals. */
+static bool may_have_totals(const reader *self) {
+    const parser *state = self->state;
+    const source *in = self->in;
+    cursor rest = {in->buffer + in->start, in->buffer + in->end, state->layout.first_row.separator,
+                   0};
+    if (state->footer != FIND_TOTALS || !in->ended)
+        return state->footer == FIND_TOTALS;
+    rest.at = find_last_rows(self->given, rest, 1);
+    return is_labelled_total(rest);
+}
+
 static void open_text(reader *self) {
     parser *state = self->state = allocate(1, sizeof *state);
     state->line = 1;
     state->threads = thread_allowance(self->given);
+    state->footer =
+        count_option("--footer", self->flags & READ_COMPANION ? NULL : self->given->footer, 0,
+                     MAX_FOOTER_ROWS, FIND_TOTALS);
     if (self->flags & READ_ROWS)
         source_load_all(self->in);
-    size_t length = 0;
-    const char *head = source_peek(self->in, 3, &length);
-    if (is_utf16(head, length))
-        fail("%s looks like UTF-16: save it as UTF-8, or if it is raw binary, give --dtype",
-             self->in->name);
-    if (starts_with(head, length, "{\"") || starts_with(head, length, "{\n"))
-        fail("%s looks like JSON; a saved histogram is read by 'bintally show'", self->in->name);
-    if (starts_with(head, length, "\xef\xbb\xbf"))
-        source_skip(self->in, 3);
+    refuse_other_text(self);
     bool last = false;
-    const cursor text = peek_lines(self, SOURCE_BLOCK, &last);
+    cursor text = peek_lines(self, SOURCE_BLOCK, &last);
+    if (last && state->footer > 0)
+        text.end = find_last_rows(self->given, text, state->footer);
     state->layout = lay_out_table(self, text);
     state->line = state->layout.first_row.line;
     source_skip(self->in, (size_t)(state->layout.first_row.at - text.at));
     self->first_row = self->in->start;
-}
-
-static const char *advice_on(const table_layout *layout, const piece *faulty) {
-    const span cell = faulty->faulty_cell;
-    const char mark = layout->marks[layout->field_of[faulty->faulty_column]];
-    number value;
-    if (mark == ',' && read_number(cell, '.', &value))
-        return "has a point among decimal commas; remove any grouping of digits, or give --decimal";
-    if (read_number(cell, ',', &value) || read_number(cell, '.', &value))
-        return "is in doubt; remove any grouping of digits, or give its mark with --decimal";
-    for (const char *at = cell.begin; layout->columns == 1 && at < cell.end; at++)
-        if (*at == ',' || *at == ';' || *at == ' ' || *at == '\t')
-            return "is not one number, as the first rows are; give --sep for several columns";
-    return "is not a number; correct it, or count such values as missing with --na";
-}
-
-static _Noreturn void report(const reader *self, const piece *faulty) {
-    const parser *state = self->state;
-    const table_layout *layout = &state->layout;
-    const span text = faulty->faulty_cell;
-    char column[32] = "";
-    if (layout->columns > 1)
-        snprintf(column, sizeof column, " in column %d", faulty->faulty_column + 1);
-    if (faulty->fault == NOT_A_NUMBER)
-        fail("%s, line %" PRId64 ": '%.*s'%s %s", self->in->name, state->line, quoted_length(text),
-             text.begin, column, advice_on(layout, faulty));
-    if (faulty->fault == ROW_OR_COMMENT)
-        fail("%s, line %" PRId64
-             ": '%.*s' could be a row or a comment; give --no-comments, or put a "
-             "space after the #",
-             self->in->name, state->line, quoted_length(text), text.begin);
-    if (faulty->fault == WRONG_CELL_COUNT)
-        fail("%s, line %" PRId64
-             ": '%.*s' has %d cells, but other rows have %d; correct it, make it "
-             "a comment with #, or give --sep",
-             self->in->name, state->line, quoted_length(text), text.begin, faulty->faulty_column,
-             layout->columns);
-    fail("%s, line %" PRId64 ": a quote in '%.*s' is not closed where its cell ends; write a quote "
-         "within a quoted cell as \"\"",
-         self->in->name, state->line, quoted_length(text), text.begin);
+    state->keeps_sums = may_have_totals(self);
 }
 
 static void cut_into_pieces(const reader *self, cursor text) {
@@ -117,6 +103,7 @@ static void cut_into_pieces(const reader *self, cursor text) {
         piece *next = &state->pieces[state->count];
         next->text = (cursor){text.at, text.end, text.separator, 0};
         next->begin = text.at;
+        next->keeps_sums = state->keeps_sums;
         next->origin = self->flags & READ_ROWS ? self->in->buffer : NULL;
         text.at = text.end - text.at > PIECE_BYTES ? text.at + PIECE_BYTES : text.end;
         text.at = peek_line(&text).end;
@@ -125,19 +112,31 @@ static void cut_into_pieces(const reader *self, cursor text) {
     }
 }
 
-/* Spreadsheets often end with one, and it would count as a sample. */
-static void mention_totals(const reader *self, cursor text) {
-    const char *begin = text.at;
-    while (text.end > begin && ends_line(text.end[-1]))
-        text.end--;
-    for (text.at = text.end; text.at > begin && !ends_line(text.at[-1]);)
-        text.at--;
-    span cell;
-    take_cell(&text, &cell);
-    char *label = copy_text(cell.begin, (size_t)(cell.end - cell.begin));
-    if ((is_named(label, "total") || is_named(label, "sum")) && !(self->flags & READ_QUIETLY))
-        note("%s: the last row, '%s', is counted like any other", self->in->name, label);
-    free(label);
+/* Ends the text before its footer. Until the end of the input is in sight, any last rows might be
+ * the footer, so they wait for the next round. */
+static cursor without_footer(const reader *self, cursor text, bool last) {
+    const parser *state = self->state;
+    const bool finds = state->footer == FIND_TOTALS;
+    if (finds && !state->keeps_sums)
+        return text;
+    cursor footer = text;
+    footer.at = find_last_rows(self->given, text, finds ? 1 : state->footer);
+    const bool has_rows = state->rows > 0 || footer.at > text.at;
+    if (last ? !finds || (has_rows && is_labelled_total(footer)) : footer.at > text.at)
+        text.end = footer.at;
+    return text;
+}
+
+static void take_piece(parser *state, const piece *parsed) {
+    state->line += parsed->text.line;
+    state->rows += parsed->rows;
+    state->skipped += parsed->skipped;
+    state->skipped_last = parsed->skipped_last + (parsed->rows ? 0 : state->skipped_last);
+    for (int i = 0; state->keeps_sums && i < MOST_FIELDS; i++) {
+        state->sums[i].integers += parsed->columns[i].sum.integers;
+        state->sums[i].reals += parsed->columns[i].sum.reals;
+        state->sums[i].magnitudes += parsed->columns[i].sum.magnitudes;
+    }
 }
 
 /* Returns false at the end of the text. */
@@ -145,8 +144,9 @@ static bool parse_more(reader *self) {
     parser *state = self->state;
     const int wanted = state->threads < MOST_PIECES ? state->threads : MOST_PIECES;
     bool last = false;
-    const cursor text = peek_lines(
+    const cursor all = peek_lines(
         self, (size_t)(wanted > LEAST_PIECES ? wanted : LEAST_PIECES) * PIECE_BYTES, &last);
+    const cursor text = without_footer(self, all, last);
     cut_into_pieces(self, text);
     const int count = state->count;
 #pragma omp parallel for if (count > 1) num_threads(state->threads) schedule(dynamic)
@@ -156,17 +156,22 @@ static bool parse_more(reader *self) {
     const char *reached = text.at;
     for (state->count = 0; state->count < count && state->pieces[state->count].begin == reached;) {
         const piece *each = &state->pieces[state->count++];
-        state->line += each->text.line;
+        take_piece(state, each);
         reached = each->text.at;
-        state->rows += each->rows;
-        state->skipped += each->skipped;
-        state->skipped_last = each->skipped_last + (each->rows ? 0 : state->skipped_last);
         const bool may_close_later = each->fault == OPEN_QUOTE && !last && reached > text.at;
-        if (each->fault && !may_close_later)
-            report(self, each);
+        /* What looked like a row of totals may be the end of a quoted cell. */
+        const bool closes_in_footer =
+            each->fault == OPEN_QUOTE && last && text.end < all.end && state->footer == FIND_TOTALS;
+        state->keeps_sums = state->keeps_sums && !closes_in_footer;
+        if (each->fault && !may_close_later && !closes_in_footer)
+            report_fault(self->in->name, state->line, &state->layout, each);
     }
-    if (last && count > 0 && reached == text.end)
-        mention_totals(self, text);
+    if (last && reached == text.end && text.end < all.end) {
+        if (state->footer == FIND_TOTALS)
+            check_totals(self, &state->layout,
+                         (cursor){text.end, all.end, text.separator, state->line}, state->sums);
+        reached = all.end;
+    }
     source_skip(self->in, (size_t)(reached - text.at));
     state->current = 0;
     return count > 0;

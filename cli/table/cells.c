@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-enum { QUOTED_CHARS = 60, MOST_NUMBER_CHARS = 1100 };
+enum { QUOTED_CHARS = 60 };
 
 static void pass_padding(cursor *text) {
     while (text->at < text->end && is_padding(text, *text->at))
@@ -30,9 +30,12 @@ static bool pass_quoted(cursor *text) {
     return false;
 }
 
-static bool separates(const cursor *text, char c) {
-    return text->separator == BLANKS ? is_padding(text, c)
-                                     : c == text->separator && c != ONE_COLUMN;
+/* Whether a separator starts at `at`. */
+static bool separates(const cursor *text, const char *at) {
+    if (text->separator == WIDE_BLANKS)
+        return *at == '\t' || (*at == ' ' && (at + 1 == text->end || is_padding(text, at[1])));
+    return text->separator == BLANKS ? is_padding(text, *at)
+                                     : *at == text->separator && *at != ONE_COLUMN;
 }
 
 cell_end take_cell(cursor *text, span *cell) {
@@ -43,7 +46,7 @@ cell_end take_cell(cursor *text, span *cell) {
     if (begin < text->end && *begin == '"' && !pass_quoted(text))
         return IN_OPEN_QUOTE;
     const char *unquoted = text->at;
-    while (text->at < text->end && !ends_line(*text->at) && !separates(text, *text->at))
+    while (text->at < text->end && !ends_line(*text->at) && !separates(text, text->at))
         text->at++;
     *cell = trimmed(text, (span){begin, text->at});
     /* Spreadsheets leave separators for the empty columns beside a used one. */
@@ -54,14 +57,21 @@ cell_end take_cell(cursor *text, span *cell) {
         *cell = trimmed(text, (span){begin + 1, unquoted - 1});
     else if (text->line != line)
         return AFTER_STRAY_QUOTE;
-    if (text->separator == BLANKS)
+    if (is_blanks(text->separator))
         pass_padding(text);
     if (text->at == text->end || ends_line(*text->at)) {
         pass_line_end(text);
         return AT_LINE_END;
     }
-    text->at += text->separator != BLANKS;
+    text->at += !is_blanks(text->separator);
     return BEFORE_CELL;
+}
+
+int pass_row(cursor *text) {
+    int count = 1;
+    for (span cell; take_cell(text, &cell) == BEFORE_CELL;)
+        count++;
+    return count;
 }
 
 span peek_line(const cursor *text) {
@@ -71,12 +81,22 @@ span peek_line(const cursor *text) {
     return line;
 }
 
+/* Such as +---+---+ or |:--|--:|. */
+static bool is_rule(const cursor *text) {
+    int strokes = 0;
+    const char *at = text->at;
+    for (; at < text->end && *at && strchr("-=+|: \t", *at); at++)
+        strokes += at > text->at && at[-1] == *at && (*at == '-' || *at == '=');
+    return strokes >= 2 && (at == text->end || ends_line(*at));
+}
+
 bool is_blank_row(const cursor *text) {
     const char *at = text->at;
     while (at < text->end &&
-           (*at == ' ' || *at == '\t' || *at == ',' || *at == ';' || separates(text, *at)))
+           (*at == ' ' || *at == '\t' || *at == ',' || *at == ';' || separates(text, at)))
         at++;
-    return at == text->end || ends_line(*at);
+    return at == text->end || ends_line(*at) ||
+           ((text->separator == '|' || is_blanks(text->separator)) && is_rule(text));
 }
 
 /* Spreadsheets write their errors as #N/A, #DIV/0! or, in other languages, #NV and #WERT!. */
@@ -94,27 +114,6 @@ bool is_comment(const options *given, const cursor *text) {
         capitals = (cell.begin[i] >= 'A' && cell.begin[i] <= 'Z') || strchr("/0!?", cell.begin[i]);
     return !(capitals && (length <= 4 || cell.end[-1] == '!' || cell.end[-1] == '?')) &&
            !is_missing(given, cell);
-}
-
-bool read_number(span cell, char mark, number *value) {
-    const size_t length = (size_t)(cell.end - cell.begin);
-    if (mark == '.')
-        return length > 0 && scan_number(cell.begin, cell.end, value) == cell.end;
-    char text[MOST_NUMBER_CHARS];
-    if (length > sizeof text || memchr(cell.begin, '.', length))
-        return false;
-    for (size_t i = 0; i < length; i++)
-        text[i] = (char)(cell.begin[i] == mark ? '.' : cell.begin[i]);
-    return read_number((span){text, text + length}, '.', value);
-}
-
-bool could_be_grouped(span cell, char mark) {
-    cell.begin += cell.begin < cell.end && (*cell.begin == '-' || *cell.begin == '+');
-    const ptrdiff_t length = cell.end - cell.begin;
-    bool grouped = length >= 5 && length <= 7 && *cell.begin != '0';
-    for (const char *at = cell.begin; grouped && at < cell.end; at++)
-        grouped = at == cell.end - 4 ? *at == mark : is_digit(*at);
-    return grouped;
 }
 
 static bool equals(span cell, const char *word,

@@ -1,4 +1,4 @@
-/* The cells of a table's text, and the numbers in them. */
+/* The rows and cells of a table's text. */
 #ifndef CLI_TABLE_CELLS_H
 #define CLI_TABLE_CELLS_H
 
@@ -8,8 +8,26 @@ typedef struct span {
     const char *begin, *end;
 } span;
 
-/* Separators other than themselves: none at all, and any run of spaces and tabs. */
-enum { ONE_COLUMN = 0, BLANKS = ' ' };
+static inline size_t span_length(span text) {
+    return (size_t)(text.end - text.begin);
+}
+
+static inline span span_of(const char *text) {
+    return (span){text, text + strlen(text)};
+}
+
+static inline bool is_same_text(span a, span b) {
+    return span_length(a) == span_length(b) && memcmp(a.begin, b.begin, span_length(a)) == 0;
+}
+
+/* Separators that are not one character. BLANKS is any run of spaces and tabs. WIDE_BLANKS is the
+ * same, except that a single space belongs to its cell, as in a table that is aligned for the eye.
+ */
+enum { ONE_COLUMN = 0, WIDE_BLANKS = 1, BLANKS = ' ' };
+
+static inline bool is_blanks(char separator) {
+    return separator == BLANKS || separator == WIDE_BLANKS;
+}
 
 /* A place in text that ends with a whole line. */
 typedef struct cursor {
@@ -47,16 +65,13 @@ static inline void pass_line_end(cursor *text) {
 
 /* Takes a cell as RFC 4180 has it, without its quotes and outer blanks, and what ends it. */
 cell_end take_cell(cursor *text, span *cell);
+/* Passes a row, and returns the number of its cells. */
+int pass_row(cursor *text);
 /* The rest of the line, which is not passed. */
 span peek_line(const cursor *text);
-/* Whether the line holds only blanks and separators. */
+/* Whether the line holds only blanks and separators, or is a rule drawn across an aligned table. */
 bool is_blank_row(const cursor *text);
 bool is_comment(const options *given, const cursor *text);
-
-/* `mark` is the decimal mark. */
-bool read_number(span cell, char mark, number *value);
-/* Such as 1,234 or 1.234, where the mark might only group the digits. */
-bool could_be_grouped(span cell, char mark);
 bool is_missing(const options *given, span cell);
 
 /* For "%.*s" in a message. */

@@ -1,19 +1,40 @@
 #include "table/layout.h"
 
-#include "table/header.h"
+#include "table/style.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* In "length, cm" above 1,5, the space suggests that the comma belongs to one heading. */
+static bool has_one_heading(const study *table) {
+    const sampled_row *header = &table->sample.rows[table->header];
+    if (header->length != 2 || table->first_data == table->sample.count ||
+        header->cells[1].begin[-1] != ' ' || is_quoted(header, 0))
+        return false;
+    for (int i = table->first_data; i < table->sample.count; i++) {
+        numeral written;
+        if (!split_numeral(peek_line(&table->sample.rows[i].start), &written) ||
+            span_length(written.unit) > 0 || !read_numeral(&written, ',', &(number){0}))
+            return false;
+    }
+    for (int i = 0; i < table->self->field_count; i++)
+        if (table->self->picks[i] == 1)
+            return false;
+    return true;
+}
+
 /* Rows such as 1,5 and 20,25 may be two columns, or one with decimal commas. */
-static void check_commas(const study *table) {
+static void check_commas(const study *table, bool picked) {
     const table_sample *sample = &table->sample;
     const column_census *census = sample->census;
-    const bool is_chosen = picks_columns(table->self) && table->first_data == 0;
-    if (sample->separator != ',' || sample->columns != 2 || table->header != NO_HEADER ||
-        is_chosen || table->self->given->separator || !is_numeric(census[0]) ||
-        !is_numeric(census[1]) || census[0].points > 0 ||
-        (census[1].points > 0 && table->first_data == 0))
+    if (sample->separator != ',' || sample->columns != 2 || table->given->separator ||
+        sample->numeric_columns != 2 || census[0].points > 0 ||
+        is_quoted(&sample->rows[sample->count - 1], 0))
+        return;
+    const bool untitled = table->first_data == 0;
+    if (table->header != NO_HEADER
+            ? !picked || !has_one_heading(table)
+            : untitled && (picks_columns(table->self) || census[1].points > 0))
         return;
     const cursor *row = &sample->rows[sample->count - 1].start;
     fail("%s, line %" PRId64
@@ -27,7 +48,7 @@ static void pick_only_column(const study *table, column_list columns) {
     reader *self = table->self;
     const table_sample *sample = &table->sample;
     char list[LIST_CHARS];
-    if (columns.count > 1 && table->numeric_columns != 1)
+    if (columns.count > 1 && sample->numeric_columns != 1)
         fail("%s has %d columns; %s: %s", self->in->name, columns.count,
              self->flags & READ_COMPANION ? "this file must have one column of numbers, of"
                                           : "choose with -c",
@@ -36,8 +57,8 @@ static void pick_only_column(const study *table, column_list columns) {
     bool others = false;
     for (int column = 0; column < columns.count; column++) {
         self->picks[0] = is_numeric(sample->census[column]) ? column : self->picks[0];
-        others =
-            others || (!is_numeric(sample->census[column]) && sample->census[column].words > 0);
+        others |= !is_numeric(sample->census[column]) && sample->census[column].words > 0 &&
+                  !sample->census[column].holds_units;
     }
     if (others && columns.count > 1 && !(self->flags & READ_QUIETLY))
         note("%s: reading column %d%s%s, the only one of numbers", self->in->name,
@@ -57,34 +78,16 @@ static void pick(const study *table) {
     free(names);
 }
 
-/* A column's own numbers decide, or else those of the whole table. */
-static char mark_of(const study *table, int column) {
-    const table_sample *sample = &table->sample;
-    const char *chosen = table->self->given->decimal;
-    if (chosen)
-        return choice_option("--decimal", chosen, (const char *const[]){".", ",", NULL}) ? ','
-                                                                                         : '.';
-    int lead = sample->census[column].commas - sample->census[column].points;
-    for (int other = 0, own = lead; own == 0 && other < sample->columns; other++)
-        lead += is_numeric(sample->census[other])
-                    ? sample->census[other].commas - sample->census[other].points
-                    : 0;
-    if (lead == 0 && sample->separator == ';')
-        return EITHER_MARK;
-    return lead > 0 ? ',' : '.';
-}
-
+/* The header itself is what anyone would expect, so only other lines above the data get a remark.
+ */
 static void mention_headings(const study *table) {
     const reader *self = table->self;
-    const int skipped = table->first_data - (table->header_is_sure && table->header != NO_HEADER);
+    const int skipped = table->first_data - (table->header != NO_HEADER);
     if (skipped == 0)
         return;
-    const span last =
-        peek_line(&table->sample
-                       .rows[table->first_data - 1 -
-                             (table->header_is_sure && table->header == table->first_data - 1)]
-                       .start);
-    if (skipped > 1 && table->first_data == table->sample.count && !table->header_is_sure)
+    const int index = table->first_data - 1 - (table->header == table->first_data - 1);
+    const span last = peek_line(&table->sample.rows[index].start);
+    if (table->first_data > 1 && table->first_data == table->sample.count && !table->header_is_sure)
         fail("%s has no row of numbers near its start; one line is '%.*s'", self->in->name,
              quoted_length(last), last.begin);
     if (!(self->flags & READ_QUIETLY))
@@ -107,30 +110,59 @@ static cursor find_first_row(const study *table, cursor text) {
     return text;
 }
 
+/* If only the headings of an aligned table hold spaces, its rows can be split at every blank. */
+static char row_separator(const study *table) {
+    const table_sample *sample = &table->sample;
+    for (int i = table->first_data; sample->separator == WIDE_BLANKS && i < sample->count; i++) {
+        cursor row = sample->rows[i].start;
+        row.separator = BLANKS;
+        if (table->given->separator || pass_row(&row) != sample->rows[i].length)
+            return WIDE_BLANKS;
+    }
+    return (char)(sample->separator == WIDE_BLANKS ? BLANKS : sample->separator);
+}
+
+static void plan_field(const study *table, int index, table_layout *layout) {
+    const reader *self = table->self;
+    const int column = self->picks[index];
+    number_style *style = &layout->styles[index];
+    *style = style_of(table, column, &layout->unit_lines[index]);
+    memcpy(layout->units[index], style->unit, sizeof style->unit);
+    layout->field_of[column] = (uint8_t)index;
+    if (style->unit[0] && !(self->flags & READ_QUIETLY))
+        note("%s: passed over the unit '%s' of column %d", self->in->name, style->unit, column + 1);
+    if (column + 1 < layout->columns && table->sample.census[column + 1].holds_units &&
+        layout->field_of[column + 1] == NOT_READ) {
+        layout->field_of[column + 1] = UNIT_CELL;
+        style->unit[0] = 0;
+    }
+    layout->has_plain_rows = layout->has_plain_rows && !style->unit[0];
+}
+
 table_layout lay_out_table(reader *self, cursor text) {
     options given = *self->given;
     if (self->flags & READ_COMPANION)
         given.separator = given.header = NULL;
-    study table = {self, .header = NO_HEADER};
+    study table = {self, &given, .header = NO_HEADER};
     const table_sample *sample = &table.sample;
     sample_table(&given, text, &table.sample);
-    for (int column = 0; column < sample->columns; column++)
-        table.numeric_columns += is_numeric(sample->census[column]);
-    place_header(&table, given.header);
-    check_commas(&table);
+    place_header(&table);
+    check_commas(&table, false);
     mention_headings(&table);
     pick(&table);
+    check_commas(&table, true);
 
     table_layout layout = {self->given, find_first_row(&table, text), sample->columns,
                            allocate((size_t)sample->columns, 1),
                            .first_is_text = sample->columns > 1 && !is_numeric(sample->census[0])};
-    memset(layout.field_of, NOT_READ, (size_t)sample->columns);
-    for (int i = self->field_count; i-- > 0;) {
-        layout.field_of[self->picks[i]] = (uint8_t)i;
-        layout.marks[i] = mark_of(&table, self->picks[i]);
-    }
+    layout.first_row.separator = row_separator(&table);
     for (int i = 0; i < given.na_count; i++)
-        layout.numbers_can_be_missing |= is_any_number((span){given.na[i], strchr(given.na[i], 0)});
-    free(sample->census);
+        layout.numbers_can_be_missing |= is_any_number(span_of(given.na[i]));
+    layout.has_plain_rows =
+        !layout.numbers_can_be_missing && layout.first_row.separator != WIDE_BLANKS;
+    memset(layout.field_of, NOT_READ, (size_t)sample->columns);
+    for (int i = self->field_count; i-- > 0;)
+        plan_field(&table, i, &layout);
+    release_sample(sample);
     return layout;
 }

@@ -3,18 +3,22 @@
 #define CLI_TABLE_LAYOUT_H
 
 #include "formats/reader.h"
-#include "table/cells.h"
+#include "table/numerals.h"
 
-enum { NOT_READ = UINT8_MAX, EITHER_MARK = 0 };
+/* What a column is, other than a field's. */
+enum { UNIT_CELL = UINT8_MAX - 1, NOT_READ = UINT8_MAX };
 
 typedef struct table_layout {
     const options *given;
     cursor first_row;
     int columns;
     uint8_t *field_of; /* for each column, the first field that takes it; the caller frees it */
-    /* For each field. Where the first rows do not tell, either is taken unless it could group. */
-    char marks[MOST_FIELDS];
+    /* These three are for each field. Its unit is in its style, or else in the next column. */
+    number_style styles[MOST_FIELDS];
+    char units[MOST_FIELDS][MAX_UNIT_BYTES + 1];
+    int64_t unit_lines[MOST_FIELDS];
     bool numbers_can_be_missing; /* by --na */
+    bool has_plain_rows;         /* rows may take the quick path */
     bool first_is_text;          /* a whole row that starts with # may then be no comment */
 } table_layout;
 

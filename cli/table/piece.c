@@ -2,14 +2,10 @@
 
 #include <stdlib.h>
 
-static unsigned read_any_cell(const table_layout *layout, span cell, char mark,
+static unsigned read_any_cell(const table_layout *layout, span cell, const number_style *style,
                               table_value *value) {
     number found = {.real = NAN};
-    const bool is_number =
-        mark != EITHER_MARK
-            ? read_number(cell, mark, &found)
-            : !could_be_grouped(cell, '.') && !could_be_grouped(cell, ',') &&
-                  (read_number(cell, '.', &found) || read_number(cell, ',', &found));
+    const bool is_number = read_in_style(style, cell, &found) == READ_WELL;
     value->real = NAN;
     if ((!is_number || layout->numbers_can_be_missing) && is_missing(layout->given, cell))
         return MISSING;
@@ -25,7 +21,7 @@ static unsigned read_any_cell(const table_layout *layout, span cell, char mark,
 
 /* Keeps the first fault of the row. */
 static void find_fault(piece *self, piece_fault fault, int column, span cell) {
-    if (self->fault && fault == NOT_A_NUMBER)
+    if (self->fault && fault <= OTHER_UNIT_CELL)
         return;
     self->fault = fault;
     self->faulty_column = column;
@@ -34,8 +30,15 @@ static void find_fault(piece *self, piece_fault fault, int column, span cell) {
 
 static void read_cell(const table_layout *layout, piece *self, span cell, int column, int64_t row) {
     const int index = layout->field_of[column];
+    if (index == UNIT_CELL) {
+        const int owner = layout->field_of[column - 1];
+        if (self->columns[owner].kinds[row] != MISSING &&
+            !is_same_text(cell, span_of(layout->units[owner])))
+            find_fault(self, OTHER_UNIT_CELL, column - 1, cell);
+        return;
+    }
     piece_column *to = &self->columns[index];
-    to->kinds[row] = (uint8_t)read_any_cell(layout, cell, layout->marks[index], &to->values[row]);
+    to->kinds[row] = (uint8_t)read_any_cell(layout, cell, &layout->styles[index], &to->values[row]);
     if (!to->kinds[row])
         find_fault(self, NOT_A_NUMBER, column, cell);
 }
@@ -98,7 +101,7 @@ static void reserve_rows(const table_layout *layout, piece *self) {
         return;
     self->capacity = most + most / 8;
     for (int column = 0; column < layout->columns; column++) {
-        if (layout->field_of[column] == NOT_READ)
+        if (layout->field_of[column] >= UNIT_CELL)
             continue;
         piece_column *to = &self->columns[layout->field_of[column]];
         to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
@@ -124,6 +127,41 @@ static void settle_type(piece_column *column, int64_t rows) {
             column->values[row].real = (double)column->values[row].integer;
 }
 
+static column_sum add_up(const piece_column *column, int64_t rows) {
+    column_sum sum = {0};
+    const table_value *values = column->values;
+    if (column->type == BTY_F64) {
+        double reals = 0;
+        double magnitudes = 0;
+#pragma omp simd reduction(+ : reals, magnitudes)
+        for (int64_t row = 0; row < rows; row++) {
+            const double value = isnan(values[row].real) ? 0 : values[row].real;
+            reals += value;
+            magnitudes += fabs(value);
+        }
+        return (column_sum){0, reals, magnitudes};
+    }
+    if (!(column->all_kinds & LARGE_INTEGER)) {
+        /* Neither half of a piece's small integers can overflow. */
+        int64_t highs = 0;
+        int64_t lows = 0;
+        for (int64_t row = 0; row < rows; row++) {
+            highs += values[row].integer >> 32;
+            lows += values[row].integer & UINT32_MAX;
+        }
+        return (column_sum){(i128)highs * ((i128)1 << 32) + lows, 0, 0};
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        const unsigned kind = column->kinds[row];
+        if (kind & INTEGER)
+            sum.integers +=
+                kind & UNSIGNED_INTEGER ? (i128)(uint64_t)values[row].integer : values[row].integer;
+        sum.reals += kind & REAL ? values[row].real : 0;
+        sum.magnitudes += kind & REAL ? fabs(values[row].real) : 0;
+    }
+    return sum;
+}
+
 void parse_piece(const table_layout *layout, piece *self) {
     reserve_rows(layout, self);
     self->fault = NO_FAULT;
@@ -145,9 +183,12 @@ void parse_piece(const table_layout *layout, piece *self) {
         self->rows++;
         self->skipped_last = 0;
     }
-    for (piece_column *column = self->columns; column < self->columns + MOST_FIELDS; column++)
+    for (piece_column *column = self->columns; column < self->columns + MOST_FIELDS; column++) {
         if (column->values)
             settle_type(column, self->rows);
+        if (column->values && self->keeps_sums)
+            column->sum = add_up(column, self->rows);
+    }
 }
 
 void release_piece(piece *self) {

@@ -19,16 +19,24 @@ typedef union table_value {
     double real;
 } table_value;
 
+/* The integers are added exactly. The magnitudes of the rest bound the error of their sum. */
+typedef struct column_sum {
+    i128 integers;
+    double reals, magnitudes;
+} column_sum;
+
 typedef struct piece_column {
     table_value *values;
     uint8_t *kinds;
     unsigned all_kinds;
-    bty_type type; /* that all the values have been given, or 0 if none holds them all */
+    bty_type type;  /* that all the values have been given, or 0 if none holds them all */
+    column_sum sum; /* if the piece keeps sums */
 } piece_column;
 
 typedef enum piece_fault {
     NO_FAULT,
     NOT_A_NUMBER,
+    OTHER_UNIT_CELL,
     WRONG_CELL_COUNT,
     OPEN_QUOTE,
     STRAY_QUOTE,
@@ -40,6 +48,7 @@ typedef struct piece {
     cursor text;
     const char *begin, *limit;
     const char *origin; /* if not null, `row_ends` is kept, as offsets from here */
+    bool keeps_sums;
 
     int64_t rows, capacity;
     int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */

@@ -158,13 +158,19 @@ INLINE const char *find_stop(const char *at, const char *last, char stop) {
     return NULL;
 }
 
-/* These two return where the cell ends, or null if it is not plain. */
+/* These three return where the cell ends, or null if it is not plain. */
 
 INLINE const char *pass_cell(const char *at, const char *last, char separator) {
     if (*at != '"')
         return find_stop(at, last, separator);
     at = find_stop(at + 1, last, '"');
     return at && *at == '"' ? at + 1 : NULL;
+}
+
+INLINE const char *pass_unit(const char *at, const char *unit) {
+    while (*unit && *at == *unit)
+        at++, unit++;
+    return *unit ? NULL : at;
 }
 
 INLINE const char *take_value(const char *at, char separator, char mark, table_value *value,
@@ -199,8 +205,10 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
                             &plan->only.kinds[row]);
         else if (index == NOT_READ)
             at = pass_cell(at, plan->last, plan->separator);
+        else if (index == UNIT_CELL)
+            at = pass_unit(at, plan->layout->units[plan->layout->field_of[column - 1]]);
         else
-            at = take_value(at, plan->separator, plan->layout->marks[index],
+            at = take_value(at, plan->separator, plan->layout->styles[index].mark,
                             &plan->all[index].values[row], &plan->all[index].kinds[row]);
         if (!at)
             return false;
@@ -214,8 +222,9 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
 /* Line endings are found first, 64 characters at a time, so that no row waits for the one before.
  */
 INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool keeps_ends) {
-    const row_plan plan = {self->text.end - REACH, self->text.separator, columns,         layout,
-                           self->columns,          self->columns[0],     layout->marks[0]};
+    const row_plan plan = {
+        self->text.end - REACH, self->text.separator,  columns, layout, self->columns,
+        self->columns[0],       layout->styles[0].mark};
     const char *limit = self->limit < plan.last ? self->limit : plan.last;
     const char *at = self->text.at;
     int64_t row = self->rows;
@@ -251,7 +260,7 @@ static __attribute__((noinline)) void take_single_numbers(const table_layout *la
 void take_plain_rows(const table_layout *layout, piece *self) {
     /* Where lines end with CR alone, each search for an LF would run to the end of the text. */
     const char *at = self->text.at;
-    if (layout->numbers_can_be_missing || self->text.end - at <= REACH ||
+    if (!layout->has_plain_rows || self->text.end - at <= REACH ||
         (at > self->begin && at[-1] == '\r'))
         return;
     if (layout->columns == 1 && !self->origin)

@@ -2,38 +2,44 @@
 #ifndef CLI_TABLE_SAMPLE_H
 #define CLI_TABLE_SAMPLE_H
 
-#include "table/cells.h"
+#include "table/numerals.h"
 
 enum { SAMPLED_ROWS = 256 };
 
 typedef struct sampled_row {
     cursor start;
     cursor comment; /* the one just above, if its `at` is not null */
-    int cells;
+    int length;
+    span *cells;
 } sampled_row;
 
-/* What the cells of a column hold. Those with a decimal mark count only if they leave no doubt. */
+/* What the cells of a column hold. */
 typedef struct column_census {
-    int numbers, words, points, commas;
+    int numbers, words;
+    int points, commas; /* numbers in which that mark can only be the decimal one */
+    /* Between blanks: each cell is a unit, of one kind of quantity, for the number before it. */
+    bool holds_units;
 } column_census;
 
 typedef struct table_sample {
     sampled_row rows[SAMPLED_ROWS]; /* neither blank nor comments */
     int count;
     int body; /* the rows from here on are taken to be typical */
-    cursor end;
     char separator;
-    int columns;
-    column_census *census; /* of the typical rows; the caller frees it */
+    int columns, numeric_columns;
+    column_census *census;
 } table_sample;
 
 /* With the separator that the options give, or else with the one that fits. */
 void sample_table(const options *given, cursor text, table_sample *out);
+void release_sample(const table_sample *sample);
 
 static inline bool is_numeric(column_census column) {
     return column.numbers > 0 && column.numbers >= column.words;
 }
 
-bool is_any_number(span cell);
+static inline bool is_quoted(const sampled_row *row, int column) {
+    return row->cells[column].begin > row->start.at && row->cells[column].begin[-1] == '"';
+}
 
 #endif
