@@ -1,15 +1,15 @@
 # Everything but main(), which the fuzzers replace.
 add_library(bintally_tool OBJECT
-  companion.c distinct.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
+  cleanup.c companion.c distinct.c inputs.c made_up.c manual.c numbers.cpp option_values.c options.c pool.c progress.c
   ranks.c region.c report.c source.c survey.c taps.c temporary.c tool.c unpacker.c encoding.c utf8.c
   commands/bench.c commands/bench_checks.c commands/bench_correlate.c commands/bench_hist.c commands/bench_sort.c
   commands/count.c commands/filter.c commands/generate.c commands/hist.c commands/hist_axis.c
   commands/hist_fill.c commands/info.c commands/levels.c commands/merge.c commands/sort.c commands/stats.c
-  formats/columns.c formats/elements.c formats/jpeg.c formats/nodata.c formats/npy.c formats/npz.c
+  formats/columns.c formats/elements.c formats/jpeg.c formats/metadata.c formats/nodata.c formats/npy.c formats/npz.c
   formats/plain.c formats/png.c formats/pnm.c formats/raw.c formats/reader.c formats/text.c
-  formats/tiff.c formats/unread.c formats/wav.c
+  formats/tiff.c formats/unread.c formats/wav.c formats/wav_chunks.c
   output/array.c output/bins.c output/canvas.c output/cells.c output/estimates.c output/file.c
-  output/heat_map.c
+  output/heat_map.c output/heritage.c
   output/marks.c output/npy.c output/plot.c output/png.c output/result.c output/svg.c output/svg_axes.c
   output/table.c output/tallies.c output/tiff.c
   output/wav.c
@@ -36,12 +36,13 @@ endmacro()
 
 use_if_found(libpng "PNG" libpng)
 use_if_found(libjpeg "JPEG" libjpeg)
-use_if_found(libtiff "TIFF" libtiff-4)
+use_if_found(libtiff "TIFF" libtiff-4 expat zlib)
 use_if_found(libsndfile "WAV" sndfile)
 use_if_found(libarchive "gzip, zstd, xz and .npz" libarchive zlib)
 use_if_found(jansson "reading saved histograms" jansson)
 if(TARGET PkgConfig::libtiff)
-  target_sources(bintally_tool PRIVATE formats/tiff_handle.c formats/tiff_pages.c formats/tiff_stacks.c)
+  target_sources(bintally_tool PRIVATE formats/tiff_checksum.c formats/tiff_handle.c formats/tiff_ome.c
+    formats/tiff_pages.c formats/tiff_stacks.c formats/tiff_tags.c output/tiff_tags.c)
 endif()
 
 if(TARGET PkgConfig::jansson)

@@ -13,7 +13,8 @@
 enum { MOST_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 18, MOST_SERIES = 1 << 20 };
 
 static unsigned reader_flags(const pool *self) {
-    return (self->flags & POOL_COMPANION ? READ_COMPANION : 0) | (self->passes ? READ_QUIETLY : 0);
+    return (self->flags & POOL_COMPANION ? READ_COMPANION : 0) | (self->passes ? READ_QUIETLY : 0) |
+           (self->flags & POOL_UNMARKED ? READ_UNMARKED : 0);
 }
 
 static bty_type common_type(const pool *self, survey *inputs) {
@@ -40,7 +41,8 @@ pool open_pool(bty_context *context, const options *given, source *inputs, int c
     self.most_held /= per_file(given) ? (size_t)thread_allowance(given) : 1;
     self.type = common_type(
         &self, &(survey){context, given, inputs, count, .reader_flags = reader_flags(&self)});
-    self.first = describe_input(inputs, given, reader_flags(&self));
+    self.first = describe_input(inputs, given,
+                                reader_flags(&self) | (flags & POOL_METADATA ? READ_METADATA : 0));
     const int64_t series = self.first.channels * pages_apart(&self.first);
     if (series > MOST_SERIES)
         fail("%s has %" PRId64 " pages and channels; the most is %d", inputs->name, series,
@@ -89,6 +91,8 @@ void close_pool(pool *self) {
     release_held_samples(self);
     free(self->dropped);
     free(self->row_ends);
+    free(self->valid);
+    free_metadata(self->first.about);
 }
 
 void close_pools(pool *pools, int count) {
@@ -132,7 +136,7 @@ static void hold(pool *self, field values, int64_t rows) {
 /* Whether a chunk lies in the mapped file just after those before it, and so needs no holding. */
 static bool borrow(pool *self, const reader *from, field values, int64_t rows) {
     if (!(self->flags & POOL_READ_ONLY) || !from->in_place || !from->in->mapped ||
-        from->has_nodata || values.stride != (int64_t)row_bytes_of(self))
+        marks_missing(from) || values.stride != (int64_t)row_bytes_of(self))
         return false;
     if (self->held.bytes == 0)
         self->held = (holding){(char *)values.data, .place = HELD_IN_SOURCE};
@@ -210,6 +214,15 @@ static void keep_row_ends(pool *self, const chunk *rows) {
     self->row_count += rows->rows;
 }
 
+static void keep_mask(pool *self, const chunk *rows) {
+    self->valid = reallocate(self->valid, (size_t)(self->row_count + rows->rows), 1);
+    if (rows->valid)
+        memcpy(self->valid + self->row_count, rows->valid, (size_t)rows->rows);
+    else
+        memset(self->valid + self->row_count, 1, (size_t)rows->rows);
+    self->row_count += rows->rows;
+}
+
 static void read_input(void *visitor, int index) {
     const visiting *to = visitor;
     pool *self = to->self;
@@ -224,6 +237,8 @@ static void read_input(void *visitor, int index) {
         const int series = (int)page_apart(&from, &samples) * from.channels;
         if (samples.row_ends)
             keep_row_ends(self, &samples);
+        if (from.has_mask && self->flags & POOL_UNMARKED)
+            keep_mask(self, &samples);
         if (samples.fields[0].type != self->type) {
             take_converted(to, &from, samples, series);
         } else if (!borrow(self, &from, samples.fields[0], samples.rows)) {

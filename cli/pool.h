@@ -14,7 +14,11 @@ enum {
     /* load_pool() also finds where the rows of a table end, and leaves its source open. */
     POOL_ROWS = 8,
     /* The input is not the command's samples, so -c does not apply. */
-    POOL_COMPANION = 16
+    POOL_COMPANION = 16,
+    /* `first` has the metadata. */
+    POOL_METADATA = 32,
+    /* Missing samples keep their stored values, and load_pool() also loads the file's mask. */
+    POOL_UNMARKED = 64
 };
 
 /* Samples in order, in memory or else in a file. */
@@ -40,6 +44,7 @@ typedef struct pool {
     size_t most_held;
     bool holds_all;
     size_t *row_ends; /* as in a chunk */
+    uint8_t *valid;   /* likewise */
     int64_t row_count;
 } pool;
 

@@ -1,11 +1,12 @@
 #include "report.h"
 
-#include "output/file.h"
+#include "cleanup.h"
 #include "progress.h"
 #include "ranks.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MESSAGE_CHARS = 2048 };
@@ -26,7 +27,7 @@ static _Noreturn void leave(int status, const char *text) {
     if (ranks.fail)
         ranks.fail(status, text);
     say("bintally: ", text);
-    discard_output();
+    remove_unfinished_file();
     fflush(stdout);
     _exit(status);
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,9 +15,14 @@ void append_temporary(int *descriptor, const char *owner, const void *bytes, siz
     if (*descriptor == NO_FILE) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/bintally-XXXXXX", folder);
+        sigset_t all;
+        sigset_t usual;
+        sigfillset(&all);
+        pthread_sigmask(SIG_BLOCK, &all, &usual);
         *descriptor = mkstemp(path);
         if (*descriptor != NO_FILE)
             unlink(path);
+        pthread_sigmask(SIG_SETMASK, &usual, NULL);
     }
     for (size_t done = 0; done < length;) {
         const ssize_t written = *descriptor == NO_FILE

@@ -1,11 +1,9 @@
 #include "tool.h"
 
+#include "cleanup.h"
 #include "manual.h"
 #include "output/file.h"
 #include "ranks.h"
-
-#include <signal.h>
-#include <unistd.h>
 
 static void write_usage(FILE *stream, const char *invocation, const command *const *commands) {
     fprintf(stream, "usage: %s COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
@@ -16,15 +14,6 @@ static void write_usage(FILE *stream, const char *invocation, const command *con
             "\n'%s COMMAND --help' gives a command's options, and examples.\n"
             "--version gives the version, and --man a page for 'man -l -'.\n",
             invocation);
-}
-
-/* Inputs are mapped, so this is how one that shrinks or fails under us shows. */
-static void on_bus_error(int caught) {
-    static const char text[] = "bintally: an input file was cut short or failed while being read\n";
-    (void)caught;
-    discard_output(); // NOLINT(bugprone-signal-handler): it only unlinks
-    (void)!write(STDERR_FILENO, text, sizeof text - 1);
-    _exit(1);
 }
 
 static void run_command(const tool *self, const command *chosen, int argc, char **argv) {
@@ -45,9 +34,7 @@ int run_tool(const tool *self, int argc, char **argv) {
         return 2;
     }
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
-    signal(SIGBUS, on_bus_error);
-    /* A reader that has seen enough ends us quietly, even if our parent ignores the signal. */
-    signal(SIGPIPE, SIG_DFL);
+    catch_fatal_signals();
     const command *chosen = NULL;
     for (size_t i = 0; commands[i]; i++)
         chosen = strcmp(argv[1], commands[i]->name) == 0 ? commands[i] : chosen;

@@ -14,28 +14,80 @@ enum { SLAB_SAMPLES = 1 << 22, FILTERS_PER_SLAB = 8 };
 
 typedef struct job {
     bty_context *context;
-    bty_filter *filter;
+    filter_bank bank;
     bty_filter_options how;
     bool convolves;
     const char *name;
+    int64_t length; /* of the signal's lines. Under --mode full, the result's are longer */
+    int silence;
     int64_t most_samples, total;
     void *slab;
     array_writer writer;
 } job;
 
-/* `lines` are whole. The slab is their samples from `begin` up to `end`. */
-static void filter_slab(job *self, const bty_array *lines, int64_t begin, int64_t end) {
+static void apply(const job *self, bty_filter *filter, const bty_array *signal,
+                  const bty_filter_options *how, const bty_array *out) {
+    if (length_of(out) > 0)
+        check(self->context, (self->convolves ? bty_convolve : bty_correlate)(self->context, signal,
+                                                                              filter, how, out));
+}
+
+/* `lines` are whole. `out` takes their results from `begin` on. */
+static void filter_stretch(const job *self, bty_filter *filter, bty_array lines, int64_t begin,
+                           const bty_array *out) {
     const int along = self->how.dim;
-    const bty_array before = cut(*lines, along, 0, begin);
-    const bty_array slice = cut(*lines, along, begin, end);
-    const bty_array after = cut(*lines, along, end, lines->shape[along]);
-    const bty_array out =
-        bty_dense(self->slab, self->writer.array.type, BTY_HOST, slice.ndim, slice.shape);
+    const int64_t length = lines.shape[along] = self->length;
+    const int64_t inside = within(length - begin, out->shape[along]);
+    const int64_t start = begin < length ? begin : length;
+    const bty_array before = cut(lines, along, 0, start);
+    const bty_array slice = cut(lines, along, start, start + inside);
+    const bty_array after = cut(lines, along, start + inside, length);
+    const bty_array head = cut(*out, along, 0, inside);
     bty_filter_options how = self->how;
     how.before = &before;
     how.after = &after;
-    check(self->context, (self->convolves ? bty_convolve : bty_correlate)(
-                             self->context, &slice, self->filter, &how, &out));
+    apply(self, filter, &slice, &how, &head);
+
+    /* The tail is the result for silence that follows the signal. */
+    const bty_array tail = cut(*out, along, inside, out->shape[along]);
+    uint64_t silent = 0;
+    store_integer(lines.type, &silent, 0, (uint64_t)self->silence);
+    bty_array silence = bty_dense(&silent, lines.type, BTY_HOST, tail.ndim, tail.shape);
+    memset(silence.strides, 0, sizeof silence.strides);
+    how.before = &lines;
+    how.after = NULL;
+    how.origin += self->convolves ? begin - start : start - begin;
+    apply(self, filter, &silence, &how, &tail);
+}
+
+/* Filtering x - silence and adding the silence again comes to adding one constant to the result. */
+static void restore_silence(const job *self, const bty_filter *filter, const bty_array *out) {
+    bty_filter_info info = BTY_INIT(info);
+    check(self->context, bty_filter_describe(self->context, filter, &info));
+    double gain = 0;
+    for (int64_t i = 0; i < info.count; i++)
+        gain += info.taps[i];
+    const int64_t step =
+        out->ndim > 1 && out->shape[1] == 1 ? out->strides[0] / (int64_t)sizeof(double) : 1;
+    for (int64_t i = 0, length = length_of(out); i < length; i++)
+        ((double *)out->data)[i * step] += self->silence * (1 - gain);
+}
+
+/* `lines` are whole, and have all their channels. The slab is their results from `begin` up to
+ * `end`. */
+static void filter_slab(job *self, const bty_array *lines, int64_t begin, int64_t end) {
+    const bty_array shape = cut(*lines, self->how.dim, 0, end - begin);
+    const bty_array out =
+        bty_dense(self->slab, self->writer.array.type, BTY_HOST, shape.ndim, shape.shape);
+    const int last = out.ndim - 1;
+    const bool apart = self->bank.channels > 1;
+    for (int i = 0; i < self->bank.channels; i++) {
+        const bty_array own = apart ? cut(out, last, i, i + 1) : out;
+        filter_stretch(self, self->bank.filters[i], apart ? cut(*lines, last, i, i + 1) : *lines,
+                       begin, &own);
+        if (self->silence)
+            restore_silence(self, self->bank.filters[i], &own);
+    }
     write_samples(&self->writer, self->slab, length_of(&out));
     if (self->writer.stream != stdout)
         show_progress(self->name, (double)self->writer.written / (double)self->total);
@@ -80,24 +132,34 @@ static void filter_file(options *given, bool convolves) {
         misuse("the signal and the taps cannot both come from standard input");
     const array_form *form = choose_array_form(given, true);
     job self = {open_context(given), .convolves = convolves};
-    int64_t taps = 0;
-    self.filter = taps_option(self.context, given, &taps);
-    self.how = filter_options(given, taps);
+    self.bank = taps_option(self.context, given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *input = open_pools(self.context, given, POOL_KEEP_MISSING | POOL_READ_ONLY, &count);
-    check_levels(&input->first);
-    const bty_array signal = load_pool(input);
-    self.how.dim = axis_option(given, signal.ndim - (input->first.channels > 1));
+    pool *input =
+        open_pools(self.context, given, POOL_KEEP_MISSING | POOL_READ_ONLY | POOL_METADATA, &count);
+    const reader *from = &input->first;
+    check_levels(from);
+    check_filters_suit(&self.bank, from);
+    self.how = filter_options(given, from, self.bank.taps, convolves);
+    self.silence = input->type == BTY_U8 ? silence_of(from) : 0;
     self.name = input->inputs->name;
+    bty_array signal = load_pool(input);
+    self.how.dim = axis_option(given, signal.ndim - (from->channels > 1));
+    if (self.bank.channels > from->channels) {
+        signal.shape[signal.ndim] = self.bank.channels;
+        signal.strides[signal.ndim++] = 0;
+    }
+    self.length = signal.shape[self.how.dim];
+    signal.shape[self.how.dim] +=
+        self.length > 0 && is_full(given, from, convolves) ? self.bank.taps - 1 : 0;
     const bty_array result =
         bty_dense(NULL, filtered_type(signal.type), BTY_HOST, signal.ndim, signal.shape);
-    self.writer = begin_array(stream, form, &result, &input->first);
-    filter_signal(&self, &signal, taps);
+    self.writer = begin_array(stream, form, &result, (heritage){.input = from});
+    filter_signal(&self, &signal, self.bank.taps);
     end_array(&self.writer);
     close_output(stream);
     close_pools(input, count);
-    bty_filter_destroy(self.context, self.filter);
+    release_filters(self.context, &self.bank);
     bty_context_destroy(self.context);
 }
 
@@ -111,14 +173,18 @@ static void convolve(options *given) {
 
 #define FILTER_OPTIONS INPUT_OPTIONS "--taps --mode --constant --origin --axis --method "
 #define FILTER_HELP                                                                                \
-    "Circular by default. Each channel is filtered apart. Integers give f64, exactly if the "      \
-    "taps\n"                                                                                       \
-    "are whole. PNG and WAV results are rounded and clipped to the input's depth.\n"               \
+    "Each channel is filtered apart. Integers give f64, exactly if the taps are whole. PNG and\n"  \
+    "WAV results are rounded and clipped to the input's depth. By default, an image is centred\n"  \
+    "and reflected, a sound has silence outside it, and all else is circular.\n"                   \
     "\n"                                                                                           \
-    "  --taps LIST|FILE  the filter: 1,2,1 or a file of numbers\n"                                 \
-    "  --mode M          past the ends: wrap, reflect, mirror, nearest or constant, as in SciPy\n" \
+    "  --taps LIST|FILE  the filter: 1,2,1, a file of numbers, or a WAV at the signal's rate\n"    \
+    "  --mode M          past the ends: wrap, reflect, mirror, nearest or constant, as in "        \
+    "SciPy;\n"                                                                                     \
+    "                    or full, which keeps the tail, as a sound's convolution does by "         \
+    "default\n"                                                                                    \
     "  --constant V      the value for --mode constant; 0 by default\n"                            \
-    "  --origin K        0 by default; centre is the middle tap\n"                                 \
+    "  --origin K        a number, or centre for the middle tap; 0 by default, except for "        \
+    "images\n"                                                                                     \
     "  --axis DIM        the dimension to filter along, channels aside; the last by default\n"     \
     "  --method M        auto, direct or fft\n"                                                    \
     "  -o OUT            write to a .txt, .csv, .npy, .raw, .png, .tif or .wav file\n"             \
@@ -138,6 +204,6 @@ const command convolve_command = {
     "usage: bintally convolve [FILE] --taps LIST|FILE [options]\n"
     "\n"
     "y[i] is the sum over p of x[i - p + origin] * taps[p].\n" FILTER_HELP "examples:\n"
-    "  bintally convolve voice.wav --taps room.npy --mode constant -o echo.wav\n"
-    "  bintally convolve photo.png --taps .25,.5,.25 --origin centre --mode reflect -o soft.png\n",
+    "  bintally convolve voice.wav --taps room.wav -o echo.wav\n"
+    "  bintally convolve photo.png --taps .25,.5,.25 -o soft.png\n",
     convolve};

@@ -21,7 +21,7 @@ static void run(options *given) {
     const array_form *form = choose_array_form(given, false);
     const bty_array whole = bty_vector(NULL, load.type, BTY_HOST, load.length);
     FILE *stream = open_output(given->output);
-    array_writer writer = begin_array(stream, form, &whole, NULL);
+    array_writer writer = begin_array(stream, form, &whole, (heritage){0});
     void *samples = allocate(BLOCK_SAMPLES, bty_type_size(load.type));
     for (int64_t done = 0; done < load.length; done += BLOCK_SAMPLES) {
         const int64_t count =

@@ -69,6 +69,8 @@ static void describe_file(bty_context *context, const options *given, const char
         printf("rate      %d Hz, %d bits\n", from.rate, from.sample_bits);
     if (from.has_nodata)
         printf("nodata    %s\n", format_real(from.nodata.real, text));
+    if (from.has_mask)
+        puts("mask      in the file");
     printf("channels  %d", from.channels);
     for (int i = 0; from.channel_names && from.channels > 1 && i < from.channels; i++)
         printf("%s%s", i ? ", " : ": ", from.channel_names[i]);

@@ -24,9 +24,6 @@ static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
 
 static bty_array load_image(pool *input) {
     const char *name = input->inputs->name;
-    if (input->first.has_nodata)
-        fail("%s marks some samples as nodata; to map them like any other, give --nodata none",
-             name);
     if (input->type < BTY_U8 || input->type > BTY_I16)
         fail("%s holds %s; its samples must be 8- or 16-bit integers", name,
              input->first.types[0] ? bty_type_name(input->type) : "text");
@@ -34,14 +31,57 @@ static bty_array load_image(pool *input) {
     return load_pool(input);
 }
 
-/* Transparency is not brightness. Both arrays are contiguous. */
-static void restore_alpha(const reader *from, const bty_array *image, const bty_array *out) {
+/* A byte for each sample of the contiguous image, which is 0 where it is missing. Returns NULL if
+ * none can be. The caller frees it. */
+static uint8_t *find_valid(const pool *input, const bty_array *image) {
+    const reader *from = &input->first;
+    if (!from->has_nodata && !from->has_mask)
+        return NULL;
+    uint8_t *valid = allocate((size_t)length_of(image), 1);
+    for (int64_t i = 0, length = length_of(image); i < length; i++)
+        valid[i] = (!input->valid || input->valid[i / from->channels]) &&
+                   !is_nodata(from, image->type, element_at(image->type, image->data, i));
+    return valid;
+}
+
+static bty_histogram *count_valid(bty_context *context, const bty_array *image,
+                                  const uint8_t *valid, uint32_t slice_dims) {
+    const int64_t levels = INT64_C(1) << 8 * bty_type_size(image->type);
+    const bty_axis axis =
+        bty_integer_axis(levels, is_signed_type(image->type) ? -levels / 2 : 0, 1);
+    bty_histogram_options how = {sizeof how, .slices = 1};
+    for (int dim = 0; dim < image->ndim; dim++)
+        how.slices *= slice_dims >> dim & 1 ? image->shape[dim] : 1;
+    const bty_array mask = bty_dense(valid, BTY_U8, BTY_HOST, image->ndim, image->shape);
+    bty_histogram *counts = NULL;
+    check(context, bty_histogram_create(context, &axis, 1, &how, &counts));
+    check(context, bty_histogram_fill(
+                       context, counts, image,
+                       &(bty_fill_options){sizeof(bty_fill_options), slice_dims, .mask = &mask}));
+    return counts;
+}
+
+/* Alpha is not brightness, and missing samples have none, so these keep their values. Any other
+ * sample that has become the nodata value moves one level towards the middle. */
+static void restore_samples(const reader *from, const bty_array *image, const uint8_t *valid,
+                            const bty_array *out) {
+    const bool alpha = has_alpha(from);
+    const int64_t middle =
+        is_signed_type(image->type) ? 0 : INT64_C(1) << (8 * bty_type_size(image->type) - 1);
     const size_t size = bty_type_size(image->type);
-    const size_t pixel = size * (size_t)from->channels;
-    if (!has_alpha(from))
-        return;
-    for (size_t at = pixel - size; at < (size_t)length_of(image) * size; at += pixel)
-        memcpy((char *)out->data + at, (const char *)image->data + at, size);
+    const int64_t step = valid ? 1 : from->channels;
+    for (int64_t i = step - 1, length = valid || alpha ? length_of(image) : 0; i < length;
+         i += step) {
+        if (!valid || !valid[i] || (alpha && (i + 1) % from->channels == 0)) {
+            memcpy((char *)out->data + (size_t)i * size,
+                   (const char *)image->data + (size_t)i * size, size);
+            continue;
+        }
+        const number level = element_at(out->type, out->data, i);
+        if (is_nodata(from, out->type, level))
+            store_integer(out->type, out->data, i,
+                          (uint64_t)(level.integer + (level.integer < middle ? 1 : -1)));
+    }
 }
 
 /* Without `clip`, equalises. */
@@ -56,15 +96,29 @@ static void map_levels(options *given, const bty_fraction *clip) {
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *input = open_pools(context, given, 0, &count);
-    const bty_array image = load_image(input);
-    const bty_array out = bty_dense(allocate((size_t)length_of(&image), bty_type_size(image.type)),
-                                    image.type, BTY_HOST, image.ndim, image.shape);
-    const bty_levels_options how = {sizeof how, .slice_dims = find_slice_dims(input, &image)};
+    pool *input = open_pools(context, given, POOL_METADATA | POOL_UNMARKED, &count);
+    const bty_array loaded = load_image(input);
+    const size_t bytes = (size_t)length_of(&loaded) * bty_type_size(loaded.type);
+    const bty_array out =
+        bty_dense(allocate(bytes, 1), loaded.type, BTY_HOST, loaded.ndim, loaded.shape);
+    bty_array image = loaded;
+    if (input->first.column_major) {
+        check(context, bty_array_copy(context, &loaded, &out));
+        image = out;
+        image.data = memcpy(loaded.data, out.data, bytes);
+    }
+    uint8_t *valid = find_valid(input, &image);
+    bty_levels_options how = {sizeof how, .slice_dims = find_slice_dims(input, &image)};
+    how.histogram = valid && bytes > 0 ? count_valid(context, &image, valid, how.slice_dims) : NULL;
     check(context, clip ? bty_stretch(context, &image, clip[0], clip[1], &how, &out)
                         : bty_equalize(context, &image, &how, &out));
-    restore_alpha(&input->first, &image, &out);
-    write_array(stream, form, &out, &input->first);
+    restore_samples(&input->first, &image, valid, &out);
+    /* A constant image comes back as it was, and so keeps the input's white. */
+    const bool changed =
+        input->first.white == 0 || valid || memcmp(image.data, out.data, bytes) != 0;
+    write_array(stream, form, &out, (heritage){&input->first, changed, input->valid});
+    bty_histogram_destroy(context, how.histogram);
+    free(valid);
     close_output(stream);
     free(out.data);
     close_pools(input, count);
@@ -91,7 +145,7 @@ static void stretch(options *given) {
 
 #define LEVELS_HELP                                                                                \
     "The image keeps its type, of 8 or 16 bits. Each colour channel gets its own mapping, and\n"   \
-    "alpha is unchanged. Pages share a mapping, unless --per says otherwise.\n"                    \
+    "alpha and nodata are unchanged. Pages share a mapping, unless --per says otherwise.\n"        \
     "\n"                                                                                           \
     "  --per page|DIM,.. a mapping for each page, or each index of these dimensions\n"             \
     "  -o OUT            write to a .png, .tif, .npy, .raw or .txt file\n"                         \

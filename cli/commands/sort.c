@@ -53,7 +53,7 @@ static void run(options *given) {
     if (by_rows)
         write_rows(stream, input, out.data);
     else
-        write_array(stream, form, &out, NULL);
+        write_array(stream, form, &out, (heritage){0});
     close_output(stream);
     if (!in_place)
         free(out.data);

@@ -4,6 +4,13 @@
 
 #include "numbers.h"
 
+static inline uint64_t load_unsigned(const void *bytes, int length, bool big_endian) {
+    uint64_t value = 0;
+    for (int i = 0; i < length; i++)
+        value = value << 8 | ((const unsigned char *)bytes)[big_endian ? i : length - 1 - i];
+    return value;
+}
+
 /* Strides are in bytes. */
 void copy_elements(void *to, size_t to_stride, const void *from, size_t from_stride, size_t size,
                    size_t count);

@@ -37,8 +37,28 @@ static void on_message(j_common_ptr jpeg, int level) {
         note("%s has spare bytes before its end: padding, or a sign of damage",
              ((source *)jpeg->client_data)->name);
     if (level < 0 && !padding && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
-        code != JWRN_NOT_SEQUENTIAL)
+        code != JWRN_NOT_SEQUENTIAL && code != JWRN_BOGUS_ICC)
         on_error(jpeg);
+}
+
+enum { EXIF_MARKER = JPEG_APP0 + 1, PROFILE_MARKER = JPEG_APP0 + 2 };
+
+static void read_metadata(j_decompress_ptr jpeg, metadata *out) {
+    out->resolution[0] = jpeg->X_density;
+    out->resolution[1] = jpeg->Y_density;
+    out->resolution_unit = NO_UNIT + jpeg->density_unit;
+    JOCTET *profile = NULL;
+    unsigned length = 0;
+    if (jpeg_read_icc_profile(jpeg, &profile, &length))
+        add_record(out, ICC_PROFILE, "colour profile", profile, length, 1);
+    free(profile);
+    for (jpeg_saved_marker_ptr each = jpeg->marker_list; each; each = each->next) {
+        if (each->marker == EXIF_MARKER && each->data_length > 6 &&
+            memcmp(each->data, "Exif", 5) == 0)
+            add_exif(out, each->data + 6, each->data_length - 6);
+        else if (each->marker == EXIF_MARKER)
+            add_record(out, NOT_KEPT, "XMP data", NULL, 0, 0);
+    }
 }
 
 static void open_jpeg(reader *self) {
@@ -51,7 +71,11 @@ static void open_jpeg(reader *self) {
     jpeg_create_decompress(jpeg);
     source_load_all(self->in);
     jpeg_mem_src(jpeg, (const unsigned char *)self->in->buffer, self->in->end);
+    jpeg_save_markers(jpeg, EXIF_MARKER, self->about ? UINT16_MAX : 0);
+    jpeg_save_markers(jpeg, PROFILE_MARKER, self->about ? UINT16_MAX : 0);
     jpeg_read_header(jpeg, TRUE);
+    if (self->about)
+        read_metadata(jpeg, self->about);
     jpeg_calc_output_dimensions(jpeg);
     const int channels = jpeg->output_components;
     const double coefficients = (double)jpeg->output_width * jpeg->output_height * channels;
@@ -73,6 +97,10 @@ static bool next_band(reader *self, chunk *out) {
     size_t rows = 0;
     while (rows < most && jpeg->output_scanline < jpeg->output_height)
         rows += jpeg_read_scanlines(jpeg, &(JSAMPROW){state->band + rows * row_bytes}, 1);
+    /* Adobe's programs store the absence of ink, and others have followed them. */
+    for (size_t i = 0;
+         jpeg->saw_Adobe_marker && jpeg->out_color_space == JCS_CMYK && i < rows * row_bytes; i++)
+        state->band[i] = (JSAMPLE)(MAXJSAMPLE - state->band[i]);
     if (rows > 0 && jpeg->output_scanline == jpeg->output_height)
         jpeg_finish_decompress(jpeg);
     source_seek(self->in, self->in->end - jpeg->src->bytes_in_buffer);

@@ -1,26 +1,40 @@
-/* Turns the value that marks missing samples into NaN. */
+/* Turns missing samples into NaN: those of the nodata value, and those that a mask hides. */
 #include "formats/reader.h"
 
+#include <float.h>
 #include <strings.h>
 
 enum { MARKED_SAMPLES = 1 << 17 };
 
 void settle_nodata(reader *self) {
     const char *text = self->flags & READ_COMPANION ? NULL : self->given->nodata;
-    if (text)
+    if (text) {
         self->has_nodata = strcasecmp(text, "none") != 0 && strcasecmp(text, "nan") != 0;
+        self->has_mask = self->has_mask && strcasecmp(text, "none") != 0;
+        self->nodata_is_rounded = false;
+    }
     if (text && self->has_nodata)
         self->nodata = number_option("--nodata", text, strchr(text, 0));
-    for (int i = 0; self->has_nodata && i < self->field_count; i++)
+    for (int i = 0; marks_missing(self) && i < self->field_count; i++)
         if (self->types[i] != BTY_F64)
             self->types[i] = is_float_type(self->types[i]) ? BTY_F32 : 0;
 }
 
-/* Floats of 32 bits meet the marker as they would store it: -3.4e38 is not one of them. */
-static bool is_nodata(const reader *self, bty_type type, number value) {
-    if (value.is_integer && self->nodata.is_integer)
-        return value.integer == self->nodata.integer;
-    return value.real == (type == BTY_F32 ? (float)self->nodata.real : self->nodata.real);
+/* Floats of 32 bits meet the marker as they would store it: -3.4e38 is not one of them. A file's
+ * own marker matches within GDAL's tolerance. That grows without bound where the sum overflows, so
+ * that -3.40282e38 stands for the least float. */
+bool is_nodata(const reader *self, bty_type type, number value) {
+    const number marker = self->nodata;
+    if (!self->has_nodata || (value.is_integer && marker.is_integer))
+        return self->has_nodata && value.integer == marker.integer;
+    const double tolerance = self->nodata_is_rounded && !value.is_integer ? 2 * FLT_EPSILON : 0;
+    if (type != BTY_F32)
+        return value.real == marker.real ||
+               fabs(value.real - marker.real) < tolerance * fabs(value.real + marker.real);
+    const float sample = (float)value.real;
+    const float rounded = (float)marker.real;
+    return sample == rounded ||
+           fabsf(sample - rounded) < (float)tolerance * fabsf(sample + rounded);
 }
 
 /* Integers stay as they are if none is missing. */
@@ -36,7 +50,9 @@ static field mark(reader *self, int index, int64_t rows) {
         for (int channel = 0; channel < self->channels; channel++) {
             const number value =
                 element_at(stored.type, (const char *)stored.data + row * stored.stride, channel);
-            const bool missing = is_nodata(self, stored.type, value);
+            const bool missing =
+                (self->has_mask && self->unmarked.valid && !self->unmarked.valid[row]) ||
+                is_nodata(self, stored.type, value);
             any |= missing;
             exact &= missing || !value.is_integer || fabs(value.real) < 0x1p53;
             if (type == BTY_F32)

@@ -10,6 +10,8 @@ static bool recognises(const char *head, size_t length) {
 #ifndef HAVE_LIBPNG
 const format png_format = {"PNG", "libpng-dev", recognises, NULL, NULL, NULL};
 #else
+#include "formats/elements.h"
+
 #include <png.h>
 
 typedef struct decoder {
@@ -25,14 +27,48 @@ static void on_error(png_structp png, png_const_charp message) {
     fail("%s: damaged PNG: %s", ((source *)png_get_error_ptr(png))->name, message);
 }
 
-/* Warnings concern colour profiles and the like, which do not affect the samples. */
+/* libpng only warns of a wrong checksum that it meets after the last row. Other warnings concern
+ * colour profiles and the like, which do not affect the samples. */
 static void on_warning(png_structp png, png_const_charp message) {
-    (void)png, (void)message;
+    if (strstr(message, "IDAT") && (strstr(message, "check") || strstr(message, "ADLER32")))
+        on_error(png, message);
 }
 
 static void read_bytes(png_structp png, png_bytep out, size_t wanted) {
-    if (source_read(png_get_io_ptr(png), out, wanted) < wanted)
+    source *in = png_get_io_ptr(png);
+    if (source_read(in, out, wanted) < wanted)
         png_error(png, "the file is cut short");
+    if (png_get_io_state(png) & PNG_IO_CHUNK_DATA &&
+        png_get_io_chunk_type(png) == load_unsigned("acTL", 4, true) && wanted >= 4 &&
+        load_unsigned(out, 4, true) > 1)
+        fail("%s is an animated PNG; save its frames as separate files, or as the pages of a TIFF",
+             in->name);
+}
+
+/* These are copied as they are. The first four say what colours the samples stand for. */
+static const png_byte copied_chunks[][5] = {"gAMA", "cHRM", "sRGB", "cICP", "tEXt", "zTXt", "iTXt"};
+
+static void read_metadata(const decoder *state, metadata *out) {
+    png_uint_32 per_metre[2] = {0};
+    int unit = 0;
+    png_get_pHYs(state->png, state->info, &per_metre[0], &per_metre[1], &unit);
+    out->resolution_unit = unit == PNG_RESOLUTION_METER ? PER_CENTIMETRE : NO_UNIT;
+    for (int i = 0; i < 2; i++)
+        out->resolution[i] = per_metre[i] / (unit == PNG_RESOLUTION_METER ? 100.0 : 1);
+    png_bytep bytes = NULL;
+    png_uint_32 length = 0;
+    if (png_get_iCCP(state->png, state->info, &(png_charp){0}, &(int){0}, &bytes, &length))
+        add_record(out, ICC_PROFILE, "colour profile", bytes, length, 1);
+    if (png_get_eXIf_1(state->png, state->info, &length, &bytes))
+        add_exif(out, bytes, length);
+    if (png_get_valid(state->png, state->info, PNG_INFO_tRNS))
+        add_record(out, NOT_KEPT, "transparent colour", NULL, 0, 0);
+    png_unknown_chunkp chunks = NULL;
+    for (int i = 0, count = png_get_unknown_chunks(state->png, state->info, &chunks); i < count;
+         i++)
+        add_record(out, PNG_CHUNK, chunks[i].name[2] == 'X' ? "text" : "colour space",
+                   chunks[i].data, chunks[i].size, 1)
+            ->id = (uint32_t)load_unsigned(chunks[i].name, 4, true);
 }
 
 static void describe(reader *self, const decoder *state) {
@@ -52,7 +88,14 @@ static void open_png(reader *self) {
         fail("out of memory");
     png_set_read_fn(state->png, self->in, read_bytes);
     png_set_user_limits(state->png, MOST_IMAGE_WIDTH, PNG_UINT_31_MAX);
+    if (self->about)
+        png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_ALWAYS, *copied_chunks,
+                                    COUNT_OF(copied_chunks));
     png_read_info(state->png, state->info);
+    if (self->about)
+        read_metadata(state, self->about);
+    const int bits = png_get_bit_depth(state->png, state->info);
+    self->white = bits < 8 ? (1 << bits) - 1 : 0;
     png_set_packing(state->png);
     if (host_is_little_endian())
         png_set_swap(state->png);

@@ -82,6 +82,7 @@ static void open_pnm(reader *self) {
         fail("%s: damaged PNM: its header is wrong or cut short", self->in->name);
     source_skip(self->in, 1);
     self->white_is_zero = state->bitmap;
+    self->white = state->most == UINT8_MAX || state->most == UINT16_MAX ? 0 : (double)state->most;
     describe_image(self, state->most > UINT8_MAX ? BTY_U16 : BTY_U8, state->rows_left, state->width,
                    state->channels, state->channels);
 }

@@ -47,6 +47,7 @@ reader open_reader(source *in, const options *given, unsigned flags) {
                    .channels = 1};
     if (self.format->missing_package)
         fail_without(in->name, "read this format", self.format->missing_package);
+    self.about = flags & READ_METADATA ? new_metadata() : NULL;
     self.format->open(&self);
     settle_nodata(&self);
     self.divisible =
@@ -63,7 +64,7 @@ bool next_chunk(reader *self, chunk *out) {
         return false;
     let_others_run();
     const bool any =
-        self->has_nodata ? next_marked_chunk(self, out) : self->format->next(self, out);
+        marks_missing(self) ? next_marked_chunk(self, out) : self->format->next(self, out);
     resume_turn();
     show_progress(self->in->name, source_share_read(self->in));
     return any;
@@ -118,6 +119,10 @@ bool has_alpha(const reader *self) {
     return self->channel_names && strcmp(self->channel_names[self->channels - 1], "alpha") == 0;
 }
 
+bool has_ink(const reader *self) {
+    return self->channel_names && strcmp(self->channel_names[0], "cyan") == 0;
+}
+
 void describe_image(reader *self, bty_type type, int64_t height, int64_t width, int channels,
                     int colours) {
     static const char *const names[][5] = {[1] = {"grey", "alpha"},
@@ -151,6 +156,7 @@ chunk interleaved_chunk(const reader *self, const void *data, int columns, int64
 
 void skip_rows(const reader *self, chunk *from, int64_t rows) {
     from->rows -= rows;
+    from->valid = from->valid ? from->valid + rows : NULL;
     from->row_ends = from->row_ends ? from->row_ends + rows : NULL;
     for (int i = 0; i < self->field_count; i++)
         from->fields[i].data = (const char *)from->fields[i].data + rows * from->fields[i].stride;

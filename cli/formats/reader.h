@@ -2,6 +2,7 @@
 #ifndef CLI_FORMATS_READER_H
 #define CLI_FORMATS_READER_H
 
+#include "formats/metadata.h"
 #include "options.h"
 #include "source.h"
 
@@ -24,6 +25,7 @@ typedef struct chunk {
     int64_t rows;
     field fields[MOST_FIELDS];
     int64_t page;
+    const uint8_t *valid; /* if the file has a mask: 0 for each row that is missing */
     /* With READ_ROWS, for a table: the offset in the source at which each row's line ends. */
     const size_t *row_ends;
 } chunk;
@@ -31,7 +33,9 @@ typedef struct chunk {
 enum {
     READ_QUIETLY = 1,   /* remarks on the file are left to another reading */
     READ_COMPANION = 2, /* -c and the like do not apply */
-    READ_ROWS = 4
+    READ_ROWS = 4,
+    READ_METADATA = 8,
+    READ_UNMARKED = 16 /* missing samples keep their stored values */
 };
 
 /* With -c, there is a field for each column asked for, then any of weights, and one channel.
@@ -50,15 +54,19 @@ typedef struct reader {
     int channels;
     const char *const *channel_names; /* or NULL; these outlive the reader */
     bool has_palette, white_is_zero;
-    bool channel_pages;    /* each channel has a page of its own in the file */
-    bool in_place;         /* the latest chunk is the source's own bytes */
-    int64_t pages;         /* 0 unless it is an image */
+    int channel_pages; /* if above 1, the pages in the file over which each page's channels lie */
+    double white; /* the level of full brightness, if it is not the greatest of the type; else 0 */
+    metadata *about; /* with READ_METADATA. It outlives the reader, and is the caller's to free */
+    bool in_place;   /* the latest chunk is the source's own bytes */
+    int64_t pages;   /* 0 unless it is an image */
     bty_type stored_type;  /* of an image, a sound or an array, whatever `types` become */
     int sample_bits, rate; /* of a sound */
     size_t first_row;      /* of a table: its offset in the source */
 
-    /* Samples of this value are handed out as NaN, and so integers as floats. */
-    bool has_nodata;
+    /* Samples of this value, or that a mask hides, are handed out as NaN, and so integers as
+     * floats. */
+    bool has_nodata, has_mask;
+    bool nodata_is_rounded; /* it is the file's own, which holds it as decimal text */
     number nodata;
     chunk unmarked;
     void *marked[MOST_FIELDS];
@@ -101,9 +109,17 @@ void check_same_series(const reader *first, const reader *other);
 /* Fails unless the samples are one array of levels: no palette, and no pages of several sizes. */
 void check_levels(const reader *self);
 bool has_alpha(const reader *self);
+/* Whether the channels are CMYK. */
+bool has_ink(const reader *self);
 
 /* Takes --nodata in place of what the file says, once the reader is open. */
 void settle_nodata(reader *self);
+bool is_nodata(const reader *self, bty_type type, number value);
+
+static inline bool marks_missing(const reader *self) {
+    return (self->has_nodata || self->has_mask) && !(self->flags & READ_UNMARKED);
+}
+
 /* The next rows of the format, with NaN for nodata. */
 bool next_marked_chunk(reader *self, chunk *out);
 

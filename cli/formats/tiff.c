@@ -11,7 +11,8 @@ static bool recognises(const char *head, size_t length) {
 }
 
 #ifndef HAVE_LIBTIFF
-const format tiff_format = {"TIFF", "libtiff-dev", recognises, NULL, NULL, NULL};
+const format tiff_format = {
+    "TIFF", "libtiff-dev, libexpat1-dev and zlib1g-dev", recognises, NULL, NULL, NULL};
 #else
 #include "formats/elements.h"
 #include "formats/tiff.h"
@@ -21,22 +22,26 @@ typedef struct buffer {
     size_t capacity;
 } buffer;
 
+/* A stream of the channels that are stored together. Its rows are decoded in order, and a row of
+ * tiles at a time. */
+typedef struct plane {
+    tiff_handle handle;
+    tiff_page page;
+    uint16_t sample;
+    int channels;
+    buffer stored; /* a row, or a row of tiles one after another */
+    deflate_check check;
+} plane;
+
 typedef struct decoder {
     tiff_contents contents;
-    tiff_handle *handles;
+    plane *planes; /* at the index of each one's first channel */
+    plane mask;
     int channels;
     int64_t page;
     uint32_t row;
-    buffer band, stored, unpacked;
+    buffer band, valid, unpacked;
 } decoder;
-
-/* The channels that are stored together. */
-typedef struct plane {
-    const tiff_handle *handle;
-    const tiff_page *page;
-    uint16_t sample;
-    int first_channel, channels;
-} plane;
 
 static char *reserve(buffer *room, size_t bytes) {
     if (bytes > room->capacity) {
@@ -55,89 +60,98 @@ static void open_tiff(reader *self) {
     state->contents = list_tiff_pages(self, &first);
     TIFFClose(first.tiff);
     state->channels = state->contents.pages->samples * state->contents.channel_pages;
-    state->handles = allocate((size_t)state->channels, sizeof *state->handles);
+    state->planes = allocate((size_t)state->channels, sizeof *state->planes);
 }
 
-static plane find_plane(reader *self, int channel) {
-    decoder *state = self->state;
-    const int pages = state->contents.channel_pages;
-    const tiff_page *page = &state->contents.pages[state->page * pages + (pages > 1 ? channel : 0)];
-    tiff_handle *handle = &state->handles[channel];
-    if (!handle->tiff)
-        open_tiff_handle(handle, self->in);
-    if (state->row == 0) {
-        require_tiff(handle, TIFFSetSubDirectory(handle->tiff, page->offset));
-        describe_tiff_page(handle);
-    }
-    return (plane){handle, page, (uint16_t)(pages > 1 ? 0 : channel), channel,
-                   page->planar ? 1 : page->samples};
-}
-
-/* Puts the pixels of a stored row among the band's. libtiff has put whole bytes in the host's
- * order.
- */
-static void place_pixels(const reader *self, const plane *from, char *stored, size_t pixel,
-                         size_t count) {
-    decoder *state = self->state;
-    const size_t size = bty_type_size(self->stored_type);
-    const size_t samples = count * (size_t)from->channels;
-    const int bits = from->page->bits;
-    if (bits == 24 && host_is_little_endian())
-        TIFFSwabArrayOfTriples((uint8_t *)stored, (tmsize_t)samples);
-    if ((size_t)bits != 8 * size) {
-        unpack_bits(self->stored_type, reserve(&state->unpacked, samples * size), stored, bits,
-                    samples);
-        stored = state->unpacked.bytes;
-    }
-    const size_t pixel_bytes = (size_t)state->channels * size;
-    const size_t own_bytes = (size_t)from->channels * size;
-    copy_elements(state->band.bytes + pixel * pixel_bytes + (size_t)from->first_channel * size,
-                  pixel_bytes, stored, own_bytes, own_bytes, count);
+static void start_plane(const reader *self, plane *own, uint64_t offset, int sample) {
+    if (!own->handle.tiff)
+        open_tiff_handle(&own->handle, self->in);
+    require_tiff(&own->handle, TIFFSetSubDirectory(own->handle.tiff, offset));
+    own->page = describe_tiff_page(&own->handle);
+    own->sample = (uint16_t)sample;
+    own->channels = own->page.planar ? 1 : own->page.samples;
 }
 
 static size_t stored_row_bytes(const plane *from, uint32_t width) {
-    return ((size_t)width * (size_t)from->channels * from->page->bits + 7) / 8;
+    return ((size_t)width * (size_t)from->channels * from->page.bits + 7) / 8;
 }
 
-static void read_strips(reader *self, const plane *from, uint32_t rows) {
-    decoder *state = self->state;
-    TIFF *tiff = from->handle->tiff;
-    const size_t bytes = stored_row_bytes(from, from->page->width);
-    require_tiff(from->handle, (size_t)TIFFScanlineSize(tiff) == bytes);
-    char *stored = reserve(&state->stored, bytes);
-    const size_t size = from->page->bits / 8U;
-    for (uint32_t row = 0; row < rows; row++) {
-        if (!from->page->pixels) {
-            require_tiff(from->handle,
-                         TIFFReadScanline(tiff, stored, state->row + row, from->sample) > 0);
-        } else {
-            memcpy(stored, self->in->buffer + from->page->pixels + (state->row + row) * bytes,
-                   bytes);
-            swap_bytes(stored, size, TIFFIsByteSwapped(tiff) ? bytes / size : 0);
-        }
-        place_pixels(self, from, stored, (size_t)row * from->page->width, from->page->width);
+static void read_strip_row(const reader *self, plane *from, uint32_t row) {
+    TIFF *tiff = from->handle.tiff;
+    const size_t bytes = stored_row_bytes(from, from->page.width);
+    require_tiff(&from->handle, (size_t)TIFFScanlineSize(tiff) == bytes);
+    char *stored = reserve(&from->stored, bytes);
+    if (from->page.pixels) {
+        const size_t size = from->page.bits / 8U;
+        memcpy(stored, self->in->buffer + from->page.pixels + row * bytes, bytes);
+        swap_bytes(stored, size, TIFFIsByteSwapped(tiff) ? bytes / size : 0);
+        return;
     }
+    require_tiff(&from->handle, TIFFReadScanline(tiff, stored, row, from->sample) > 0);
+    add_decoded_row(&from->check, tiff, &from->page, stored, bytes);
+    const uint32_t strip = TIFFComputeStrip(tiff, row, from->sample);
+    if (row + 1 == from->page.height || TIFFComputeStrip(tiff, row + 1, from->sample) != strip)
+        finish_deflate_check(&from->check, &from->handle, strip);
 }
 
-static void read_tiles(reader *self, const plane *from, uint32_t rows) {
-    decoder *state = self->state;
-    const tiff_page *page = from->page;
-    TIFF *tiff = from->handle->tiff;
+static void read_tile_row(const reader *self, plane *from, uint32_t row) {
+    const tiff_page *page = &from->page;
+    TIFF *tiff = from->handle.tiff;
     const size_t row_bytes = stored_row_bytes(from, page->tile_width);
-    require_tiff(from->handle, (size_t)TIFFTileSize(tiff) == row_bytes * page->tile_height);
-    char *stored = reserve(&state->stored, row_bytes * page->tile_height);
-    for (size_t x = 0; x < page->width; x += page->tile_width) {
-        if (TIFFGetStrileByteCount(
-                tiff, TIFFComputeTile(tiff, (uint32_t)x, state->row, 0, from->sample)) == 0)
+    const size_t tile_bytes = row_bytes * page->tile_height;
+    require_tiff(&from->handle, (size_t)TIFFTileSize(tiff) == tile_bytes);
+    char *stored = reserve(&from->stored, ((page->width - 1) / page->tile_width + 1) * tile_bytes);
+    for (size_t x = 0; x < page->width; x += page->tile_width, stored += tile_bytes) {
+        const uint32_t tile = TIFFComputeTile(tiff, (uint32_t)x, row, 0, from->sample);
+        if (TIFFGetStrileByteCount(tiff, tile) == 0)
             fail("%s lacks some of its tiles: it is damaged, or must be saved without SPARSE_OK",
                  self->in->name);
-        require_tiff(from->handle,
-                     TIFFReadTile(tiff, stored, (uint32_t)x, state->row, 0, from->sample) > 0);
-        const size_t count =
-            page->width - x < page->tile_width ? page->width - x : page->tile_width;
-        for (size_t row = 0; row < rows; row++)
-            place_pixels(self, from, stored + row * row_bytes, row * page->width + x, count);
+        require_tiff(&from->handle,
+                     TIFFReadEncodedTile(tiff, tile, stored, (tmsize_t)tile_bytes) > 0);
+        for (size_t y = 0; y < page->tile_height; y++)
+            add_decoded_row(&from->check, tiff, page, stored + y * row_bytes, row_bytes);
+        finish_deflate_check(&from->check, &from->handle, tile);
     }
+}
+
+/* Writes the plane's samples of one row, as `type`, to pixels that are `pixel_bytes` apart. */
+static void read_row(const reader *self, plane *from, uint32_t row, bty_type type, char *out,
+                     size_t pixel_bytes) {
+    decoder *state = self->state;
+    const tiff_page *page = &from->page;
+    const uint32_t width = page->tile_width ? page->tile_width : page->width;
+    const uint32_t height = page->tile_width ? page->tile_height : 1;
+    if (row % height == 0)
+        (page->tile_width ? read_tile_row : read_strip_row)(self, from, row);
+    const size_t size = bty_type_size(type);
+    const size_t own_bytes = (size_t)from->channels * size;
+    for (size_t x = 0; x < page->width; x += width) {
+        char *stored = from->stored.bytes +
+                       (x / width * height + row % height) * stored_row_bytes(from, width);
+        const size_t count = page->width - x < width ? page->width - x : width;
+        const size_t samples = count * (size_t)from->channels;
+        /* libtiff has put samples of whole bytes in the host's order, and the rest are packed from
+         * the top. */
+        if (page->bits == 24 && host_is_little_endian())
+            TIFFSwabArrayOfTriples((uint8_t *)stored, (tmsize_t)samples);
+        if (page->bits != 8 * size) {
+            unpack_bits(type, reserve(&state->unpacked, samples * size), stored, page->bits,
+                        samples);
+            stored = state->unpacked.bytes;
+        }
+        copy_elements(out + x * pixel_bytes, pixel_bytes, stored, own_bytes, own_bytes, count);
+    }
+}
+
+static void start_page(const reader *self, const tiff_page *pages) {
+    decoder *state = self->state;
+    for (int channel = 0; channel < state->channels; channel += state->planes[channel].channels) {
+        const tiff_page *page = &pages[channel / pages->samples];
+        start_plane(self, &state->planes[channel], page->offset, channel % pages->samples);
+        state->planes[channel].page.pixels = page->pixels;
+    }
+    if (self->has_mask && pages->mask)
+        start_plane(self, &state->mask, pages->mask, 0);
 }
 
 static bool next_band(reader *self, chunk *out) {
@@ -145,21 +159,27 @@ static bool next_band(reader *self, chunk *out) {
     if (state->page == self->pages)
         return false;
     const tiff_page *page = &state->contents.pages[state->page * state->contents.channel_pages];
-    const size_t row_bytes =
-        (size_t)page->width * (size_t)state->channels * bty_type_size(self->stored_type);
-    const uint32_t most =
-        page->tile_width ? page->tile_height : (uint32_t)(BAND_BYTES / row_bytes + 1);
+    if (state->row == 0)
+        start_page(self, page);
+    const size_t size = bty_type_size(self->stored_type);
+    const size_t pixel_bytes = (size_t)state->channels * size;
+    const size_t row_bytes = page->width * pixel_bytes;
+    const uint32_t most = (uint32_t)(BAND_BYTES / row_bytes + 1);
     const uint32_t rows = page->height - state->row < most ? page->height - state->row : most;
-    reserve(&state->band, rows * row_bytes);
-    for (int channel = 0; channel < state->channels;) {
-        const plane from = find_plane(self, channel);
-        if (from.page->tile_height != page->tile_height)
-            fail("%s: the pages of one image's channels are tiled differently", self->in->name);
-        (from.page->tile_width ? read_tiles : read_strips)(self, &from, rows);
-        channel += from.channels;
+    char *band = reserve(&state->band, rows * row_bytes);
+    char *valid =
+        self->has_mask && page->mask ? reserve(&state->valid, (size_t)rows * page->width) : NULL;
+    for (uint32_t row = 0; row < rows; row++) {
+        for (int channel = 0; channel < state->channels; channel += state->planes[channel].channels)
+            read_row(self, &state->planes[channel], state->row + row, self->stored_type,
+                     band + row * row_bytes + (size_t)channel * size, pixel_bytes);
+        if (valid)
+            read_row(self, &state->mask, state->row + row, BTY_U8,
+                     valid + (size_t)row * page->width, 1);
     }
     *out = interleaved_chunk(self, state->band.bytes, state->channels, (int64_t)rows * page->width);
     out->page = state->page;
+    out->valid = (const uint8_t *)valid;
     state->row += rows;
     /* Files mostly hold their pixels in order, so this is about how far reading has come. */
     const double share =
@@ -172,15 +192,22 @@ static bool next_band(reader *self, chunk *out) {
     return true;
 }
 
+static void close_plane(const plane *self) {
+    if (self->handle.tiff)
+        TIFFClose(self->handle.tiff);
+    free(self->stored.bytes);
+    free(self->check.row);
+}
+
 static void close_tiff(reader *self) {
     const decoder *state = self->state;
     for (int i = 0; i < state->channels; i++)
-        if (state->handles[i].tiff)
-            TIFFClose(state->handles[i].tiff);
-    free(state->handles);
+        close_plane(&state->planes[i]);
+    close_plane(&state->mask);
+    free(state->planes);
     free(state->contents.pages);
     free(state->band.bytes);
-    free(state->stored.bytes);
+    free(state->valid.bytes);
     free(state->unpacked.bytes);
 }
 

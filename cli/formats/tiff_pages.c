@@ -4,13 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { GDAL_NODATA = 42113 };
-
 tiff_page describe_tiff_page(const tiff_handle *self) {
     TIFF *tiff = self->tiff;
     tiff_page page = {TIFFCurrentDirOffset(tiff), .photometric = PHOTOMETRIC_MINISBLACK};
     uint16_t layout = 0;
-    uint16_t compression = 0;
     TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &page.width);
     TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &page.height);
     TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &page.tile_width);
@@ -20,9 +17,13 @@ tiff_page describe_tiff_page(const tiff_handle *self) {
     TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &page.bits);
     TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &page.sample_format);
     TIFFGetFieldDefaulted(tiff, TIFFTAG_PLANARCONFIG, &layout);
-    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetFieldDefaulted(tiff, TIFFTAG_COMPRESSION, &page.compression);
+    if (TIFFFindField(tiff, TIFFTAG_PREDICTOR, TIFF_ANY) && page.compression != COMPRESSION_NONE &&
+        !TIFFFieldPassCount(TIFFFindField(tiff, TIFFTAG_PREDICTOR, TIFF_ANY)))
+        TIFFGetField(tiff, TIFFTAG_PREDICTOR, &page.predictor);
     page.planar = layout == PLANARCONFIG_SEPARATE;
-    if (page.photometric == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG && !page.planar) {
+    if (page.photometric == PHOTOMETRIC_YCBCR && page.compression == COMPRESSION_JPEG &&
+        !page.planar) {
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
         page.photometric = PHOTOMETRIC_RGB;
     }
@@ -53,20 +54,22 @@ static bty_type type_of(const reader *self, const tiff_page *page) {
                : (bty_type)(BTY_U8 + 2 * size_bits + (kind == SAMPLEFORMAT_INT));
 }
 
-/* Whether the tag comes with a count depends on whether this libtiff knows it. */
+/* Old versions of GDAL wrote the locale's decimal mark, and on Windows such forms as -1.#INF. */
 static void read_nodata(reader *self, TIFF *tiff) {
-    const TIFFField *tag = TIFFFindField(tiff, GDAL_NODATA, TIFF_ANY);
-    const char *text = NULL;
-    uint32_t count = 0;
-    if (!tag || TIFFFieldDataType(tag) != TIFF_ASCII ||
-        !(TIFFFieldPassCount(tag) ? TIFFGetField(tiff, GDAL_NODATA, &count, &text)
-                                  : TIFFGetField(tiff, GDAL_NODATA, &text)) ||
-        !text)
+    size_t length = 0;
+    TIFFDataType type = TIFF_NOTYPE;
+    const char *stored = get_tiff_tag(tiff, GDAL_NODATA, &length, &type);
+    if (!stored || type != TIFF_ASCII)
         return;
-    const char *end = text + strnlen(text, TIFFFieldPassCount(tag) ? count : SIZE_MAX / 2);
-    while (text < end && *text == ' ')
-        text++;
-    self->has_nodata = scan_number(text, end, &self->nodata) && !isnan(self->nodata.real);
+    char *text = copy_text(stored, length);
+    if (strchr(text, ','))
+        *strchr(text, ',') = '.';
+    const char *end = scan_number(text + strspn(text, " "), text + length, &self->nodata);
+    if (end && *end == '#')
+        self->nodata =
+            (number){.real = strncmp(end, "#INF", 4) == 0 ? self->nodata.real * INFINITY : NAN};
+    self->has_nodata = self->nodata_is_rounded = end && !isnan(self->nodata.real);
+    free(text);
 }
 
 static int colours_of(TIFF *tiff, const tiff_page *page) {
@@ -81,19 +84,36 @@ static int colours_of(TIFF *tiff, const tiff_page *page) {
     return page->samples == colours + alpha ? colours : 0;
 }
 
+/* A mask belongs to the latest page before it, if it has that size. */
+static void attach_mask(const tiff_handle *handle, tiff_page *page) {
+    const tiff_page mask = describe_tiff_page(handle);
+    if (mask.width != page->width || mask.height != page->height)
+        return;
+    if (mask.samples != 1 || mask.bits > 8 ||
+        (double)mask.tile_height * fmax(mask.width, mask.tile_width) > MOST_DECODED_BYTES)
+        fail("%s has a mask for each channel, or of over 8 bits; save it with one mask or with "
+             "nodata",
+             handle->in->name);
+    page->mask = mask.offset;
+}
+
 static void find_pages(tiff_handle *handle, tiff_contents *found) {
     int64_t room = 0;
-    for (bool more = true; more;) {
+    for (int64_t directory = 0;; directory++) {
         uint32_t kind = 0;
         TIFFGetField(handle->tiff, TIFFTAG_SUBFILETYPE, &kind);
         if (found->count == room)
             found->pages =
                 reallocate(found->pages, (size_t)(room = 2 * room + 1), sizeof *found->pages);
-        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)))
-            found->pages[found->count++] = describe_tiff_page(handle);
-        more = !TIFFLastDirectory(handle->tiff);
-        if (more)
-            require_tiff(handle, TIFFReadDirectory(handle->tiff));
+        if (!(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))) {
+            found->pages[found->count] = describe_tiff_page(handle);
+            found->pages[found->count++].directory = directory;
+        } else if (!(kind & FILETYPE_REDUCEDIMAGE) && found->count > 0) {
+            attach_mask(handle, &found->pages[found->count - 1]);
+        }
+        if (TIFFLastDirectory(handle->tiff))
+            return;
+        require_tiff(handle, TIFFReadDirectory(handle->tiff));
     }
 }
 
@@ -127,22 +147,28 @@ tiff_contents list_tiff_pages(reader *self, tiff_handle *handle) {
     find_pages(handle, &found);
     if (found.count == 0)
         fail("%s lists only overviews and masks; a camera's raw image is not read", self->in->name);
-    const tiff_page first = *found.pages;
-    if (TIFFCurrentDirOffset(handle->tiff) != first.offset)
-        require_tiff(handle, TIFFSetSubDirectory(handle->tiff, first.offset));
-    const int colours = colours_of(handle->tiff, &first);
+    require_tiff(handle, TIFFSetSubDirectory(handle->tiff, found.pages->offset));
     read_nodata(self, handle->tiff);
+    if (self->about)
+        read_tiff_metadata(handle->tiff, found.pages, self->about);
+    const bool from_imagej = is_from_imagej(tiff_description(handle->tiff));
     arrange_stack(self, handle, &found);
+    const tiff_page first = *found.pages;
+    require_tiff(handle, TIFFSetSubDirectory(handle->tiff, first.offset));
     const int channels = found.channel_pages;
-    if (first.samples > MOST_TIFF_CHANNELS)
-        fail("%s claims %d channels; the most is %d", self->in->name, first.samples,
+    if (first.samples * channels > MOST_TIFF_CHANNELS)
+        fail("%s claims %d channels; the most is %d", self->in->name, first.samples * channels,
              MOST_TIFF_CHANNELS);
-    self->channel_pages = channels > 1 && !picks_columns(self);
+    self->channel_pages = picks_columns(self) ? 1 : channels;
     self->white_is_zero = first.photometric == PHOTOMETRIC_MINISWHITE;
-    describe_image(self, type_of(self, &first), first.height, first.width,
-                   first.samples * found.channel_pages, channels > 1 ? 0 : colours);
-    if (first.photometric == PHOTOMETRIC_PALETTE && !is_from_imagej(handle->tiff))
+    if (first.bits < 16 && first.bits != 8 && first.sample_format == SAMPLEFORMAT_UINT)
+        self->white = (1 << first.bits) - 1;
+    describe_image(self, type_of(self, &first), first.height, first.width, first.samples * channels,
+                   channels > 1 ? 0 : colours_of(handle->tiff, &first));
+    if (first.photometric == PHOTOMETRIC_PALETTE && !from_imagej)
         mention_palette(self);
+    for (int64_t i = 0; i < found.count; i += channels)
+        self->has_mask |= found.pages[i].mask != 0;
     const bool one_size = check_pages(self, &found);
     if (!one_size && !(self->flags & READ_QUIETLY))
         note(

@@ -1,4 +1,5 @@
-/* WAV, through libsndfile. Integers keep their stored values: 8 bits unsigned, 24 bits unshifted.
+/* WAV, through libsndfile. Integers keep the values of their valid bits, and those of 8 bits are
+ * unsigned.
  */
 #include "formats/reader.h"
 
@@ -13,71 +14,111 @@ static bool recognises(const char *head, size_t length) {
 #ifndef HAVE_LIBSNDFILE
 const format wav_format = {"WAV", "libsndfile1-dev", recognises, NULL, NULL, NULL};
 #else
+#include "formats/wav_chunks.h"
+
 #include <sndfile.h>
 
 typedef struct decoder {
+    source *in;
+    size_t begin, end; /* of the bytes that libsndfile is shown */
     SNDFILE *file;
     SF_INFO info;
     sf_count_t frames_left;
     void *band, *decoded;
 } decoder;
 
-static sf_count_t length_of_source(void *in) {
-    return (sf_count_t)((source *)in)->end;
+static sf_count_t length_of_window(void *state) {
+    const decoder *self = state;
+    return (sf_count_t)(self->end - self->begin);
 }
 
-static sf_count_t position_in(void *in) {
-    return (sf_count_t)((source *)in)->start;
+static sf_count_t position_in(void *state) {
+    const decoder *self = state;
+    return (sf_count_t)(self->in->start - self->begin);
 }
 
-static sf_count_t seek_in(sf_count_t offset, int whence, void *in) {
-    const sf_count_t base = whence == SEEK_CUR   ? position_in(in)
-                            : whence == SEEK_END ? length_of_source(in)
+static sf_count_t seek_in(sf_count_t offset, int whence, void *state) {
+    const decoder *self = state;
+    const sf_count_t base = whence == SEEK_CUR   ? position_in(state)
+                            : whence == SEEK_END ? length_of_window(state)
                                                  : 0;
-    source_seek(in, (size_t)base + (size_t)offset);
-    return position_in(in);
+    source_seek(self->in, self->begin + (size_t)base + (size_t)offset);
+    return position_in(state);
 }
 
-static sf_count_t read_from(void *out, sf_count_t bytes, void *in) {
-    return (sf_count_t)source_read(in, out, (size_t)bytes);
+static sf_count_t read_from(void *out, sf_count_t bytes, void *state) {
+    return (sf_count_t)source_read(((decoder *)state)->in, out, (size_t)bytes);
 }
 
-static uint64_t size_at(const unsigned char *bytes, int length, bool big_endian) {
-    uint64_t size = 0;
-    for (int i = 0; i < length; i++)
-        size = size << 8 | bytes[big_endian ? i : length - 1 - i];
-    return size;
+static void open_window(decoder *state, size_t begin, size_t end) {
+    static SF_VIRTUAL_IO access = {length_of_window, seek_in, read_from, NULL, position_in};
+    state->begin = begin;
+    state->end = end;
+    source_seek(state->in, begin);
+    state->file = sf_open_virtual(&access, SFM_READ, &state->info, state);
+    if (!state->file)
+        fail("%s: damaged or unsupported WAV: %s", state->in->name, sf_strerror(NULL));
 }
 
-/* libsndfile would read what there is, and say nothing. Programs that write to a pipe cannot know
- * the size, and give one near 2^31 or 2^32. */
-static bool is_cut_short(const source *in) {
-    const unsigned char *bytes = (const unsigned char *)in->buffer;
-    for (size_t at = 12; at + 8 <= in->end;) {
-        uint64_t size = size_at(bytes + at + 4, 4, bytes[3] == 'X');
-        const bool is_data = starts_with(in->buffer + at, 4, "data");
-        if (is_data && bytes[3] == '4' && at >= 36)
-            size = size_at(bytes + 28, 8, false);
-        else if (is_data && (size | 0x80000fff) == UINT32_MAX)
-            return false;
-        if (is_data)
-            return size > in->end - at - 8 ||
-                   (size == 0 && in->end - at > 8 &&
-                    !starts_with(in->buffer + at + 8, in->end - at - 8, "LIST"));
-        at += 8 + size + size % 2;
+/* Or 0 if the samples are compressed in blocks. */
+static int bytes_per_sample(int encoding) {
+    switch (encoding) {
+    case SF_FORMAT_PCM_U8:
+    case SF_FORMAT_ULAW:
+    case SF_FORMAT_ALAW: return 1;
+    case SF_FORMAT_PCM_16: return 2;
+    case SF_FORMAT_PCM_24: return 3;
+    case SF_FORMAT_PCM_32:
+    case SF_FORMAT_FLOAT: return 4;
+    case SF_FORMAT_DOUBLE: return 8;
+    default: return 0;
     }
-    return true;
+}
+
+/* libsndfile would stop at the placeholder, so it is given the samples again, without their header.
+ */
+static void reopen_as_stream(decoder *state, const wav_chunks *chunks) {
+    const int encoding = state->info.format & SF_FORMAT_SUBMASK;
+    const size_t frame_bytes = (size_t)bytes_per_sample(encoding) * (size_t)state->info.channels;
+    if (frame_bytes == 0)
+        return;
+    const size_t bytes = chunks->end - chunks->begin;
+    if (bytes % frame_bytes > (bytes + 1) % 2)
+        fail("%s: the WAV file is cut short within a frame", state->in->name);
+    sf_close(state->file);
+    state->info.format =
+        SF_FORMAT_RAW | encoding | (state->in->buffer[3] == 'X' ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE);
+    open_window(state, chunks->begin, chunks->end);
+}
+
+static void read_metadata(const decoder *state, const wav_chunks *chunks, metadata *out) {
+    for (int kind = SF_STR_FIRST; kind <= SF_STR_LAST; kind++) {
+        const char *text = kind == SF_STR_SOFTWARE ? NULL : sf_get_string(state->file, kind);
+        if (text)
+            add_record(out, SOUND_STRING, "tags", text, strlen(text), 1)->id = (uint32_t)kind;
+    }
+    const size_t channels = (size_t)state->info.channels;
+    int *speakers = allocate(channels, sizeof *speakers);
+    if (channels > 2 && sf_command(state->file, SFC_GET_CHANNEL_MAP_INFO, speakers,
+                                   (int)(channels * sizeof *speakers)))
+        add_record(out, CHANNEL_MAP, "speaker layout", speakers, channels, sizeof *speakers);
+    free(speakers);
+    if (chunks->has_others)
+        add_record(out, NOT_KEPT, "markers and other chunks", NULL, 0, 0);
 }
 
 static void open_wav(reader *self) {
-    static SF_VIRTUAL_IO access = {length_of_source, seek_in, read_from, NULL, position_in};
     decoder *state = self->state = allocate(1, sizeof *state);
+    state->in = self->in;
     source_load_all(self->in);
-    if (is_cut_short(self->in))
+    const wav_chunks chunks = read_wav_chunks(self->in->buffer, self->in->end);
+    if (!chunks.begin)
         fail("%s: the WAV file is cut short, or its header was never finished", self->in->name);
-    state->file = sf_open_virtual(&access, SFM_READ, &state->info, self->in);
-    if (!state->file)
-        fail("%s: damaged or unsupported WAV: %s", self->in->name, sf_strerror(NULL));
+    open_window(state, 0, self->in->end);
+    if (self->about)
+        read_metadata(state, &chunks, self->about);
+    if (chunks.streamed)
+        reopen_as_stream(state, &chunks);
     const int encoding = state->info.format & SF_FORMAT_SUBMASK;
     bty_type type = BTY_I16;
     if (encoding == SF_FORMAT_PCM_24 || encoding == SF_FORMAT_PCM_32 ||
@@ -89,6 +130,9 @@ static void open_wav(reader *self) {
     static const char *const sides[] = {"left", "right"};
     pick_columns(self, (column_list){channels, 0, channels == 2 ? sides : NULL, type});
     self->sample_bits = encoding == SF_FORMAT_PCM_24 ? 24 : 8 * (int)bty_type_size(type);
+    if (encoding >= SF_FORMAT_PCM_16 && encoding <= SF_FORMAT_PCM_32 && chunks.valid_bits > 8 &&
+        chunks.valid_bits < self->sample_bits)
+        self->sample_bits = chunks.valid_bits;
     self->rate = state->info.samplerate;
     self->ndim = 1;
     self->shape[0] = state->frames_left = state->info.frames;
@@ -100,6 +144,9 @@ static sf_count_t read_integers(const reader *self, sf_count_t frames) {
     int *decoded = state->decoded;
     frames = sf_readf_int(state->file, decoded, frames);
     for (int64_t i = 0; i < frames * state->info.channels; i++) {
+        if (self->sample_bits < 32 && (uint32_t)decoded[i] << self->sample_bits != 0)
+            fail("%s says that %d bits of each sample are valid, but it uses the bits below them",
+                 self->in->name, self->sample_bits);
         const int value =
             (decoded[i] >> (32 - self->sample_bits)) + (self->sample_bits == 8 ? 128 : 0);
         store_integer(self->stored_type, state->band, i, (uint64_t)value);
@@ -119,8 +166,9 @@ static bool next_frames(reader *self, chunk *out) {
     const bty_type type = self->stored_type;
     const sf_count_t got = type == BTY_F32   ? sf_readf_float(state->file, state->band, frames)
                            : type == BTY_F64 ? sf_readf_double(state->file, state->band, frames)
-                           : type == BTY_I16 ? sf_readf_short(state->file, state->band, frames)
-                                             : read_integers(self, frames);
+                           : type == BTY_I16 && self->sample_bits == 16
+                               ? sf_readf_short(state->file, state->band, frames)
+                               : read_integers(self, frames);
     if (got != frames)
         fail("%s: the WAV file is damaged or cut short", self->in->name);
     state->frames_left -= frames;

@@ -104,7 +104,7 @@ static void prepare(trial *self, const options *given, benchmark chosen, bty_spa
                                      space, total, &self->out));
     if (chosen == BENCH_CORRELATE) {
         self->taps = made_up_vector(&taps, 0, taps.length);
-        self->how = filter_options(given, taps.length);
+        self->how = filter_options(given, &(reader){0}, taps.length, false);
         check(world_context, bty_filter_create(world_context, &self->taps, &self->filter));
     }
 }

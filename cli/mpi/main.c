@@ -1,9 +1,11 @@
 /* bintally-mpi: chooses, for each command, whether the ranks can share its input. */
+#include "cleanup.h"
 #include "formats/reader.h"
 #include "mpi/commands.h"
 #include "mpi/world.h"
 #include "tool.h"
 
+#include <strings.h>
 #include <sys/stat.h>
 
 static bool is_pipe(const char *path) {
@@ -54,6 +56,8 @@ static void run_spread(const command *plain, options *given) {
     share_node(given);
     if (ranks.count == 1 || !reads_one_divisible_file(given))
         run_alone(plain, given, "only an uncompressed raw or .npy file can be divided");
+    else if (given->mode && strcasecmp(given->mode, "full") == 0)
+        run_alone(plain, given, "the result of --mode full is longer than its input");
     else if (plain == &sort_command)
         sort_on_ranks(given);
     else
@@ -73,6 +77,7 @@ int main(int argc, char **argv) {
     static const command *const commands[] = {
         &hist_command,      &count_command,    &stats_command,  &sort_command,
         &correlate_command, &convolve_command, &bench_on_ranks, NULL};
+    start_janitor();
     join_world(&argc, &argv);
     const int status = run_tool(&(tool){"mpirun -np N bintally-mpi", commands, run}, argc, argv);
     leave_world();

@@ -1,5 +1,6 @@
 #include "mpi/slices.h"
 
+#include "cleanup.h"
 #include "inputs.h"
 #include "mpi/world.h"
 #include "output/file.h"
@@ -7,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -28,22 +28,11 @@ bty_array read_slice(options *given, bool by_planes, pool **input) {
                (int64_t)(planes * (ranks.rank + 1) / ranks.count));
 }
 
-static bool write_at(int descriptor, const char *bytes, size_t length, off_t offset) {
-    for (size_t done = 0; done < length;) {
-        const ssize_t written =
-            pwrite(descriptor, bytes + done, length - done, offset + (off_t)done);
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 static char *header_of(const array_form *form, const bty_array *whole, size_t *length) {
     char *header = NULL;
     FILE *stream = open_memstream(&header, length);
     if (stream)
-        begin_array(stream, form, whole, NULL);
+        begin_array(stream, form, whole, (heritage){0});
     if (!stream || fclose(stream) != 0)
         fail("out of memory");
     return header;
@@ -56,13 +45,12 @@ static void write_together(const options *given, FILE *stream, const char *path,
     const size_t size = bty_type_size(own->type);
     size_t header_bytes = 0;
     char *header = header_of(form, whole, &header_bytes);
-    signal(SIGXFSZ, SIG_IGN);
     const int descriptor = open(path, O_WRONLY);
     if (descriptor < 0 && errno == ENOENT)
         fail("cannot write %s: its folder must be one that all ranks share", given->output);
     if (descriptor < 0 ||
         !write_at(descriptor, own->data, (size_t)own->shape[0] * size,
-                  (off_t)(header_bytes + (size_t)first * size)) ||
+                  header_bytes + (size_t)first * size) ||
         fsync(descriptor) != 0 || close(descriptor) != 0)
         fail("cannot write %s: %s", given->output, strerror(errno));
     check_world(bty_mpi_agree(world, BTY_OK, NULL));
@@ -87,8 +75,8 @@ void write_slices(const options *given, FILE *stream, const array_form *form,
         whole.shape[0] = like->shape[0];
 
     char path[2 * PATH_MAX] = "";
-    if (form->is_plain && unfinished_output())
-        snprintf(path, sizeof path, "%s", unfinished_output());
+    if (form->is_plain && unfinished_file())
+        snprintf(path, sizeof path, "%s", unfinished_file());
     const bty_array text = bty_vector(path, BTY_U8, BTY_HOST, sizeof path);
     check_world(bty_mpi_broadcast(world, &text, 0));
     if (path[0]) {
@@ -96,7 +84,7 @@ void write_slices(const options *given, FILE *stream, const array_form *form,
     } else {
         array_writer writer = {0};
         if (is_first_rank())
-            writer = begin_array(stream, form, &whole, like);
+            writer = begin_array(stream, form, &whole, (heritage){.input = like});
         ranks.relay(&own, write_part, &writer);
         if (is_first_rank())
             end_array(&writer);

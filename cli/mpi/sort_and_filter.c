@@ -24,8 +24,15 @@ void sort_on_ranks(options *given) {
 }
 
 /* Only the first rank reads the taps, which may come from a pipe. */
-static bty_filter *shared_filter(const options *given, int64_t *count) {
-    bty_filter *filter = is_first_rank() ? taps_option(world_context, given, count) : NULL;
+static bty_filter *shared_filter(const options *given, const reader *signal, int64_t *count) {
+    bty_filter *filter = NULL;
+    if (is_first_rank()) {
+        const filter_bank bank = taps_option(world_context, given);
+        check_filters_suit(&bank, signal);
+        filter = *bank.filters;
+        *count = bank.taps;
+        free(bank.filters);
+    }
     sum_over_ranks(count, 1);
     const bty_array taps =
         bty_vector(allocate((size_t)*count, sizeof(double)), BTY_F64, BTY_HOST, *count);
@@ -43,12 +50,12 @@ static bty_filter *shared_filter(const options *given, int64_t *count) {
 
 void filter_on_ranks(options *given, bool convolves) {
     const array_form *form = choose_array_form(given, true);
-    int64_t taps = 0;
-    bty_filter *filter = shared_filter(given, &taps);
-    bty_filter_options how = filter_options(given, taps);
     FILE *stream = open_output(given->output);
     pool *input = NULL;
     const bty_array signal = read_slice(given, true, &input);
+    int64_t taps = 0;
+    bty_filter *filter = shared_filter(given, &input->first, &taps);
+    bty_filter_options how = filter_options(given, &input->first, taps, convolves);
     how.dim = axis_option(given, signal.ndim);
     const bty_type type = filtered_type(signal.type);
     const bty_array out = bty_dense(allocate((size_t)length_of(&signal), bty_type_size(type)), type,

@@ -1,7 +1,7 @@
 /* Every hook starts with a call on the team, so a rank that has failed can meet any of them. */
 #include "mpi/world.h"
 
-#include "output/file.h"
+#include "cleanup.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ bty_context *world_context;
 static _Noreturn void end_together(int exit_status) {
     if (is_first_rank())
         say("bintally-mpi: ", bty_mpi_error(world));
-    discard_output();
+    remove_unfinished_file();
     fflush(stdout);
     MPI_Allreduce(MPI_IN_PLACE, &exit_status, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     int on_main_thread = 0;
@@ -29,7 +29,7 @@ static _Noreturn void end_together(int exit_status) {
 void check_world(bty_status status) {
     if (status == BTY_ERROR_MPI) {
         say("bintally-mpi: ", bty_mpi_error(world));
-        discard_output();
+        remove_unfinished_file();
         MPI_Abort(MPI_COMM_WORLD, 1);
     }
     if (status != BTY_OK)

@@ -2,6 +2,7 @@
 
 #include "formats/npy.h"
 #include "output/file.h"
+#include "output/heritage.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,10 +35,10 @@ static void put_text(array_writer *self, const void *samples, int64_t count) {
     }
 }
 
-static const array_form raw_form = {.put = put_bytes, .is_plain = true};
-static const array_form npy_form = {.begin = begin_npy, .put = put_bytes, .is_plain = true};
-const array_form tsv_form = {.put = put_text};
-const array_form csv_form = {.put = put_text};
+static const array_form raw_form = {"a raw file", .put = put_bytes, .is_plain = true};
+static const array_form npy_form = {".npy", .begin = begin_npy, .put = put_bytes, .is_plain = true};
+const array_form tsv_form = {"text", .put = put_text};
+const array_form csv_form = {"text", .put = put_text};
 
 const array_form *choose_array_form(const options *given, bool media) {
     const char *const names[] = {"npy", "raw",  "bin", "txt", "tsv", "csv", media ? "png" : NULL,
@@ -54,17 +55,22 @@ const array_form *choose_array_form(const options *given, bool media) {
 }
 
 array_writer begin_array(FILE *stream, const array_form *form, const bty_array *array,
-                         const reader *like) {
+                         heritage from) {
     array_writer self = {form,
                          stream,
-                         like,
+                         from.input,
+                         from.new_levels,
+                         from.valid,
                          *array,
                          .type = array->type,
                          .bits = 8 * (int)bty_type_size(array->type),
-                         .row_length = 1};
+                         .row_length = 1,
+                         .gain = 1};
+    if (form != &png_form && form != &tiff_form && metadata_of(&self)->orientation != UPRIGHT)
+        plan_turn(&self);
     if (form->begin)
         form->begin(&self);
-    if (self.type != array->type || self.row_length > 1)
+    if (self.type != array->type || self.gain != 1 || self.row_length > 1)
         self.rows =
             allocate((size_t)(self.row_length + BUFFERED_SAMPLES), bty_type_size(self.type));
     return self;
@@ -75,7 +81,7 @@ static void convert(array_writer *self, const void *samples, int64_t count, char
     const double least = is_signed_type(self->type) ? -ldexp(1, self->bits - 1) : 0;
     const double most = least + ldexp(1, self->bits) - 1;
     for (int64_t i = 0; i < count; i++) {
-        const double value = element_at(self->array.type, samples, i).real;
+        const double value = element_at(self->array.type, samples, i).real * self->gain;
         if (self->type == BTY_F32) {
             ((float *)out)[i] = (float)value;
             continue;
@@ -107,11 +113,13 @@ void write_samples(array_writer *self, const void *samples, int64_t count) {
         const char *from = (const char *)samples + (size_t)done * bty_type_size(self->array.type);
         char *to = self->rows + (size_t)self->waiting * size;
         taken = count - done < BUFFERED_SAMPLES ? count - done : BUFFERED_SAMPLES;
-        if (self->type == self->array.type)
+        if (self->type == self->array.type && self->gain == 1)
             memcpy(to, from, (size_t)taken * size);
         else
             convert(self, from, taken, to);
         const int64_t ready = (self->waiting + taken) / self->row_length * self->row_length;
+        for (int64_t at = 0; self->turns && at < ready; at += self->row_length)
+            turn_page(self, self->rows + (size_t)at * size);
         put(self, self->rows, ready);
         self->waiting += taken - ready;
         if (ready > 0)
@@ -124,13 +132,14 @@ void end_array(array_writer *self) {
         self->form->end(self);
     free(self->rows);
     free(self->state);
+    mention_losses(self);
     if (self->clipped > 0)
         note("%" PRId64 " of %" PRId64 " samples were clipped to %d bits; .npy would keep them",
              self->clipped, self->written, self->bits);
 }
 
-void write_array(FILE *stream, const array_form *form, const bty_array *array, const reader *like) {
-    array_writer writer = begin_array(stream, form, array, like);
+void write_array(FILE *stream, const array_form *form, const bty_array *array, heritage from) {
+    array_writer writer = begin_array(stream, form, array, from);
     write_samples(&writer, array->data, length_of(array));
     end_array(&writer);
 }

@@ -2,14 +2,47 @@
 
 #include "ranks.h"
 
-void put_name(FILE *stream, const char *name, const char *suffix, char separator) {
-    const bool quoted = separator == ',' && strpbrk(name, ",\"");
-    fputs(quoted ? "\"" : "", stream);
-    fputs(separator == ',' && name[0] && strchr("=+-@", name[0]) ? "'" : "", stream);
-    for (char character[5]; *name;) {
-        fputs(quoted && *name == '"' ? "\"" : "", stream);
-        fputs(take_printable(&name, character), stream);
+/* What an escape starts with, after its backslash. */
+static const char escape_letters[] = "tnrx\\";
+
+static bool needs_escape(const char *text, const char *end) {
+    return text < end && !is_printable(take_character(&text, end));
+}
+
+static void put_escaped(FILE *stream, const char *text, const char *end, bool quoted) {
+    while (text < end) {
+        const char *begin = text;
+        const int32_t code = take_character(&text, end);
+        if (code == '\t' || code == '\n' || code == '\r') {
+            fprintf(stream, "\\%c", code == '\t' ? 't' : code == '\n' ? 'n' : 'r');
+        } else if (!is_printable(code)) {
+            for (; begin < text; begin++)
+                fprintf(stream, "\\x%02x", (unsigned char)*begin);
+        } else {
+            const bool like_an_escape = code == '\\' && text < end &&
+                                        (needs_escape(text, end) || strchr(escape_letters, *text));
+            if (like_an_escape || (quoted && code == '"'))
+                putc(*begin, stream);
+            fwrite(begin, 1, (size_t)(text - begin), stream);
+        }
     }
+}
+
+/* Apostrophes before a formula get one more too, so that the first can always be taken off again.
+ */
+static bool could_be_formula(const char *name, const char *end, const char *suffix) {
+    if (!*suffix && scan_number(name, end, &(number){0}) == end)
+        return false;
+    name += strspn(name, "'");
+    return *name && strchr("=+-@", *name);
+}
+
+void put_name(FILE *stream, const char *name, const char *suffix, char separator) {
+    const char *end = name + strlen(name);
+    const bool quoted = separator == ',' ? strpbrk(name, ",\"") != NULL : *name == '"';
+    fputs(quoted ? "\"" : "", stream);
+    fputs(could_be_formula(name, end, suffix) ? "'" : "", stream);
+    put_escaped(stream, name, end, quoted);
     fprintf(stream, "%s%s%c", suffix, quoted ? "\"" : "", separator);
 }
 

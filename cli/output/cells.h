@@ -5,7 +5,8 @@
 #include "pool.h"
 
 /* Text from a file or an argument, then `suffix` and a separator. It stays one cell of text: a
- * spreadsheet must not take it for a formula. */
+ * spreadsheet must not take it for a formula. docs/cli.md lists the escapes, which can be undone.
+ */
 void put_name(FILE *stream, const char *name, const char *suffix, char separator);
 /* A number, followed or preceded by a separator. */
 void put_key(FILE *stream, const char *text, char separator);

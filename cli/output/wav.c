@@ -16,7 +16,7 @@ static int encoding_of(bty_type type, int bits) {
     if (is_float_type(type))
         return type == BTY_F32 ? SF_FORMAT_FLOAT : SF_FORMAT_DOUBLE;
     const int by_bytes[] = {SF_FORMAT_PCM_U8, SF_FORMAT_PCM_16, SF_FORMAT_PCM_24, SF_FORMAT_PCM_32};
-    return by_bytes[bits / 8 - 1];
+    return by_bytes[(bits - 1) / 8];
 }
 
 static void begin_wav(array_writer *self) {
@@ -26,11 +26,14 @@ static void begin_wav(array_writer *self) {
     check_seekable(self->stream, "WAV");
     self->type = like->stored_type;
     self->bits = like->sample_bits;
-    self->row_length = like->channels;
+    self->row_length = self->array.ndim > 1 ? self->array.shape[1] : 1;
+    const record *speakers = picks_columns(like) ? NULL : keep_record(self, CHANNEL_MAP, 0);
     const bool big = (double)length_of(&self->array) * self->bits / 8 > UINT32_MAX - 0x1p20;
     SF_INFO info = {.samplerate = like->rate,
-                    .channels = like->channels,
-                    .format = (big ? SF_FORMAT_RF64 : SF_FORMAT_WAV) |
+                    .channels = (int)self->row_length,
+                    .format = (big        ? SF_FORMAT_RF64
+                               : speakers ? SF_FORMAT_WAVEX
+                                          : SF_FORMAT_WAV) |
                               encoding_of(self->type, self->bits)};
     encoder *state = self->state = allocate(1, sizeof *state);
     state->file = sf_open_fd(fileno(self->stream), SFM_WRITE, &info, SF_FALSE);
@@ -38,6 +41,14 @@ static void begin_wav(array_writer *self) {
         fail("cannot write the WAV: %s", sf_strerror(NULL));
     /* That chunk holds the time of writing, so equal results would differ. */
     sf_command(state->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+    if (speakers)
+        sf_command(state->file, SFC_SET_CHANNEL_MAP_INFO, speakers->data,
+                   (int)(speakers->count * sizeof(int)));
+    for (int kind = SF_STR_FIRST; kind <= SF_STR_LAST; kind++) {
+        const record *tag = keep_record(self, SOUND_STRING, (uint32_t)kind);
+        if (tag)
+            sf_set_string(state->file, kind, tag->data);
+    }
 }
 
 /* libsndfile takes integers of any depth as signed, and in the top bits of 32. */
@@ -68,5 +79,5 @@ static void end_wav(array_writer *self) {
         fail("cannot write the WAV: %s", sf_error_number(status));
 }
 
-const array_form wav_form = {.begin = begin_wav, .put = put_frames, .end = end_wav};
+const array_form wav_form = {"WAV", .begin = begin_wav, .put = put_frames, .end = end_wav};
 #endif
