@@ -13,11 +13,11 @@ add_library(bintally_tool OBJECT
   output/marks.c output/npy.c output/plot.c output/png.c output/result.c output/svg.c output/svg_axes.c
   output/table.c output/tallies.c output/tiff.c
   output/wav.c
-  saved/base64.c saved/uhi_read.c saved/uhi_write.c
+  saved/json_read.c saved/json_write.c saved/saved.c
   table/cells.c table/faults.c table/footer.c table/header.c table/layout.c table/numerals.c
   table/piece.c table/plain_rows.c table/sample.c table/style.c table/units.c)
 target_include_directories(bintally_tool PUBLIC .)
-target_link_libraries(bintally_tool PUBLIC bintally_bench OpenMP::OpenMP_C)
+target_link_libraries(bintally_tool PUBLIC bintally_bench bintally_uhi OpenMP::OpenMP_C)
 
 # Each file library is optional. Its arguments are pkg-config's names for it.
 find_package(PkgConfig QUIET)
@@ -39,14 +39,9 @@ use_if_found(libjpeg "JPEG" libjpeg)
 use_if_found(libtiff "TIFF" libtiff-4 expat zlib)
 use_if_found(libsndfile "WAV" sndfile)
 use_if_found(libarchive "gzip, zstd, xz and .npz" libarchive zlib)
-use_if_found(jansson "reading saved histograms" jansson)
 if(TARGET PkgConfig::libtiff)
   target_sources(bintally_tool PRIVATE formats/tiff_checksum.c formats/tiff_handle.c formats/tiff_ome.c
     formats/tiff_pages.c formats/tiff_stacks.c formats/tiff_tags.c output/tiff_tags.c)
-endif()
-
-if(TARGET PkgConfig::jansson)
-  target_sources(bintally_tool PRIVATE saved/uhi_axes.c saved/uhi_storage.c)
 endif()
 
 add_executable(bintally_cli main.c)

@@ -582,6 +582,10 @@ BTY_API bty_status bty_selection_counts(bty_context *context, bty_selection *sel
 BTY_API bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, int *done);
 BTY_API bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
                                       const bty_array *out);
+/* Writes the two values that each quantile lies between, in their own type: the lower and then the
+ * upper. They are equal where it is one of the values. No values is BTY_ERROR_RANGE. */
+BTY_API bty_status bty_selection_neighbours(bty_context *context, const bty_selection *selection,
+                                            const bty_array *out);
 
 /* ---- Image levels ---------------------------------------------------------------------------- */
 

@@ -6,7 +6,7 @@
 #include "output/result.h"
 #include "ranks.h"
 #include "region.h"
-#include "saved/uhi.h"
+#include "saved/saved.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,7 +23,7 @@ typedef struct job {
 } job;
 
 /* Adds a series for each of the reader's slices and channels. */
-static void add_series(job *self, const reader *from, const char *file) {
+static void add_series(job *self, const reader *from) {
     const region wanted = region_of(from);
     const int64_t slices = region_slices(&wanted) * pages_apart(from);
     const int64_t first = wanted.slice_dim == NO_DIM ? 0 : wanted.begin[wanted.slice_dim];
@@ -34,8 +34,8 @@ static void add_series(job *self, const reader *from, const char *file) {
     self->series = reallocate(self->series, (size_t)count, sizeof *self->series);
     for (int64_t slice = first; slice < first + slices; slice++)
         for (int i = 0; i < from->channels; i++)
-            self->series[self->series_count++] =
-                (series){file, slice, i, from->channel_names ? from->channel_names[i] : NULL};
+            self->series[self->series_count++] = (series){
+                &from->in->name, slice, i, from->channel_names ? from->channel_names[i] : NULL};
 }
 
 /* Also finds whether --weight names a column of the first file, and if not takes it for a file. */
@@ -44,7 +44,7 @@ static void list_series(job *self) {
     for (int i = 0; i < (per_file(given) ? given->file_count : 1); i++) {
         source *in = &self->inputs[i];
         const reader from = describe_input(in, given, 0);
-        add_series(self, &from, per_file(given) ? in->name : NULL);
+        add_series(self, &from);
         if (i == 0)
             self->weights = companion_for("--weight", from.has_weights ? NULL : given->weight);
     }
@@ -71,7 +71,7 @@ static int copy_axes(const job *self, bty_axis *axes) {
         memcmp(given->column_axes, none, sizeof none) != 0)
         misuse("--like gives the bins, so it cannot go with other options for them");
     source in = source_for(given->like);
-    saved_histogram saved = read_uhi(self->context, &in, NULL);
+    saved_file saved = read_saved(self->context, &in, NULL);
     const bty_histogram_info info = describe_histogram(self->context, saved.histogram);
     if (info.axis_count != (given->column_count ? given->column_count : 1))
         misuse("%s has %d ax%cs; give -c once for each", given->like, info.axis_count,
@@ -109,7 +109,8 @@ static bins_view view_of(const job *self) {
     const options *given = self->given;
     bins_view view = {.series = self->series,
                       .series_count = self->series_count,
-                      .file_key = per_file(given) ? "file" : NULL,
+                      .key_count = per_file(given),
+                      .key_names = {"file"},
                       .slice_name = per_page(given)                  ? "page"
                                     : given->per && !per_file(given) ? "slice"
                                                                      : NULL};

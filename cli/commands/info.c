@@ -1,6 +1,5 @@
 #include "commands/commands.h"
 #include "progress.h"
-#include "saved/uhi.h"
 #include "survey.h"
 #include "unpacker.h"
 
@@ -29,8 +28,7 @@ static void describe_machine(bty_context *context) {
     fputs("formats   ", stdout);
     for (const format *const *each = formats; *each; each++)
         print_support((*each)->name, (*each)->missing_package, each[1] ? ", " : "\npacked    ");
-    print_support("gzip, zstd and xz", unpacker_missing_package, "\nsaved     ");
-    print_support("UHI JSON", uhi_missing_package, "\n");
+    print_support("gzip, zstd and xz", unpacker_missing_package, "\nsaved     UHI JSON\n");
 }
 
 static void print_extreme(const char *label, bty_type type, number value) {

@@ -3,51 +3,66 @@
 #include "inputs.h"
 #include "output/file.h"
 #include "output/result.h"
-#include "saved/uhi.h"
+#include "saved/saved.h"
 
 #include <stdlib.h>
 
-static bty_histogram_info describe(bty_context *context, const saved_histogram *saved) {
+static bty_histogram_info describe(bty_context *context, const saved_file *saved) {
     return describe_histogram(context, saved->histogram);
 }
 
-static void check_series(const saved_histogram *a, const saved_histogram *b) {
-    const bool as_many = a->labels.series_count == b->labels.series_count;
-    for (int64_t i = 0; i < a->labels.series_count; i++) {
-        series which[2] = {a->labels.series[i], b->labels.series[as_many ? i : 0]};
-        if (!which[0].channel_name || !which[1].channel_name)
-            which[0].channel_name = which[1].channel_name = NULL;
-        char *ours = series_label(&a->labels, &which[0]);
-        char *theirs = series_label(&b->labels, &which[1]);
-        if (!as_many || strcmp(ours, theirs) != 0)
-            fail("cannot merge %s and %s: their files, pages or channels differ: '%s' of %lld "
-                 "against '%s' of %lld",
-                 a->name, b->name, ours, (long long)a->labels.series_count, theirs,
-                 (long long)b->labels.series_count);
-        free(ours);
-        free(theirs);
-    }
+/* Channels that one file names and the other only numbers are the same channels. */
+static void name_channels(bty_labels *labels, const bty_labels *named) {
+    const int last = labels->category_axes - 1;
+    if (last < 0 || named->category_axes != labels->category_axes)
+        return;
+    bty_category_axis *own = &labels->categories[last];
+    const bty_category_axis *other = &named->categories[last];
+    bool numbered = bty_is_text(own->name, "channel") && bty_is_text(other->name, "channel") &&
+                    own->labels.length == other->labels.length &&
+                    bty_item(other->labels, 0).kind == BTY_NODE_TEXT;
+    for (int64_t i = 0; numbered && i < own->labels.length; i++)
+        numbered = bty_compare_nodes(own->labels.items[i], bty_integer_node(i)) == 0;
+    if (numbered)
+        *own = *other;
+}
+
+static void add_labels(saved_file *total, const saved_file *other) {
+    bty_labels ours = total->labels;
+    bty_labels theirs = other->labels;
+    name_channels(&ours, &theirs);
+    name_channels(&theirs, &ours);
+    if (!bty_merge_labels(&total->document, &ours, &theirs))
+        fail("cannot merge %s and %s: %s", total->name, other->name, total->document.error);
+    memcpy(ours.categories, total->labels.categories, sizeof ours.categories);
+    total->labels = ours;
+    for (int i = 0; i < BTY_MAX_AXES; i++)
+        if (ours.names[i].kind == BTY_NODE_TEXT && theirs.names[i].kind == BTY_NODE_TEXT &&
+            bty_compare_nodes(ours.names[i], theirs.names[i]) != 0)
+            note("merging '%s' of %s with '%s' of %s", ours.names[i].text, total->name,
+                 theirs.names[i].text, other->name);
 }
 
 /* Even axes need only the same ends, as each program rounds the edges between in its own way. */
 static bool has_like_edges(bty_context *context, const bty_axis *a, const bty_axis *b) {
     if (a->bins != b->bins)
         return false;
-    double *ours = portable_edges(context, a);
-    double *theirs = portable_edges(context, b);
+    bty_document scratch = {0};
+    const double *ours = bty_portable_edges(context, &scratch, a);
+    const double *theirs = bty_portable_edges(context, &scratch, b);
+    if (!ours || !theirs)
+        fail("%s", scratch.error);
     const bool both_even = a->kind == BTY_AXIS_EVEN && b->kind == BTY_AXIS_EVEN;
     bool same = true;
     for (int64_t i = 0; i <= a->bins; i += both_even ? a->bins : 1)
         same = same && ours[i] == theirs[i];
-    free(ours);
-    free(theirs);
+    bty_document_release(&scratch);
     return same;
 }
 
 /* UHI does not say whether the last bin is closed, so a foreign histogram takes the total's rule.
  * Returns false if more than that differs. */
-static bool add_foreign(bty_context *context, const saved_histogram *total,
-                        const saved_histogram *other) {
+static bool add_foreign(bty_context *context, const saved_file *total, const saved_file *other) {
     const bty_histogram_info ours = describe(context, total);
     const bty_histogram_info theirs = describe(context, other);
     bool alike = ours.axis_count == theirs.axis_count && ours.weighting == theirs.weighting &&
@@ -68,8 +83,7 @@ static bool add_foreign(bty_context *context, const saved_histogram *total,
 }
 
 /* Integer weights become float ones. So do foreign counts, which may have been whole sums. */
-static void match_float_weights(bty_context *context, saved_histogram *saved,
-                                const saved_histogram *other) {
+static void match_float_weights(bty_context *context, saved_file *saved, const saved_file *other) {
     const bty_histogram_info info = describe(context, saved);
     const bty_histogram_info model = describe(context, other);
     if (model.weighting != BTY_FLOAT_WEIGHTS || info.weighting == BTY_FLOAT_WEIGHTS ||
@@ -83,13 +97,13 @@ static void match_float_weights(bty_context *context, saved_histogram *saved,
     saved->histogram = floats;
 }
 
-static void add_saved(bty_context *context, saved_histogram *total, saved_histogram other) {
+static void add_saved(bty_context *context, saved_file *total, saved_file other) {
     if (total->foreign && !other.foreign) {
-        const saved_histogram first = *total;
+        const saved_file first = *total;
         *total = other;
         other = first;
     }
-    check_series(total, &other);
+    add_labels(total, &other);
     match_float_weights(context, total, &other);
     match_float_weights(context, &other, total);
     if (!describe(context, total).weighting != !describe(context, &other).weighting)
@@ -99,12 +113,6 @@ static void add_saved(bty_context *context, saved_histogram *total, saved_histog
         bty_histogram_merge(context, total->histogram, other.histogram) != BTY_OK)
         fail("cannot merge %s and %s: %s. 'hist --like' gives a histogram the bins of another",
              total->name, other.name, bty_context_error(context));
-    for (int i = 0; i < BTY_MAX_AXES; i++) {
-        const char *names[] = {total->labels.axis_names[i], other.labels.axis_names[i]};
-        if (names[0] && names[1] && strcmp(names[0], names[1]) != 0)
-            note("merging '%s' of %s with '%s' of %s", names[0], total->name, names[1], other.name);
-    }
-    total->labels.uncounted |= other.labels.uncounted;
     release_saved(context, &other);
 }
 
@@ -115,11 +123,11 @@ static void merge(options *given) {
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
     source *inputs = list_inputs(given);
-    saved_histogram total = read_uhi(context, inputs, given->columns[0]);
+    saved_file total = read_saved(context, inputs, given->columns[0]);
     for (int i = 1; i < given->file_count; i++)
-        add_saved(context, &total, read_uhi(context, &inputs[i], given->columns[0]));
+        add_saved(context, &total, read_saved(context, &inputs[i], given->columns[0]));
     const result_form form = choose_result_form(given, describe(context, &total).axis_count);
-    write_result(context, given, stream, form, total.histogram, total.labels);
+    write_result(context, given, stream, form, total.histogram, view_of_saved(&total));
     release_saved(context, &total);
     free(inputs);
     bty_context_destroy(context);

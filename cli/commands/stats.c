@@ -185,8 +185,6 @@ static void write_figures(const job *self, const pool_table *table, const summar
     const request *asked = self->asked;
     bty_context *context = asked->context;
     const bty_type type = self->from->type;
-    const bool picks =
-        asked->method != BTY_QUANTILE_LINEAR && asked->method != BTY_QUANTILE_MIDPOINT;
     char text[NUMBER_CHARS];
     for (int i = 0; i < 2; i++)
         put_cell(table->stream, table->separator, format_element(type, found->extremes, i, text));
@@ -194,12 +192,22 @@ static void write_figures(const job *self, const pool_table *table, const summar
     bty_array out = bty_vector(&mean, BTY_F64, BTY_HOST, 1);
     check(context, bty_histogram_read(context, found->sum, BTY_MEANS, 0, &out));
     put_cell(table->stream, table->separator, format_real(mean, text));
-    out = bty_vector(allocate((size_t)asked->percentiles.count, 8), picks ? type : BTY_F64,
-                     BTY_HOST, asked->percentiles.count);
+    const int count = asked->percentiles.count;
+    out = bty_vector(allocate((size_t)count, sizeof(double)), BTY_F64, BTY_HOST, count);
+    const bty_array ends =
+        bty_vector(allocate((size_t)count, 2 * bty_type_size(type)), type, BTY_HOST, 2 * count);
     check(context, bty_selection_read(context, found->selection, &out));
-    for (int i = 0; i < asked->percentiles.count; i++)
-        put_cell(table->stream, table->separator, format_element(out.type, out.data, i, text));
+    check(context, bty_selection_neighbours(context, found->selection, &ends));
+    /* A percentile that is one of the values prints as that value, which no double may hold. */
+    for (int i = 0; i < count; i++) {
+        const bool between =
+            is_less(element_at(type, ends.data, 2 * i), element_at(type, ends.data, 2 * i + 1));
+        put_cell(table->stream, table->separator,
+                 between ? format_element(BTY_F64, out.data, i, text)
+                         : format_element(type, ends.data, 2 * i, text));
+    }
     free(out.data);
+    free(ends.data);
     if (asked->otsu)
         put_cell(table->stream, table->separator, format_otsu(context, found, type, text));
 }

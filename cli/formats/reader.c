@@ -36,7 +36,8 @@ static const format *choose_format(source *in, const options *given) {
     if (given->encoding)
         source_decode(in, given->encoding);
     else if (*found == &raw_format)
-        fail("%s is not in a format that 'bintally info' lists; give --dtype if it is raw binary, "
+        fail("%s holds nulls or other control codes, so it is not text, nor is it in a format that "
+             "'bintally info' lists; give --dtype if it is raw binary, "
              "or --encoding if it is text in UTF-16",
              in->name);
     return &text_format;

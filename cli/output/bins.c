@@ -121,20 +121,22 @@ const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]) 
 }
 
 char *series_label(const bins_view *view, const series *which) {
-    const char *file = view->file_key ? which->file : "";
-    char slice[NUMBER_CHARS] = "";
-    char channel[NUMBER_CHARS] = "";
+    char *label = NULL;
+    size_t length = 0;
+    FILE *text = open_memstream(&label, &length);
+    if (!text)
+        fail("out of memory");
+    const char *comma = "";
+    for (int i = 0; i < view->key_count; i++, comma = ", ")
+        fprintf(text, "%s%s", comma, which->keys[i]);
     if (view->slice_name)
-        snprintf(slice, sizeof slice, "%s%s %" PRId64, *file ? ", " : "", view->slice_name,
-                 which->slice);
-    const char *comma = *file || *slice ? ", " : "";
+        fprintf(text, "%s%s %" PRId64, comma, view->slice_name, which->slice);
+    comma = view->slice_name ? ", " : comma;
     if (view->has_channels && which->channel_name)
-        snprintf(channel, sizeof channel, "%s%s", comma, which->channel_name);
+        fprintf(text, "%s%s", comma, which->channel_name);
     else if (view->has_channels)
-        snprintf(channel, sizeof channel, "%schannel %d", comma, which->channel);
-    const size_t size = strlen(file) + sizeof slice + sizeof channel;
-    char *label = allocate(size, 1);
-    snprintf(label, size, "%s%s%s", file, slice, channel);
+        fprintf(text, "%schannel %d", comma, which->channel);
+    fclose(text);
     return label;
 }
 

@@ -3,10 +3,11 @@
 #define CLI_OUTPUT_BINS_H
 
 #include "options.h"
+#include "uhi/uhi.h"
 
 /* What a slice of the histogram counts. */
 typedef struct series {
-    const char *file; /* NULL if the files are pooled */
+    const char *const *keys; /* its file, or its categories: one for each of the view's */
     int64_t slice;
     int channel;
     const char *channel_name; /* or NULL */
@@ -25,10 +26,10 @@ typedef struct bins_view {
     const series *series;
     int64_t series_count;
     bool has_channels;
-    const char *file_key;   /* what the files are called, such as "file", if they are apart */
-    const char *slice_name; /* "page" or "slice", if they are apart */
-    /* For saving again an axis of categories that was read as the files. */
-    bool file_key_is_ours, files_are_numbers;
+    int key_count;
+    const char *key_names[BTY_MAX_CATEGORY_AXES];
+    const char *slice_name;   /* "page" or "slice", if they are apart */
+    const bty_labels *labels; /* if it was read from a file */
 
     /* Each has the cells of every series, in C order. */
     uint64_t *counts;

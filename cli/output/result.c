@@ -2,7 +2,7 @@
 
 #include "output/file.h"
 #include "ranks.h"
-#include "saved/uhi.h"
+#include "saved/saved.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -46,6 +46,8 @@ static void write_account(bty_context *context, const options *given, bty_histog
 
 static void show_bins(bty_context *context, const options *given, FILE *stream, result_form form,
                       bty_histogram *histogram, bins_view *view) {
+    if (form >= AS_SVG && view->series_count == 0)
+        fail("the histogram has no categories, so there is nothing to plot");
     read_bins(context, histogram, view);
     if (given->percentiles)
         write_estimates(context, stream, histogram, view, given->percentiles,
@@ -64,7 +66,7 @@ void write_result(bty_context *context, const options *given, FILE *stream, resu
     labels.log_counts = given->log_counts != NULL;
     labels.error_bars = given->error_bars != NULL;
     if (form == AS_JSON)
-        write_uhi(context, stream, histogram, &labels);
+        write_saved(context, stream, histogram, &labels);
     else
         show_bins(context, given, stream, form, histogram, &labels);
     close_output(stream);

@@ -15,7 +15,8 @@ static const char *const inks[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
 static const char *ink_of(const bins_view *view, int64_t index) {
     static const char *const named[][2] = {
         {"red", "#d62f2f"}, {"green", "#2a9d3c"}, {"blue", "#2563c9"}, {"alpha", "#777777"}};
-    const char *name = view->file_key || view->slice_name ? NULL : view->series[index].channel_name;
+    const char *name =
+        view->key_count || view->slice_name ? NULL : view->series[index].channel_name;
     for (size_t i = 0; name && i < COUNT_OF(named); i++)
         if (strcmp(name, named[i][0]) == 0)
             return named[i][1];
@@ -73,7 +74,7 @@ static void draw_legend_entry(FILE *stream, const bins_view *view, int64_t index
 /* Of the series from `begin` up to `end`. */
 static void draw_panel(FILE *stream, const bins_view *view, int64_t begin, int64_t end) {
     const bool several = view->series_count > 1;
-    const double right = WIDTH - (view->file_key || view->slice_name ? 190 : several ? 110 : 36);
+    const double right = WIDTH - (view->key_count || view->slice_name ? 190 : several ? 110 : 36);
     const ruler across =
         ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, right, HEIGHT - MARGIN_BOTTOM);
     ruler up = {LEFT, across.across, MARGIN_TOP, across.start,

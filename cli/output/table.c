@@ -5,8 +5,8 @@
 #include "output/file.h"
 
 void put_series_header(FILE *stream, const bins_view *view, char separator) {
-    if (view->file_key)
-        put_name(stream, view->file_key, "", separator);
+    for (int i = 0; i < view->key_count; i++)
+        put_name(stream, view->key_names[i], "", separator);
     if (view->slice_name)
         put_name(stream, view->slice_name, "", separator);
     if (view->has_channels)
@@ -33,8 +33,8 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
 
 void put_series_keys(FILE *stream, const bins_view *view, const series *which, char separator) {
     char text[NUMBER_CHARS];
-    if (view->file_key)
-        put_name(stream, which->file, "", separator);
+    for (int i = 0; i < view->key_count; i++)
+        put_name(stream, which->keys[i], "", separator);
     if (view->slice_name)
         put_key(stream, format_integer(which->slice, text), separator);
     if (view->has_channels)
@@ -75,12 +75,13 @@ void write_bins_table(FILE *stream, const bins_view *view, char separator) {
 void write_bins_npy(FILE *stream, const bins_view *view) {
     const void *values = view->heights ? view->heights : view->sums;
     const bty_type type = view->heights ? BTY_F64 : view->sums ? view->sum_type : BTY_I64;
-    const int channels = view->series[view->series_count - 1].channel + 1;
+    const int channels =
+        view->series_count > 0 ? view->series[view->series_count - 1].channel + 1 : 1;
     int64_t shape[BTY_MAX_AXES + 2];
     int ndim = 0;
-    if (view->file_key || view->slice_name)
-        shape[ndim++] = view->series_count / (view->file_key ? 1 : channels);
-    if (view->has_channels && !view->file_key)
+    if (view->key_count || view->slice_name)
+        shape[ndim++] = view->series_count / (view->key_count ? 1 : channels);
+    if (view->has_channels && !view->key_count)
         shape[ndim++] = channels;
     for (int i = 0; i < view->axis_count; i++)
         shape[ndim++] = view->axes[i].axis->bins;

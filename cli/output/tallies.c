@@ -73,14 +73,14 @@ static void draw_tally(const canvas *on, const tally *shown) {
 
 void plot_tallies(const pool_table *table, const tally *tallies, int count) {
     canvas on = canvas_for(table->stream);
-    on.view = &(bins_view){.file_key = table->has_files ? "file" : NULL,
+    on.view = &(bins_view){.key_count = table->has_files,
                            .slice_name = table->has_pages ? "page" : NULL,
                            .has_channels = table->has_channels};
     for (const tally *shown = tallies; shown < tallies + count; shown++) {
         const char *const *names = shown->from->first.channel_names;
         const int channels = shown->from->first.channels;
         const int channel = shown->series % channels;
-        const series which = {shown->from->inputs->name, shown->series / channels, channel,
+        const series which = {&shown->from->inputs->name, shown->series / channels, channel,
                               names ? names[channel] : NULL};
         const bool of_first_file = shown->from->inputs->path == shown->from->given->files[0];
         fputs(shown > tallies || !of_first_file ? "\n" : "", on.stream);

@@ -59,7 +59,8 @@ char *describe_result(const array_writer *self, int64_t pages, int planes) {
         made = describe_for_imagej(self, text, pages, planes);
     else if (is_ome(text))
         made = picks_columns(self->like) ? NULL : rewrite_ome(text, self->type, pages * planes);
-    else if (old && planes == 1 && !picks_columns(self->like))
+    /* tifffile's shape goes with its own layout of the pixels. */
+    else if (old && planes == 1 && !starts_with(text, old->count, "{\"shape\""))
         made = copy_text(text, old->count);
     if (old && made)
         old->written = true;

@@ -10,18 +10,25 @@ static bool is_letter(char c) {
     return ((c | ' ') >= 'a' && (c | ' ') <= 'z') || (c & 0x80);
 }
 
-/* Text such as 1.2.3, 1O or -- is bad data and not a heading, but 2theta and +/- are headings. */
+/* Text such as 1.2.3, 1O, -- or #DIV/0! is bad data and not a heading, but 2theta and +/- are
+ * headings. */
 static bool could_be_heading(span text) {
     int letters = 0;
     int digits = 0;
     int fillers = 0;
-    for (const char *at = text.begin; at < text.end; at++) {
-        letters += is_letter(*at);
-        digits += is_digit(*at);
-        fillers += strchr("-.?*_,; ", *at) != NULL;
+    int characters = 0;
+    for (const char *at = text.begin; at < text.end; characters++) {
+        const char first = *at;
+        const int32_t code = take_character(&at, text.end);
+        const bool full_width = code >= 0xff0b && code <= 0xff19; /* digits, signs and marks */
+        letters += is_letter(first) && !full_width;
+        digits += is_digit(first) || full_width;
+        fillers += strchr("-.?*_,; ", first) != NULL;
     }
+    if (characters > 2 && *text.begin == '#' && (text.end[-1] == '!' || text.end[-1] == '?'))
+        return false;
     if (digits == 0)
-        return fillers < (int)span_length(text);
+        return fillers < characters;
     const bool starts_as_number = scan_number(text.begin, text.end, &(number){0}) != NULL;
     return letters > (starts_as_number && !is_letter(*text.begin) ? digits / 2 + 1 : 0);
 }
@@ -266,26 +273,34 @@ static int filled_cells(const sampled_row *row) {
     return count;
 }
 
-/* Words just below a heading that is as full are bad data, unless there is only one column, where
- * a title looks no different from a header. */
+/* Words just below a heading that is as full are bad data. In one column, they may instead be the
+ * header below a title of several words, or a unit below the header. */
 static bool replaces_header(const study *table, const sampled_row *row) {
     if (table->header == NO_HEADER)
         return true;
     const sampled_row *above = &table->sample.rows[table->header];
     if (row->start.line > above->start.line + 1 || filled_cells(row) > filled_cells(above))
         return true;
-    return filled_cells(above) == 1 &&
-           !is_same_text(peek_line(&above->start), peek_line(&row->start));
+    const span upper = peek_line(&above->start);
+    const span lower = peek_line(&row->start);
+    return filled_cells(above) == 1 && !is_same_text(upper, lower) &&
+           (memchr(upper.begin, ' ', span_length(upper)) || quantities_of(lower) ||
+            strchr("([", *lower.begin));
 }
 
 static void guess_header(study *table) {
     const table_sample *sample = &table->sample;
     for (int i = 0; i < sample->count; i++) {
-        const row_kind kind = kind_of(table, &sample->rows[i]);
-        if (kind == DATA || (kind == HEADING && !replaces_header(table, &sample->rows[i])))
+        const sampled_row *row = &sample->rows[i];
+        const row_kind kind = kind_of(table, row);
+        if (kind == DATA || (kind == HEADING && !replaces_header(table, row)))
             return;
+        /* Spreadsheets pad a title with empty cells. A gap below it tells it from a row. */
+        const bool stands_apart = filled_cells(row) == 1 && could_be_heading(row->cells[0]) &&
+                                  !is_missing(table->given, row->cells[0]) &&
+                                  i + 1 < sample->count && row[1].start.line > row->start.line + 1;
         table->header = kind == HEADING ? i : table->header;
-        if (kind == HEADING || (kind == TITLE && table->header == NO_HEADER))
+        if (kind == HEADING || ((kind == TITLE || stands_apart) && table->header == NO_HEADER))
             table->first_data = i + 1;
     }
 }

@@ -78,14 +78,16 @@ static void pick(const study *table) {
     free(names);
 }
 
-/* The header itself is what anyone would expect, so only other lines above the data get a remark.
- */
+/* A header is what anyone would expect, and gets no remark unless it could be a spoiled number. */
 static void mention_headings(const study *table) {
     const reader *self = table->self;
-    const int skipped = table->first_data - (table->header != NO_HEADER);
+    const bool expected =
+        table->header != NO_HEADER && (table->header_is_sure || table->sample.columns > 1 ||
+                                       !has_digit(&table->sample.rows[table->header]));
+    const int skipped = table->first_data - expected;
     if (skipped == 0)
         return;
-    const int index = table->first_data - 1 - (table->header == table->first_data - 1);
+    const int index = table->first_data - 1 - (expected && table->header == table->first_data - 1);
     const span last = peek_line(&table->sample.rows[index].start);
     if (table->first_data > 1 && table->first_data == table->sample.count && !table->header_is_sure)
         fail("%s has no row of numbers near its start; one line is '%.*s'", self->in->name,

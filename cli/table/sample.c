@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static bool has_digit(const sampled_row *row) {
+bool has_digit(const sampled_row *row) {
     const span line = peek_line(&row->start);
     for (const char *at = line.begin; at < line.end; at++)
         if (is_digit(*at))
@@ -90,7 +90,9 @@ static bool is_one_grouped_column(const table_sample *sample) {
             split_numeral(peek_line(&sample->rows[i].start), &written) &&
             (read_numeral(&written, '.', &(number){0}) ||
              (sample->separator == BLANKS && read_numeral(&written, ',', &(number){0})));
-        if (!grouped && numbers > 0)
+        const bool splits_alike =
+            sample->rows[i].length == sample->columns && sample->separator != BLANKS;
+        if (!grouped && (numbers > 0 || splits_alike))
             return false;
         numbers += grouped;
         ragged |= grouped && sample->rows[i].length != sample->columns;

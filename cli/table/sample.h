@@ -34,6 +34,8 @@ typedef struct table_sample {
 void sample_table(const options *given, cursor text, table_sample *out);
 void release_sample(const table_sample *sample);
 
+bool has_digit(const sampled_row *row);
+
 static inline bool is_numeric(column_census column) {
     return column.numbers > 0 && column.numbers >= column.words;
 }

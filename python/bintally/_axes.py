@@ -199,8 +199,10 @@ class Categories(Axis):
 
     def __init__(self, labels: Iterable[str] | Iterable[int], *, name: str | None = None) -> None:
         own = [str(each) if isinstance(each, str) else operator.index(each) for each in labels]
-        if len({type(each) for each in own}) != 1 or len(set(own)) != len(own):
-            raise ValueError("labels must be one or more different strings, or integers")
+        if len({type(each) for each in own}) > 1 or len(set(own)) != len(own):
+            raise ValueError("labels must be different strings, or different integers")
+        if not all(isinstance(each, str) or -(2**63) <= each < 2**64 for each in own):
+            raise ValueError("labels that are integers must fit 64 bits")
         super().__init__(own, name=name)
 
     def __len__(self) -> int:

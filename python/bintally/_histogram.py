@@ -18,8 +18,8 @@ from ._state import (
     COUNTS,
     SQUARES,
     State,
+    adopted_state,
     empty_state,
-    restored_state,
     with_unit_weights,
     with_units,
 )
@@ -166,20 +166,15 @@ class Histogram:
             other = self.copy()
         first, second = (self, other) if id(self) < id(other) else (other, self)
         with first._lock, second._lock:
-            own, added = self._state, other._state
-            if [list(axis) for axis in own.categories] != [list(axis) for axis in added.categories]:
-                raise ValueError(f"the Categories differ: {own.categories} and {added.categories}")
+            added = other._state
+            own = _uhi.with_labels_of_sum(self._state, added)
             for ours, theirs in zip(own.binned, added.binned, strict=False):
                 if ours.name and theirs.name and ours.name != theirs.name:
                     warnings.warn(f"adding the axis {theirs.name!r} to {ours.name!r}", stacklevel=2)
-            if len(own.binned) == len(added.binned):
-                own = with_units(own, added.units)
             if added.weighted and not own.weighted:
                 own = with_unit_weights(own, added.squares)
             _native.merge(own.tally, added.tally)
-            self._state = own._replace(
-                counted=own.counted and added.counted, wraps=own.wraps or added.wraps
-            )
+            self._state = own
         return self
 
     def __add__(self, other: "Histogram") -> Self:
@@ -288,35 +283,39 @@ class Histogram:
                 "state": _native.export(state.tally),
                 "counted": state.counted,
                 "variances": self._wants_squares,
-            } | _uhi.optional_fields(state)
+                "units": list(state.units),
+                "wraps": state.wraps,
+            }
 
     def __setstate__(self, saved: Mapping[str, Any]) -> None:
         if saved["format"] != _PICKLE_FORMAT:
             raise ValueError(f"the pickle's format {saved['format']} is that of a later bintally")
-        state = restored_state(
-            saved["categories"], saved["names"], saved["state"], saved["counted"]
-        )
-        if state is None:
-            raise ValueError("the pickle's exact state does not fit its axes")
-        self._start(_uhi.with_optional_fields(state, saved), saved["variances"])
+        state = adopted_state(saved["categories"], saved["names"], _native.restore(saved["state"]))
+        state = state._replace(counted=saved["counted"], wraps=saved.get("wraps", False))
+        self._start(with_units(state, saved.get("units", ())), saved["variances"])
 
     def _to_uhi_(self) -> dict[str, Any]:
         with self._held() as state:
             return _uhi.describe_for_library(state, self._wants_squares)
 
     @classmethod
+    def _of(cls, loaded: _uhi.Loaded) -> Self:
+        if loaded.edited:
+            message = "the histogram was changed after bintally saved it"
+            warnings.warn(f"{message}, so its exact state is left aside", stacklevel=3)
+        return cls.__new__(cls)._start(loaded.state, loaded.wants_squares)
+
+    @classmethod
     def _from_uhi_(cls, description: Mapping[str, Any]) -> Self:
-        return cls.__new__(cls)._start(_uhi.rebuild(description), _uhi.wants_squares(description))
+        return cls._of(_uhi.read_from_library(description))
 
     @classmethod
     def from_uhi(cls, other: Any) -> Self:
         """Convert another library's histogram that follows UHI, or the dict that describes one."""
         if not hasattr(other, "_to_uhi_"):
-            return cls._from_uhi_(other)
-        description = other._to_uhi_()
-        if hasattr(other, "variances") and other.variances() is None:
-            description = _uhi.without_variances(description)
-        return cls._from_uhi_(description)
+            return cls._of(_uhi.read_from_library(other))
+        has_variances = not hasattr(other, "variances") or other.variances() is not None
+        return cls._of(_uhi.read_from_library(other._to_uhi_(), has_variances))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write UHI JSON that loses nothing, as the command line does.
@@ -335,6 +334,6 @@ class Histogram:
         from ._files import load_json
 
         try:
-            return cls._from_uhi_(load_json(path, name))
+            return cls._of(_uhi.read(load_json(path), name))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None

@@ -34,7 +34,8 @@ class State(NamedTuple):
 
     def read(self, quantity: int, flow: bool, cumulative: bool = False) -> NDArray[Any]:
         cells = np.empty(self.shape(flow), np.int64 if quantity == COUNTS else np.float64)
-        _native.read(self.tally, quantity, bool(flow) | cumulative << 1, cells)
+        if cells.size > 0:
+            _native.read(self.tally, quantity, bool(flow) | cumulative << 1, cells)
         return cells
 
     def values(self, flow: bool, cumulative: bool = False) -> NDArray[Any]:
@@ -63,19 +64,18 @@ def empty_state(
     return with_units(state, (*(axis._unit for axis in binned), None))
 
 
-def restored_state(
-    categories: tuple[Categories, ...], names: Sequence[str | None], exported: bytes, counted: bool
-) -> State | None:
-    """None if the exported state is not one for such axes."""
-    tally = _native.restore(exported)
+def adopted_state(
+    categories: tuple[Categories, ...], names: Sequence[str | None], tally: "Tally"
+) -> State:
+    """The state round a histogram that was imported or read. Integer weights become floats."""
     specs, slices, weighting, squares = _native.describe(tally)
-    if slices != math.prod(map(len, categories)) or len(specs) != len(names):
-        return None
+    if slices != max(math.prod(map(len, categories)), 1) or len(specs) > len(names):
+        raise ValueError("the exact state does not fit its axes")
     binned = tuple(map(axis_from, specs, names))
     if weighting == INTEGER_WEIGHTS:
         integers, tally = tally, empty_state(categories, binned, True, bool(squares)).tally
         _native.merge(tally, integers)
-    return State(categories, binned, tally, bool(weighting), bool(squares), counted)
+    return State(categories, binned, tally, bool(weighting), bool(squares))
 
 
 def with_unit_weights(plain: State, squares: bool) -> State:

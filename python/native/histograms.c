@@ -155,7 +155,7 @@ static void release_tally(PyObject *capsule) {
     PyMem_Free(self);
 }
 
-static PyObject *keep(bty_histogram *histogram) {
+PyObject *keep_histogram(bty_histogram *histogram) {
     tally *self = PyMem_Malloc(sizeof *self);
     PyObject *capsule = self ? PyCapsule_New(self, tally_name, release_tally) : PyErr_NoMemory();
     if (self && capsule) {
@@ -193,7 +193,7 @@ static PyObject *create(PyObject *module, PyObject *arguments) {
     const call work = begin(ON_CPU);
     const bty_status status =
         bty_histogram_create(work.context, axes.items, axes.count, &options, &made);
-    return succeeded(&work, status) ? keep(made) : NULL;
+    return succeeded(&work, status) ? keep_histogram(made) : NULL;
 }
 
 static PyObject *restore(PyObject *module, PyObject *arguments) {
@@ -205,7 +205,7 @@ static PyObject *restore(PyObject *module, PyObject *arguments) {
     bty_histogram *made = NULL;
     const call work = begin(ON_CPU);
     const bty_status status = bty_histogram_import(work.context, bytes, (size_t)size, &made);
-    return succeeded(&work, status) ? keep(made) : NULL;
+    return succeeded(&work, status) ? keep_histogram(made) : NULL;
 }
 
 static PyObject *fill(PyObject *module, PyObject *arguments) {
@@ -251,18 +251,6 @@ static PyObject *read_bins(PyObject *module, PyObject *arguments) {
     return none_unless_failed(&own);
 }
 
-static PyObject *add_bins(PyObject *module, PyObject *arguments) {
-    (void)module;
-    tally *self = NULL;
-    int quantity = 0;
-    bty_array bins;
-    if (!PyArg_ParseTuple(arguments, "O&iO&", to_tally, &self, &quantity, to_input, &bins))
-        return NULL;
-    tally_call own = begin_on(self);
-    APPLY(own, bty_histogram_add, (bty_quantity)quantity, BTY_READ_FLOW, &bins);
-    return none_unless_failed(&own);
-}
-
 /* This also brings the GPU's part of the histogram to the host. */
 static bool gather(tally *self, bty_totals *totals) {
     *totals = (bty_totals)BTY_INIT(*totals);
@@ -271,16 +259,22 @@ static bool gather(tally *self, bty_totals *totals) {
     return ended(&own);
 }
 
+int to_host_histogram(PyObject *object, void *histogram) {
+    tally *self = NULL;
+    if (!to_tally(object, &self) || (self->gpu >= 0 && !gather(self, &(bty_totals){0})))
+        return 0;
+    *(bty_histogram **)histogram = self->histogram;
+    return 1;
+}
+
 static PyObject *merge(PyObject *module, PyObject *arguments) {
     (void)module;
     tally *self = NULL;
-    tally *other = NULL;
-    bty_totals unused;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &self, to_tally, &other) ||
-        (other->gpu >= 0 && !gather(other, &unused)))
+    bty_histogram *other = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &self, to_host_histogram, &other))
         return NULL;
     tally_call own = begin_on(self);
-    APPLY(own, bty_histogram_merge, other->histogram);
+    APPLY(own, bty_histogram_merge, other);
     return none_unless_failed(&own);
 }
 
@@ -360,7 +354,6 @@ PyMethodDef histogram_methods[] = {{"count", count, METH_VARARGS, NULL},
                                    {"restore", restore, METH_VARARGS, NULL},
                                    {"fill", fill, METH_VARARGS, NULL},
                                    {"read", read_bins, METH_VARARGS, NULL},
-                                   {"add", add_bins, METH_VARARGS, NULL},
                                    {"merge", merge, METH_VARARGS, NULL},
                                    {"totals", totals_of, METH_O, NULL},
                                    {"otsu", otsu, METH_O, NULL},

@@ -7,7 +7,8 @@ PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyMethodDef *const groups[] = {arrow_methods,  bincount_methods,  call_methods,
-                                   dlpack_methods, histogram_methods, operation_methods};
+                                   dlpack_methods, histogram_methods, operation_methods,
+                                   saved_methods};
     if (PyArray_ImportNumPyAPI() < 0)
         return NULL;
     PyObject *module =

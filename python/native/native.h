@@ -20,6 +20,7 @@
 #include <numpy/arrayobject.h>
 
 #include "bintally.h"
+#include "uhi/uhi.h"
 
 #include <stdbool.h>
 
@@ -90,10 +91,25 @@ bool prepare_contexts(void);
 extern const bty_allocator borrowing_allocator;
 bool prepare_scratch(void);
 
+/* ---- histograms.c ---------------------------------------------------------------------------- */
+
+/* A capsule that owns the histogram, even if this fails. */
+PyObject *keep_histogram(bty_histogram *histogram);
+/* Sets a bty_histogram pointer from such a capsule, once all that its GPU has counted is on the
+ * host. */
+int to_host_histogram(PyObject *object, void *histogram);
+
+/* ---- documents.c ----------------------------------------------------------------------------- */
+
+/* Copies dicts, lists, arrays and scalars. Anything else becomes null. Returns false with an
+ * exception set. */
+bool to_node(bty_document *document, PyObject *object, bty_node *node);
+PyObject *from_node(bty_node node);
+
 /* ---- The module's functions ------------------------------------------------------------------ */
 
 extern PyMethodDef arrow_methods[], bincount_methods[], call_methods[], dlpack_methods[],
-    histogram_methods[], operation_methods[];
+    histogram_methods[], operation_methods[], saved_methods[];
 
 /* Creates, fills, reads and destroys a histogram. With weights, `out` gets their sums. */
 bty_status count_once(bty_context *context, const axis_list *axes, const bty_array *samples,

@@ -62,26 +62,49 @@ static uint64_t quantile_bits(const bty_selection *selection, int64_t index, bty
                            : low;
 }
 
-bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
-                              const bty_array *out) {
+static bty_status check_done(bty_context *context, const bty_selection *selection,
+                             const bty_array *out) {
     BTY_REQUIRE(context, selection);
     BTY_REQUIRE(context, out);
-    if (!selection->done)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the selection needs another pass");
-    BTY_TRY(bty_check_quantile_output(context, selection, out));
-    if (selection->count == 0)
+    return selection->done
+               ? BTY_OK
+               : BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the selection needs another pass");
+}
+
+/* Writes the quantiles, or with `neighbours` the two values that each lies between. */
+static bty_status write_results(bty_context *context, const bty_selection *selection,
+                                bool neighbours, const bty_array *out) {
+    const int64_t count = selection->count * (neighbours ? 2 : 1);
+    if (count == 0)
         return BTY_OK;
-    if (selection->present == 0 && out->type != BTY_F64)
+    if (selection->present == 0 && (neighbours || out->type != BTY_F64))
         return BTY_FAIL(context, BTY_ERROR_RANGE, "there are no values to pick a quantile from");
     const int size = bty_size_of(out->type);
     char *results = (char *)selection->counts; /* done with, and long enough */
     const bty_heap heap = {context->cuda_allocator, context->gpu};
-    for (int64_t i = 0; i < selection->count; i++)
-        bty_store_bits(results + i * size, size, quantile_bits(selection, i, out->type));
+    for (int64_t i = 0; i < count; i++)
+        bty_store_bits(results + i * size, size,
+                       neighbours
+                           ? bty_element_of(&selection->step.order, selection->targets[i].start)
+                           : quantile_bits(selection, i, out->type));
     return bty_backend_of(out->space)
         ->copy(context, &heap,
-               bty_flat_copy(out->data, out->space, results, BTY_HOST,
-                             (size_t)(selection->count * size)));
+               bty_flat_copy(out->data, out->space, results, BTY_HOST, (size_t)(count * size)));
+}
+
+bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
+                              const bty_array *out) {
+    BTY_TRY(check_done(context, selection, out));
+    BTY_TRY(bty_check_quantile_output(context, selection, out));
+    return write_results(context, selection, false, out);
+}
+
+bty_status bty_selection_neighbours(bty_context *context, const bty_selection *selection,
+                                    const bty_array *out) {
+    BTY_TRY(check_done(context, selection, out));
+    BTY_TRY(bty_check_output(context, out, "out", 2 * selection->count));
+    BTY_TRY(bty_check_types(context, out, "out", 1U << selection->step.order.type));
+    return write_results(context, selection, true, out);
 }
 
 /* Once few values are still in question, a pass on the CPU sets them aside for those after it. */

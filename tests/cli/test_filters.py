@@ -93,7 +93,7 @@ def test_an_image_is_rounded_and_clipped(tool, rng):
     pixels = rng.integers(0, 256, (6, 9, 3), "u1")
     Image.fromarray(pixels).save(tool.folder / "in.png")
     result = tool("convolve", "in.png", "--taps", "-.5,2,-.5", "--origin", 1, "-o", "out.png")
-    wanted = ndimage.convolve1d(pixels, [-0.5, 2, -0.5], 1, float, "wrap").round()
+    wanted = ndimage.convolve1d(pixels, [-0.5, 2, -0.5], 1, float, "reflect").round()
     assert np.array_equal(Image.open(tool.folder / "out.png"), wanted.clip(0, 255))
     assert f"{np.sum(wanted != wanted.clip(0, 255))} of 162 samples were clipped" in result.err
 

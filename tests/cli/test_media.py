@@ -224,9 +224,10 @@ def test_wav_keeps_its_depth_channels_and_rate(tool, rng, depth):
     assert np.array_equal(samples_of(tool, path), samples)
     result = tool("convolve", path, "--taps", 2, "-o", "out.wav")
     least = -(1 << 8 * depth - 1) if depth > 1 else 0
-    clipped = np.clip(2 * samples.astype(int), least, least + (1 << 8 * depth) - 1)
+    doubled = 2 * samples.astype(int) - 128 * (depth == 1)
+    clipped = np.clip(doubled, least, least + (1 << 8 * depth) - 1)
     assert (tool.folder / "out.wav").read_bytes() == saved_wav(clipped, depth)
-    assert f"{np.sum(clipped != 2 * samples)} of 1000 samples were clipped" in result.err
+    assert f"{np.sum(clipped != doubled)} of 1000 samples were clipped" in result.err
 
 
 def test_float_wav_is_not_clipped(tool):

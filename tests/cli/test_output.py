@@ -1,6 +1,7 @@
 """Tables, files and plots."""
 
 import fcntl
+import json
 import os
 import pty
 import resource
@@ -62,7 +63,7 @@ def test_a_heat_map_shows_a_lone_sample(tool):
 def test_file_names_stay_text(tool):
     tool.write('=1,"2"\x1b.txt', "1\n")
     result = tool("hist", '=1,"2"\x1b.txt', "--per", "file", "--format", "csv")
-    assert result.out == 'file,lo,hi,count\n"\'=1,""2""?.txt",1,2,1\n'
+    assert result.out == 'file,lo,hi,count\n"\'=1,""2""\\x1b.txt",1,2,1\n'
 
 
 @pytest.fixture
@@ -96,3 +97,100 @@ def test_a_signal_leaves_the_output(tool, kept):
 
 def test_a_full_disk(tool):
     assert "No space left" in tool("hist", "-o", "/dev/full", stdin="1\n", status=1).err
+
+
+@pytest.mark.parametrize(
+    "name", ["SIGALRM", "SIGUSR1", "SIGXCPU", "SIGPIPE", "SIGABRT", "SIGRTMIN"]
+)
+def test_any_fatal_signal_leaves_the_output(tool, kept, name):
+    with subprocess.Popen(
+        [tool.program, "hist", "-o", kept], stdin=subprocess.PIPE, cwd="/"
+    ) as process:
+        while process.poll() is None and len(list(tool.folder.iterdir())) == 1:
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, name))
+        assert process.wait() == -getattr(signal, name)
+
+
+def test_a_killed_rank_leaves_the_output(tool, on_ranks, kept):
+    command = [on_ranks(1).program, "hist", "-o", kept]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        while process.poll() is None and len(list(tool.folder.iterdir())) == 1:
+            time.sleep(0.01)
+        process.kill()
+        assert process.stdout.read() == b""  # which ends once the janitor has gone too
+
+
+def test_a_size_limit_on_standard_output_gets_a_message(tool):
+    with open(tool.folder / "out", "w") as out:
+        done = subprocess.run(
+            [tool.program, "hist", "--range", "0:9999"],
+            input=b"1",
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
+    assert (done.returncode, b"File too large" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_standard_output_by_name_is_appended_to(tool, name):
+    with open(tool.write("log", "earlier\n"), "a") as log:
+        subprocess.run([tool.program, "sort", "-o", name], input=b"1", stdout=log, check=True)
+    assert (tool.folder / "log").read_text() == "earlier\n1\n"
+
+
+def test_a_file_is_left_as_the_shell_would_leave_it(tool):
+    (tool.folder / "link.txt").symlink_to("far.txt")
+    os.link(tool.write("first.txt", "a longer text"), tool.folder / "second.txt")
+    owned = tool.write("owned.txt", "")
+    owner = (1234, 4321) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(owned, *owner)
+    owned.chmod(0o640)
+    long = "n" * 251 + ".txt"
+    for name in ("link.txt", "first.txt", "owned.txt", long):
+        tool("sort", "-o", name, stdin="1")
+    names = {"link.txt", "far.txt", "first.txt", "second.txt", "owned.txt", long}
+    assert {path.name: path.read_text() for path in tool.folder.iterdir()} == dict.fromkeys(
+        names, "1\n"
+    )
+    assert (tool.folder / "link.txt").is_symlink()
+    assert (owned.stat().st_uid, owned.stat().st_gid, owned.stat().st_mode & 0o777) == (
+        *owner,
+        0o640,
+    )
+
+
+def test_a_growing_log_is_taken_as_it_was(tool):
+    """The pipe is read between the log's first reading and its second."""
+    log = tool.write("log", "1\n2\n")
+    command = [tool.program, "hist", log, "-", "--threads", "1"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdin.write(b"1\n" * 10**6)
+        with open(log, "a") as out:
+            out.write("9\n")
+        assert b"1000002 in range, 0 below, 0 above" in process.communicate()[1]
+
+
+def test_names_in_tsv_stay_text_and_stay_apart(tool):
+    shown = {
+        b'"a': '"""a"',
+        b"=1+1": "'=1+1",
+        b"'=1": "''=1",
+        b"-1": "-1",
+        b"a\tb": r"a\tb",
+        b"a\\tb": r"a\\tb",
+        b"a\\b": r"a\b",
+        b"\xe9": r"\xe9",
+        b"\xe8\n": r"\xe8\n",
+    }
+    names = [tool.write(os.fsdecode(name), "1\n").name for name in shown]
+    assert tool("stats", "--per", "file", "--", *names).text("file") == list(shown.values())
+    tool("hist", "--per", "file", "-o", "saved.json", "--", *names)
+    assert tool("merge", "saved.json", "saved.json").text("file") == list(shown.values())
+    assert (
+        json.loads((tool.folder / "saved.json").read_text())["histogram"]["axes"][0]["categories"]
+        == names
+    )

@@ -180,23 +180,21 @@ def test_one_ranks_write_fails(tool, on_ranks):
 
 
 @pytest.mark.parametrize("victim", [0, 1])
-def test_a_killed_rank_leaves_nothing_that_looks_whole(tool, on_ranks, victim):
+def test_a_killed_rank_leaves_nothing(tool, on_ranks, victim):
     tool.write("signal.npy", np.ones(1 << 22))
     tool.write("taps.npy", np.ones(1 << 20))
     ranked = on_ranks(2)
     arguments = "correlate", "signal.npy", "--taps", "taps.npy", "--method", "direct"
     command = [*ranked.launcher, ranked.program, *arguments, "-o", "out.npy"]
     with subprocess.Popen(command, cwd=tool.folder, stderr=subprocess.DEVNULL) as job:
-        while not list(tool.folder.glob("out.npy.*")):
+        while not list(tool.folder.glob(".bintally-*")):
             assert job.poll() is None
             time.sleep(0.01)
         children = Path(f"/proc/{job.pid}/task").glob("*/children")
         pids = sorted(int(pid) for path in children for pid in path.read_text().split())
         os.kill(pids[victim], signal.SIGKILL)
         assert job.wait(timeout=60) != 0
-    for path in tool.folder.glob("out.npy*"):
-        assert path.name != "out.npy"
-        assert not path.read_bytes().startswith(b"\x93NUMPY")
+    assert sorted(os.listdir(tool.folder)) == ["signal.npy", "taps.npy"]
 
 
 # One write each, so that the ranks' lines cannot mingle.

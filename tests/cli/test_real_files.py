@@ -8,13 +8,26 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pytest
 
 
 def expected_rows(data):
     with open(data / "expected.tsv") as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
     assert len(rows) > 150
+    for row in rows:
+        # The table has this file's pixels without its mask.
+        row["options"] += " --nodata none" * ("goes_satellite" in row["file"])
     return [(row, [data / row["file"], *shlex.split(row["options"])]) for row in rows]
+
+
+def test_masks_and_nodata_are_gdals(tool, data):
+    rasterio = pytest.importorskip("rasterio")
+    for name in ("goes_satellite.tif", "sea_ice_f32_lzw.tif"):
+        with rasterio.open(data / "images" / name) as image:
+            wanted = (image.read_masks() == 0).sum(axis=(1, 2)).tolist()
+        assert min(wanted) > 0
+        assert tool("stats", data / "images" / name).ints("missing") == wanted
 
 
 def test_every_file_is_counted_as_others_read_it(tool, data):
@@ -60,7 +73,9 @@ def test_weighted_events_in_any_order(tool, data):
 
 
 def test_an_integer_filter_wraps(tool, data):
-    result = tool("convolve", data / "audio/overdrive_1khz.wav", "--taps", "1,4,6,4,1")
+    result = tool(
+        "convolve", data / "audio/overdrive_1khz.wav", "--taps", "1,4,6,4,1", "--mode", "wrap"
+    )
     assert result.out.split()[:4] == ["-266574", "-159525", "16591", "184900"]
 
 

@@ -226,3 +226,34 @@ def test_damaged_files(tool, old, new, words):
     text = tool("hist", "--format", "json", stdin="1\n2").out
     assert old in text
     assert words in tool("show", stdin=text.replace(old, new), status=1).err
+
+
+@pytest.mark.parametrize(
+    "axis",
+    [
+        hist.axis.Variable([-math.inf, 0, 1, math.inf]),
+        hist.axis.Regular(3, 3, 0),
+        hist.axis.Regular(2, 3, 0.25, underflow=False),
+    ],
+    ids=["infinite", "descending", "descending-without-flow"],
+)
+def test_boosts_odd_axes(tool, axis):
+    theirs = hist.Hist(axis).fill([-1, -1, 0.5, 0.5, 0.5, 2.5])
+    result = tool("show", save(tool, "in.json", theirs))
+    rows = zip(result.floats("lo"), result.floats("hi"), result.ints(), strict=True)
+    assert list(rows) == sorted(
+        (*sorted(ends), count) for ends, count in zip(axis, theirs.values(), strict=True)
+    )
+    assert f"{2 * (axis.edges[0] > 0)} below, 0 above" in result.err
+
+
+def test_empty_categories(tool):
+    save(
+        tool,
+        "in.json",
+        hist.Hist.new.Regular(2, 0, 1).StrCategory([], growth=True, name="k").Double(),
+    )
+    assert tool("show", "in.json").out == "k\tlo\thi\tcount\n"
+    tool("merge", "in.json", "in.json", "-o", "out.json")
+    assert tool("show", "out.json").ints() == []
+    assert "no categories" in tool("show", "in.json", "--format", "svg", status=1).err

@@ -56,7 +56,7 @@ def test_the_only_column_of_numbers_needs_no_option(tool):
 def test_lines_that_are_no_rows_are_mentioned(tool):
     assert "skipped 2 blank or comment lines" in tool("count", stdin="1\n\n# 2\n3\n\n\n").err
     assert "skipped" not in tool("count", stdin="# a\n\n1\n3\n\n").err
-    assert "'Total', is counted" in tool("count", stdin="s,v\na,1\nTotal,1\n").err
+    assert "skipped" not in tool("count", stdin="ms\n1\n").err
     assert "quotes join 1 line" in tool("count", "-c", "v", stdin='s\tv\n"a\t1\nb"\t2\n').err
 
 

@@ -1,12 +1,12 @@
 /* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, npy, pnm,
- * state or uhi. The tool exits on bad input, so the linker sends that here, and its allocations
- * too: they are freed after a refusal, and after a success none may be left. */
+ * media, state or uhi. The tool exits on bad input, so the linker sends that here, and its
+ * allocations too: they are freed after a refusal, and after a success none may be left. */
 #include "api/exported.h"
 #include "formats/reader.h"
+#include "formats/wav_chunks.h"
 #include "output/bins.h"
-#include "saved/uhi.h"
+#include "saved/saved.h"
 
-#include <jansson.h>
 #include <setjmp.h>
 #include <stdlib.h>
 
@@ -24,6 +24,7 @@ void __wrap_free(void *memory);
 void *__wrap_allocate(size_t count, size_t size);
 void *__wrap_reallocate(void *memory, size_t count, size_t size);
 char *__wrap_copy_text(const char *text, size_t length);
+void *__wrap_calloc(size_t count, size_t size);
 
 void __wrap__exit(int status) {
     longjmp(refusal, status);
@@ -57,11 +58,11 @@ void *__wrap_allocate(size_t count, size_t size) {
 char *__wrap_copy_text(const char *text, size_t length) {
     return memcpy(allocate(length + 1, 1), text, length);
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
-static void *allocate_for_json(size_t bytes) {
-    return allocate(bytes, 1);
+void *__wrap_calloc(size_t count, size_t size) {
+    return __wrap_allocate(count, size);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void *allocate_for_library(void *user, size_t bytes, void *stream) {
     (void)user, (void)stream;
@@ -96,6 +97,7 @@ static void read_samples(const format *wanted, const uint8_t *bytes, size_t leng
                            .weight = choice & 16 ? "b" : NULL,
                            .nodata = choice & 32 ? "2" : NULL,
                            .decimal = choice & 64 ? "," : NULL,
+                           .footer = choice % 7 == 6 ? "1" : NULL,
                            .na = missing,
                            .na_count = (int)(choice >> 7),
                            .threads = "1"};
@@ -132,23 +134,34 @@ static void import_state(bty_context *context, const uint8_t *bytes, size_t leng
     free(whole);
 }
 
-static void read_saved(bty_context *context, const uint8_t *bytes, size_t length) {
+static void show_saved(bty_context *context, const uint8_t *bytes, size_t length) {
     static FILE *nowhere;
     nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
-    json_set_alloc_funcs(allocate_for_json, free);
     if (*bytes != '{')
         return;
-    saved_histogram saved = read_uhi(context, source_of(bytes, length), NULL);
-    write_uhi(context, nowhere, saved.histogram, &saved.labels);
-    read_bins(context, saved.histogram, &saved.labels);
-    if (saved.labels.axis_count <= 2) {
-        saved.labels.log_counts = length % 2;
-        saved.labels.error_bars = length % 3 == 0;
-        plot_bins(nowhere, &saved.labels);
-        draw_svg(nowhere, &saved.labels);
+    saved_file saved = read_saved(context, source_of(bytes, length), NULL);
+    bins_view view = view_of_saved(&saved);
+    write_saved(context, nowhere, saved.histogram, &view);
+    read_bins(context, saved.histogram, &view);
+    if (view.axis_count <= 2 && view.series_count > 0) {
+        view.log_counts = length % 2;
+        view.error_bars = length % 3 == 0;
+        plot_bins(nowhere, &view);
+        draw_svg(nowhere, &view);
     }
-    release_bins(&saved.labels);
+    release_bins(&view);
     release_saved(context, &saved);
+}
+
+/* The parts of image and sound files that no library reads for us. */
+static void read_media(const uint8_t *bytes, size_t length) {
+    metadata *about = new_metadata();
+    add_exif(about, bytes, length);
+    free_metadata(about);
+    const wav_chunks chunks =
+        length >= 12 ? read_wav_chunks((const char *)bytes, length) : (wav_chunks){0};
+    if (chunks.begin > chunks.end || chunks.end > length)
+        abort();
 }
 
 static void parse(const char *parser, const uint8_t *bytes, size_t length) {
@@ -159,7 +172,9 @@ static void parse(const char *parser, const uint8_t *bytes, size_t length) {
     if (strcmp(parser, "state") == 0)
         import_state(context, bytes, length);
     else if (strcmp(parser, "uhi") == 0)
-        read_saved(context, bytes, length);
+        show_saved(context, bytes, length);
+    else if (strcmp(parser, "media") == 0)
+        read_media(bytes, length);
     else
         read_samples(strcmp(parser, "npy") == 0   ? &npy_format
                      : strcmp(parser, "pnm") == 0 ? &pnm_format

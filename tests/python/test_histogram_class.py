@@ -318,3 +318,44 @@ def test_a_file_remembers_that_no_variances_are_wanted(tmp_path):
 def test_adding_axes_of_other_names_warns():
     with pytest.warns(UserWarning, match="'y' to 'x'"):
         bt.Histogram(bt.Integer(2, name="x")) + bt.Histogram(bt.Integer(2, name="y"))
+
+
+@pytest.mark.parametrize(
+    "categories",
+    [
+        [bt.Categories(["a\tb", "a\nb", "a\0b", "a\0c", "\udce9", "\ud800", "\U0001f600", ""])],
+        [bt.Categories([2**64 - 1, -(2**63)], name="page"), bt.Categories([1, 0], name="channel")],
+        [bt.Categories(["r", "g"], name="channel"), bt.Categories("ab"), bt.Categories("xyz")],
+        [bt.Categories("ab"), bt.Categories([])],
+    ],
+)
+def test_the_tool_opens_whatever_is_saved(tool, categories):
+    ours = bt.Histogram(*categories, bt.Even(2, 0, 1, name="x\t"), variances=False)
+    shape = tuple(map(len, categories))
+    if all(shape):
+        ours.fill(np.zeros((*shape, 3)), axis=-1, weights=0.5)
+    ours.save(tool.folder / "h.json")
+    assert len(tool("show", "h.json").out.splitlines()) == 1 + 2 * np.prod(shape)
+    tool("merge", "h.json", "h.json", "-o", "twice.json")
+    twice = bt.Histogram.load(tool.folder / "twice.json")
+    assert twice == ours + ours
+    assert twice.values().shape == (*shape, 2)
+
+
+def test_the_tool_keeps_and_checks_units(tool):
+    units = pytest.importorskip("astropy.units")
+    for name in ("m", "km"):
+        bt.Histogram(bt.Integer(2)).fill([1] * units.Unit(name)).save(tool.folder / f"{name}.json")
+    tool("merge", "m.json", "m.json", "-o", "twice.json")
+    assert "'m' and 'km'" in tool("merge", "twice.json", "km.json", status=1).err
+
+
+def test_saving_leaves_a_file_as_the_shell_would(tmp_path):
+    ours = bt.Histogram(bt.Integer(2))
+    (tmp_path / "link").symlink_to("n" * 255)
+    (tmp_path / "first").touch()
+    os.link(tmp_path / "first", tmp_path / "second")
+    for name in ("link", "first"):
+        ours.save(tmp_path / name)
+    assert [bt.Histogram.load(path) for path in tmp_path.iterdir()] == [ours] * 4
+    assert (tmp_path / "link").is_symlink()
