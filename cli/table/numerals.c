@@ -182,11 +182,24 @@ static reading read_digits(const number_style *style, const numeral *written, nu
     return READ_WELL;
 }
 
+/* The quick way, for a number that is plain but for its decimal comma. */
+static bool read_with_comma(span cell, number *value) {
+    char text[NUMBER_CHARS];
+    const char *comma = memchr(cell.begin, ',', span_length(cell));
+    if (!comma || span_length(cell) > sizeof text)
+        return false;
+    memcpy(text, cell.begin, span_length(cell));
+    text[comma - cell.begin] = '.';
+    return read_plain_number((span){text, text + span_length(cell)}, value);
+}
+
 reading read_in_style(const number_style *style, span cell, number *value) {
     /* Zero, the infinities and NaN are the same in every style. */
     const bool plain = read_plain_number(cell, value);
     if (plain && (value->real == 0 || !isfinite(value->real) ||
                   (!style->unit[0] && (style->mark == '.' || value->is_integer))))
+        return READ_WELL;
+    if (style->mark == ',' && !style->unit[0] && read_with_comma(cell, value))
         return READ_WELL;
     numeral written;
     const reading found =

@@ -142,14 +142,16 @@ static column_sum add_up(const piece_column *column, int64_t rows) {
         return (column_sum){0, reals, magnitudes};
     }
     if (!(column->all_kinds & LARGE_INTEGER)) {
-        /* Neither half of a piece's small integers can overflow. */
-        int64_t highs = 0;
-        int64_t lows = 0;
-        for (int64_t row = 0; row < rows; row++) {
-            highs += values[row].integer >> 32;
-            lows += values[row].integer & UINT32_MAX;
+        /* This many integers below 2^53 cannot overflow 64 bits. */
+        enum { BLOCK = 1 << 10 };
+        for (int64_t first = 0; first < rows; first += BLOCK) {
+            const int64_t end = first + BLOCK < rows ? first + BLOCK : rows;
+            int64_t part = 0;
+            for (int64_t row = first; row < end; row++)
+                part += values[row].integer;
+            sum.integers += part;
         }
-        return (column_sum){(i128)highs * ((i128)1 << 32) + lows, 0, 0};
+        return sum;
     }
     for (int64_t row = 0; row < rows; row++) {
         const unsigned kind = column->kinds[row];

@@ -158,7 +158,7 @@ INLINE const char *find_stop(const char *at, const char *last, char stop) {
     return NULL;
 }
 
-/* These three return where the cell ends, or null if it is not plain. */
+/* These return where the cell ends, or null if it is not plain. */
 
 INLINE const char *pass_cell(const char *at, const char *last, char separator) {
     if (*at != '"')
@@ -173,12 +173,24 @@ INLINE const char *pass_unit(const char *at, const char *unit) {
     return *unit ? NULL : at;
 }
 
-INLINE const char *take_value(const char *at, char separator, char mark, table_value *value,
-                              uint8_t *kind) {
+INLINE const char *take_unquoted(const char *at, char separator, char mark, table_value *value,
+                                 uint8_t *kind) {
     const char plain_mark = (char)(mark == ',' && separator != ',' ? ',' : '.');
     const unsigned found = take_plain_number(&at, plain_mark, value);
     *kind = (uint8_t)found;
     return found && (found != REAL || mark == plain_mark) ? at : NULL;
+}
+
+static __attribute__((noinline)) const char *take_quoted(const char *at, char mark,
+                                                         table_value *value, uint8_t *kind) {
+    at = take_unquoted(at + 1, '"', mark, value, kind);
+    return at && *at == '"' ? at + 1 : NULL;
+}
+
+INLINE const char *take_value(const char *at, char separator, char mark, table_value *value,
+                              uint8_t *kind) {
+    const char *end = take_unquoted(at, separator, mark, value, kind);
+    return end || *at != '"' ? end : take_quoted(at, mark, value, kind);
 }
 
 /* What a row needs, in a form that can stay in registers. */
@@ -203,10 +215,10 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
         if (plan->columns == 1)
             at = take_value(at, plan->separator, plan->only_mark, &plan->only.values[row],
                             &plan->only.kinds[row]);
-        else if (index == NOT_READ)
-            at = pass_cell(at, plan->last, plan->separator);
-        else if (index == UNIT_CELL)
-            at = pass_unit(at, plan->layout->units[plan->layout->field_of[column - 1]]);
+        else if (index >= UNIT_CELL)
+            at = index == NOT_READ
+                     ? pass_cell(at, plan->last, plan->separator)
+                     : pass_unit(at, plan->layout->units[plan->layout->field_of[column - 1]]);
         else
             at = take_value(at, plan->separator, plan->layout->styles[index].mark,
                             &plan->all[index].values[row], &plan->all[index].kinds[row]);
