@@ -1,4 +1,4 @@
-#include "tool.h"
+#include "commands/tool.h"
 
 static void run(const command *chosen, options *given) {
     chosen->run(given);

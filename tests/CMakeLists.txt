@@ -6,9 +6,9 @@ add_library(bintally_test_support STATIC
   support/oracle.c support/values.c)
 target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
-target_link_libraries(bintally_test_support PUBLIC bintally_bench ${CMOCKA_LIBRARY})
+target_link_libraries(bintally_test_support PUBLIC bintally_support ${CMOCKA_LIBRARY})
 
-file(GLOB sources CONFIGURE_DEPENDS library/test_*.c library/test_*.cu)
+file(GLOB sources CONFIGURE_DEPENDS library/*/test_*.c library/*/test_*.cu)
 if(NOT BINTALLY_HAS_CUDA)
   list(FILTER sources EXCLUDE REGEX "[.]cu$")
 endif()

@@ -1,4 +1,4 @@
-"""The structs and functions of bintally.h and bench/bench.h, through ctypes."""
+"""The structs and functions of bintally.h and support/bench.h, through ctypes."""
 
 import ctypes as c
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 #ifndef CLI_COMMANDS_COMMANDS_H
 #define CLI_COMMANDS_COMMANDS_H
 
-#include "options.h"
+#include "app/options.h"
 
 typedef struct command {
     const char *name, *summary;

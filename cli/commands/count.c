@@ -1,8 +1,8 @@
 #include "commands/commands.h"
-#include "inputs.h"
 #include "output/file.h"
 #include "output/tallies.h"
-#include "ranks.h"
+#include "pipeline/inputs.h"
+#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* correlate and convolve. The result is made and written a slab at a time, each a slice whose
  * neighbours are the rest of the mapped input. */
+#include "app/progress.h"
 #include "commands/commands.h"
-#include "output/array.h"
+#include "commands/taps.h"
+#include "output/arrays/array.h"
 #include "output/file.h"
-#include "pool.h"
-#include "progress.h"
-#include "taps.h"
+#include "pipeline/values.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
+#include "app/progress.h"
 #include "commands/commands.h"
-#include "made_up.h"
-#include "output/array.h"
+#include "commands/synthetic.h"
+#include "output/arrays/array.h"
 #include "output/file.h"
-#include "progress.h"
 
 #include "bench.h"
 

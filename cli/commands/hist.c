@@ -1,12 +1,12 @@
 #include "commands/commands.h"
 #include "commands/hist_axis.h"
 #include "commands/hist_fill.h"
-#include "inputs.h"
 #include "output/file.h"
 #include "output/result.h"
-#include "ranks.h"
-#include "region.h"
-#include "saved/saved.h"
+#include "output/saved.h"
+#include "pipeline/inputs.h"
+#include "pipeline/ranks.h"
+#include "pipeline/region.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

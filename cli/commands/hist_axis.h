@@ -2,7 +2,7 @@
 #ifndef CLI_COMMANDS_HIST_AXIS_H
 #define CLI_COMMANDS_HIST_AXIS_H
 
-#include "survey.h"
+#include "pipeline/summary.h"
 
 /* Sets an axis for each column, or one if there are none, and returns their number. Reads the
  * inputs only as far as the options leave the axes open. The caller frees each axis's `edges`. */

@@ -1,8 +1,8 @@
 #include "commands/hist_fill.h"
 
-#include "inputs.h"
-#include "ranks.h"
-#include "region.h"
+#include "pipeline/inputs.h"
+#include "pipeline/ranks.h"
+#include "pipeline/region.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMANDS_HIST_FILL_H
 #define CLI_COMMANDS_HIST_FILL_H
 
-#include "companion.h"
+#include "pipeline/weights_and_mask.h"
 
 /* The histogram has a slice for each of --per's files or indices, and within that each channel. */
 void fill_from_inputs(bty_context *context, const options *given, source *inputs,

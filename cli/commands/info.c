@@ -1,7 +1,7 @@
+#include "app/progress.h"
 #include "commands/commands.h"
-#include "progress.h"
-#include "survey.h"
-#include "unpacker.h"
+#include "input/unpacker.h"
+#include "pipeline/summary.h"
 
 #include <inttypes.h>
 

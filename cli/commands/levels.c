@@ -1,8 +1,8 @@
 /* equalize and stretch. */
 #include "commands/commands.h"
-#include "output/array.h"
+#include "output/arrays/array.h"
 #include "output/file.h"
-#include "pool.h"
+#include "pipeline/values.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* merge and show. */
 #include "commands/commands.h"
-#include "inputs.h"
 #include "output/file.h"
 #include "output/result.h"
-#include "saved/saved.h"
+#include "output/saved.h"
+#include "pipeline/inputs.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "commands/commands.h"
-#include "output/array.h"
+#include "output/arrays/array.h"
 #include "output/file.h"
-#include "pool.h"
+#include "pipeline/values.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* A first pass finds the extremes and the exact sum. Further ones narrow the quantiles. */
 #include "commands/commands.h"
-#include "distinct.h"
-#include "inputs.h"
 #include "output/cells.h"
 #include "output/file.h"
-#include "ranks.h"
+#include "pipeline/distinct.h"
+#include "pipeline/inputs.h"
+#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Times an operation on samples that are already spread over the ranks. */
-#include "commands/bench_checks.h"
-#include "commands/benchmarks.h"
+#include "commands/bench/benchmarks.h"
+#include "commands/bench/checks.h"
+#include "commands/taps.h"
 #include "mpi/commands.h"
 #include "mpi/world.h"
-#include "taps.h"
 
 #include "bench.h"
 

@@ -1,9 +1,9 @@
 /* bintally-mpi: chooses, for each command, whether the ranks can share its input. */
-#include "cleanup.h"
-#include "formats/reader.h"
+#include "app/cleanup.h"
+#include "commands/tool.h"
+#include "input/reader.h"
 #include "mpi/commands.h"
 #include "mpi/world.h"
-#include "tool.h"
 
 #include <strings.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 #include "mpi/slices.h"
 
-#include "cleanup.h"
-#include "inputs.h"
+#include "app/cleanup.h"
 #include "mpi/world.h"
 #include "output/file.h"
+#include "pipeline/inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_MPI_SLICES_H
 #define CLI_MPI_SLICES_H
 
-#include "output/array.h"
-#include "pool.h"
+#include "output/arrays/array.h"
+#include "pipeline/values.h"
 
 /* This rank's samples of the command's one file, which can be divided. With `by_planes` they keep
  * its other dimensions. They are the pool's, which is for close_pools(). */

@@ -1,8 +1,8 @@
+#include "commands/taps.h"
 #include "mpi/commands.h"
 #include "mpi/slices.h"
 #include "mpi/world.h"
 #include "output/file.h"
-#include "taps.h"
 
 #include <stdlib.h>
 

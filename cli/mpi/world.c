@@ -1,7 +1,7 @@
 /* Every hook starts with a call on the team, so a rank that has failed can meet any of them. */
 #include "mpi/world.h"
 
-#include "cleanup.h"
+#include "app/cleanup.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef CLI_MPI_WORLD_H
 #define CLI_MPI_WORLD_H
 
-#include "options.h"
-#include "ranks.h"
+#include "app/options.h"
+#include "pipeline/ranks.h"
 
 #include "bintally_mpi.h"
 

@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_BINS_H
 #define CLI_OUTPUT_BINS_H
 
-#include "options.h"
+#include "app/options.h"
 #include "uhi/uhi.h"
 
 /* What a slice of the histogram counts. */

@@ -1,6 +1,6 @@
 #include "output/cells.h"
 
-#include "ranks.h"
+#include "pipeline/ranks.h"
 
 /* What an escape starts with, after its backslash. */
 static const char escape_letters[] = "tnrx\\";

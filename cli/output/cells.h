@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_CELLS_H
 #define CLI_OUTPUT_CELLS_H
 
-#include "pool.h"
+#include "pipeline/values.h"
 
 /* Text from a file or an argument, then `suffix` and a separator. It stays one cell of text: a
  * spreadsheet must not take it for a formula. docs/cli.md lists the escapes, which can be undone.

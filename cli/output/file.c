@@ -1,8 +1,8 @@
 #include "output/file.h"
 
-#include "cleanup.h"
-#include "ranks.h"
-#include "temporary.h"
+#include "app/cleanup.h"
+#include "app/temporary.h"
+#include "pipeline/ranks.h"
 
 #include <errno.h>
 #include <fcntl.h>

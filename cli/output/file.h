@@ -4,7 +4,7 @@
 #ifndef CLI_OUTPUT_FILE_H
 #define CLI_OUTPUT_FILE_H
 
-#include "options.h"
+#include "app/options.h"
 
 /* A null path, or "-", is standard output. Only the first rank's output goes anywhere. */
 FILE *open_output(const char *path);

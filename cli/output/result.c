@@ -1,8 +1,8 @@
 #include "output/result.h"
 
 #include "output/file.h"
-#include "ranks.h"
-#include "saved/saved.h"
+#include "output/saved.h"
+#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 #include <unistd.h>

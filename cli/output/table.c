@@ -1,5 +1,5 @@
 /* A histogram as TSV, CSV or .npy. */
-#include "formats/npy.h"
+#include "input/formats/npy.h"
 #include "output/bins.h"
 #include "output/cells.h"
 #include "output/file.h"

@@ -1,9 +1,9 @@
 #include "output/tallies.h"
 
-#include "formats/npy.h"
-#include "output/canvas.h"
+#include "input/formats/npy.h"
 #include "output/file.h"
-#include "ranks.h"
+#include "output/plots/canvas.h"
+#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef CLI_OUTPUT_TALLIES_H
 #define CLI_OUTPUT_TALLIES_H
 
-#include "distinct.h"
 #include "output/cells.h"
+#include "pipeline/distinct.h"
 
 /* Of one series of a pool, in the pool's type. */
 typedef struct tally {

@@ -8,14 +8,14 @@ A result lives where its input does, in the input's library.
 """
 
 from ._threads import get_threads, set_threads  # isort: skip - it must load the library
-from ._axes import Categories, Edges, Even, Integer, Log
-from ._bincount import bincount
-from ._filters import circular_convolve, circular_correlate, convolve1d, correlate1d
-from ._histogram import Estimate, Histogram, Totals
-from ._images import equalize, otsu, stretch
+from ._histograms.axes import Categories, Edges, Even, Integer, Log
+from ._histograms.bincount import bincount
+from ._histograms.histogram import Estimate, Histogram, Totals
+from ._histograms.numpy_functions import histogram, histogram2d, histogram_bin_edges, histogramdd
 from ._native import version as __version__
-from ._numpy_histograms import histogram, histogram2d, histogram_bin_edges, histogramdd
-from ._order import UniqueCounts, argsort, cumsum, minmax, quantile, sort, unique_counts
+from ._operations.filters import circular_convolve, circular_correlate, convolve1d, correlate1d
+from ._operations.images import equalize, otsu, stretch
+from ._operations.order import UniqueCounts, argsort, cumsum, minmax, quantile, sort, unique_counts
 
 __all__ = [
     "Categories",

@@ -4,11 +4,11 @@ from typing import Any, NewType, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._counting import Piece
-from ._homes import Place
-from ._specs import AxisSpec
-from ._uhi import Labels
-from ._views import Operand
+from ._arrays.namespaces import Place
+from ._arrays.specs import AxisSpec
+from ._arrays.views import Operand
+from ._histograms.counting import Piece
+from ._histograms.uhi import Labels
 
 Tally = NewType("Tally", object)
 _At: TypeAlias = Place | None

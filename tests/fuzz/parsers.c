@@ -1,11 +1,11 @@
 /* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, npy, pnm,
  * media, state or uhi. The tool exits on bad input, so the linker sends that here, and its
  * allocations too: they are freed after a refusal, and after a success none may be left. */
-#include "api/exported.h"
-#include "formats/reader.h"
-#include "formats/wav_chunks.h"
+#include "histogram/exported.h"
+#include "input/formats/wav_chunks.h"
+#include "input/reader.h"
 #include "output/bins.h"
-#include "saved/saved.h"
+#include "output/saved.h"
 
 #include <setjmp.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@ target_link_libraries(bintally_test_ranks PUBLIC bintally_test_support bintally:
 
 function(add_mpi_test name)
   add_executable(test_mpi_${name} test_${name}.c)
-  target_link_libraries(test_mpi_${name} PRIVATE bintally_test_ranks bintally_bench)
+  target_link_libraries(test_mpi_${name} PRIVATE bintally_test_ranks bintally_support)
   set_target_properties(test_mpi_${name} PROPERTIES OUTPUT_NAME test_${name}
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   foreach(ranks ${ARGN})

@@ -279,7 +279,7 @@ def test_what_a_graph_cannot_hold_is_refused(torch):
 
 def test_a_new_thread_is_left_without_a_current_gpu(cupy):
     """Otherwise, data on another GPU would start GPU 0 when the thread is set back."""
-    from bintally._homes import on_gpu
+    from bintally._arrays.namespaces import on_gpu
 
     x, out = cupy.ones(9, cupy.int32), cupy.empty(2, cupy.int64)
 

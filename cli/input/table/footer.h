@@ -1,0 +1,19 @@
+/* The lines at the end of a table that are no samples: a row of totals, or what --footer counts. */
+#ifndef CLI_INPUT_TABLE_FOOTER_H
+#define CLI_INPUT_TABLE_FOOTER_H
+
+#include "input/table/piece.h"
+
+/* Where the last `count` lines begin that are neither blank nor comments. If there are fewer, that
+ * is the start of the text. */
+const char *find_last_rows(const options *given, cursor text, int64_t count);
+
+/* Whether a cell of the row says "total" or "sum", perhaps with "grand" or a colon. */
+bool is_labelled_total(cursor row);
+
+/* Fails unless the row holds each field's sum, to the digits that it prints. Otherwise remarks that
+ * the row is passed over. */
+void check_totals(const reader *self, const table_layout *layout, cursor row,
+                  const column_sum *sums);
+
+#endif

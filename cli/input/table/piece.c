@@ -1,0 +1,202 @@
+#include "input/table/piece.h"
+
+#include <stdlib.h>
+
+static unsigned read_any_cell(const table_layout *layout, span cell, const number_style *style,
+                              table_value *value) {
+    number found = {.real = NAN};
+    const bool is_number = read_in_style(style, cell, &found) == READ_WELL;
+    value->real = NAN;
+    if ((!is_number || layout->numbers_can_be_missing) && is_missing(layout->given, cell))
+        return MISSING;
+    if (!is_number)
+        return 0;
+    if (!found.is_integer)
+        return isnan(value->real = found.real) ? MISSING : REAL;
+    value->integer = (int64_t)(uint64_t)found.integer;
+    return INTEGER | (found.integer < 0 ? NEGATIVE_INTEGER : 0) |
+           (fabs(found.real) >= 0x1p53 ? LARGE_INTEGER : 0) |
+           (found.integer > INT64_MAX ? UNSIGNED_INTEGER : 0);
+}
+
+/* Keeps the first fault of the row. */
+static void find_fault(piece *self, piece_fault fault, int column, span cell) {
+    if (self->fault && fault <= OTHER_UNIT_CELL)
+        return;
+    self->fault = fault;
+    self->faulty_column = column;
+    self->faulty_cell = cell;
+}
+
+static void read_cell(const table_layout *layout, piece *self, span cell, int column, int64_t row) {
+    const int index = layout->field_of[column];
+    if (index == UNIT_CELL) {
+        const int owner = layout->field_of[column - 1];
+        if (self->columns[owner].kinds[row] != MISSING &&
+            !is_same_text(cell, span_of(layout->units[owner])))
+            find_fault(self, OTHER_UNIT_CELL, column - 1, cell);
+        return;
+    }
+    piece_column *to = &self->columns[index];
+    to->kinds[row] = (uint8_t)read_any_cell(layout, cell, &layout->styles[index], &to->values[row]);
+    if (!to->kinds[row])
+        find_fault(self, NOT_A_NUMBER, column, cell);
+}
+
+/* Empty cells past the last column are left by spreadsheets. Returns how many cells count. */
+static int count_extra_cells(cursor *text, int columns, cell_end *ending) {
+    int counted = columns;
+    for (int seen = columns + 1; *ending == BEFORE_CELL; seen++) {
+        span cell;
+        *ending = take_cell(text, &cell);
+        counted = cell.begin < cell.end ? seen : counted;
+    }
+    return counted;
+}
+
+/* Returns false, with the cursor where it was, if the row has a fault. */
+static bool take_row(const table_layout *layout, piece *self, cursor *text, int64_t row) {
+    const cursor start = *text;
+    cell_end ending = BEFORE_CELL;
+    int cells = 0;
+    for (span cell; ending == BEFORE_CELL && cells < layout->columns; cells++) {
+        ending = take_cell(text, &cell);
+        if (layout->field_of[cells] != NOT_READ)
+            read_cell(layout, self, cell, cells, row);
+    }
+    cells = count_extra_cells(text, cells, &ending);
+    if (ending != AT_LINE_END)
+        find_fault(self, ending == IN_OPEN_QUOTE ? OPEN_QUOTE : STRAY_QUOTE, cells,
+                   peek_line(&start));
+    else if (cells != layout->columns)
+        find_fault(self, WRONG_CELL_COUNT, cells, peek_line(&start));
+    *text = self->fault ? start : *text;
+    return !self->fault;
+}
+
+/* Passes a blank row or a comment. Where the first column is text, a line that starts with # and no
+ * blank, and reads as a row, is a fault. */
+static cursor pass_if_no_row(const table_layout *layout, piece *self, cursor text, int64_t row) {
+    const bool comment = is_comment(layout->given, &text);
+    if (!comment && !is_blank_row(&text))
+        return text;
+    const span line = peek_line(&text);
+    cursor trial = {line.begin, line.end, text.separator, 0};
+    if (comment && layout->first_is_text && line.end - line.begin > 1 && line.begin[0] == '#' &&
+        !is_padding(&text, line.begin[1]) && take_row(layout, self, &trial, row)) {
+        find_fault(self, ROW_OR_COMMENT, 0, line);
+        return text;
+    }
+    self->fault = NO_FAULT;
+    self->skipped++;
+    text.at = line.end;
+    pass_line_end(&text);
+    return text;
+}
+
+static void reserve_rows(const table_layout *layout, piece *self) {
+    const int64_t most =
+        (self->limit - self->begin) / (layout->columns > 2 ? layout->columns : 2) + 2;
+    if (most <= self->capacity)
+        return;
+    self->capacity = most + most / 8;
+    for (int column = 0; column < layout->columns; column++) {
+        if (layout->field_of[column] >= UNIT_CELL)
+            continue;
+        piece_column *to = &self->columns[layout->field_of[column]];
+        to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
+        to->kinds = reallocate(to->kinds, (size_t)self->capacity, 1);
+    }
+    if (self->origin)
+        self->row_ends = reallocate(self->row_ends, (size_t)self->capacity, sizeof *self->row_ends);
+}
+
+static void settle_type(piece_column *column, int64_t rows) {
+    uint8_t kinds = 0;
+    for (int64_t row = 0; row < rows; row++)
+        kinds |= column->kinds[row];
+    column->all_kinds = kinds;
+    if (kinds & (REAL | MISSING))
+        column->type = kinds & LARGE_INTEGER ? 0 : BTY_F64;
+    else
+        column->type = !(kinds & UNSIGNED_INTEGER) ? BTY_I64
+                       : kinds & NEGATIVE_INTEGER  ? 0
+                                                   : BTY_U64;
+    for (int64_t row = 0; column->type == BTY_F64 && kinds & INTEGER && row < rows; row++)
+        if (column->kinds[row] & INTEGER)
+            column->values[row].real = (double)column->values[row].integer;
+}
+
+static column_sum add_up(const piece_column *column, int64_t rows) {
+    column_sum sum = {0};
+    const table_value *values = column->values;
+    if (column->type == BTY_F64) {
+        double reals = 0;
+        double magnitudes = 0;
+#pragma omp simd reduction(+ : reals, magnitudes)
+        for (int64_t row = 0; row < rows; row++) {
+            const double value = isnan(values[row].real) ? 0 : values[row].real;
+            reals += value;
+            magnitudes += fabs(value);
+        }
+        return (column_sum){0, reals, magnitudes};
+    }
+    if (!(column->all_kinds & LARGE_INTEGER)) {
+        /* This many integers below 2^53 cannot overflow 64 bits. */
+        enum { BLOCK = 1 << 10 };
+        for (int64_t first = 0; first < rows; first += BLOCK) {
+            const int64_t end = first + BLOCK < rows ? first + BLOCK : rows;
+            int64_t part = 0;
+            for (int64_t row = first; row < end; row++)
+                part += values[row].integer;
+            sum.integers += part;
+        }
+        return sum;
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        const unsigned kind = column->kinds[row];
+        if (kind & INTEGER)
+            sum.integers +=
+                kind & UNSIGNED_INTEGER ? (i128)(uint64_t)values[row].integer : values[row].integer;
+        sum.reals += kind & REAL ? values[row].real : 0;
+        sum.magnitudes += kind & REAL ? fabs(values[row].real) : 0;
+    }
+    return sum;
+}
+
+void parse_piece(const table_layout *layout, piece *self) {
+    reserve_rows(layout, self);
+    self->fault = NO_FAULT;
+    self->rows = self->skipped = self->skipped_last = 0;
+    cursor *text = &self->text;
+    while (text->at < self->limit && !self->fault) {
+        const int64_t earlier = self->rows;
+        take_plain_rows(layout, self);
+        self->skipped_last = self->rows > earlier ? 0 : self->skipped_last;
+        if (text->at >= self->limit)
+            break;
+        const char *start = text->at;
+        *text = pass_if_no_row(layout, self, *text, self->rows);
+        self->skipped_last = text->at > start ? self->skipped_last + 1 : self->skipped_last;
+        if (text->at > start || self->fault || !take_row(layout, self, text, self->rows))
+            continue;
+        if (self->origin)
+            self->row_ends[self->rows] = (size_t)(text->at - self->origin);
+        self->rows++;
+        self->skipped_last = 0;
+    }
+    for (piece_column *column = self->columns; column < self->columns + MOST_FIELDS; column++) {
+        if (column->values)
+            settle_type(column, self->rows);
+        if (column->values && self->keeps_sums)
+            column->sum = add_up(column, self->rows);
+    }
+}
+
+void release_piece(piece *self) {
+    for (int i = 0; i < MOST_FIELDS; i++) {
+        free(self->columns[i].values);
+        free(self->columns[i].kinds);
+    }
+    free(self->row_ends);
+}

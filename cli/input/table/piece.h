@@ -1,0 +1,69 @@
+/* Parses a run of a table's rows. Pieces share nothing, so each can have a thread. */
+#ifndef CLI_INPUT_TABLE_PIECE_H
+#define CLI_INPUT_TABLE_PIECE_H
+
+#include "input/table/layout.h"
+
+/* What a value is. An integer is large from 2^53 on, and then no double may stand for it. */
+enum {
+    NEGATIVE_INTEGER = 1,
+    LARGE_INTEGER = 2,
+    UNSIGNED_INTEGER = 4,
+    INTEGER = 8,
+    REAL = 16,
+    MISSING = 32
+};
+
+typedef union table_value {
+    int64_t integer;
+    double real;
+} table_value;
+
+/* The integers are added exactly. The magnitudes of the rest bound the error of their sum. */
+typedef struct column_sum {
+    i128 integers;
+    double reals, magnitudes;
+} column_sum;
+
+typedef struct piece_column {
+    table_value *values;
+    uint8_t *kinds;
+    unsigned all_kinds;
+    bty_type type;  /* that all the values have been given, or 0 if none holds them all */
+    column_sum sum; /* if the piece keeps sums */
+} piece_column;
+
+typedef enum piece_fault {
+    NO_FAULT,
+    NOT_A_NUMBER,
+    OTHER_UNIT_CELL,
+    WRONG_CELL_COUNT,
+    OPEN_QUOTE,
+    STRAY_QUOTE,
+    ROW_OR_COMMENT
+} piece_fault;
+
+typedef struct piece {
+    /* Rows that start before `limit` are taken. The cursor is left after the last whole one. */
+    cursor text;
+    const char *begin, *limit;
+    const char *origin; /* if not null, `row_ends` is kept, as offsets from here */
+    bool keeps_sums;
+
+    int64_t rows, capacity;
+    int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */
+    piece_column columns[MOST_FIELDS];
+    size_t *row_ends;
+
+    /* Of the row at the cursor. */
+    piece_fault fault;
+    span faulty_cell;
+    int faulty_column; /* or the number of cells */
+} piece;
+
+void parse_piece(const table_layout *layout, piece *self);
+/* Takes rows from the cursor on for as long as they are plain. */
+void take_plain_rows(const table_layout *layout, piece *self);
+void release_piece(piece *self);
+
+#endif

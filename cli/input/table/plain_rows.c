@@ -1,0 +1,282 @@
+/* The quick way through a table, for rows with no missing value, odd quote or odd number. */
+#include "input/table/piece.h"
+
+#include <float.h>
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* A cell is looked at only if this much text follows, so nothing below checks for the end. */
+enum { REACH = 128 };
+enum { MOST_DIGITS = 19, MOST_POWER = 27 };
+
+__extension__ typedef unsigned __int128 u128;
+
+/* A power of ten as significand * 2^exponent, rounded down, with the significand's top bit set. */
+static struct power_of_ten {
+    uint64_t significand;
+    int exponent;
+} powers_of_ten[2 * MOST_POWER + 1];
+
+__attribute__((constructor)) static void find_powers_of_ten(void) {
+    uint64_t five = 1;
+    for (int power = 0; power <= MOST_POWER; power++, five *= 5) {
+        const int bits = 64 - __builtin_clzll(five);
+        powers_of_ten[MOST_POWER - power] =
+            (struct power_of_ten){(uint64_t)(((u128)1 << (63 + bits)) / five), -power - 63 - bits};
+        powers_of_ten[MOST_POWER + power] =
+            (struct power_of_ten){five << (64 - bits), power + bits - 64};
+    }
+}
+
+#define ONES (UINT64_MAX / 255)
+
+/* Eight characters, the first lowest, with each digit as its value. */
+INLINE uint64_t load_digits(const char *at) {
+    uint64_t word = 0;
+    memcpy(&word, at, sizeof word);
+    return (host_is_little_endian() ? word : __builtin_bswap64(word)) ^ '0' * ONES;
+}
+
+/* The top bit of each character that is no digit. Those after the first such may be wrong. */
+INLINE uint64_t other_characters(uint64_t word) {
+    return ((word + 0x76 * ONES) | word) & 0x80 * ONES;
+}
+
+INLINE uint64_t value_of_digits(uint64_t word) {
+    word = word * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
+    word = word * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;
+    return word * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* Appends up to 24 digits. */
+INLINE const char *take_digits(const char *at, uint64_t *digits) {
+    static const uint32_t scales[] = {1,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+#pragma GCC unroll 3
+    for (int words = 0; words < 3; words++) {
+        const uint64_t word = load_digits(at);
+        const uint64_t others = other_characters(word);
+        if (others) {
+            const int count = __builtin_ctzll(others) / 8;
+            *digits = *digits * scales[count] + value_of_digits(word << (63 - 8 * count) << 1);
+            return at + count;
+        }
+        *digits = *digits * scales[8] + value_of_digits(word);
+        at += 8;
+    }
+    return at;
+}
+
+/* Rounds digits * 10^power. The product's top word is less than 2 short of the truth, which decides
+ * the rounding unless it is that near to half way. */
+INLINE bool scale_exactly(uint64_t digits, ptrdiff_t power, double *real) {
+    if (power < -MOST_POWER || power > MOST_POWER)
+        return false;
+    const struct power_of_ten scale = powers_of_ten[MOST_POWER + power];
+    const int zeros = __builtin_clzll(digits | 1);
+    const uint64_t top = (uint64_t)((u128)(digits << zeros) * scale.significand >> 64);
+    const int dropped = 63 - DBL_MANT_DIG + (int)(top >> 63);
+    const uint64_t half = UINT64_C(1) << (dropped - 1);
+    const int exponent = scale.exponent + 64 - zeros + dropped + DBL_MANT_DIG - 1;
+    const uint64_t rounded = ((top >> (dropped - 1)) + 1) >> 1;
+    const uint64_t bits =
+        digits ? ((uint64_t)(exponent + DBL_MAX_EXP - 2) << (DBL_MANT_DIG - 1)) + rounded : 0;
+    memcpy(real, &bits, sizeof bits);
+    return (top & (2 * half - 1)) - (half - 1) > 1;
+}
+
+/* Passes an exponent that has a sign and up to three digits, and adds it to the power. */
+INLINE const char *take_exponent(const char *at, ptrdiff_t *power) {
+    if ((*at | ' ') != 'e' || (at[1] != '-' && at[1] != '+'))
+        return at;
+    uint64_t exponent = 0;
+    const char *end = take_digits(at + 2, &exponent);
+    if (end == at + 2 || end > at + 5)
+        return at;
+    *power += at[1] == '-' ? -(ptrdiff_t)exponent : (ptrdiff_t)exponent;
+    return end;
+}
+
+/* Reads the numbers that are quick to read, and returns their kind. For any other text, returns 0.
+ */
+INLINE unsigned take_plain_number(const char **text, char mark, table_value *value) {
+    const bool negative = **text == '-';
+    const char *first = *text + negative;
+    uint64_t digits = 0;
+    const char *at = first + 1;
+    if (is_digit(*first) && *at == mark)
+        digits = (uint64_t)(*first - '0');
+    else
+        at = take_digits(first, &digits);
+    ptrdiff_t count = at - first;
+    if (*at != mark && (*at | ' ') != 'e') {
+        *text = at;
+        value->integer = (int64_t)(negative ? 0 - digits : digits);
+        return count == 0 || count > DBL_DIG
+                   ? 0
+                   : INTEGER | (value->integer < 0 ? NEGATIVE_INTEGER : 0);
+    }
+    ptrdiff_t power = 0;
+    if (*at == mark) {
+        const char *fraction = at + 1;
+        count -= count == 1 && digits == 0 && is_digit(*fraction);
+        at = take_digits(fraction, &digits);
+        power = fraction - at;
+        count -= power;
+    }
+    *text = take_exponent(at, &power);
+    if (count == 0 || count > MOST_DIGITS || !scale_exactly(digits, power, &value->real))
+        return 0;
+    value->real = negative ? -value->real : value->real;
+    return REAL;
+}
+
+/* A bit for each of 16 characters that is `stop`, or with `controls`, below 16. */
+INLINE unsigned find_in_block(const char *at, char stop, bool controls) {
+#ifdef __SSE2__
+    typedef char block __attribute__((vector_size(16), aligned(1), may_alias));
+    const block bytes = *(const block *)at;
+    const int stops = __builtin_ia32_pmovmskb128((block)(bytes == stop));
+    return (unsigned)(controls
+                          ? stops | __builtin_ia32_pmovmskb128((block)((bytes & (char)0xf0) == 0))
+                          : stops);
+#else
+    unsigned found = 0;
+    for (unsigned i = 0; i < 16; i++)
+        found |= (unsigned)(at[i] == stop || (controls && (at[i] & 0xf0) == 0)) << i;
+    return found;
+#endif
+}
+
+/* The first `stop` or control character, or null if the text ends too soon. */
+INLINE const char *find_stop(const char *at, const char *last, char stop) {
+    for (; at < last; at += 16) {
+        const unsigned stops = find_in_block(at, stop, true);
+        if (stops)
+            return at + __builtin_ctz(stops);
+    }
+    return NULL;
+}
+
+/* These return where the cell ends, or null if it is not plain. */
+
+INLINE const char *pass_cell(const char *at, const char *last, char separator) {
+    if (*at != '"')
+        return find_stop(at, last, separator);
+    at = find_stop(at + 1, last, '"');
+    return at && *at == '"' ? at + 1 : NULL;
+}
+
+INLINE const char *pass_unit(const char *at, const char *unit) {
+    while (*unit && *at == *unit)
+        at++, unit++;
+    return *unit ? NULL : at;
+}
+
+INLINE const char *take_unquoted(const char *at, char separator, char mark, table_value *value,
+                                 uint8_t *kind) {
+    const char plain_mark = (char)(mark == ',' && separator != ',' ? ',' : '.');
+    const unsigned found = take_plain_number(&at, plain_mark, value);
+    *kind = (uint8_t)found;
+    return found && (found != REAL || mark == plain_mark) ? at : NULL;
+}
+
+static __attribute__((noinline)) const char *take_quoted(const char *at, char mark,
+                                                         table_value *value, uint8_t *kind) {
+    at = take_unquoted(at + 1, '"', mark, value, kind);
+    return at && *at == '"' ? at + 1 : NULL;
+}
+
+INLINE const char *take_value(const char *at, char separator, char mark, table_value *value,
+                              uint8_t *kind) {
+    const char *end = take_unquoted(at, separator, mark, value, kind);
+    return end || *at != '"' ? end : take_quoted(at, mark, value, kind);
+}
+
+/* What a row needs, in a form that can stay in registers. */
+typedef struct row_plan {
+    const char *last; /* cells start before this */
+    char separator;
+    int columns;
+    const table_layout *layout;
+    piece_column *all;
+    piece_column only; /* if there is one column */
+    char only_mark;
+} row_plan;
+
+/* Returns false if the row is not plain. A plain one ends at the first LF. */
+INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
+    for (int column = 0;; column++) {
+        while (at < plan->last && *at == ' ')
+            at++;
+        if (at >= plan->last || *at == '#' || ends_line(*at))
+            return false;
+        const int index = plan->columns == 1 ? 0 : plan->layout->field_of[column];
+        if (plan->columns == 1)
+            at = take_value(at, plan->separator, plan->only_mark, &plan->only.values[row],
+                            &plan->only.kinds[row]);
+        else if (index >= UNIT_CELL)
+            at = index == NOT_READ
+                     ? pass_cell(at, plan->last, plan->separator)
+                     : pass_unit(at, plan->layout->units[plan->layout->field_of[column - 1]]);
+        else
+            at = take_value(at, plan->separator, plan->layout->styles[index].mark,
+                            &plan->all[index].values[row], &plan->all[index].kinds[row]);
+        if (!at)
+            return false;
+        if (column + 1 == plan->columns)
+            return at[0] == '\n' || (at[0] == '\r' && at[1] == '\n');
+        if (*at++ != plan->separator)
+            return false;
+    }
+}
+
+/* Line endings are found first, 64 characters at a time, so that no row waits for the one before.
+ */
+INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool keeps_ends) {
+    const row_plan plan = {
+        self->text.end - REACH, self->text.separator,  columns, layout, self->columns,
+        self->columns[0],       layout->styles[0].mark};
+    const char *limit = self->limit < plan.last ? self->limit : plan.last;
+    const char *at = self->text.at;
+    int64_t row = self->rows;
+    uint64_t endings = 0;
+    for (const char *block = at; !endings && at < limit && block < plan.last; block += 64) {
+        for (int i = 0; i < 64; i += 16)
+            endings |= (uint64_t)find_in_block(block + i, '\n', false) << i;
+        for (; endings && at < limit; endings &= endings - 1, row++) {
+            const char *end = block + __builtin_ctzll(endings);
+            const size_t length = (size_t)(end - at);
+            const uint64_t word =
+                columns == 1 && length - 1 < 8 ? load_digits(at) << (64 - 8 * length) : UINT64_MAX;
+            if (!other_characters(word)) {
+                plan.only.values[row].integer = (int64_t)value_of_digits(word);
+                plan.only.kinds[row] = INTEGER;
+            } else if (!take_row(&plan, at, row)) {
+                break;
+            }
+            at = end + 1;
+            if (keeps_ends)
+                self->row_ends[row] = (size_t)(at - self->origin);
+        }
+    }
+    self->text.at = at;
+    self->text.line += row - self->rows;
+    self->rows = row;
+}
+
+static __attribute__((noinline)) void take_single_numbers(const table_layout *layout, piece *self) {
+    take_rows(layout, self, 1, false);
+}
+
+void take_plain_rows(const table_layout *layout, piece *self) {
+    /* Where lines end with CR alone, each search for an LF would run to the end of the text. */
+    const char *at = self->text.at;
+    if (!layout->has_plain_rows || self->text.end - at <= REACH ||
+        (at > self->begin && at[-1] == '\r'))
+        return;
+    if (layout->columns == 1 && !self->origin)
+        take_single_numbers(layout, self);
+    else
+        take_rows(layout, self, layout->columns, self->origin != NULL);
+}

@@ -1,0 +1,162 @@
+/* A histogram as SVG. Series of one axis share a panel, as many as there are colours for; those of
+ * two axes are heat maps, with a panel each. */
+#include "output/plots/svg_axes.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { WIDTH = 800, HEIGHT = 480, MARGIN_LEFT = 92, MARGIN_TOP = 40, MARGIN_BOTTOM = 60 };
+enum { MOST_STEPS = 1024, MOST_TILES = 128, COLOUR_STEPS = 48, LEGEND_CHARS = 22 };
+
+/* Okabe and Ito's, which colour-blind readers can tell apart. */
+static const char *const inks[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
+                                   "#56b4e9", "#d55e00", "#000000"};
+
+static const char *ink_of(const bins_view *view, int64_t index) {
+    static const char *const named[][2] = {
+        {"red", "#d62f2f"}, {"green", "#2a9d3c"}, {"blue", "#2563c9"}, {"alpha", "#777777"}};
+    const char *name =
+        view->key_count || view->slice_name ? NULL : view->series[index].channel_name;
+    for (size_t i = 0; name && i < COUNT_OF(named); i++)
+        if (strcmp(name, named[i][0]) == 0)
+            return named[i][1];
+    return inks[(size_t)index % COUNT_OF(inks)];
+}
+
+static void draw_title(FILE *stream, const mark_grid *grid, const series *which) {
+    fprintf(stream, "<text x=\"%d\" y=\"%d\">", MARGIN_LEFT, MARGIN_TOP - 14);
+    char *label = which ? series_label(grid->view, which) : NULL;
+    put_svg_text(stream, label ? label : "", 60);
+    if (grid->group[0] * grid->group[1] > 1)
+        fprintf(stream, " (%" PRId64 " bins drawn as one)", grid->group[0] * grid->group[1]);
+    fputs("</text>\n", stream);
+    free(label);
+}
+
+static void draw_steps(FILE *stream, const mark_grid *grid, const ruler *across, const ruler *up,
+                       const char *ink) {
+    const double ground = pixel_of(up, 0);
+    fprintf(stream,
+            "<path fill=\"%s\" fill-opacity=\"%s\" stroke=\"%s\" stroke-width=\"1.2\" "
+            "stroke-linejoin=\"round\" d=\"M%.1f %.1f",
+            ink, grid->view->series_count > 1 ? "0.12" : "0.35", ink, across->start, ground);
+    for (int i = 0; i < grid->counts[0]; i++) {
+        const double height = mark_at(grid, i, 0).height;
+        fprintf(stream, "V%.1fH%.1f", isnan(height) ? ground : pixel_of(up, height),
+                pixel_of_edge(across, edge_of_mark(grid, 0, i + 1)));
+    }
+    fprintf(stream, "V%.1f\"/>\n", ground);
+    for (int i = 0; i < grid->counts[0]; i++) {
+        const mark shown = mark_at(grid, i, 0);
+        const double middle = (pixel_of_edge(across, edge_of_mark(grid, 0, i)) +
+                               pixel_of_edge(across, edge_of_mark(grid, 0, i + 1))) /
+                              2;
+        if (shown.error > 0 && isfinite(shown.height))
+            fprintf(stream, "<path d=\"M%.1f %.1fV%.1f\" stroke=\"%s\"/>\n", middle,
+                    pixel_of(up, shown.height - shown.error),
+                    pixel_of(up, shown.height + shown.error),
+                    grid->view->series_count > 1 ? ink : "#222");
+    }
+}
+
+static void draw_legend_entry(FILE *stream, const bins_view *view, int64_t index, double x) {
+    const int y = MARGIN_TOP + 20 * (int)((size_t)index % COUNT_OF(inks));
+    char *label = series_label(view, &view->series[index]);
+    fprintf(stream,
+            "<rect x=\"%.0f\" y=\"%d\" width=\"12\" height=\"12\" fill=\"%s\"/><text x=\"%.0f\" "
+            "y=\"%d\">",
+            x, y, ink_of(view, index), x + 18, y + 10);
+    put_svg_text(stream, label, LEGEND_CHARS);
+    fputs("</text>\n", stream);
+    free(label);
+}
+
+/* Of the series from `begin` up to `end`. */
+static void draw_panel(FILE *stream, const bins_view *view, int64_t begin, int64_t end) {
+    const bool several = view->series_count > 1;
+    const double right = WIDTH - (view->key_count || view->slice_name ? 190 : several ? 110 : 36);
+    const ruler across =
+        ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, right, HEIGHT - MARGIN_BOTTOM);
+    ruler up = {LEFT, across.across, MARGIN_TOP, across.start,
+                .whole = !view->sums && !view->density};
+    mark_grid grid = grid_for(view, 0, MOST_STEPS, 1);
+    for (grid.first = begin * view->cells; grid.first < end * view->cells;
+         grid.first += view->cells)
+        fit_scale(&up.values, &grid);
+    draw_title(stream, &grid, several ? NULL : view->series);
+    draw_ruler(stream, &up, height_name(view), across.end - across.start);
+    for (int64_t i = begin; i < end; i++) {
+        grid.first = i * view->cells;
+        draw_steps(stream, &grid, &across, &up, ink_of(view, i));
+        if (several)
+            draw_legend_entry(stream, view, i, right + 16);
+    }
+    draw_ruler(stream, &across, view->axis_names[0] ? view->axis_names[0] : "value", 0);
+}
+
+/* From dark violet through teal to yellow, with rising lightness. */
+static void draw_tile(FILE *stream, double left, double right, double bottom, double top,
+                      double share) {
+    static const double stops[][3] = {
+        {60, 12, 92}, {56, 84, 146}, {32, 146, 142}, {100, 200, 96}, {250, 228, 40}};
+    const size_t stop = (size_t)fmin(share * 4, 3);
+    const double onwards = share * 4 - (double)stop;
+    fprintf(stream, "<path d=\"M%.1f %.1fH%.1fV%.1fH%.1fz\" fill=\"#", left, bottom, right, top,
+            left);
+    for (int i = 0; i < 3; i++)
+        fprintf(stream, "%02x",
+                (unsigned)lround(stops[stop][i] + onwards * (stops[stop + 1][i] - stops[stop][i])));
+    fputs("\"/>\n", stream);
+}
+
+static void draw_heat_panel(FILE *stream, const bins_view *view, int64_t index) {
+    const ruler across =
+        ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, WIDTH - 140, HEIGHT - MARGIN_BOTTOM);
+    const ruler up = ruler_for_bins(view->axes + 1, LEFT, across.across, MARGIN_TOP, across.start);
+    ruler bar = {RIGHT, up.start, up.end, across.end + 40, .whole = !view->sums && !view->density};
+    const mark_grid grid = grid_for(view, index * view->cells, MOST_TILES, MOST_TILES);
+    fit_scale(&bar.values, &grid);
+    draw_title(stream, &grid, &view->series[index]);
+    fputs("<g shape-rendering=\"crispEdges\">\n", stream);
+    for (int x = 0; x < grid.counts[0]; x++) {
+        for (int y = 0; y < grid.counts[1]; y++) {
+            const mark tile = mark_at(&grid, x, y);
+            if (tile.occupied)
+                draw_tile(stream, pixel_of_edge(&across, edge_of_mark(&grid, 0, x)),
+                          pixel_of_edge(&across, edge_of_mark(&grid, 0, x + 1)),
+                          pixel_of_edge(&up, edge_of_mark(&grid, 1, y)),
+                          pixel_of_edge(&up, edge_of_mark(&grid, 1, y + 1)),
+                          share_of(bar.values, tile.height));
+        }
+    }
+    const double step = (bar.end - bar.start) / COLOUR_STEPS;
+    for (int i = 0; i < COLOUR_STEPS; i++)
+        draw_tile(stream, bar.across - 18, bar.across, bar.start + i * step,
+                  bar.start + (i + 1) * step, (i + 0.5) / COLOUR_STEPS);
+    fputs("</g>\n", stream);
+    char text[NUMBER_CHARS];
+    draw_ruler(stream, &across, axis_name(view, 0, text), 0);
+    draw_ruler(stream, &up, axis_name(view, 1, text), 0);
+    draw_ruler(stream, &bar, height_name(view), 0);
+}
+
+void draw_svg(FILE *stream, const bins_view *view) {
+    const int64_t each = view->axis_count == 2 ? 1 : (int64_t)COUNT_OF(inks);
+    const int64_t height = (view->series_count + each - 1) / each * HEIGHT;
+    fprintf(stream,
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRId64
+            "\" viewBox=\"0 0 %d %" PRId64
+            "\" font-family=\"sans-serif\" font-size=\"12\" fill=\"#222\">\n<rect width=\"100%%\" "
+            "height=\"100%%\" fill=\"#fff\"/>\n",
+            WIDTH, height, WIDTH, height);
+    for (int64_t first = 0; first < view->series_count; first += each) {
+        fprintf(stream, "<g transform=\"translate(0 %" PRId64 ")\">\n", first / each * HEIGHT);
+        if (view->axis_count == 2)
+            draw_heat_panel(stream, view, first);
+        else
+            draw_panel(stream, view, first,
+                       first + each < view->series_count ? first + each : view->series_count);
+        fputs("</g>\n", stream);
+    }
+    fputs("</svg>\n", stream);
+}

@@ -1,0 +1,144 @@
+#include "output/saved.h"
+
+#include "input/json.h"
+
+static void *allocate_in(bty_document *document, int64_t count, size_t size) {
+    void *memory = bty_document_allocate(document, count, size);
+    if (!memory)
+        fail("%s", document->error);
+    return memory;
+}
+
+saved_file read_saved(bty_context *context, source *in, const char *wanted) {
+    saved_file out = {.name = in->name};
+    source_unpack(in);
+    source_load_all(in);
+    bty_node description = read_json(&out.document, in->name, in->buffer, in->end);
+    source_close(in);
+    if (!bty_uhi_find(&out.document, description, wanted, &description))
+        fail("%s: %s%s", out.name, out.document.error,
+             out.document.status == BTY_ERROR_ARGUMENT ? "; 'show' and 'merge' take it with -c"
+                                                       : "");
+    bty_saved_histogram found;
+    if (!bty_uhi_read(context, &out.document, description, &found))
+        fail("%s: %s", out.name, out.document.error);
+    if (found.origin == BTY_UHI_EDITED)
+        note("%s was changed after bintally saved it, so its exact state is left aside", out.name);
+    if (found.origin != BTY_UHI_EXACT && found.labels.wraps)
+        note("%s: a circular axis is taken as a plain one", out.name);
+    out.histogram = found.histogram;
+    out.labels = found.labels;
+    out.foreign = found.origin != BTY_UHI_EXACT;
+    return out;
+}
+
+void release_saved(bty_context *context, saved_file *saved) {
+    bty_histogram_destroy(context, saved->histogram);
+    bty_document_release(&saved->document);
+}
+
+static bool holds_channels(const bty_category_axis *axis) {
+    bool in_order = bty_is_text(axis->name, "channel");
+    for (int64_t i = 0; in_order && i < axis->labels.length; i++)
+        in_order =
+            axis->labels.items[i].kind == BTY_NODE_TEXT || axis->labels.items[i].integer == i;
+    return in_order;
+}
+
+static bool holds_slices(const bty_category_axis *axis) {
+    bool fits = bty_is_text(axis->name, "page") || bty_is_text(axis->name, "slice");
+    for (const bty_node *label = axis->labels.items;
+         fits && label < axis->labels.items + axis->labels.length; label++)
+        fits = label->kind == BTY_NODE_INTEGER && label->integer == (int64_t)label->integer;
+    return fits;
+}
+
+static const char *text_of(bty_document *document, bty_node label) {
+    return label.kind == BTY_NODE_TEXT
+               ? label.text
+               : format_integer(label.integer, allocate_in(document, NUMBER_CHARS, 1));
+}
+
+/* The last axes of categories may be the tool's own slices and channels. The others are keys. */
+bins_view view_of_saved(saved_file *saved) {
+    const bty_labels *labels = &saved->labels;
+    const bty_category_axis *axes = labels->categories;
+    bins_view view = {.labels = labels,
+                      .uncounted = labels->uncounted,
+                      .key_count = labels->category_axes,
+                      .series_count = bty_count_combinations(labels)};
+    view.has_channels = view.key_count > 0 && holds_channels(&axes[view.key_count - 1]);
+    view.key_count -= view.has_channels;
+    if (view.key_count > 0 && holds_slices(&axes[view.key_count - 1]))
+        view.slice_name = axes[--view.key_count].name.text;
+    for (int i = 0; i < view.key_count; i++)
+        view.key_names[i] = axes[i].name.kind == BTY_NODE_TEXT ? axes[i].name.text : "category";
+    for (int i = 0; i < BTY_MAX_AXES; i++)
+        view.axis_names[i] = labels->names[i].kind == BTY_NODE_TEXT ? labels->names[i].text : NULL;
+    series *all = allocate_in(&saved->document, view.series_count, sizeof *all);
+    for (int64_t index = 0; index < view.series_count; index++) {
+        const char **keys = allocate_in(&saved->document, view.key_count, sizeof *keys);
+        all[index].keys = keys;
+        for (int64_t i = labels->category_axes, rest = index; i-- > 0;
+             rest /= axes[i].labels.length) {
+            const bty_node label = axes[i].labels.items[rest % axes[i].labels.length];
+            if (i < view.key_count) {
+                keys[i] = text_of(&saved->document, label);
+            } else if (i == view.key_count && view.slice_name) {
+                all[index].slice = (int64_t)label.integer;
+            } else {
+                all[index].channel = (int)(rest % axes[i].labels.length);
+                all[index].channel_name = label.kind == BTY_NODE_TEXT ? label.text : NULL;
+            }
+        }
+    }
+    view.series = all;
+    return view;
+}
+
+static bty_node *add_categories(bty_document *document, bty_labels *labels, const char *name,
+                                int64_t count) {
+    bty_node *items = allocate_in(document, count, sizeof *items);
+    labels->categories[labels->category_axes++] =
+        (bty_category_axis){bty_text_node(name), {BTY_NODE_LIST, .length = count, .items = items}};
+    return items;
+}
+
+/* The series of a command are its files, then their slices, then their channels. */
+static bty_labels labels_of(bty_document *document, const bins_view *view) {
+    const series *all = view->series;
+    const int64_t count = view->series_count;
+    const int channels = all[count - 1].channel + 1;
+    for (int64_t i = 0; i < count; i++)
+        if (all[i].channel != i % channels)
+            fail("%s and %s differ in channels, so they cannot be saved together", *all[i].keys,
+                 *all[count - 1].keys);
+    bty_labels labels = {0};
+    for (int i = 0; i < BTY_MAX_AXES; i++)
+        labels.names[i] = bty_text_node(view->axis_names[i]);
+    if (view->key_count > 0 || view->slice_name) {
+        bty_node *items = add_categories(document, &labels,
+                                         view->slice_name ? view->slice_name : *view->key_names,
+                                         count / channels);
+        for (int64_t i = 0; i < count / channels; i++)
+            items[i] = view->slice_name ? bty_integer_node(all[i * channels].slice)
+                                        : bty_text_node(*all[i * channels].keys);
+    }
+    if (view->has_channels) {
+        bty_node *items = add_categories(document, &labels, "channel", channels);
+        for (int i = 0; i < channels; i++)
+            items[i] = all->channel_name ? bty_text_node(all[i].channel_name) : bty_integer_node(i);
+    }
+    return labels;
+}
+
+void write_saved(bty_context *context, FILE *stream, bty_histogram *histogram,
+                 const bins_view *view) {
+    bty_document document = {0};
+    const bty_labels labels = view->labels ? *view->labels : labels_of(&document, view);
+    bty_node members[2] = {bty_text_node("histogram")};
+    if (!bty_uhi_describe(context, &document, histogram, &labels, true, &members[1]))
+        fail("%s", document.error);
+    write_json(stream, (bty_node){BTY_NODE_MAP, .length = 1, .items = members});
+    bty_document_release(&document);
+}

@@ -1,0 +1,58 @@
+/* The ranks that bintally-mpi runs on. Plain bintally is one rank, which calls none of the hooks.
+ */
+#ifndef CLI_PIPELINE_RANKS_H
+#define CLI_PIPELINE_RANKS_H
+
+#include "input/source.h"
+
+#include "bintally.h"
+
+/* Every rank calls the same hooks in the same order, on its main thread. */
+typedef struct rank_group {
+    int rank, count, gpu;
+    /* Ends all ranks, and says why once. Any thread of any rank may call this one, in place of the
+     * next. It is set even if there is one rank. */
+    void (*fail)(int exit_status, const char *text);
+    void (*sum)(int64_t *numbers, int64_t count);
+    /* Every rank's bytes, in rank order. The caller frees them. */
+    void *(*gather)(const void *own, size_t bytes);
+    /* Replaces a histogram with the ranks' sum, or with NULL where that is not wanted. */
+    void (*sum_histograms)(bty_histogram **histogram, bool everywhere);
+    /* Likewise, for the first rank: vectors from allocate(), of distinct values and i64 counts. */
+    void (*merge_distinct)(bty_array *values, bty_array *counts);
+    /* Passes all ranks' host vectors, in order and a part at a time, to the first rank's `take`. */
+    void (*relay)(const bty_array *own, void (*take)(void *taker, const bty_array *part),
+                  void *taker);
+} rank_group;
+
+extern rank_group ranks;
+
+static inline bool is_first_rank(void) {
+    return ranks.rank == 0;
+}
+
+/* Does nothing on one rank. */
+void sum_over_ranks(int64_t *numbers, int64_t count);
+/* A launcher forwards output through terminals of its own, which say nothing of where it ends. */
+bool is_terminal(int descriptor);
+
+/* Lays the files end to end, and gives each rank an equal stretch of their bytes. */
+void share_inputs(source *inputs, int count);
+
+static inline bool is_shared(const source *in) {
+    return in->share.total > 0;
+}
+
+/* Whether this rank reads the file, if it cannot be divided. */
+static inline bool owns(const source *in) {
+    const int64_t middle = in->share.total / 2;
+    return !is_shared(in) || (in->share.begin <= middle && middle < in->share.end);
+}
+
+/* Whether this rank has no need to open one of several inputs. All open the first, which the others
+ * must be like. */
+static inline bool passes_over(const source *inputs, int index) {
+    return index > 0 && is_shared(inputs) && inputs[index].share.begin == inputs[index].share.end;
+}
+
+#endif

@@ -1,0 +1,119 @@
+#include "pipeline/summary.h"
+
+#include "pipeline/inputs.h"
+#include "pipeline/ranks.h"
+#include "pipeline/region.h"
+
+#include <stdlib.h>
+
+static number extreme_at(field values, const void *extremes, int index) {
+    number value = element_at(values.type, extremes, index);
+    if (values.whole_numbers && !value.is_integer && isfinite(value.real))
+        return (number){true, (int64_t)value.real, value.real};
+    const i128 rounded = value.is_integer ? (i128)value.real : 0;
+    if (index == 0 ? rounded > value.integer : rounded < value.integer)
+        value.real = nextafter(value.real, index == 0 ? -INFINITY : INFINITY);
+    return value;
+}
+
+static void widen(finding *found, number least, number most) {
+    found->least = !found->any || is_less(least, found->least) ? least : found->least;
+    found->most = !found->any || is_less(found->most, most) ? most : found->most;
+    found->any = true;
+}
+
+static void survey_view(survey *self, int index, field values, const bty_array *view) {
+    finding *found = &self->fields[index];
+    void *extremes = (uint64_t[2]){0};
+    const bty_array out = bty_vector(extremes, values.type, BTY_HOST, 2);
+    check(self->context, bty_minmax(self->context, view, self->flags[index], &out));
+    found->samples += length_of(view);
+    found->float_typed |= is_float_type(values.type);
+    found->real |= is_float_type(values.type) && !values.whole_numbers;
+    const number least = extreme_at(values, extremes, 0);
+    const number most = extreme_at(values, extremes, 1);
+    if (!is_less(most, least))
+        widen(found, least, most);
+}
+
+static bool all_real(const survey *self, const reader *from) {
+    for (int i = 0; i < from->field_count; i++)
+        if (!self->fields[i].real)
+            return false;
+    return true;
+}
+
+void survey_reader(survey *self, reader *from) {
+    region wanted = region_of(from);
+    box part;
+    for (chunk rows; next_chunk(from, &rows);) {
+        for (int64_t done = 0; next_box(&wanted, rows.rows, &done, &part);) {
+            for (int i = 0; i < from->field_count; i++) {
+                const bty_array view =
+                    box_view(&wanted, &part, rows.fields[i], from->channels, from->channels);
+                survey_view(self, i, rows.fields[i], &view);
+            }
+        }
+        if (self->depth == SURVEY_TEXT && all_real(self, from)) {
+            self->skipped_some = true;
+            return;
+        }
+    }
+}
+
+static void survey_input(void *visitor, int index) {
+    survey *self = visitor;
+    source *in = &self->inputs[index];
+    if (passes_over(self->inputs, index))
+        return;
+    in->keep = true;
+    reader from = open_reader(in, self->given, self->reader_flags | READ_QUIETLY);
+    bool typed = true;
+    for (int i = 0; i < from.field_count; i++) {
+        finding *found = &self->fields[i];
+        found->type = index == 0 || from.types[i] == found->type ? from.types[i] : 0;
+        found->real |= is_float_type(from.types[i]);
+        found->float_typed |= found->real;
+        typed = typed && from.types[i];
+    }
+    if (self->depth >= (typed ? SURVEY_EXTREMES : SURVEY_TEXT))
+        survey_reader(self, &from);
+    else
+        self->skipped_some = true;
+    close_reader(&from);
+    source_rewind(in);
+}
+
+static void add_finding(finding *found, const finding *other) {
+    found->type = found->type == other->type ? found->type : 0;
+    found->real |= other->real;
+    found->float_typed |= other->float_typed;
+    found->samples += other->samples;
+    if (other->any)
+        widen(found, other->least, other->most);
+}
+
+static void merge_with_other_ranks(survey *self) {
+    survey *all = ranks.gather(self, sizeof *self);
+    memcpy(self->fields, all->fields, sizeof self->fields);
+    for (int rank = 0; rank < ranks.count; rank++) {
+        self->skipped_some |= all[rank].skipped_some;
+        for (int i = 0; rank > 0 && i < MOST_FIELDS; i++)
+            add_finding(&self->fields[i], &all[rank].fields[i]);
+    }
+    free(all);
+}
+
+const finding *look(survey *self, int index, survey_depth depth) {
+    if (depth > self->depth) {
+        memset(self->fields, 0, sizeof self->fields);
+        self->depth = depth;
+        self->skipped_some = false;
+        visit_inputs(self->given, self->inputs, self->input_count, depth == SURVEY_TYPES,
+                     survey_input, self);
+        if (is_shared(self->inputs))
+            merge_with_other_ranks(self);
+        self->depth = self->skipped_some ? depth : SURVEY_EXTREMES;
+    }
+    return &self->fields[index];
+}

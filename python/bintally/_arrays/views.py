@@ -1,0 +1,154 @@
+"""Operands: NumPy arrays, and views of other libraries' memory, with a few ways of recutting them.
+
+Only the library reads a view's elements, as they may be on a GPU.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+
+MOST_DIMENSIONS = 8
+
+# NumPy has no bfloat16. This stands in for it, and like that of ml_dtypes, is of the kind "V".
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+# By their numbers in bintally.h.
+_TYPES: dict[int, np.dtype[Any]] = dict(
+    enumerate([*map(np.dtype, "?BbHhIi"), np.dtype("u8"), np.dtype("i8"), np.dtype("e")], 1)
+) | {11: BFLOAT16, 12: np.dtype(np.float32), 13: np.dtype(np.float64)}
+
+
+class View(NamedTuple):
+    address: int
+    type_number: int
+    gpu: int  # -1 in host memory
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    owner: object
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return _TYPES[self.type_number]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+Operand: TypeAlias = NDArray[Any] | View
+
+
+def is_float(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fV"
+
+
+def readable(array: NDArray[Any]) -> NDArray[Any]:
+    """The same values in a type that NumPy can compute with."""
+    if array.dtype.kind != "V":
+        return array
+    return (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+
+
+def check_type(dtype: np.dtype[Any], name: str) -> None:
+    if dtype.char not in "?bBhHiIlLqQefd" and dtype.name != "bfloat16":
+        raise TypeError(
+            f"{name} is of {dtype}; it must be of bools, integers, or real floats of 16 to 64 bits"
+        )
+
+
+def from_numpy(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Copies only what is not aligned, or not in this machine's byte order."""
+    check_type(array.dtype, name)
+    if array.dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
+def from_capsule(capsule: object, writes: bool = False) -> View:
+    address, type_number, gpu, shape, strides, read_only = _native.read_capsule(capsule)
+    if writes and read_only:
+        raise ValueError("out is read-only")
+    return View(address, type_number, gpu, shape, strides, capsule)
+
+
+def type_name(dtype: np.dtype[Any]) -> str:
+    return "bfloat16" if dtype.kind == "V" else dtype.name
+
+
+def transpose(array: Operand, order: Sequence[int | None]) -> Operand:
+    """Each None in the order adds a dimension of length 1."""
+    if isinstance(array, np.ndarray):
+        ordered = array.transpose([dim for dim in order if dim is not None])
+        return ordered[tuple(slice(None) if dim is not None else None for dim in order) or ...]
+    return array._replace(
+        shape=tuple(1 if dim is None else array.shape[dim] for dim in order),
+        strides=tuple(0 if dim is None else array.strides[dim] for dim in order),
+    )
+
+
+def part_at(array: Operand, index: tuple[int, ...]) -> Operand:
+    """Fixes the first dimensions."""
+    if isinstance(array, np.ndarray):
+        as_array: Any = (*index, ...)
+        part: NDArray[Any] = array[as_array]
+        return part
+    offset = sum(at * stride for at, stride in zip(index, array.strides, strict=False))
+    fixed = len(index)
+    return array._replace(
+        address=array.address + offset, shape=array.shape[fixed:], strides=array.strides[fixed:]
+    )
+
+
+def cut(vector: Operand, begin: int, end: int) -> Operand:
+    if isinstance(vector, np.ndarray):
+        return vector[begin:end]
+    return vector._replace(address=vector.address + begin * vector.strides[0], shape=(end - begin,))
+
+
+def flattened_if_deep(array: Operand) -> Operand:
+    """For operations that do not mind the shape, when the library cannot hold it."""
+    is_deep = array.ndim > MOST_DIMENSIONS
+    return array.reshape(-1) if is_deep and isinstance(array, np.ndarray) else array
+
+
+def _address(array: Operand) -> int:
+    return array.ctypes.data if isinstance(array, np.ndarray) else array.address
+
+
+def bounds(array: Operand) -> tuple[int, int]:
+    """The first address that the array touches, and the one after its last."""
+    spans = [(length - 1) * step for length, step in zip(array.shape, array.strides, strict=True)]
+    first = _address(array) + sum(span for span in spans if span < 0)
+    return first, first + sum(map(abs, spans)) + array.dtype.itemsize
+
+
+def may_overlap(a: Operand, b: Operand) -> bool:
+    starts, ends = zip(bounds(a), bounds(b), strict=True)
+    return bool(max(starts) < min(ends))
+
+
+def is_in_place(a: Operand, b: Operand) -> bool:
+    return (_address(a), a.strides, a.dtype) == (_address(b), b.strides, b.dtype)
+
+
+def broadcast(array: Operand, shape: tuple[int, ...], name: str) -> Operand:
+    if array.shape == shape:
+        return array
+    pairs = zip(reversed(array.shape), reversed(shape), strict=False)
+    if array.ndim > len(shape) or any(own not in (1, wanted) for own, wanted in pairs):
+        raise ValueError(
+            f"{name} has the shape {array.shape}; it must have the same shape as the samples, "
+            f"{shape}, or broadcast to it"
+        )
+    if isinstance(array, np.ndarray):
+        return np.broadcast_to(array, shape)
+    kept = [step * (length > 1) for length, step in zip(array.shape, array.strides, strict=True)]
+    return array._replace(shape=shape, strides=(0,) * (len(shape) - array.ndim) + tuple(kept))

@@ -1,0 +1,1 @@
+"""NumPy's histogram functions, and the Histogram class."""

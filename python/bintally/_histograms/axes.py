@@ -1,0 +1,224 @@
+"""The axes of a Histogram. Each is a sequence of its bins, as UHI's plotting protocol asks."""
+
+import operator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _native
+from .._arrays import specs
+from .._arrays.inputs import take_small, unwrap
+from .._arrays.namespaces import Array, Home
+from .._arrays.specs import AxisSpec
+
+
+class Traits(NamedTuple):
+    circular: bool
+    discrete: bool
+    underflow: bool
+    overflow: bool
+
+
+class Axis:
+    """An axis is its constructor's arguments, and never changes."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._arguments = arguments
+        self._options = {key: value for key, value in options.items() if value}
+
+    @property
+    def name(self) -> str | None:
+        return self._options.get("name")
+
+    @property
+    def label(self) -> str:
+        """For plots."""
+        return self.name or ""
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def __getitem__(self, index: int) -> Any:
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self.__getstate__() == other.__getstate__()
+
+    def __hash__(self) -> int:
+        return hash((type(self), len(self)))
+
+    def __repr__(self) -> str:
+        options = [f"{key}={value!r}" for key, value in self._options.items()]
+        return f"{type(self).__name__}({', '.join([*map(repr, self._arguments), *options])})"
+
+    def __getstate__(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        plain = (
+            each.tolist() if isinstance(each, np.ndarray) else each for each in self._arguments
+        )
+        return tuple(plain), self._options
+
+    def __setstate__(self, state: tuple[tuple[Any, ...], dict[str, Any]]) -> None:
+        type(self).__init__(self, *state[0], **state[1])
+
+
+class BinnedAxis(Axis):
+    """Bin i holds edges[i] <= x < edges[i + 1]."""
+
+    _unit: str | None = None  # that its edges were given in
+
+    def __init__(self, spec: AxisSpec, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._spec = spec
+        _native.check_axis(spec)
+
+    @cached_property
+    def edges(self) -> NDArray[np.float64]:
+        """The very values that samples are compared with, but integers past 2**53 are rounded."""
+        edges = _native.edges(self._spec)
+        edges.flags.writeable = False
+        return edges
+
+    @property
+    def centers(self) -> NDArray[np.float64]:
+        return self.edges[:-1] / 2 + self.edges[1:] / 2
+
+    @property
+    def widths(self) -> NDArray[np.float64]:
+        return np.diff(self.edges)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(bool(self._spec[1] & specs.PERIODIC), False, True, True)
+
+    def __len__(self) -> int:
+        return self._spec[2]
+
+    def __getitem__(self, index: int) -> tuple[float, float]:
+        first = range(len(self))[index]
+        return float(self.edges[first]), float(self.edges[first + 1])
+
+
+class Integer(BinnedAxis):
+    """Bins of `width` whole numbers each, from `first` on, in exact 64-bit arithmetic.
+
+    On a `periodic` axis, values wrap round like hours round a clock.
+
+    >>> list(Integer(3, first=-10, width=10))
+    [(-10.0, 0.0), (0.0, 10.0), (10.0, 20.0)]
+    """
+
+    def __init__(
+        self,
+        bins: int,
+        first: int = 0,
+        width: int = 1,
+        *,
+        periodic: bool = False,
+        name: str | None = None,
+    ) -> None:
+        bins, first, width = map(operator.index, (bins, first, width))
+        if not (-(2**63) <= first < 2**64 and 0 < width < 2**64):
+            raise ValueError(
+                f"first is {first} and width {width}; they must fit 64 bits, width > 0"
+            )
+        flags = specs.PERIODIC * bool(periodic) | specs.UNSIGNED * (first >= 2**63)
+        spec = specs.INTEGER, flags, bins, first, width, 0, 0, None
+        super().__init__(spec, bins, first, width, periodic=bool(periodic), name=name)
+
+
+class _Ranged(BinnedAxis):
+    _kind: int
+
+    def __init__(
+        self, bins: int, lo: float, hi: float, *, open_end: bool = False, name: str | None = None
+    ) -> None:
+        ends = (
+            unwrap([lo, hi], "the ends") if hasattr(lo, "shape") or hasattr(hi, "shape") else None
+        )
+        if ends is not None:
+            (lo, hi), self._unit = take_small(Home(), ends, "the ends"), ends.unit
+        bins, lo, hi = operator.index(bins), float(lo), float(hi)
+        spec = self._kind, specs.OPEN * bool(open_end), bins, 0, 0, lo, hi, None
+        super().__init__(spec, bins, lo, hi, open_end=bool(open_end), name=name)
+
+
+class Even(_Ranged):
+    """Equal bins from `lo` to `hi`. The last also holds `hi`, unless `open_end` is set.
+
+    Ends that are short decimals give edges that are the doubles nearest to decimals.
+
+    >>> Even(10, 0, 1)[3]
+    (0.3, 0.4)
+    """
+
+    _kind = specs.EVEN
+
+
+class Log(_Ranged):
+    """Bins of equal ratio from `lo` > 0 to `hi`, and otherwise like `Even`.
+
+    >>> Log(3, 1, 1000).edges
+    array([   1.,   10.,  100., 1000.])
+    """
+
+    _kind = specs.LOG
+
+
+class Edges(BinnedAxis):
+    """Bins between any edges that never fall. They may be infinite, or integers of 64 bits.
+
+    >>> Edges([0, 1, np.inf])[1]
+    (1.0, inf)
+    """
+
+    def __init__(self, edges: Array, *, open_end: bool = False, name: str | None = None) -> None:
+        given = unwrap(edges, "edges")
+        own = take_small(Home(), given, "edges").copy()
+        self._unit = given.unit
+        if own.ndim != 1:
+            raise ValueError(f"edges has {own.ndim} dimensions; it must have one")
+        spec = specs.listed_bins(own, specs.OPEN * bool(open_end))
+        super().__init__(spec, spec[7], open_end=bool(open_end), name=name)
+
+
+class Categories(Axis):
+    """Labels for histograms that are held side by side, such as one for each channel.
+
+    These axes come first. No samples are given for them: see `axis` in `Histogram.fill`.
+
+    >>> Categories(["red", "green", "blue"], name="channel")[1]
+    'green'
+    """
+
+    traits = Traits(False, True, False, False)
+
+    def __init__(self, labels: Iterable[str] | Iterable[int], *, name: str | None = None) -> None:
+        own = [str(each) if isinstance(each, str) else operator.index(each) for each in labels]
+        if len({type(each) for each in own}) > 1 or len(set(own)) != len(own):
+            raise ValueError("labels must be different strings, or different integers")
+        if not all(isinstance(each, str) or -(2**63) <= each < 2**64 for each in own):
+            raise ValueError("labels that are integers must fit 64 bits")
+        super().__init__(own, name=name)
+
+    def __len__(self) -> int:
+        return len(self._arguments[0])
+
+    def __getitem__(self, index: int) -> Any:
+        return self._arguments[0][index]
+
+
+def axis_from(spec: AxisSpec, name: str | None) -> BinnedAxis:
+    kind, flags, bins, first, width, lo, hi, edges = spec
+    if kind == specs.INTEGER:
+        first = first % 2**64 if flags & specs.UNSIGNED else first
+        return Integer(bins, first, width, periodic=bool(flags & specs.PERIODIC), name=name)
+    open_end = bool(flags & specs.OPEN)
+    if kind == specs.EDGES:
+        return Edges(edges, open_end=open_end, name=name)
+    return (Even if kind == specs.EVEN else Log)(bins, lo, hi, open_end=open_end, name=name)

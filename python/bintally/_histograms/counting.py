@@ -1,0 +1,212 @@
+"""What the functions that count have in common: weights, `where`, `axis` and `out`."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import NDArray
+
+from .. import _native
+from .._arrays.arrow import Column
+from .._arrays.inputs import Input, Values, densify, line_up, take
+from .._arrays.namespaces import INT64, Array, Home, Shape
+from .._arrays.specs import AxisSpec
+from .._arrays.views import MOST_DIMENSIONS, Operand, cut, flattened_if_deep, readable
+
+if TYPE_CHECKING:
+    from .._native import Tally
+
+Axes: TypeAlias = int | Sequence[int] | None
+# Samples, weights, mask, and a bit for each dimension that selects the slice.
+Piece: TypeAlias = tuple[tuple[Operand, ...], Operand | None, Operand | None, int]
+
+ONLY_FINITE, KEEP_NAN = 1, 4  # for extremes
+UNWEIGHTED, FLOAT_WEIGHTS, INTEGER_WEIGHTS = range(3)
+# A column with nulls is cut into about this many pieces of at least this length, and only one piece
+# at a time has its nulls taken out.
+_PIECES, _MIN_PIECE_LENGTH = 256, 1 << 14
+
+
+class Batch(NamedTuple):
+    """Arrays of one shape. If any is a Column, they are vectors in host memory."""
+
+    samples: tuple[Values, ...]
+    weights: Values | None
+    mask: Operand | None
+    slice_dims: int  # a bit for each dimension that is not counted over
+    units: tuple[str | None, ...]  # of the samples, and last of the weights
+
+    @property
+    def kept_shape(self) -> Shape:
+        if not self.slice_dims:
+            return ()
+        shape = self.samples[0].shape
+        return tuple(length for dim, length in enumerate(shape) if self.slice_dims >> dim & 1)
+
+    @property
+    def columns(self) -> list[Column]:
+        return [each for each in (*self.samples, self.weights) if type(each) is Column]
+
+
+def _take_beside(home: Home, array: Array, name: str, main: Input) -> Input:
+    """A single number may come from the host wherever the samples are."""
+    given = take(home, array, name)
+    values = given.values
+    if home.place is not None and values.ndim == 0 and getattr(values, "gpu", -1) < 0:
+        given = given._replace(values=home.duplicate(values))
+    return line_up(given, main, name)
+
+
+def batch_of(
+    home: Home, samples: Sequence[Input], weights: Array, where: Array, axis: Axes
+) -> Batch:
+    """Masked elements of any array join those where `where` is false or null."""
+    main = samples[0]
+    ndim = main.values.ndim
+    inputs = [main, *(line_up(each, main, "samples", broadcasts=False) for each in samples[1:])]
+    if weights is not None:
+        inputs.append(_take_beside(home, weights, "weights", main))
+    kept = 0
+    if axis is not None:
+        counted = normalize_axis_tuple(axis, ndim, "axis")
+        kept = sum(1 << dim for dim in range(ndim) if dim not in counted)
+    if kept or home.place is not None:
+        inputs = list(map(densify, inputs))
+    hidden = [each.hidden for each in inputs if each.hidden is not None]
+    mask = None
+    if where is not None and where is not True:
+        chosen = densify(_take_beside(home, where, "where", main))
+        if chosen.values.dtype.kind != "b":
+            raise TypeError(f"where is of {chosen.values.dtype}; it must be of bools")
+        mask = chosen.values
+        hidden += [] if chosen.hidden is None else [chosen.hidden]
+    for each in hidden:
+        mask = np.asarray(~each if mask is None else home.download(mask) & ~each)
+    arrays = [each.values for each in inputs]
+    if axis is None and ndim > MOST_DIMENSIONS:
+        arrays = list(map(flattened_if_deep, arrays))
+        mask = None if mask is None else flattened_if_deep(mask)
+    units = (*(each.unit for each in inputs), *[None] * (weights is None))
+    own_weights = None if weights is None else arrays.pop()
+    return Batch(tuple(arrays), own_weights, mask, kept, units)
+
+
+def _stretches(columns: Sequence[Column]) -> Iterator[tuple[int, int]]:
+    """Each lies within one chunk of every column."""
+    size = columns[0].size
+    has_nulls = any(chunk.validity is not None for each in columns for chunk in each.chunks)
+    step = max(size // _PIECES, _MIN_PIECE_LENGTH) if has_nulls else size or 1
+    ends = sorted({*range(0, size, step), *(end for each in columns for end in each.ends)})
+    return itertools.pairwise(ends)
+
+
+def pieces(home: Home, batch: Batch, with_missing: bool = False) -> Iterator[Piece]:
+    """The batch as strided arrays, without the rows that have a null. With `with_missing`, those
+    rows come too, as samples that are NaN."""
+    operands: list[Any] = [*batch.samples, batch.weights, batch.mask]
+    if not batch.columns:
+        yield tuple(operands[:-2]), operands[-2], batch.mask, batch.slice_dims
+        return
+    for begin, end in _stretches(batch.columns):
+        parts: list[Any] = []
+        present = None
+        for each in operands:
+            if isinstance(each, Column):
+                part, valid = each.cut(begin, end)
+                if valid is not None:
+                    present = valid if present is None else present & valid
+                    part = np.where(valid, part, False) if each is batch.weights else part
+                parts.append(part)
+            else:
+                parts.append(None if each is None else cut(each, begin, end))
+        if present is not None:
+            parts = [None if each is None else home.download(each) for each in parts]
+            if with_missing:
+                weights, mask = (None if each is None else each[~present] for each in parts[-2:])
+                missing = np.broadcast_to(np.nan, int(np.count_nonzero(~present)))
+                yield (missing,) * len(batch.samples), weights, mask, 0
+            parts = [None if each is None else each[present] for each in parts]
+        yield tuple(parts[:-2]), parts[-2], parts[-1], 0
+
+
+def counted_pieces(home: Home, batch: Batch, index: int = 0) -> Iterator[Operand]:
+    """The samples of one axis that are neither masked nor null."""
+    for samples, _, mask, _ in pieces(home, batch):
+        yield samples[index] if mask is None else home.select(samples[index], mask)
+
+
+def counted_samples(home: Home, batch: Batch) -> Operand:
+    """The same for the first axis, as one array."""
+    if not batch.columns:
+        return next(counted_pieces(home, batch))
+    parts = map(home.download, counted_pieces(home, batch))
+    return np.concatenate([readable(np.empty(0, batch.samples[0].dtype)), *parts])
+
+
+def distinct(home: Home, batch: Batch) -> tuple[Operand, Operand]:
+    """The distinct samples of the first axis and their counts, as views of longer arrays."""
+    keys = counted_samples(home, batch)
+    room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
+    values, counts = home.empty(room, keys.dtype)[1], home.empty(room, INT64)[1]
+    found = _native.distinct(home.place, keys, values, counts)
+    return cut(values, 0, found), cut(counts, 0, found)
+
+
+def raw_extremes(home: Home, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
+    """The least and the greatest number of one axis. If there is none, the first is the greater."""
+    found = []
+    for samples in counted_pieces(home, batch, index):
+        ends = np.empty(2, samples.dtype)
+        _native.minmax(home.place, samples, ends, flags)
+        if not batch.columns:
+            return ends
+        least, most = readable(ends)
+        found += [] if least > most else [readable(ends)]
+    ends = readable(np.empty(2, batch.samples[index].dtype))
+    _native.minmax(None, np.array(found, ends.dtype), ends, flags)
+    return ends
+
+
+def extremes(home: Home, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
+    """The same, in a type that NumPy can compute with."""
+    return readable(raw_extremes(home, batch, flags, index))
+
+
+def fill(home: Home, tally: "Tally", batch: Batch) -> None:
+    for piece in pieces(home, batch, with_missing=True):
+        try:
+            _native.fill(home.place, tally, piece)
+        except MemoryError:
+            # Nothing was counted. A histogram outlives the call, so it cannot borrow its memory.
+            if home.place is None:
+                raise
+            home.release_cache()
+            _native.fill(home.place, tally, piece)
+
+
+def count(
+    home: Home,
+    axes: tuple[AxisSpec, ...],
+    batch: Batch,
+    dtype: np.dtype[Any],
+    out: Array = None,
+) -> Array:
+    """Counts, or with weights their sums. Axes of no bins are allowed."""
+    kept = batch.kept_shape
+    shape = (*kept, *[max(axis[2], 0) for axis in axes])
+    result, view = home.result(shape, dtype, out)
+    if 0 in shape:
+        return result
+    if not batch.columns:
+        _native.count(home.place, axes, next(pieces(home, batch)), math.prod(kept), view)
+        return result
+    weighted = batch.weights is not None
+    weighting = INTEGER_WEIGHTS if dtype == INT64 else FLOAT_WEIGHTS
+    tally = _native.create(axes, 1, weighting if weighted else UNWEIGHTED, False)
+    for piece in pieces(home, batch):
+        _native.fill(None, tally, piece)
+    _native.read(tally, weighted, 0, view)
+    return result

@@ -1,0 +1,1 @@
+"""Sorts, quantiles, prefix sums, image levels and filters."""

@@ -1,0 +1,97 @@
+"""The levels of images."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import NDArray
+
+from .. import _native
+from .._arrays.fractions import exact_shares
+from .._arrays.inputs import take_main, whole
+from .._arrays.namespaces import Array, Home
+from .._arrays.views import is_float
+from .._histograms.axes import Even
+from .._histograms.counting import Axes, batch_of, distinct, extremes, fill
+
+_FLOAT_OTSU_BINS = 256  # as in scikit-image
+
+
+def _percentiles(home: Home, clip: Array) -> NDArray[np.uint64]:
+    """The library takes denominators up to 2^32, which is far finer than any level."""
+    from fractions import Fraction  # slow to import
+
+    shares = exact_shares(home, clip, "clip", 100)
+    ends = [Fraction(*ratio).limit_denominator(1 << 32) for ratio in shares.ratios]
+    if shares.shape != (2,) or ends[0] >= ends[1]:
+        raise ValueError("clip must be two percentiles, the lower one first")
+    return np.array([end.as_integer_ratio() for end in ends], np.uint64)
+
+
+def _map_levels(image: Array, channel_axis: Axes, out: Array, clip: Array) -> Array:
+    home, given = take_main(image, "image", out)
+    pixels = whole(given, "image")
+    ends = None if clip is None else _percentiles(home, clip)
+    if pixels.dtype.kind not in "iu" or pixels.dtype.itemsize > 2:
+        raise TypeError("image must be of 8- or 16-bit integers")
+    apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)
+    result, view = home.result(pixels.shape, pixels.dtype, out)
+    _native.levels(home.place, pixels, view, sum(1 << dim for dim in apart), ends)
+    return home.finish(result)
+
+
+def equalize(image: Array, *, channel_axis: Axes = None, out: Array = None) -> Any:
+    """Spread the levels of an 8- or 16-bit image evenly over its type.
+
+    Each index of `channel_axis`, which may name several dimensions, gets its own mapping. `out` may
+    be the image itself.
+
+    >>> equalize(np.array([10, 11, 11, 12], np.uint8))
+    array([  0, 170, 170, 255], dtype=uint8)
+    """
+    return _map_levels(image, channel_axis, out, None)
+
+
+def stretch(
+    image: Array,
+    clip: tuple[float, float] = (0.5, 99.5),
+    *,
+    channel_axis: Axes = None,
+    out: Array = None,
+) -> Any:
+    """Map the levels between two percentiles to the whole type, and clip the rest.
+
+    Where the percentiles are equal, the extremes take their place. The other arguments are as in
+    `equalize`.
+
+    >>> stretch(np.array([10, 11, 15], np.uint8), clip=(0, 100))
+    array([  0,  51, 255], dtype=uint8)
+    """
+    return _map_levels(image, channel_axis, out, clip)
+
+
+def otsu(image: Array) -> Any:
+    """Return Otsu's threshold, as scikit-image does: the foreground is above it. NaN is skipped.
+
+    For integers it has their type. For floats it is the float64 middle of one of 256 bins.
+
+    >>> otsu(np.array([1, 2, 3, 50, 60], np.uint8))
+    np.uint8(3)
+    """
+    home, pixels = take_main(image, "image")
+    batch = batch_of(home, [pixels], None, None, None)
+    if not is_float(pixels.values.dtype):
+        values, counts = map(home.download, distinct(home, batch))
+        if values.size == 0:
+            raise ValueError("image must hold some numbers")
+        return home.finish(home.adopt(values[_native.distinct_otsu(values, counts), ...].copy()))
+    lo, hi = ends = extremes(home, batch).tolist()
+    if not np.isfinite(ends).all():
+        raise ValueError("image must hold some numbers, and no infinity")
+    threshold = lo
+    if lo < hi:
+        axis = Even(_FLOAT_OTSU_BINS, lo, hi)
+        tally = _native.create((axis._spec,), 1, False, False)
+        fill(home, tally, batch)
+        threshold = axis.centers[_native.otsu(tally)]
+    return home.finish(home.adopt(np.array(threshold, np.float64)))

@@ -1,0 +1,76 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static void *allocate_aligned(void *user, size_t bytes, void *stream) {
+    (void)user, (void)stream;
+    const bool huge = bytes >= HUGE_PAGE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    /* Counters are hit at random, so a large table is limited by TLB misses on small pages. */
+    if (huge)
+        (void)madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
+
+static void release_aligned(void *user, void *memory, size_t bytes, void *stream) {
+    (void)user, (void)bytes, (void)stream;
+    free(memory);
+}
+
+const bty_allocator bty_default_host_allocator = {allocate_aligned, release_aligned, NULL};
+
+void bty_set_error(bty_context *context, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(context->error, sizeof context->error, format, arguments);
+    va_end(arguments);
+}
+
+bty_status bty_report(bty_context *context, bty_fault fault) {
+    switch (fault) {
+    case BTY_FAULT_SUM:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
+                        "a sum of integer weights does not fit in i64; take it as a float");
+    case BTY_FAULT_SCAN:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "a prefix sum does not fit its 64-bit type");
+    case BTY_FAULT_KEY:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "a key lies outside the range that was given");
+    case BTY_FAULT_COUNTS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the counts add up to less than skip plus the length of out");
+    case BTY_FAULT_CHANGED:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "the values changed between two passes");
+    default: return BTY_OK;
+    }
+}
+
+void *bty_allocate(bty_context *context, const bty_allocator *allocator, size_t bytes,
+                   const char *purpose) {
+    void *memory = allocator->allocate(allocator->user, bytes, NULL);
+    if (!memory)
+        bty_set_error(context, "out of host memory: %zu bytes for %s", bytes, purpose);
+    return memory;
+}
+
+void bty_release(const bty_allocator *allocator, void *memory, size_t bytes) {
+    if (memory)
+        allocator->release(allocator->user, memory, bytes, NULL);
+}
+
+void *bty_scratch(bty_context *context, size_t bytes) {
+    if (bytes > context->scratch_bytes) {
+        bty_release(&context->host_allocator, context->scratch, context->scratch_bytes);
+        context->scratch = bty_allocate(context, &context->host_allocator, bytes, "scratch");
+        context->scratch_bytes = context->scratch ? bytes : 0;
+    }
+    return context->scratch;
+}

@@ -1,0 +1,84 @@
+/* The context as the library sees it: settings, error text and allocation. */
+#ifndef BTY_BASE_CONTEXT_H
+#define BTY_BASE_CONTEXT_H
+
+#include "base/base.h"
+
+BTY_BEGIN_C
+
+typedef enum bty_isa { BTY_ISA_PORTABLE, BTY_ISA_AVX2, BTY_ISA_AVX512, BTY_ISA_AUTO } bty_isa;
+
+typedef enum bty_strategy {
+    BTY_STRATEGY_AUTO,
+    BTY_STRATEGY_NAIVE,
+    BTY_STRATEGY_PRIVATIZED,
+    BTY_STRATEGY_AGGREGATED,
+    BTY_STRATEGY_COARSENED,
+    BTY_STRATEGY_PER_THREAD
+} bty_strategy;
+
+/* The settings of bintally_tuning.h. A zero number is the default. */
+typedef struct bty_tuning {
+    bty_isa isa;
+    bty_strategy strategy;
+    int64_t shared_memory, piece_samples, staging_bytes, grid, block, coarsen;
+    int64_t range_block, count_block, scan_block, fill_block, fft_length;
+    void (*on_stage)(void *user, const char *stage);
+    void *watcher;
+} bty_tuning;
+
+/* What BTY_DEVICE_AUTO has learnt about sending host data to the GPU. */
+typedef struct bty_placement {
+    bool unusable, warm;
+    double seconds_forgone; /* that a GPU already started might have saved */
+} bty_placement;
+
+struct bty_context {
+    bty_allocator host_allocator;
+    bty_allocator cuda_allocator; /* null functions: the CUDA back end's own pool */
+    bty_device device;
+    int gpu;
+    int threads;
+    void *stream;
+    bty_tuning tuning;
+    void *scratch;
+    size_t scratch_bytes;
+    struct bty_cuda *cuda; /* null until a GPU is used */
+    bty_placement placement;
+    char error[512];
+};
+
+extern const bty_allocator bty_default_host_allocator;
+
+void bty_set_error(bty_context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Sets the error text, and evaluates to `status`. */
+#define BTY_FAIL(context, status, ...) (bty_set_error(context, __VA_ARGS__), status)
+
+/* What only the data can reveal. A GPU kernel leaves it for the next wait. */
+typedef enum bty_fault {
+    BTY_NO_FAULT,
+    BTY_FAULT_SUM,
+    BTY_FAULT_SCAN,
+    BTY_FAULT_KEY,
+    BTY_FAULT_COUNTS,
+    BTY_FAULT_CHANGED
+} bty_fault;
+
+/* Sets the error text, if there is a fault, and returns the status. */
+bty_status bty_report(bty_context *context, bty_fault fault);
+
+/* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that text.
+ */
+void *bty_allocate(bty_context *context, const bty_allocator *allocator, size_t bytes,
+                   const char *purpose);
+/* NULL is allowed. */
+void bty_release(const bty_allocator *allocator, void *memory, size_t bytes);
+
+/* Uninitialised host memory that is the caller's until the next request, or NULL. */
+void *bty_scratch(bty_context *context, size_t bytes);
+
+BTY_END_C
+
+#endif

@@ -1,0 +1,110 @@
+/* The CPU's tuning numbers, each with its reason. Measured on AMD Zen and Intel Xeon. */
+#ifndef BTY_DEVICE_CPU_TUNING_H
+#define BTY_DEVICE_CPU_TUNING_H
+
+enum {
+    /* Samples mapped, then counted, at a time. Longer blocks keep the vector and the scalar work
+     * from overlapping: 256 is a quarter slower. */
+    BTY_BLOCK = 64,
+    /* Samples between two looks at whether neighbours repeat. */
+    BTY_STRETCH = 4096,
+    /* With up to this many runs of equal slots in a block, adding their lengths beats increments.
+     */
+    BTY_MOST_RUNS = 12,
+    /* Samples that pass through all stages together, when there are several operands. */
+    BTY_BATCH = 256,
+    /* How far ahead of the samples to prefetch, in bytes: about one memory latency. */
+    BTY_PREFETCH_BYTES = 2048,
+    /* The buffer that strided bytes are gathered into. Long enough to hide the byte counter's fixed
+     * cost, short enough that three channels of it stay in the L2 cache. */
+    BTY_GATHER_BYTES = 16384,
+    /* Samples whose slots are counted together as bytes, while as many more arrive in the cache. */
+    BTY_SLOT_BYTES = 4096,
+    /* With fewer columns than this, a patch is walked down its rows. */
+    BTY_SHORT_ROW = 32,
+
+    /* Copies of the counters. An increment must wait some 7 cycles for the last one of the same
+     * counter, so neighbouring samples use different copies. */
+    BTY_COPIES = 8,
+    /* Copies that fit here are always used; larger ones only where neighbours repeat. */
+    BTY_L1_BYTES = 20 << 10,
+    /* The counters of the slices that a thread works on at once, unless one slice needs more. */
+    BTY_L2_BYTES = 512 << 10,
+    /* From this many cells, scattered samples go to 8-bit counters, which stay in the cache. */
+    BTY_NARROW_CELLS = 1 << 15,
+    /* Keys that mostly stay within this many leave their 32-bit counters in the L1 cache. */
+    BTY_CLUSTER_KEYS = 256,
+    /* From this many cells, 256 evenly spaced keys would fall in too few sets of the L2 cache. */
+    BTY_SCRAMBLED_CELLS = 1 << 17,
+    /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
+    BTY_PRIVATE_BYTES = 12 << 20,
+    /* Lanes are flushed every 2^20 samples, which for more rows costs what they save. */
+    BTY_MOST_LANE_ROWS = 1 << 17,
+    /* Rows in each thread's cache in front of a shared table. */
+    BTY_CACHE_ROWS = 4096,
+    /* Batches that skip that cache, after one that it did little for. */
+    BTY_UNCACHED_BATCHES = 32,
+    /* Buckets for such a table, unless their keys would pass 16 bits. The lines being written then
+     * stay in the L1 cache, and threads seldom want the same part of the table. */
+    BTY_FILL_BUCKETS = 256,
+    /* More buckets would each hold too few keys to repay a lock. */
+    BTY_MOST_FILL_BUCKETS = 1 << 13,
+    /* With fewer cells or samples, a thread that needs no atomics is as quick without buckets. */
+    BTY_LEAST_BUCKETED_CELLS = 1 << 21,
+    BTY_LEAST_BUCKETED_SAMPLES = 1 << 19,
+    /* How many samples ahead to prefetch counters of a table that does not fit the cache. */
+    BTY_PREFETCH_CELLS = 32,
+
+    /* Samples that make it worth waking a thread, at about 10 us. */
+    BTY_SAMPLES_PER_THREAD = 1 << 16,
+    /* Patches for each thread, so that a slow thread does not hold up the rest. */
+    BTY_PATCHES_PER_THREAD = 16,
+    /* Samples per flush that repay folding all 256 or 65,536 bit patterns into bins. */
+    BTY_SAMPLES_FOR_BYTE_PATTERNS = 2048,
+    BTY_SAMPLES_FOR_HALF_PATTERNS = 1 << 19,
+    /* Samples per counter that repay zeroing and flushing it. */
+    BTY_SAMPLES_PER_COUNTER = 2,
+
+    /* Outputs from this size would push everything else out of the cache, so they bypass it. */
+    BTY_STREAMED_BYTES = 16 << 20,
+    /* Wider ranges need more than a thread's private counters. */
+    BTY_MOST_COUNTED_KEYS = 1 << 21,
+    /* Keys whose digits or cells are found, then used, at a time. */
+    BTY_KEY_BATCH = 512,
+    /* Sorting a key takes about as long as counting this many samples. */
+    BTY_SAMPLES_PER_SORTED_KEY = 4,
+    /* Groups of buckets for each thread, so that the last to finish is not far behind. */
+    BTY_TASKS_PER_THREAD = 8,
+    /* Bits of a radix pass. With more, its streams of stores fall out of the L2 cache; with fewer,
+     * a pass is no quicker. */
+    BTY_MOST_DIGIT_BITS = 11,
+    BTY_LEAST_DIGIT_BITS = 8,
+    /* Up to this many keys, the sorting network beats a further pass. */
+    BTY_LEAF_KEYS = 2048,
+    /* A vector holds few 64-bit integers, so once they leave the L2 cache a radix pass beats
+     * splitting in two. Floats' top bits are too skewed for that. */
+    BTY_MOST_HALVED_WIDE_KEYS = 1 << 17,
+    /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
+    BTY_LEAST_SHARED_KEYS = 1 << 18,
+    /* Floats and lopsided keys need several radix passes. So few threads do better to halve. */
+    BTY_MOST_HALVING_THREADS = 3,
+    /* With so few lopsided keys, 16 threads take longer over those passes than one to halve. */
+    BTY_MOST_HALVED_LOPSIDED_KEYS = 1 << 20,
+    /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
+    BTY_MOST_RANKED_KEYS = 12,
+    /* Fewer words are not worth padding to a square of vectors. */
+    BTY_MOST_INSERTED_WORDS = 12,
+    /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
+    BTY_MOST_TRIED_INTERVALS = 48,
+
+    /* The outputs of a direct filter's tile. With its samples, they stay in the L2 cache. */
+    BTY_TILE_BYTES = 96 << 10,
+    /* How many of a tile's rows ahead to prefetch, where they lie apart in memory. */
+    BTY_PREFETCH_ROWS = 12,
+    /* Lines this short are filtered side by side, a vector lane each. */
+    BTY_SHORT_LINE = 48,
+    /* The most samples that a thread holds so as to read neighbouring lines together. */
+    BTY_BUNDLE_BYTES = 4 << 20
+};
+
+#endif

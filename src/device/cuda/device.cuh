@@ -1,0 +1,174 @@
+// The context's GPU, and the operations of the back end. device/backend.h has their contracts.
+#pragma once
+
+#include "device/backend.h"
+#include "device/cuda/tuning.cuh"
+
+#include <cuda_runtime.h>
+
+// A pinned buffer, its twin on the GPU, and the stream that copies one to the other and counts it.
+struct bty_stage {
+    char *pinned, *device;
+    cudaStream_t stream;
+};
+
+struct bty_cuda {
+    int multiprocessors, shared_memory;
+    int *fault; // a bty_fault in mapped host memory, which kernels set; null until needed
+    bty_stage stages[2 * bty::MOST_STAGING_THREADS];
+    int stage_count;
+    size_t stage_bytes;
+};
+
+namespace bty {
+
+// Makes a GPU current for the life of this object, and then leaves the thread as it was.
+class UseGpu {
+  public:
+    explicit UseGpu(int gpu);
+    ~UseGpu();
+    UseGpu(const UseGpu &) = delete;
+
+  private:
+    int retained_ = -1; // the driver's number for the GPU, if it had to be made current
+};
+
+// Turns a CUDA error into a status and the error text. `doing` completes "while ...".
+bty_status check(bty_context *context, cudaError_t error, const char *doing);
+
+inline cudaStream_t stream_of(const bty_context *context) {
+    return static_cast<cudaStream_t>(context->stream);
+}
+
+inline bty_heap heap_of(const bty_context *context) {
+    return {context->cuda_allocator, context->gpu};
+}
+
+inline int shared_memory_limit(const bty_context *context) {
+    const int64_t cap = context->tuning.shared_memory;
+    return int(cap ? bty_min(cap, context->cuda->shared_memory) : context->cuda->shared_memory);
+}
+
+bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, const char *purpose,
+                    void **memory);
+void release(bty_context *context, const bty_heap *heap, void *memory, size_t bytes);
+
+// As the back end's `copy`.
+bty_status copy_bytes(bty_context *context, void *to, bty_space to_space, const void *from,
+                      bty_space from_space, size_t bytes);
+// Fails if the stream is being captured, where a call cannot have what it `needs`.
+bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
+bty_status find_fault_word(bty_context *context, int **word);
+
+// GPU memory for one call, in the order of the context's stream.
+class Scratch {
+  public:
+    explicit Scratch(bty_context *context) : context_(context), heap_(heap_of(context)) {}
+    ~Scratch() {
+        if (memory_)
+            release(context_, &heap_, memory_, bytes_);
+    }
+    Scratch(const Scratch &) = delete;
+
+    // May succeed once.
+    bty_status reserve(size_t bytes) {
+        bytes_ = bytes;
+        return allocate(context_, &heap_, bytes, "scratch", &memory_);
+    }
+    bty_status reserve_filled(size_t bytes, int byte) {
+        BTY_TRY(reserve(bytes));
+        return check(context_, cudaMemsetAsync(memory_, byte, bytes, stream_of(context_)),
+                     "clearing");
+    }
+    char *data() const {
+        return static_cast<char *>(memory_);
+    }
+
+  private:
+    bty_context *context_;
+    bty_heap heap_;
+    void *memory_ = nullptr;
+    size_t bytes_ = 0;
+};
+
+struct Launch {
+    int blocks, threads, shared_bytes;
+};
+
+// Returns the error of this launch alone. cudaGetLastError() is never asked: a program that shares
+// our copy of the runtime may have left an error of its own there.
+template <class Plan>
+cudaError_t launch(const bty_context *context, void (*kernel)(Plan), dim3 blocks, int threads,
+                   int shared_bytes, cudaStream_t stream, const Plan &plan) {
+    // Always the device's maximum, so that threads launching the same kernel agree.
+    if (shared_bytes > 48 << 10)
+        if (const cudaError_t error = cudaFuncSetAttribute(
+                kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context->cuda->shared_memory))
+            return error;
+    void *arguments[] = {const_cast<Plan *>(&plan)};
+    return cudaLaunchKernel(reinterpret_cast<const void *>(kernel), blocks, threads, arguments,
+                            shared_bytes, stream);
+}
+
+template <class Plan>
+cudaError_t launch(const bty_context *context, void (*kernel)(Plan), Launch shape,
+                   cudaStream_t stream, const Plan &plan) {
+    return launch(context, kernel, shape.blocks, shape.threads, shape.shared_bytes, stream, plan);
+}
+
+// Launches on the context's stream.
+template <class Plan>
+bty_status queue(bty_context *context, void (*kernel)(Plan), Launch shape, const Plan &plan,
+                 const char *doing) {
+    return check(context, launch(context, kernel, shape, stream_of(context), plan), doing);
+}
+
+// For a kernel whose threads take every grid_size()-th item from grid_index() on.
+inline Launch cover(const bty_context *context, int64_t items) {
+    const int most_blocks = context->cuda->multiprocessors * 8;
+    return {int(bty_min(bty_divide_up(items, LEAST_THREADS), most_blocks)), LEAST_THREADS, 0};
+}
+
+__device__ inline int64_t grid_index() {
+    return int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t grid_size() {
+    return int64_t(gridDim.x) * blockDim.x;
+}
+
+inline int block_size(int64_t setting, int usual) {
+    return setting ? int(setting) : usual;
+}
+
+bool is_captured(cudaStream_t stream);
+bty_status record_event(bty_context *context, bty_event **event);
+bty_status await_event(bty_context *context, bty_event *event);
+void destroy_event(bty_context *context, bty_event *event);
+// Copies from host memory that is read now, and not when a captured graph is launched.
+bty_status copy_by_value(bty_context *context, cudaStream_t stream, bty_copy copy);
+
+bty_status fill(bty_context *context, const bty_fill_job *job);
+bty_status carry(bty_context *context, bty_sums sums, int64_t rows);
+bty_status read(bty_context *context, const bty_reading *reading);
+bty_status extremes(bty_context *context, const bty_layout *layout, const bty_key_filter *filter,
+                    void *out, bty_space out_space);
+bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t *words,
+                      int64_t row_words);
+bty_status gather(bty_context *context, const bty_sequence *sequence, void *out);
+bty_status scan(bty_context *context, const bty_scan_job *job);
+bty_status survey(bty_context *context, const bty_order *order, const void *keys, int64_t length,
+                  bty_survey *found);
+bty_status expand(bty_context *context, const bty_expand_job *job);
+bty_status radix_sort(bty_context *context, const bty_sort_job *job);
+bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
+bty_status count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
+                      uint64_t *counts);
+bty_status map_levels(bty_context *context, const bty_levels_job *job);
+double filter_cost(const bty_context *context, const bty_filter_job *job);
+bty_status transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
+                          void *spectra);
+bty_status filter(bty_context *context, const bty_filter_job *job);
+void release_stages(bty_context *context);
+
+} // namespace bty

@@ -1,0 +1,22 @@
+/* Events, which order the work of two streams. */
+#include "array/checks.h"
+
+bty_status bty_event_record(bty_context *context, bty_event **event) {
+    BTY_REQUIRE(context, event);
+    const bty_array nothing = bty_vector(NULL, BTY_U8, BTY_CUDA, 0);
+    BTY_TRY(bty_check_array(context, &nothing, "an event"));
+    return bty_cuda_backend.record_event(context, event);
+}
+
+bty_status bty_event_await(bty_context *context, bty_event *event) {
+    BTY_REQUIRE(context, context);
+    if (!event)
+        return BTY_OK;
+    BTY_TRY(bty_cuda_backend.start(context));
+    return bty_cuda_backend.await_event(context, event);
+}
+
+void bty_event_destroy(bty_context *context, bty_event *event) {
+    if (context && event)
+        bty_cuda_backend.destroy_event(context, event);
+}

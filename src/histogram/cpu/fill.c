@@ -1,0 +1,231 @@
+#include "histogram/cpu/fill.h"
+
+#include "base/threads.h"
+#include "device/cpu/cpu.h"
+
+/* A run's first row of the table being counted into, and the step from one sample's to the next. */
+typedef struct row_line {
+    uint32_t first, step;
+} row_line;
+
+static row_line find_rows(const bty_fill_worker *worker, const bty_run *run) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_tiling *tiling = &plan->tiling;
+    const bool local = plan->method == BTY_FILL_PRIVATE || plan->method == BTY_FILL_PATTERNS;
+    const int64_t slice_rows = local ? plan->slice_rows : plan->job->cells;
+    const int64_t row_step = local ? tiling->local_row_step : tiling->row_step;
+    const int64_t column_step = local ? tiling->local_column_step : tiling->column_step;
+    const int64_t slice =
+        (local ? 0 : worker->patch.first_slice) + run->row * row_step + run->column * column_step;
+    return (row_line){(uint32_t)(slice * slice_rows),
+                      (uint32_t)((run->down ? row_step : column_step) * slice_rows)};
+}
+
+static bty_counters counters_from(const bty_fill_worker *worker, uint32_t row) {
+    bty_counters counters = worker->counters;
+    counters.wide += row;
+    counters.narrow = counters.narrow ? counters.narrow + row : NULL;
+    return counters;
+}
+
+/* Part of a run's operand as contiguous elements of its widened type: in place, or in `buffer`. */
+static const void *widened(const bty_fill_plan *plan, const bty_run *run, int operand,
+                           int64_t start, int count, void *buffer) {
+    const bty_type type = plan->job->layout->operands[operand].type;
+    const char *data = run->data[operand] + start * run->strides[operand];
+    if (bty_size_of(type) >= 4 && run->strides[operand] == bty_size_of(type))
+        return data;
+    plan->kernels->widen(type, data, run->strides[operand], count, buffer);
+    return buffer;
+}
+
+/* The same without widening. */
+static const void *gathered(const bty_fill_plan *plan, const bty_run *run, int operand,
+                            int64_t start, int count, void *buffer) {
+    const int size = bty_size_of(plan->job->layout->operands[operand].type);
+    const char *data = run->data[operand] + start * run->strides[operand];
+    if (run->strides[operand] == size)
+        return data;
+    plan->kernels->gather(size, data, run->strides[operand], count, buffer);
+    return buffer;
+}
+
+static const bty_class_kernels *class_kernels(const bty_fill_plan *plan, int operand) {
+    return plan->kernels->classes[bty_class_of(plan->job->layout->operands[operand].type)];
+}
+
+static void count_patterns(void *visitor, const bty_run *run) {
+    const bty_fill_worker *worker = visitor;
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_counters counters = counters_from(worker, find_rows(worker, run).first);
+    const int size = bty_size_of(plan->job->layout->operands[0].type);
+    const int64_t most = run->strides[0] == size ? INT32_MAX : BTY_GATHER_BYTES / size;
+    _Alignas(64) char buffer[BTY_GATHER_BYTES];
+    for (int64_t done = 0; done < run->length; done += most) {
+        const int count = (int)bty_min(run->length - done, most);
+        const uint8_t *first = (const uint8_t *)run->data[0] + done * run->strides[0];
+        if (size == 1 && plan->kernels->count_channel &&
+            plan->kernels->count_channel(first, run->strides[0], count, counters))
+            continue;
+        const void *patterns = gathered(plan, run, 0, done, count, buffer);
+        if (size == 1)
+            plan->kernels->count_bytes(patterns, count, counters);
+        else
+            plan->kernels->count_halves(patterns, count, counters);
+    }
+}
+
+/* One operand, one slice and private counters: a single kernel maps and counts. */
+static void count_fused(const bty_fill_worker *worker, const bty_run *run, uint32_t row) {
+    enum { BUFFERED = 1024 };
+    const bty_fill_plan *plan = &worker->team->plan;
+    const int size = bty_size_of(plan->job->layout->operands[0].type);
+    const int64_t most = size >= 4 && run->strides[0] == size ? INT32_MAX : BUFFERED;
+    _Alignas(64) uint64_t buffer[BUFFERED];
+    for (int64_t done = 0; done < run->length; done += most) {
+        const int count = (int)bty_min(run->length - done, most);
+        class_kernels(plan, 0)->count(plan->job->rules[0],
+                                      widened(plan, run, 0, done, count, buffer), count,
+                                      counters_from(worker, row));
+    }
+}
+
+static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line rows, int64_t start,
+                       int count, uint32_t *cells) {
+    const bty_fill_job *job = plan->job;
+    _Alignas(64) uint64_t buffer[BTY_BATCH];
+    _Alignas(64) uint32_t slots[BTY_BATCH];
+    uint32_t missing = 0;
+    BTY_ASSUME(job->axis_count > 0);
+    for (int axis = 0; axis < job->axis_count; axis++) {
+        const bty_rule *rule = job->rules[axis];
+        const void *samples = widened(plan, run, axis, start, count, buffer);
+        class_kernels(plan, axis)->map(rule, samples, count, axis ? slots : cells);
+        if (axis > 0)
+            plan->kernels->extend_cells(cells, slots, count, rule->bins, missing);
+        missing = axis ? missing * (rule->bins + 2) : rule->bins + 2;
+    }
+    const int last = job->layout->operand_count - 1;
+    const uint8_t *mask = job->masked ? gathered(plan, run, last, start, count, buffer) : NULL;
+    if (mask || rows.first || rows.step)
+        plan->kernels->place_cells(cells, mask, count, job->cells,
+                                   rows.first + (uint32_t)start * rows.step, rows.step);
+}
+
+static void count_directly(const bty_fill_job *job, const uint32_t *cells, int count) {
+    uint64_t *counts = job->tally->counts;
+    const bool beyond_cache = (int64_t)job->cells * (int64_t)sizeof *counts > BTY_L2_BYTES;
+    int done = 0;
+    if (beyond_cache) {
+        for (int i = 0; i < count && i < BTY_PREFETCH_CELLS; i++)
+            __builtin_prefetch(&counts[cells[i]], 1);
+        for (; done + BTY_PREFETCH_CELLS < count; done++) {
+            __builtin_prefetch(&counts[cells[done + BTY_PREFETCH_CELLS]], 1);
+            counts[cells[done]]++;
+        }
+    }
+#pragma GCC unroll 8
+    for (; done < count; done++)
+        counts[cells[done]]++;
+}
+
+static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                        int count) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_fill_job *job = plan->job;
+    if (plan->buckets > 0) {
+        bty_count_through_buckets(worker, cells, count);
+        return;
+    }
+    if (plan->method == BTY_FILL_CACHED) {
+        bty_count_through_cache(worker, cells, weights, count);
+        return;
+    }
+    if (plan->lane_copies > 0) {
+        bty_count_through_lanes(worker, cells, weights, count);
+        return;
+    }
+    const bool direct = plan->method == BTY_FILL_DIRECT;
+    if (direct)
+        count_directly(job, cells, count);
+    else
+        plan->kernels->count_cells(cells, count, worker->counters);
+    for (int i = 0; i < job->sum_count; i++)
+        plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, cells, count,
+                                   direct ? job->tally->sums[i] : worker->sums[i]);
+}
+
+static void count_run(void *visitor, const bty_run *run) {
+    bty_fill_worker *worker = visitor;
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_fill_job *job = plan->job;
+    const row_line rows = find_rows(worker, run);
+    if (plan->method == BTY_FILL_PRIVATE && job->layout->operand_count == 1 &&
+        (rows.step == 0 || plan->scrambled)) {
+        count_fused(worker, run, rows.first);
+        return;
+    }
+    _Alignas(64) uint32_t cells[BTY_BATCH];
+    _Alignas(64) uint64_t buffer[BTY_BATCH];
+    for (int64_t done = 0; done < run->length; done += BTY_BATCH) {
+        const int count = (int)bty_min(run->length - done, BTY_BATCH);
+        find_cells(plan, run, rows, done, count, cells);
+        const void *weights =
+            job->sum_count ? widened(plan, run, job->axis_count, done, count, buffer) : NULL;
+        count_batch(worker, cells, weights, count);
+    }
+}
+
+static void flush(bty_fill_worker *worker) {
+    const bty_fill_method method = worker->team->plan.method;
+    bty_flush_lanes(worker);
+    if (worker->unflushed > 0 && method == BTY_FILL_PRIVATE)
+        bty_flush_private(worker);
+    else if (worker->unflushed > 0 && method == BTY_FILL_PATTERNS)
+        bty_flush_patterns(worker);
+    else if (method == BTY_FILL_CACHED)
+        bty_flush_cache(worker);
+    worker->unflushed = 0;
+}
+
+static void count_patches(void *shared, int index) {
+    bty_fill_team *team = shared;
+    const bty_fill_plan *plan = &team->plan;
+    bty_fill_worker worker = {.team = team, .index = index};
+    if (plan->worker_bytes > 0) {
+        char *scratch = team->scratch + (size_t)index * plan->worker_bytes;
+        memset(scratch, 0, bty_lay_out_worker(plan, scratch, &worker));
+    }
+    for (int64_t next; (next = bty_take_next(&team->next_patch)) < plan->tiling.patches;) {
+        const bty_patch patch = bty_patch_at(&plan->tiling, next);
+        const int64_t samples = (int64_t)patch.rows * patch.columns;
+        const bool other_slices = patch.first_slice != worker.patch.first_slice;
+        if (plan->method != BTY_FILL_CACHED &&
+            (other_slices || worker.unflushed + samples > UINT32_MAX))
+            flush(&worker);
+        worker.patch = patch;
+        bty_for_each_run(plan->job->layout, &plan->tiling, &patch,
+                         plan->method == BTY_FILL_PATTERNS ? count_patterns : count_run, &worker);
+        if (plan->method != BTY_FILL_CACHED)
+            worker.unflushed += samples;
+    }
+    flush(&worker);
+    bty_flush_buckets(&worker);
+}
+
+bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job) {
+    bty_fill_team team;
+    team.next_patch = 0;
+    team.scratch = NULL;
+    bty_plan_fill(context, job, false, &team.plan);
+    if (team.plan.worker_bytes > 0) {
+        team.scratch = bty_scratch(context, team.plan.worker_bytes * (size_t)team.plan.workers);
+        /* Slower is better than failing, perhaps half way through a fill of several pieces. */
+        if (!team.scratch)
+            bty_plan_fill(context, job, true, &team.plan);
+    }
+    for (int i = 0; team.plan.workers > 1 && i < BTY_FILL_LOCKS; i++)
+        team.locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    bty_run_workers(team.plan.workers, count_patches, &team);
+    return BTY_OK;
+}

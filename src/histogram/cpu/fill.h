@@ -1,0 +1,119 @@
+/* A fill on the CPU: fill_plan.c chooses the method, fill.c walks the samples, and fill_flush.c,
+ * fill_cache.c and fill_buckets.c bring what the threads have counted into the histogram. */
+#ifndef BTY_HISTOGRAM_CPU_FILL_H
+#define BTY_HISTOGRAM_CPU_FILL_H
+
+#include "array/cpu/runs.h"
+#include "device/cpu/kernels.h"
+
+#include <pthread.h>
+
+typedef enum bty_fill_method {
+    BTY_FILL_DIRECT,   /* into the tally, of which no two threads touch the same slice */
+    BTY_FILL_PRIVATE,  /* into each thread's own counters and sums */
+    BTY_FILL_PATTERNS, /* the same, but counting 8- or 16-bit patterns, later folded into bins */
+    BTY_FILL_CACHED    /* through each thread's cache of busy cells, then buckets or atomics */
+} bty_fill_method;
+
+enum { BTY_FILL_LOCKS = 64 };
+
+typedef struct bty_fill_plan {
+    const bty_fill_job *job;
+    const bty_kernels *kernels;
+    bty_fill_method method;
+    int workers;
+    bty_tiling tiling;
+    uint32_t slice_rows; /* private rows per slice: its cells, or the bit patterns */
+    uint32_t rows;       /* private rows in all */
+    uint32_t copies, copy_stride;
+    uint32_t lane_copies; /* 0 without lanes */
+    bool narrow, scrambled;
+    uint32_t buckets;       /* that take what the cache misses; 0 if atomics do */
+    uint32_t bucket_bits;   /* of a cell, that are kept as its key */
+    uint32_t bucket_stride; /* in keys */
+    size_t worker_bytes;    /* of scratch */
+} bty_fill_plan;
+
+typedef struct bty_fill_team {
+    bty_fill_plan plan;
+    char *scratch;
+    int64_t next_patch;
+    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards parts of the tally */
+} bty_fill_team;
+
+/* Holds at most one of the team's locks, and none if the team is one thread. */
+typedef struct bty_fill_guard {
+    bty_fill_team *team;
+    pthread_mutex_t *held;
+} bty_fill_guard;
+
+static inline void bty_unguard(bty_fill_guard *guard) {
+    if (guard->held)
+        pthread_mutex_unlock(guard->held);
+    guard->held = NULL;
+}
+
+/* All threads of a fill must number the tally's parts alike: by stripes, or by buckets. */
+static inline void bty_guard_part(bty_fill_guard *guard, uint64_t part) {
+    pthread_mutex_t *lock = &guard->team->locks[part % BTY_FILL_LOCKS];
+    if (lock == guard->held || guard->team->plan.workers == 1)
+        return;
+    bty_unguard(guard);
+    pthread_mutex_lock(lock);
+    guard->held = lock;
+}
+
+typedef struct bty_fill_worker {
+    bty_fill_team *team;
+    int index;
+    bty_patch patch;
+    int64_t unflushed; /* samples */
+    bty_counters counters;
+    bty_sums sums[BTY_MAX_SUMS];
+    bty_lanes lanes[BTY_MAX_SUMS];
+    int64_t in_lanes, strays; /* samples since the lanes were flushed */
+    uint32_t *tags;       /* of the cache: a row's cell plus one, or zero while the row is free */
+    int uncached_batches; /* still to go straight to the buckets */
+    uint32_t *bucket_sizes;
+    uint16_t *bucket_keys;
+} bty_fill_worker;
+
+/* With `frugal`, the plan needs no scratch. */
+void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool frugal,
+                   bty_fill_plan *plan);
+/* Points a worker's tables into `scratch`, and returns the bytes that they take. */
+size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_worker *worker);
+
+/* Adds the worker's tables to the tally and zeroes them. They hold the slices of its patch. */
+void bty_flush_private(bty_fill_worker *worker);
+void bty_flush_patterns(bty_fill_worker *worker);
+void bty_flush_cache(bty_fill_worker *worker);
+
+/* Counts a batch of private rows, with weights of the widened type. */
+void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, const void *weights,
+                             int count);
+/* Moves the lanes into the worker's other tables. */
+void bty_flush_lanes(bty_fill_worker *worker);
+
+/* Counts a batch of cells of the tally. `weights` is null, or of the widened weight type. */
+void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                             int count);
+
+/* Counts only the cells that the cache holds or has room for. Lists the rest, and returns their
+ * number. Their weights are left in the rows after the cache's. */
+int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+                           int count, uint32_t *misses);
+/* Counts unweighted samples of one cell, or returns false if the cache has no room for it. */
+bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count);
+
+/* Counts cells of the tally, which has them all only after a flush. */
+void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, int count);
+void bty_flush_buckets(bty_fill_worker *worker);
+/* Empties the cache into the tally, while other threads may be emptying their buckets. */
+void bty_move_cache_beside_buckets(bty_fill_worker *worker);
+
+static inline bty_type bty_weight_type(const bty_fill_job *job) {
+    return bty_widened_type(job->layout->operands[job->axis_count].type);
+}
+
+#endif

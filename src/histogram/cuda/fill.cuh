@@ -1,0 +1,105 @@
+// A fill on the GPU. fill_plan.cu pairs a kernel, which turns samples into rows, with a counter,
+// which adds rows up:
+//
+//   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors
+//             fill_patterns.cu  the same for many 16-bit samples, by their bits
+//             fill_pairs.cu     two contiguous axes, or one and its weights
+//             fill_batches.cu   anything: several axes, masks, strides
+//             fill_weights.cu   the same with weights
+//   counters  counters/         a row is a cell of the patch's slices, or of the whole tally
+#pragma once
+
+#include "array/cuda/walk.cuh"
+
+namespace bty {
+
+enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights };
+
+constexpr uint32_t NOT_SHARED = UINT32_MAX;
+
+// A rule, and the offset of its lookup's copy in shared memory.
+struct PlacedRule {
+    bty_rule rule;
+    uint32_t shared_offset;
+};
+
+// The scratch of the partitioning counter.
+struct Partitions {
+    uint32_t groups, group_bits;
+    uint32_t tiles_per_block, tiles;
+    uint16_t *keys;             // each tile's, sorted by group
+    uint2 *segments;            // per group, up to `tiles` of (first key, number of keys)
+    unsigned long long *totals; // per group, segments << 32 | keys
+};
+
+struct Counting {
+    Patches patches;
+    bty_tally tally;
+    uint32_t cells; // per slice
+    int sum_count;
+
+    bool local;         // rows are numbered within a patch, not within the tally
+    Divisor slice_rows; // its cells, or 256 bit patterns
+    Divisor channels;   // slices interleaved within a column of the tiling
+    int64_t channel_step;
+    uint32_t rows;      // in shared memory
+    uint32_t discard;   // the row of places that hold no sample
+    uint32_t copy_bits; // each counter has 2^copy_bits copies, shared out among a warp's lanes
+    uint32_t limbs;     // per sum
+    uint32_t offset;    // of the counters in shared memory, in bytes
+    Partitions partitions;
+};
+
+struct VectorPlan {
+    Counting counting;
+    VectorRows rows;
+    PlacedRule rule;
+};
+
+struct BatchPlan {
+    Counting counting;
+    int axis_count, operand_count;
+    uint32_t wide_operands; // bit i is set if operand i has 64-bit elements
+    bool masked;
+    bty_operand operands[BTY_MAX_OPERANDS];
+    PlacedRule rules[BTY_MAX_AXES];
+};
+
+using VectorKernel = void (*)(VectorPlan);
+using BatchKernel = void (*)(BatchPlan);
+
+// For 8-bit types the counter must be Shared, and counts bit patterns.
+VectorKernel vector_kernel(bty_type type, Counter counter);
+VectorKernel pattern_kernel();
+BatchKernel batch_kernel(Counter counter);
+BatchKernel weighted_kernel(bty_type weight_type);
+// Null unless the layout is two contiguous arrays that it has a kernel for.
+BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter counter);
+// The second pass of partitioning.
+cudaError_t count_partitions(const bty_context *context, const Counting &counting,
+                             cudaStream_t stream);
+
+// Queues the tuned kernels for a layout in GPU memory. Only with `may_allocate` does it write to
+// the context.
+cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
+                       cudaStream_t stream, bool may_allocate);
+
+// A named strategy of bintally_tuning.h, readied for one job.
+struct Strategy {
+    bty_strategy name;
+    Launch shape;
+    uint32_t coarsen;
+    uint32_t *thread_counts;
+};
+
+bty_status prepare_strategy(bty_context *context, const bty_fill_job &job, Scratch &scratch,
+                            Strategy &strategy);
+cudaError_t fill_by_strategy(const bty_context *context, const Strategy &strategy,
+                             const bty_fill_job &job, const bty_layout &layout,
+                             cudaStream_t stream);
+
+// Streams host data through pinned buffers, and returns when all is counted. `strategy` may be
+// null.
+bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Strategy *strategy);
+
+} // namespace bty

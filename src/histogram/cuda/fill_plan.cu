@@ -1,0 +1,325 @@
+// Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
+#include "histogram/cuda/counters/cached.cuh"
+#include "histogram/cuda/counters/packed_patterns.cuh"
+#include "histogram/cuda/counters/partition.cuh"
+#include "histogram/cuda/counters/shared.cuh"
+#include "histogram/cuda/counters/split.cuh"
+#include "histogram/cuda/counters/weights.cuh"
+
+namespace bty {
+namespace {
+
+using Weights = WeightCounter<uint32_t>; // its sizes are the same for either width
+
+class Planner {
+  public:
+    Planner(bty_context *context, const bty_fill_job &job, const bty_layout &layout)
+        : context_(context), job_(job), layout_(layout), limit_(shared_memory_limit(context)) {}
+
+    bool plan_vectors(VectorPlan &plan) {
+        bty_layout vectors;
+        if (!find_vector_rows(layout_, plan.rows, vectors))
+            return false;
+        const int size = bty_size_of(plan.rows.operand.type);
+        bytes_ = size == 1;
+        start(plan.counting, block_size(context_->tuning.count_block, RESIDENT_THREADS),
+              VECTORS_IN_FLIGHT, 16 / size);
+        counting_->channels = plan.rows.channels;
+        counting_->channel_step = plan.rows.channel_step;
+        counting_->slice_rows = Divisor::of(bytes_ ? 256 : job_.cells);
+        return (size == 2 && plan_patterns(vectors, plan.rule)) || plan_local(vectors, &plan.rule);
+    }
+
+    void plan_batches(BatchPlan &plan, bool may_partition) {
+        bytes_ = false;
+        start(plan.counting, BATCH_THREADS, BATCH, 1);
+        plan.axis_count = job_.axis_count;
+        plan.masked = job_.masked;
+        plan.operand_count = layout_.operand_count;
+        plan.wide_operands = 0;
+        for (int i = 0; i < layout_.operand_count; i++)
+            plan.wide_operands |= uint32_t(bty_size_of(layout_.operands[i].type) == 8) << i;
+        memcpy(plan.operands, layout_.operands, layout_.operand_count * sizeof(bty_operand));
+        if (!plan_local(layout_, plan.rules) && !(may_partition && plan_partitions(plan.rules)))
+            plan_cache(plan.rules);
+    }
+
+    Counter counter = Counter::Shared;
+    Launch shape = {};
+
+  private:
+    void start(Counting &counting, int threads, int columns_per_thread, int samples_per_column) {
+        counting_ = &counting;
+        counting = {};
+        counting.tally = *job_.tally;
+        counting.cells = job_.cells;
+        counting.sum_count = job_.sum_count;
+        counting.slice_rows = Divisor::of(job_.cells);
+        counting.channels = Divisor::of(1);
+        threads_ = threads;
+        columns_per_thread_ = columns_per_thread;
+        samples_per_column_ = samples_per_column;
+    }
+
+    // The shared memory that the counter takes, as it is set up now.
+    int64_t counter_bytes() const {
+        const Counting &counting = *counting_;
+        switch (counter) {
+        case Counter::Shared:
+            return int64_t(4) * (bytes_ ? counting.rows : spread(counting.rows))
+                   << counting.copy_bits;
+        case Counter::Packed: return int64_t(4) * PackedCounter::words_for(counting.rows);
+        case Counter::Patterns: // the kernel chooses between these
+            return bty_max(HalvesCounter::SHARED_BYTES,
+                           PackedPatternCounter::shared_bytes(counting.patches.most_trips() *
+                                                              counting.patches.trip * 8));
+        case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
+        case Counter::Partition: return PartitionCounter::shared_bytes(counting);
+        default: return Weights::shared_bytes(counting, shape.threads);
+        }
+    }
+
+    void set_local_slices(int64_t slices) {
+        const int64_t rows = slices * counting_->channels.value * counting_->slice_rows.value;
+        counting_->discard = uint32_t(bty_min(rows, 1 << 24));
+        counting_->rows = counting_->discard + 1;
+    }
+
+    // Lookups get the shared memory that the counter can spare, and the counter goes after them.
+    void place_lookups(PlacedRule *rules) {
+        const int64_t room = bty_min(limit_ - counter_bytes(), bytes_ ? 0 : LOOKUP_BYTES);
+        counting_->offset = 0;
+        for (int axis = 0; axis < job_.axis_count; axis++) {
+            const bty_rule &rule = *job_.rules[axis];
+            // An even rule that is never in doubt never looks.
+            const bool looks = rule.kind == BTY_RULE_TABLE ||
+                               (rule.kind == BTY_RULE_EVEN && rule.as.even.doubt > 0);
+            const bool shared = looks && int64_t(counting_->offset + rule.lookup_bytes) <= room;
+            rules[axis] = {rule, shared ? counting_->offset : NOT_SHARED};
+            counting_->offset += shared ? uint32_t(rule.lookup_bytes) : 0;
+        }
+    }
+
+    void cut(const bty_layout &layout, int64_t most_slices, int blocks_each) {
+        const int blocks = context_->cuda->multiprocessors * blocks_each;
+        // On sorted data, blocks that take turns would all flush their hot sums to one cell.
+        counting_->patches.cut(layout, most_slices, blocks, shape.threads * columns_per_thread_,
+                               counter != Counter::Weights);
+        shape.blocks = int(counting_->patches.workers);
+    }
+
+    void finish() {
+        shape.shared_bytes = int(counting_->offset + counter_bytes());
+    }
+
+    // Where shared memory is small, so are blocks: each thread has a hot row.
+    void size_weight_rows() {
+        counting_->limbs = MOST_LIMBS;
+        shape.threads = threads_;
+        while (int(4 * Weights::planes(*counting_)) * shape.threads > limit_ / 3)
+            shape.threads /= 2;
+    }
+
+    // Finds a counter that holds at least one slice in shared memory.
+    bool choose_local_counter() {
+        set_local_slices(1);
+        counting_->local = true;
+        shape.threads = threads_;
+        counter = job_.sum_count ? Counter::Weights : Counter::Shared;
+        if (counter == Counter::Weights) {
+            size_weight_rows();
+            while (counter_bytes() > limit_ && counting_->limbs > BTY_PARTS + 1)
+                counting_->limbs--;
+        } else if (counter_bytes() > limit_ && !bytes_) {
+            counter = Counter::Packed;
+        }
+        return counter_bytes() <= limit_;
+    }
+
+    // Interleaved slices should all be in one patch. Of rows, a few trips' worth is enough.
+    int64_t wanted_slices(const bty_layout &layout) const {
+        const int64_t columns = layout.shape[layout.ndim - 1];
+        const int64_t trips = 4 * int64_t(shape.threads) * columns_per_thread_;
+        const int64_t rows = layout.slice_steps[layout.ndim - 2] ? bty_max(trips / columns, 1) : 1;
+        return rows * (layout.slice_steps[layout.ndim - 1] ? columns : 1);
+    }
+
+    // Pays where the rule is more than a subtraction, or the bins would need packed counters.
+    bool plan_patterns(const bty_layout &layout, PlacedRule &rule) {
+        const int pairs = context_->cuda->multiprocessors / 2;
+        const int64_t share =
+            bty_layout_samples(&layout_) / bty_max(pairs, bty_layout_slices(&layout_));
+        if (counting_->channels.value > 1 || pairs == 0 || share < LEAST_SAMPLES_FOR_PATTERNS)
+            return false;
+        if (choose_local_counter() && counter == Counter::Shared &&
+            job_.rules[0]->kind == BTY_RULE_UNIT)
+            return false;
+        counter = Counter::Patterns;
+        rule = {*job_.rules[0], NOT_SHARED};
+        counting_->patches.cut(layout, 1, pairs, shape.threads * columns_per_thread_);
+        shape.blocks = 2 * int(counting_->patches.workers);
+        finish();
+        return shape.shared_bytes <= limit_;
+    }
+
+    bool plan_local(const bty_layout &layout, PlacedRule *rules) {
+        if (!choose_local_counter())
+            return false;
+        place_lookups(rules);
+        // Two blocks let one count while the other flushes.
+        const int64_t least_bytes = counting_->offset + counter_bytes();
+        const bool two_blocks = counter == Counter::Shared && threads_ == RESIDENT_THREADS &&
+                                least_bytes <= COPIES_BYTES / 2 &&
+                                2 * least_bytes <= context_->cuda->shared_memory &&
+                                bty_layout_slices(&layout) > 1;
+        shape.threads /= two_blocks ? 2 : 1;
+        const int64_t columns_each = bty_layout_samples(&layout) / context_->cuda->multiprocessors;
+        while (shape.threads > LEAST_THREADS && !context_->tuning.count_block &&
+               shape.threads * columns_per_thread_ > columns_each &&
+               counting_->rows < uint32_t(shape.threads))
+            shape.threads /= 2;
+        const int64_t room =
+            bty_max(bty_min(limit_, COPIES_BYTES / (two_blocks ? 2 : 1)), least_bytes) -
+            counting_->offset;
+
+        int64_t slices = bty_min(wanted_slices(layout), limit_ / counting_->slice_rows.value);
+        for (set_local_slices(slices); slices > 1 && counter_bytes() > room;
+             set_local_slices(slices))
+            slices = slices * 7 / 8;
+        cut(layout, bty_max(slices, 1), two_blocks ? 2 : 1);
+        const bty_tiling &tiling = counting_->patches.tiling;
+        set_local_slices(tiling.local_slices);
+
+        const double flushes =
+            double(bty_max(shape.blocks, bty_layout_slices(&layout) / tiling.local_slices));
+        const double per_row =
+            double(bty_layout_samples(&layout)) * samples_per_column_ / flushes / counting_->rows;
+        if (per_row < LEAST_SAMPLES_PER_COUNTER && counting_->rows > uint32_t(shape.threads))
+            return false;
+        while (counter != Counter::Packed && counting_->copy_bits < 5 &&
+               (2 << counting_->copy_bits) <= per_row / 2) {
+            counting_->copy_bits++;
+            if (counter_bytes() > room) {
+                counting_->copy_bits--;
+                break;
+            }
+        }
+        finish();
+        return true;
+    }
+
+    bool plan_partitions(PlacedRule *rules) {
+        Counting &counting = *counting_;
+        Partitions &partitions = counting.partitions;
+        const int64_t samples = bty_layout_samples(&layout_);
+        partitions.group_bits = uint32_t(bty_min(bty_bit_length(uint64_t(limit_) / 5) - 1, 15));
+        const int64_t groups = bty_divide_up(job_.total_cells, 1 << partitions.group_bits);
+        const bool long_slices = samples / bty_layout_slices(&layout_) >= job_.cells / 8;
+        if (job_.sum_count || groups > PartitionCounter::MOST_GROUPS || !long_slices ||
+            samples < LEAST_PARTITION_SAMPLES)
+            return false;
+        counter = Counter::Partition;
+        shape.threads = PartitionCounter::THREADS;
+        partitions.groups = uint32_t(groups);
+        counting.local = false;
+        counting.discard = partitions.groups << partitions.group_bits;
+        for (counting.copy_bits = 5; counter_bytes() > bty_min(limit_, COPIES_BYTES);)
+            counting.copy_bits--;
+        place_lookups(rules);
+        cut(layout_, INT64_MAX, 1);
+
+        const int64_t tiles = bty_divide_up(counting.patches.most_trips(), 2) * shape.blocks;
+        partitions.tiles_per_block = uint32_t(tiles / shape.blocks);
+        partitions.tiles = uint32_t(tiles);
+        finish();
+        // Small patches leave their tiles mostly empty.
+        return tiles * PartitionCounter::TILE <= PARTITION_SAMPLES * 5 / 4;
+    }
+
+    void plan_cache(PlacedRule *rules) {
+        Counting &counting = *counting_;
+        counter = job_.sum_count ? Counter::Weights : Counter::Cached;
+        counting.local = false;
+        counting.discard = RowTags::NONE - 1;
+        counting.copy_bits = 0;
+        shape.threads = threads_;
+        if (counter == Counter::Weights)
+            size_weight_rows();
+        // Rows that a short job cannot fill would only have to be cleared and flushed.
+        counting.rows = uint32_t(
+            bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MOST_CACHE_ROWS));
+        while (counter_bytes() > bty_min(limit_, COPIES_BYTES))
+            counting.rows -= counting.rows / 4;
+        place_lookups(rules);
+        cut(layout_, INT64_MAX, 1);
+        finish();
+    }
+
+    bty_context *context_;
+    const bty_fill_job &job_;
+    const bty_layout &layout_;
+    const int limit_;
+    Counting *counting_ = nullptr;
+    bool bytes_ = false;
+    int threads_ = 0, columns_per_thread_ = 0, samples_per_column_ = 0;
+};
+
+// Returns false if there is no memory for the scratch.
+bool reserve_partitions(Scratch &scratch, Partitions &partitions) {
+    const size_t key_bytes = size_t(partitions.tiles) * PartitionCounter::TILE * sizeof(uint16_t);
+    const size_t segments = size_t(partitions.groups) * partitions.tiles;
+    if (scratch.reserve(key_bytes + (segments + partitions.groups) * 8) != BTY_OK)
+        return false;
+    partitions.keys = reinterpret_cast<uint16_t *>(scratch.data());
+    partitions.segments = reinterpret_cast<uint2 *>(scratch.data() + key_bytes);
+    partitions.totals = reinterpret_cast<unsigned long long *>(partitions.segments + segments);
+    return true;
+}
+
+cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
+                       cudaStream_t stream, bool may_allocate) {
+    Planner planner(context, job, layout);
+    VectorPlan vectors;
+    if (planner.plan_vectors(vectors))
+        return launch(context, vector_kernel(layout.operands[0].type, planner.counter),
+                      planner.shape, stream, vectors);
+
+    BatchPlan plan;
+    Scratch scratch(context);
+    Partitions &partitions = plan.counting.partitions;
+    planner.plan_batches(plan, may_allocate);
+    if (planner.counter == Counter::Partition && !reserve_partitions(scratch, partitions))
+        planner.plan_batches(plan, false);
+    if (const BatchKernel kernel = pair_kernel(plan, layout, planner.counter))
+        return launch(context, kernel, planner.shape, stream, plan);
+    if (planner.counter == Counter::Weights)
+        return launch(context, weighted_kernel(layout.operands[job.axis_count].type), planner.shape,
+                      stream, plan);
+    if (planner.counter != Counter::Partition)
+        return launch(context, batch_kernel(planner.counter), planner.shape, stream, plan);
+
+    cudaError_t error = cudaMemsetAsync(partitions.totals, 0, 8 * partitions.groups, stream);
+    if (error == cudaSuccess)
+        error = launch(context, batch_kernel(planner.counter), planner.shape, stream, plan);
+    return error == cudaSuccess ? count_partitions(context, plan.counting, stream) : error;
+}
+
+} // namespace
+
+cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
+                       cudaStream_t stream, bool may_allocate) {
+    const bool might_partition =
+        may_allocate && !job.sum_count &&
+        4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
+    const int64_t most_samples = might_partition ? PARTITION_SAMPLES : MOST_SAMPLES_PER_LAUNCH;
+    const int64_t pieces = bty_piece_count(&layout, most_samples);
+    cudaError_t error = cudaSuccess;
+    for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
+        bty_layout piece;
+        bty_piece_at(&layout, most_samples, i, &piece);
+        error = fill_piece(context, job, piece, stream, might_partition);
+    }
+    return error;
+}
+
+} // namespace bty

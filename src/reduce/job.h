@@ -1,0 +1,55 @@
+/* Minimum and maximum of any type, as two minima of unsigned integers.
+ *
+ * An element's bits become a key that orders as its value does. The wanted keys run from `least` to
+ * `most`. Kernels find the least key - least and the least most - key; for an unwanted key, such as
+ * a NaN's, both wrap round to large numbers. So there is one kernel per width, with no branch. */
+#ifndef BTY_REDUCE_JOB_H
+#define BTY_REDUCE_JOB_H
+
+#include "base/types.h"
+
+BTY_BEGIN_C
+
+/* Joins BTY_ONLY_FINITE and BTY_ONLY_POSITIVE: compare the magnitudes of floats. */
+enum { BTY_IGNORE_SIGN = 1 << 16 };
+
+/* key = (bits & keep) ^ flip ^ (bits has its top bit set ? negate : 0) */
+typedef struct bty_key_filter {
+    bty_type type;
+    uint64_t keep, flip, negate, least, most;
+    uint64_t empty[2]; /* the result's bits if no key is wanted */
+} bty_key_filter;
+
+typedef struct bty_gaps {
+    uint64_t above_least, below_most;
+} bty_gaps;
+
+bty_key_filter bty_key_filter_for(bty_type type, uint32_t flags);
+
+BTY_INLINE bty_gaps bty_least_gaps(bty_gaps a, bty_gaps b) {
+    const bty_gaps least = {a.above_least < b.above_least ? a.above_least : b.above_least,
+                            a.below_most < b.below_most ? a.below_most : b.below_most};
+    return least;
+}
+
+BTY_INLINE uint64_t bty_key_to_bits(const bty_key_filter *filter, uint64_t key) {
+    if (filter->type == BTY_BOOL)
+        return key != 0;
+    return key ^ filter->flip ^ (key & filter->flip ? 0 : filter->negate);
+}
+
+/* Writes the two elements that the gaps stand for. */
+BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_gaps gaps, void *out) {
+    const int size = bty_size_of(filter->type);
+    const bool any = gaps.above_least <= filter->most - filter->least;
+    bty_store_bits(out, size,
+                   any ? bty_key_to_bits(filter, filter->least + gaps.above_least)
+                       : filter->empty[0]);
+    bty_store_bits((char *)out + size, size,
+                   any ? bty_key_to_bits(filter, filter->most - gaps.below_most)
+                       : filter->empty[1]);
+}
+
+BTY_END_C
+
+#endif

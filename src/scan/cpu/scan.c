@@ -1,0 +1,31 @@
+/* Prefix sums. Threads first add up their shares, and then scan them. */
+#include "array/cpu/shares.h"
+#include "device/cpu/cpu.h"
+
+typedef struct scanning {
+    const bty_kernels *kernels;
+    const bty_scan_job *job;
+    uint64_t carries[BTY_MOST_SHARES];
+    bool overflowed;
+} scanning;
+
+static void add_share(void *shared, bty_share share) {
+    scanning *self = shared;
+    self->carries[share.index] = self->kernels->add_up(self->job, share.begin, share.end);
+}
+
+static void scan_share(void *shared, bty_share share) {
+    scanning *self = shared;
+    if (!self->kernels->scan(self->job, share.begin, share.end, self->carries[share.index]))
+        __atomic_store_n(&self->overflowed, true, __ATOMIC_RELAXED);
+}
+
+bty_status bty_cpu_scan(bty_context *context, const bty_scan_job *job) {
+    scanning self = {.kernels = bty_cpu_kernels(context), .job = job};
+    const int shares = bty_shares_for(context, job->length);
+    if (shares > 1)
+        bty_run_shares(shares, job->length, add_share, &self);
+    bty_offset_shares(self.carries, shares, job->carry);
+    bty_run_shares(shares, job->length, scan_share, &self);
+    return bty_report(context, self.overflowed ? BTY_FAULT_SCAN : BTY_NO_FAULT);
+}

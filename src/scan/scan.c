@@ -1,0 +1,35 @@
+#include "array/work.h"
+
+static bty_status scan(bty_work *work, const bty_array *values, bty_scan_job *job,
+                       const bty_array *out) {
+    BTY_TRY(bty_place(work, out, &job->out));
+    void *room = bty_size_of(values->type) == sizeof *job->out ? job->out : NULL;
+    BTY_TRY(bty_bring(work, values, room, &job->values));
+    BTY_TRY(work->backend->scan(work->context, job));
+    /* Sums that have overflowed are delivered too. */
+    const bty_status status =
+        work->processor == work->space ? BTY_OK : bty_context_wait(work->context);
+    BTY_TRY(bty_deliver(work, job->out, out, job->length));
+    return status;
+}
+
+bty_status bty_scan(bty_context *context, const bty_array *values, const bty_scan_options *options,
+                    const bty_array *out) {
+    BTY_REQUIRE(context, values);
+    BTY_REQUIRE(context, out);
+    bty_scan_options chosen;
+    BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
+    BTY_TRY(bty_check_array(context, values, "values"));
+    BTY_TRY(bty_check_types(context, values, "values", BTY_INTEGER_TYPES));
+    BTY_TRY(bty_check_result(context, out, "out", values, true));
+    BTY_TRY(bty_check_types(context, out, "out", BTY_COUNT_TYPES));
+    bty_scan_job job = {.type = values->type,
+                        .length = bty_array_elements(values),
+                        .exclusive = chosen.exclusive,
+                        .carry = (uint64_t)chosen.carry,
+                        .bias = (uint64_t)(out->type == BTY_I64) << 63};
+    if (job.length == 0)
+        return BTY_OK;
+    bty_work work = bty_work_for(context, values->space);
+    return bty_finish(&work, scan(&work, values, &job, out));
+}

@@ -1,0 +1,243 @@
+/* sort/cpu/kernels.h, for elements of BTY_KEY_BYTES bytes. */
+#include "device/cpu/kernel.h"
+
+enum { SIZE = BTY_KEY_BYTES, PAIRS_AT_ONCE = 4, INTERVALS_AT_ONCE = 4 };
+
+#if BTY_KEY_BYTES == 8
+typedef uint64_t sort_key;
+#define KEY_OF bty_key64
+#else
+typedef uint32_t sort_key;
+#define KEY_OF bty_key32
+#endif
+
+BTY_INLINE sort_key bits_at(const void *elements, int64_t index) {
+    return (sort_key)bty_load_bits((const char *)elements + index * SIZE, SIZE);
+}
+
+/* Orders are passed by value, so that compilers know that stores leave them alone. */
+BTY_INLINE sort_key key_at(bool plain, bty_order order, const void *elements, int64_t index) {
+    return KEY_OF(plain, &order, bits_at(elements, index));
+}
+
+BTY_INLINE bty_survey survey_as(bool plain, bty_order order, const void *elements, int64_t count) {
+    const sort_key first = key_at(plain, order, elements, 0);
+    sort_key least = first;
+    sort_key most = first;
+    sort_key varying = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const sort_key key = key_at(plain, order, elements, i);
+        least = key < least ? key : least;
+        most = key > most ? key : most;
+        varying |= key ^ first;
+    }
+    return (bty_survey){least, most, varying};
+}
+
+static bty_survey survey(const bty_order *order, const void *elements, int64_t count) {
+    return order->plain ? survey_as(true, *order, elements, count)
+                        : survey_as(false, *order, elements, count);
+}
+
+BTY_INLINE int64_t count_ordered_as(bool plain, bty_order order, const void *elements,
+                                    int64_t count) {
+    enum { AT_ONCE = 32 };
+    int64_t done = 1;
+    for (; done + AT_ONCE <= count; done += AT_ONCE) {
+        sort_key first_fall = AT_ONCE;
+#pragma GCC unroll 1
+        for (sort_key i = 0; i < AT_ONCE; i++) {
+            const bool falls = key_at(plain, order, elements, done + (int64_t)i) <
+                               key_at(plain, order, elements, done + (int64_t)i - 1);
+            const sort_key place = i | (sort_key)!falls * AT_ONCE;
+            first_fall = place < first_fall ? place : first_fall;
+        }
+        if (first_fall < AT_ONCE)
+            return done + (int64_t)first_fall;
+    }
+    while (done < count &&
+           key_at(plain, order, elements, done) >= key_at(plain, order, elements, done - 1))
+        done++;
+    return bty_min(done, count);
+}
+
+static int64_t count_ordered(const bty_order *order, const void *elements, int64_t count) {
+    return order->plain ? count_ordered_as(true, *order, elements, count)
+                        : count_ordered_as(false, *order, elements, count);
+}
+
+BTY_INLINE void pack_as(bool plain, bty_order order, bty_packing packing, const void *elements,
+                        int count, uint32_t *restrict words) {
+    const uint32_t mask = (1U << packing.index_bits) - 1;
+    for (int i = 0; i < count; i++) {
+        const sort_key offset = key_at(plain, order, elements, i) - (sort_key)packing.least;
+        const uint32_t top = (uint32_t)(offset >> packing.shift);
+        words[i] = (top < packing.max_top ? top : packing.max_top) << packing.index_bits |
+                   ((uint32_t)i & mask);
+    }
+}
+
+static void pack(const bty_order *order, bty_packing packing, const void *elements, int count,
+                 uint32_t *words) {
+    if (order->plain)
+        pack_as(true, *order, packing, elements, count, words);
+    else
+        pack_as(false, *order, packing, elements, count, words);
+}
+
+static bool keys_suffice(const bty_order *order, const void *elements, int count) {
+    const sort_key sign = (sort_key)order->sign;
+    const sort_key nan = (sort_key)order->most;
+    if (sign == 0)
+        return order->plain;
+    sort_key odd = 0;
+    for (int i = 0; i < count; i++)
+        odd |= (sort_key)(bits_at(elements, i) == sign) | ((bits_at(elements, i) & ~sign) >= nan);
+    return !odd;
+}
+
+static void unpack(const bty_order *order, bty_packing packing, const uint32_t *restrict words,
+                   int count, void *restrict elements) {
+    const sort_key sign = (sort_key)order->sign;
+    const sort_key flip = (sort_key)order->flip;
+    for (int64_t i = 0; i < count; i++) {
+        const sort_key key =
+            ((sort_key)packing.least + ((sort_key)words[i] << packing.shift)) ^ flip;
+        bty_store_bits((char *)elements + i * SIZE, SIZE,
+                       key >= sign ? key - sign : sign | (sign - key));
+    }
+}
+
+static void permute(const uint32_t *words, uint32_t mask, int count, const void *from, void *to) {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < count; i++)
+        bty_store_bits((char *)to + i * SIZE, SIZE, bits_at(from, words[i] & mask));
+}
+
+static void number(int64_t first, int64_t count, void *to) {
+    for (int64_t i = 0; i < count; i++)
+        bty_store_bits((char *)to + i * SIZE, SIZE, (uint64_t)(first + i));
+}
+
+/* The hardware cannot foresee so many streams of stores, so each asks for its next line. */
+BTY_INLINE void put_element(int size, char *to, int64_t place, uint64_t bits) {
+    prefetch((uintptr_t)to + (uintptr_t)(place * size) + 64, 1);
+    bty_store_bits(to + place * size, size, bits);
+}
+
+/* Loads come before the stores, whose addresses they might otherwise wait for. */
+BTY_INLINE void move_pairs(bool with_keys, int value_size, int pairs, const uint32_t *digits,
+                           int64_t first, bty_pairs from, bty_pairs to, int64_t *places,
+                           int64_t last) {
+    uint64_t keys[PAIRS_AT_ONCE] = {0};
+    uint64_t values[PAIRS_AT_ONCE] = {0};
+    int64_t targets[PAIRS_AT_ONCE];
+    for (int i = 0; i < pairs; i++) {
+        targets[i] = digits[first + i];
+        if (with_keys)
+            keys[i] = bits_at(from.keys, first + i);
+        if (value_size > 0)
+            values[i] = bty_load_bits(from.values + (first + i) * value_size, value_size);
+    }
+    for (int i = 0; i < pairs; i++)
+        targets[i] = bty_min(places[targets[i]]++, last);
+    for (int i = 0; i < pairs; i++) {
+        if (with_keys)
+            put_element(SIZE, to.keys, targets[i], keys[i]);
+        if (value_size > 0)
+            put_element(value_size, to.values, targets[i], values[i]);
+    }
+}
+
+BTY_INLINE void scatter_as(bool with_keys, int value_size, const uint32_t *digits, int count,
+                           bty_pairs from, bty_pairs to, int64_t *places, int64_t last) {
+    int64_t done = 0;
+    for (; done + PAIRS_AT_ONCE <= count; done += PAIRS_AT_ONCE)
+        move_pairs(with_keys, value_size, PAIRS_AT_ONCE, digits, done, from, to, places, last);
+    for (; done < count; done++)
+        move_pairs(with_keys, value_size, 1, digits, done, from, to, places, last);
+}
+
+static void scatter(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
+                    int64_t *places, int64_t last) {
+    switch (to.keys ? value_size : -value_size) {
+    case 0: scatter_as(true, 0, digits, count, from, to, places, last); break;
+    case 1: scatter_as(true, 1, digits, count, from, to, places, last); break;
+    case 2: scatter_as(true, 2, digits, count, from, to, places, last); break;
+    case 4: scatter_as(true, 4, digits, count, from, to, places, last); break;
+    case 8: scatter_as(true, 8, digits, count, from, to, places, last); break;
+    case -4: scatter_as(false, 4, digits, count, from, to, places, last); break;
+    default: scatter_as(false, 8, digits, count, from, to, places, last); break;
+    }
+}
+
+/* Tries a few intervals on each key while it is in a register. */
+BTY_INLINE void try_some(bool plain, int intervals, const bty_step *step, uint32_t first,
+                         const void *elements, int count, uint32_t *restrict cells) {
+    const bty_order order = step->order;
+    const uint32_t shift = step->shift;
+    sort_key starts[INTERVALS_AT_ONCE];
+    sort_key reaches[INTERVALS_AT_ONCE];
+    uint32_t first_cells[INTERVALS_AT_ONCE];
+    for (int k = 0; k < intervals; k++) {
+        const uint32_t interval = (uint32_t)bty_min(first + (uint32_t)k, step->intervals - 1);
+        const sort_key reach = (sort_key)bty_step_reach(step);
+        starts[k] = (sort_key)step->starts[interval];
+        /* Short of wrapping round to the keys below the start. */
+        reaches[k] = reach < (sort_key)~starts[k] ? reach : (sort_key)~starts[k];
+        first_cells[k] = interval << step->digit_bits;
+    }
+    for (int i = 0; i < count; i++) {
+        const sort_key key = key_at(plain, order, elements, i);
+        sort_key offset = 0;
+        sort_key cell = cells[i];
+        for (int k = 0; k < intervals; k++) {
+            const bool inside = (sort_key)(key - starts[k]) <= reaches[k];
+            offset = inside ? key - starts[k] : offset;
+            cell = inside ? first_cells[k] : cell;
+        }
+        cells[i] = (uint32_t)(cell + (offset >> shift));
+    }
+}
+
+BTY_INLINE void try_intervals(bool plain, const bty_step *step, const void *elements, int count,
+                              uint32_t *restrict cells) {
+    const uint32_t none = bty_step_cells(step);
+    for (int i = 0; i < count; i++)
+        cells[i] = none;
+    for (uint32_t first = 0; first < step->intervals; first += INTERVALS_AT_ONCE) {
+        if (step->intervals - first <= 2)
+            try_some(plain, 2, step, first, elements, count, cells);
+        else
+            try_some(plain, INTERVALS_AT_ONCE, step, first, elements, count, cells);
+    }
+}
+
+static void find_cells(const bty_step *step, const void *elements, int count, uint32_t *cells) {
+    const bool few = step->intervals <= BTY_MOST_TRIED_INTERVALS;
+    for (int done = 0; few && done < count; done += BTY_BATCH) {
+        const char *block = (const char *)elements + (int64_t)done * SIZE;
+        prefetch_ahead(block, (size_t)BTY_BATCH * SIZE);
+        const int batch = (int)bty_min(count - done, BTY_BATCH);
+        if (step->order.plain)
+            try_intervals(true, step, block, batch, cells + done);
+        else
+            try_intervals(false, step, block, batch, cells + done);
+    }
+    for (int i = 0; !few && i < count; i++)
+        cells[i] = bty_step_cell(step, key_at(step->order.plain, step->order, elements, i));
+}
+
+static int find_run_ends(const bty_runs_job *given, int64_t first, int count, uint32_t *items) {
+    const bty_runs_job job = *given;
+    int found = 0;
+    for (int i = 0; i < count; i++) {
+        items[found] = (uint32_t)i;
+        found += bty_ends_run(&job, SIZE, first + i);
+    }
+    return found;
+}
+
+const bty_key_kernels BTY_JOIN(KERNEL(keys), BTY_KEY_BYTES) = {
+    survey,  count_ordered, pack,    keys_suffice, unpack,
+    permute, number,        scatter, find_cells,   find_run_ends};

@@ -1,0 +1,203 @@
+/* Chooses each part's digit, and shares its buckets out among the threads. */
+#include "sort/cpu/radix.h"
+
+#include "base/threads.h"
+#include "device/cpu/cpu.h"
+
+typedef struct copying {
+    const bty_sorter *sorter;
+    bty_pairs from, to;
+} copying;
+
+static void copy_share(void *shared, bty_share share) {
+    const copying *job = shared;
+    const bty_sorter *sorter = job->sorter;
+    const bty_pairs from = bty_pairs_at(sorter, job->from, share.begin);
+    const bty_pairs to = bty_pairs_at(sorter, job->to, share.begin);
+    const size_t count = (size_t)(share.end - share.begin);
+    if (sorter->keys_wanted && from.keys && to.keys && from.keys != to.keys)
+        memcpy(to.keys, from.keys, count * (size_t)sorter->key_size);
+    if (to.values && !from.values)
+        sorter->for_values->number(share.begin, (int64_t)count, to.values);
+    else if (to.values && from.values != to.values)
+        memcpy(to.values, from.values, count * (size_t)sorter->value_size);
+}
+
+/* Returns false unless the part is already in order. */
+static bool keep_order(const bty_sorter *sorter, const bty_part *part, int shares) {
+    const char *keys = part->from.keys;
+    const size_t size = (size_t)sorter->key_size;
+    BTY_ASSUME(keys);
+    /* Comparing bits is quicker than making floats into keys. */
+    const bool constant =
+        !sorter->order.plain && memcmp(keys, keys + size, (size_t)(part->length - 1) * size) == 0;
+    if (!constant &&
+        sorter->for_keys->count_ordered(&sorter->order, keys, part->length) < part->length)
+        return false;
+    bty_run_shares(shares, part->length, copy_share, &(copying){sorter, part->from, part->to});
+    return true;
+}
+
+/* Aims at buckets of which a few fill a square of the network. */
+static int digit_bits(int64_t length, int varying) {
+    const int wanted = bty_bit_length((uint64_t)length / (BTY_NETWORK_PADDING / 2));
+    if (varying <= BTY_MOST_DIGIT_BITS)
+        return varying;
+    if (length <= BTY_MOST_BUCKETS * BTY_LEAF_KEYS / 2)
+        return (int)bty_min(bty_max(wanted, BTY_LEAST_DIGIT_BITS), BTY_MOST_DIGIT_BITS);
+    return (int)bty_min(bty_max((bty_min(wanted, varying) + 1) / 2, BTY_LEAST_DIGIT_BITS),
+                        BTY_MOST_DIGIT_BITS);
+}
+
+/* A part after its pass. */
+typedef struct split {
+    const bty_sorter *sorter;
+    bty_part part;
+    const int64_t *ends;
+    int buckets; /* none if the pass has finished the sort */
+    int64_t task_length, next_task;
+    int64_t most_alone; /* a longer bucket is left for all threads to sort together */
+} split;
+
+static split split_part(const bty_sorter *sorter, const bty_part *part, bty_survey keys, int shares,
+                        int64_t *places, int64_t *ends) {
+    const int varying = bty_high_bit(keys) - bty_low_bit(keys);
+    const int bits = digit_bits(part->length, varying);
+    const int shift = bty_high_bit(keys) - bits;
+    const bool in_place = part->from.keys == part->to.keys ||
+                          (part->to.values && part->from.values == part->to.values);
+    split done = {sorter,
+                  {in_place ? part->spare : part->to, part->to, part->spare, part->length},
+                  ends,
+                  .buckets = (int)((keys.most - keys.least) >> shift) + 1,
+                  .most_alone = part->length};
+    const bty_packing digit = {keys.least, shift, 0, (uint32_t)done.buckets - 1};
+    bty_pass pass = {sorter, part->from,   done.part.from, digit, done.buckets,
+                     shares, part->length, places,         ends};
+    if (bits == varying && !sorter->keys_wanted)
+        pass.to.keys = NULL;
+    bty_run_pass(&pass);
+    if (bits == varying) {
+        bty_run_shares(shares, part->length, copy_share, &(copying){sorter, pass.to, part->to});
+        done.buckets = 0;
+    }
+    return done;
+}
+
+/* Buckets that have reached `to` all use the same spare memory, which so stays in the cache. */
+static bty_part stretch_of(const split *whole, int64_t begin, int64_t end, int64_t reused) {
+    const bty_part *part = &whole->part;
+    const int64_t spare = part->from.keys == part->spare.keys ? begin : reused;
+    return (bty_part){bty_pairs_at(whole->sorter, part->from, begin),
+                      bty_pairs_at(whole->sorter, part->to, begin),
+                      bty_pairs_at(whole->sorter, part->spare, spare), end - begin};
+}
+
+static int64_t start_of(const split *whole, int bucket) {
+    return bucket > 0 ? whole->ends[bucket - 1] : 0;
+}
+
+/* Sorts the buckets that start from `first` up to `last`. Short neighbours go together. */
+static void sort_buckets(const split *whole, int64_t first, int64_t last) {
+    int bucket = 0;
+    while (bucket < whole->buckets && start_of(whole, bucket) < first)
+        bucket++;
+    const int64_t reused = start_of(whole, bucket);
+    while (bucket < whole->buckets && start_of(whole, bucket) < last) {
+        const int64_t begin = start_of(whole, bucket);
+        const int64_t room = bty_round_up(whole->ends[bucket] - begin, BTY_NETWORK_PADDING);
+        const int64_t limit = room <= BTY_LEAF_KEYS ? bty_min(begin + room, last) : 0;
+        for (bucket++; bucket < whole->buckets && whole->ends[bucket] <= limit;)
+            bucket++;
+        const bty_part part = stretch_of(whole, begin, start_of(whole, bucket), reused);
+        if (part.length > 0 && part.length <= whole->most_alone)
+            bty_sort_part(whole->sorter, &part, true);
+    }
+}
+
+static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_survey keys) {
+    if (part->length <= BTY_LEAF_KEYS) {
+        bty_sort_leaf(sorter, part, keys);
+        return;
+    }
+    int64_t places[BTY_MOST_BUCKETS];
+    int64_t ends[BTY_MOST_BUCKETS];
+    const split whole = split_part(sorter, part, keys, 1, places, ends);
+    sort_buckets(&whole, 0, part->length);
+}
+
+void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve) {
+    if (keep_order(sorter, part, 1))
+        return;
+    if (may_halve && bty_can_halve(sorter, part->length) && bty_halving_pays(sorter, part, 1))
+        bty_sort_halves(sorter, part, false);
+    else
+        sort_surveyed(sorter, part,
+                      sorter->for_keys->survey(&sorter->order, part->from.keys, part->length));
+}
+
+static void take_tasks(void *shared, int worker) {
+    (void)worker;
+    split *whole = shared;
+    for (int64_t first;
+         (first = bty_take_next(&whole->next_task) * whole->task_length) < whole->part.length;)
+        sort_buckets(whole, first, first + whole->task_length);
+}
+
+/* All threads split the part. Then they take tasks of a few buckets each, and together split again
+ * any bucket that is too long for one. `known` is null unless the part has been surveyed. */
+static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
+                          const bty_survey *known, int64_t *places) {
+    const bool halves = bty_can_halve(sorter, part->length);
+    const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
+                           ? 1
+                           : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
+    if (keep_order(sorter, part, shares))
+        return;
+    if (halves && bty_halving_pays(sorter, part, shares)) {
+        bty_sort_halves(sorter, part, shares > 1);
+        return;
+    }
+    bty_survey keys = known ? *known : (bty_survey){0};
+    if (!known)
+        (void)bty_cpu_survey(context, &sorter->order, part->from.keys, part->length, &keys);
+    if (shares == 1) {
+        sort_surveyed(sorter, part, keys);
+        return;
+    }
+    int64_t ends[BTY_MOST_BUCKETS];
+    split whole = split_part(sorter, part, keys, shares, places, ends);
+    whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
+    whole.most_alone = bty_max(whole.task_length, halves ? BTY_LEAST_SHARED_KEYS - 1 : 0);
+    bty_run_workers(shares, take_tasks, &whole);
+    for (int bucket = 0; bucket < whole.buckets; bucket++) {
+        const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
+        if (inner.length > whole.most_alone)
+            sort_together(context, sorter, &inner, NULL, places);
+    }
+}
+
+bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
+    bty_survey keys = job->keys;
+    if (job->promised) {
+        BTY_TRY(bty_cpu_survey(context, &job->order, job->from.keys, job->length, &keys));
+        if (keys.least < job->keys.least || keys.most > job->keys.most)
+            return bty_report(context, BTY_FAULT_KEY);
+    }
+    const int shares = bty_shares_for(context, job->length * BTY_SAMPLES_PER_SORTED_KEY);
+    int64_t *places = bty_scratch(context, (size_t)shares * BTY_MOST_BUCKETS * sizeof *places);
+    if (!places)
+        return BTY_ERROR_MEMORY;
+    const bty_kernels *kernels = bty_cpu_kernels(context);
+    const int key_size = bty_size_of(job->order.type);
+    const bty_sorter sorter = {kernels,
+                               kernels->keys[key_size],
+                               kernels->keys[job->value_size],
+                               job->order,
+                               key_size,
+                               job->value_size,
+                               !job->indices};
+    sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
+                  job->unsurveyed ? NULL : &keys, places);
+    return BTY_OK;
+}

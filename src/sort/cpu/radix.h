@@ -1,0 +1,53 @@
+/* A stable radix sort from the top digit down. A pass splits a part by the top bits of its own
+ * range, until the buckets are short enough for the sorting network. */
+#ifndef BTY_SORT_CPU_RADIX_H
+#define BTY_SORT_CPU_RADIX_H
+
+#include "array/cpu/shares.h"
+
+enum { BTY_MOST_BUCKETS = 1 << BTY_MOST_DIGIT_BITS };
+
+typedef struct bty_sorter {
+    const bty_kernels *kernels;
+    const bty_key_kernels *for_keys, *for_values;
+    bty_order order;
+    int key_size, value_size;
+    bool keys_wanted; /* in the end */
+} bty_sorter;
+
+/* Pairs that are to end up sorted in `to`. `from` may be `to` or `spare`. Null from.values stand
+ * for 0, 1, 2 ..., if there are values at all. */
+typedef struct bty_part {
+    bty_pairs from, to, spare;
+    int64_t length;
+} bty_part;
+
+static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, int64_t index) {
+    return (bty_pairs){pairs.keys ? pairs.keys + index * sorter->key_size : NULL,
+                       pairs.values ? pairs.values + index * sorter->value_size : NULL};
+}
+
+/* On the calling thread. */
+void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve);
+bool bty_can_halve(const bty_sorter *sorter, int64_t length);
+/* These take a part that can be halved, and whose keys are not all equal. The second splits it in
+ * two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
+bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads);
+void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
+/* Takes up to BTY_LEAF_KEYS keys, not all equal. */
+void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys);
+
+/* One pass. Each share has BTY_MOST_BUCKETS of the `places`. Where each bucket ends is written to
+ * `ends`. */
+typedef struct bty_pass {
+    const bty_sorter *sorter;
+    bty_pairs from, to;
+    bty_packing digit;
+    int buckets, shares;
+    int64_t length;
+    int64_t *places, *ends;
+} bty_pass;
+
+void bty_run_pass(bty_pass *pass);
+
+#endif

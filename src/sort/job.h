@@ -1,0 +1,140 @@
+/* The jobs that sorts, distinct values and quantiles give a back end. Arrays are contiguous. */
+#ifndef BTY_SORT_JOB_H
+#define BTY_SORT_JOB_H
+
+#include "base/context.h"
+#include "base/order.h"
+
+/* What a pass over keys has found. */
+typedef struct bty_survey {
+    uint64_t least, most;
+    uint64_t varying; /* has every bit in which two keys differ */
+} bty_survey;
+
+BTY_INLINE bty_survey bty_join_surveys(bty_survey a, bty_survey b) {
+    const bty_survey both = {a.least < b.least ? a.least : b.least,
+                             a.most > b.most ? a.most : b.most,
+                             a.varying | b.varying | (a.least ^ b.least)};
+    return both;
+}
+
+/* Only bits `low` to `high - 1` of key - least matter. */
+BTY_INLINE int bty_low_bit(bty_survey keys) {
+    const uint64_t varying = keys.varying | (keys.least ^ keys.most);
+    return keys.least == keys.most ? 0 : bty_bit_length(varying & (0 - varying)) - 1;
+}
+
+BTY_INLINE int bty_high_bit(bty_survey keys) {
+    return bty_bit_length(keys.most - keys.least);
+}
+
+typedef struct bty_pairs {
+    char *keys, *values;
+} bty_pairs;
+
+/* `from` and `to` may be the same, in their keys or their values. `spare` is as large. */
+typedef struct bty_sort_job {
+    bty_order order;
+    int64_t length;
+    int value_size; /* 0 without values */
+    bool indices;   /* from.values is null and stands for 0, 1, 2 ...; to.keys is only scratch */
+    bty_pairs from, to, spare;
+    bty_survey keys;
+    bool unsurveyed; /* the survey is only that of the type; on the CPU alone */
+    bool promised;   /* the survey is the caller's word: check it before anything is overwritten */
+} bty_sort_job;
+
+/* Bin i stands for the key first + i * step, at the positions from ends[i - 1] up to ends[i]. */
+typedef struct bty_expand_job {
+    const uint64_t *ends;
+    int64_t bins;
+    uint64_t first, step;
+    uint64_t skip; /* the position of out[0] */
+    int64_t length;
+    int size;
+    void *out;
+    bty_fault if_short; /* reported, with nothing written, if the ends stop before `out` does */
+} bty_expand_job;
+
+BTY_INLINE bool bty_falls_short(const bty_expand_job *job) {
+    return job->ends[job->bins - 1] < job->skip + (uint64_t)job->length;
+}
+
+/* The number of `sorted` numbers that are at most `limit`. */
+BTY_INLINE int64_t bty_count_up_to(const uint64_t *sorted, int64_t count, uint64_t limit) {
+    int64_t passed = 0;
+    for (; count > 0; count /= 2)
+        passed += sorted[passed + count / 2] <= limit ? count - count / 2 : 0;
+    return passed;
+}
+
+/* Runs of equal keys. Without `keys`, item i is the key first + i, and a run unless it is empty. */
+typedef struct bty_runs_job {
+    bty_order order;
+    const void *keys;
+    uint64_t first;
+    const uint64_t *ends; /* running totals of the items' counts; null if each counts once */
+    int64_t length, room;
+    void *values;
+    uint64_t *counts;
+} bty_runs_job;
+
+BTY_INLINE uint64_t bty_item_key(const bty_runs_job *job, int size, int64_t item) {
+    const uint64_t bits = bty_load_bits((const char *)job->keys + item * size, size);
+    return size == 8 ? bty_key64(job->order.plain, &job->order, bits)
+                     : bty_key32(job->order.plain, &job->order, (uint32_t)bits);
+}
+
+/* `size` is that of the keys, passed apart so that a caller can make it a constant. */
+BTY_INLINE bool bty_ends_run(const bty_runs_job *job, int size, int64_t item) {
+    if (!job->keys)
+        return job->ends[item] != (item > 0 ? job->ends[item - 1] : 0);
+    return item + 1 == job->length ||
+           bty_item_key(job, size, item) != bty_item_key(job, size, item + 1);
+}
+
+/* Writes the value of the run that ends at `item`, and returns the total count up to there. */
+BTY_INLINE uint64_t bty_store_run(const bty_runs_job *job, int size, int64_t item, int64_t run) {
+    const uint64_t key = job->keys ? bty_item_key(job, size, item) : job->first + (uint64_t)item;
+    bty_store_bits((char *)job->values + run * size, size, bty_element_of(&job->order, key));
+    return job->ends ? job->ends[item] : (uint64_t)item + 1;
+}
+
+/* Where the CPU copies the elements that a pass counts, in any order. */
+typedef struct bty_keeping {
+    char *elements;
+    int64_t room, count; /* the count goes on past the room */
+} bty_keeping;
+
+/* A pass of a selection. From each start runs an interval of 2^digit_bits cells, each of 2^shift
+ * keys. The starts rise, and a key belongs to the last interval that it reaches, if to any. */
+typedef struct bty_step {
+    bty_order order;
+    const uint64_t *starts;
+    uint32_t intervals, digit_bits, shift;
+    bty_keeping *keeping; /* or null */
+} bty_step;
+
+/* More cells than this are slow on a GPU: they do not fit 48 KiB of shared memory. */
+enum { BTY_STEP_CELLS = 12000 };
+
+BTY_INLINE uint32_t bty_step_cells(const bty_step *step) {
+    return step->intervals << step->digit_bits;
+}
+
+/* From an interval's first key to its last. */
+BTY_INLINE uint64_t bty_step_reach(const bty_step *step) {
+    const uint32_t bits = step->digit_bits + step->shift;
+    return bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
+}
+
+/* A key in no interval gets the cell after the last. */
+BTY_INLINE uint32_t bty_step_cell(const bty_step *step, uint64_t key) {
+    const int64_t reached = bty_count_up_to(step->starts, step->intervals, key);
+    const uint64_t digit = (key - step->starts[reached > 0 ? reached - 1 : 0]) >> step->shift;
+    const bool inside = reached > 0 && digit >> step->digit_bits == 0;
+    return inside ? (uint32_t)(reached - 1) << step->digit_bits | (uint32_t)digit
+                  : bty_step_cells(step);
+}
+
+#endif

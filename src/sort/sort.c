@@ -1,0 +1,123 @@
+/* Sort and argsort: range, count, scan and fill, or else radix passes. */
+#include "sort/sort.h"
+
+#include <inttypes.h>
+
+/* `ends` is null unless the counts' running totals are known. */
+static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job, const uint64_t *ends) {
+    bty_expand_job expand = {.ends = ends,
+                             .bins = (int64_t)(job->keys.most - job->keys.least) + 1,
+                             .first = bty_element_of(&job->order, job->keys.least),
+                             .step = job->order.flip & 1 ? UINT64_MAX : 1,
+                             .length = job->length,
+                             .size = bty_size_of(job->order.type),
+                             .out = job->to.keys,
+                             .if_short = job->promised ? BTY_FAULT_KEY : BTY_FAULT_CHANGED};
+    if (!ends)
+        BTY_TRY(bty_count_keys(work, job, &expand.ends));
+    bty_begin_stage(work, "fill");
+    return work->backend->expand(work->context, &expand);
+}
+
+static bty_status put_in_order(bty_work *work, bty_sort_job *job) {
+    if (!bty_counting_pays(work, job))
+        return bty_radix_sort(work, job);
+    /* A CPU writes equal keys sooner than it counts them. */
+    if (work->processor != BTY_HOST || job->promised || job->keys.least != job->keys.most)
+        return sort_by_counting(work, job, NULL);
+    return job->from.keys == job->to.keys
+               ? BTY_OK
+               : sort_by_counting(work, job, &(uint64_t){(uint64_t)job->length});
+}
+
+/* An input that has to be copied goes where its output will be, and is sorted in place there. */
+static bty_status sort(bty_work *work, bty_sort_job *job, const bty_array *keys,
+                       const bty_sort_options *options, const bty_array *out) {
+    BTY_TRY(bty_place(work, out, &job->to.keys));
+    BTY_TRY(bty_bring(work, keys, job->to.keys, &job->from.keys));
+    if (options->values) {
+        BTY_TRY(bty_place(work, options->sorted_values, &job->to.values));
+        BTY_TRY(bty_bring(work, options->values, job->to.values, &job->from.values));
+    }
+    BTY_TRY(bty_survey_keys(work, job));
+    BTY_TRY(put_in_order(work, job));
+    BTY_TRY(bty_deliver(work, job->to.keys, out, job->length));
+    return options->values ? bty_deliver(work, job->to.values, options->sorted_values, job->length)
+                           : BTY_OK;
+}
+
+static bty_status argsort(bty_work *work, bty_sort_job *job, const bty_array *keys,
+                          const bty_array *out) {
+    BTY_TRY(bty_place(work, out, &job->to.values));
+    BTY_TRY(bty_bring(work, keys, NULL, &job->from.keys));
+    job->to.keys = job->from.keys == keys->data ? NULL : job->from.keys;
+    BTY_TRY(bty_survey_keys(work, job));
+    BTY_TRY(bty_radix_sort(work, job));
+    return bty_deliver(work, job->to.values, out, job->length);
+}
+
+static bty_status start_job(bty_context *context, const bty_array *keys,
+                            const bty_sort_options *options, const bty_array *out,
+                            bty_sort_options *chosen, bty_sort_job *job) {
+    BTY_REQUIRE(context, keys);
+    BTY_REQUIRE(context, out);
+    BTY_TRY(bty_read_options(context, options, chosen, sizeof *chosen));
+    BTY_TRY(bty_check_array(context, keys, "keys"));
+    *job = (bty_sort_job){.order = bty_order_for(keys->type, chosen->descending),
+                          .length = bty_array_elements(keys),
+                          .promised = chosen->range != NULL};
+    /* The extremes of nothing are no range. */
+    return job->promised && job->length > 0
+               ? bty_read_range(context, chosen->range, &job->order, &job->keys)
+               : BTY_OK;
+}
+
+static bty_status check_values(bty_context *context, const bty_array *keys,
+                               const bty_sort_options *options, const bty_array *out) {
+    const bty_array *values = options->values;
+    const bty_array *sorted = options->sorted_values;
+    if (!values || !sorted)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "values and sorted_values go together");
+    BTY_TRY(bty_check_beside(context, values, "values", keys));
+    BTY_TRY(bty_check_result(context, sorted, "sorted_values", values, true));
+    BTY_TRY(bty_check_types(context, sorted, "sorted_values", 1U << values->type));
+    BTY_TRY(bty_check_apart(context, sorted, "sorted_values", keys));
+    BTY_TRY(bty_check_apart(context, sorted, "sorted_values", out));
+    return bty_check_apart(context, out, "out", values);
+}
+
+bty_status bty_sort(bty_context *context, const bty_array *keys, const bty_sort_options *options,
+                    const bty_array *out) {
+    bty_sort_options chosen;
+    bty_sort_job job;
+    BTY_TRY(start_job(context, keys, options, out, &chosen, &job));
+    BTY_TRY(bty_check_result(context, out, "out", keys, true));
+    BTY_TRY(bty_check_types(context, out, "out", 1U << keys->type));
+    if (chosen.values || chosen.sorted_values)
+        BTY_TRY(check_values(context, keys, &chosen, out));
+    job.value_size = chosen.values ? bty_size_of(chosen.values->type) : 0;
+    if (job.length == 0)
+        return BTY_OK;
+    bty_work work = bty_work_for(context, keys->space);
+    return bty_finish(&work, sort(&work, &job, keys, &chosen, out));
+}
+
+bty_status bty_argsort(bty_context *context, const bty_array *keys, const bty_sort_options *options,
+                       const bty_array *out) {
+    bty_sort_options chosen;
+    bty_sort_job job;
+    BTY_TRY(start_job(context, keys, options, out, &chosen, &job));
+    if (chosen.values || chosen.sorted_values)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_argsort takes no values");
+    BTY_TRY(bty_check_result(context, out, "out", keys, false));
+    BTY_TRY(bty_check_types(context, out, "out", BTY_COUNT_TYPES | 1U << BTY_U32 | 1U << BTY_I32));
+    if (job.length - 1 > bty_most_integer(out->type))
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "out is %s, too narrow for %" PRId64 " keys",
+                        bty_type_name(out->type), job.length);
+    job.value_size = bty_size_of(out->type);
+    job.indices = true;
+    if (job.length == 0)
+        return BTY_OK;
+    bty_work work = bty_work_for(context, keys->space);
+    return bty_finish(&work, argsort(&work, &job, keys, out));
+}

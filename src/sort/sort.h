@@ -1,0 +1,16 @@
+/* The stages that sorts and distinct values share. */
+#ifndef BTY_SORT_SORT_H
+#define BTY_SORT_SORT_H
+
+#include "array/work.h"
+
+/* Finds the range of job->from.keys, unless it is promised or not worth a pass. */
+bty_status bty_survey_keys(bty_work *work, bty_sort_job *job);
+/* Whether keys alone are better counted than sorted by radix passes. */
+bool bty_counting_pays(const bty_work *work, const bty_sort_job *job);
+/* Gives the running totals of the keys' counts, in the job's order. */
+bty_status bty_count_keys(bty_work *work, const bty_sort_job *job, const uint64_t **ends);
+/* Takes whichever spare arrays the job lacks, and sorts. */
+bty_status bty_radix_sort(bty_work *work, bty_sort_job *job);
+
+#endif
