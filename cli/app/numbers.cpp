@@ -56,10 +56,10 @@ char *format_shortest(Real value, char *text) {
 }
 
 // The fewest digits that lie nearer to this 16-bit float than to its neighbours.
-char *format_half(double value, int fraction_bits, int least_exponent, char *text) {
+char *format_half(double value, int fraction_bits, int min_exponent, char *text) {
     if (value == 0 || !std::isfinite(value))
         return format_real(value, text);
-    const int exponent = std::max(std::ilogb(std::nextafter(value, 0.0)), least_exponent);
+    const int exponent = std::max(std::ilogb(std::nextafter(value, 0.0)), min_exponent);
     for (int digits = 1;; digits++) {
         std::snprintf(text, NUMBER_CHARS, "%.*g", digits, value);
         const double rounded = std::strtod(text, nullptr);

@@ -20,7 +20,7 @@ static void count_batch(void *visitor, int series, const bty_array *samples) {
     add_distinct(self->context, &self->tallies[series].found, samples);
 }
 
-static void keep_most_common(bty_context *context, distinct_values *self, int64_t top) {
+static void keep_max_common(bty_context *context, distinct_values *self, int64_t top) {
     const bty_array counts = counts_of(self);
     const bty_array values = values_of(self);
     const bty_sort_options how = {sizeof how, .descending = 1, .values = &values,
@@ -43,20 +43,20 @@ static void settle(distinct_values *self, account *total) {
 
 typedef struct job {
     bty_context *context;
-    pool *pools;
+    value_set *sets;
     tally *tallies;
-    int started; /* the tallies that pools have taken */
+    int started; /* the tallies that sets have taken */
     account total;
 } job;
 
-static void count_pool(void *visitor, int index) {
+static void count_set(void *visitor, int index) {
     job *all = visitor;
-    pool *from = &all->pools[index];
+    value_set *from = &all->sets[index];
     counting self = {all->context, all->tallies + all->started};
     all->started += from->series;
     for (int i = 0; i < from->series; i++)
         self.tallies[i] = (tally){from, i, {.type = from->type}};
-    visit_pool(from, count_batch, &self);
+    visit_values(from, count_batch, &self);
     for (int i = 0; i < from->series; i++) {
         all->total.missing += from->dropped[i];
         finish_distinct(all->context, &self.tallies[i].found, is_shared(from->inputs));
@@ -79,21 +79,22 @@ static void run(options *given) {
     const int64_t top = count_option("--top", given->top, 1, INT64_MAX, 0);
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
-    int pool_count = 0;
-    pool *pools = open_pools(context, given, 0, &pool_count);
+    int set_count = 0;
+    value_set *sets = open_value_sets(context, given, 0, &set_count);
     int count = 0;
-    for (int i = 0; i < pool_count; i++)
-        count += pools[i].series;
+    for (int i = 0; i < set_count; i++)
+        count += sets[i].series;
     tally *tallies = allocate((size_t)count, sizeof *tallies);
-    job all = {context, pools, .tallies = tallies};
-    visit_inputs(given, pools->inputs, pool_count, false, count_pool, &all);
+    job all = {context, sets, .tallies = tallies};
+    visit_inputs(given, sets->inputs, set_count, false, count_set, &all);
     account total = all.total;
     sum_over_ranks(&total.present, 1);
     sum_over_ranks(&total.missing, 1);
     for (int i = 0; top > 0 && i < count; i++)
-        keep_most_common(context, &tallies[i].found, top);
+        keep_max_common(context, &tallies[i].found, top);
 
-    const pool_table table = pool_table_for(stream, form == AS_CSV ? ',' : '\t', pools, pool_count);
+    const series_table table =
+        series_table_for(stream, form == AS_CSV ? ',' : '\t', sets, set_count);
     (form == AS_PLOT  ? plot_tallies
      : form == AS_NPY ? write_tallies_npy
                       : write_tallies_table)(&table, tallies, count);
@@ -106,7 +107,7 @@ static void run(options *given) {
     for (int i = 0; i < count; i++)
         free_distinct(&tallies[i].found);
     free(tallies);
-    close_pools(pools, pool_count);
+    close_value_sets(sets, set_count);
     bty_context_destroy(context);
 }
 

@@ -20,7 +20,7 @@ typedef struct job {
     const char *name;
     int64_t length; /* of the signal's lines. Under --mode full, the result's are longer */
     int silence;
-    int64_t most_samples, total;
+    int64_t max_samples, total;
     void *slab;
     array_writer writer;
 } job;
@@ -98,8 +98,8 @@ static void filter_slabs(job *self, bty_array lines, int dim, int64_t begin, int
     int64_t inner = 1;
     for (int later = dim + 1; later < lines.ndim; later++)
         inner *= lines.shape[later];
-    const bool fits = inner <= self->most_samples;
-    const int64_t step = fits ? self->most_samples / inner : 1;
+    const bool fits = inner <= self->max_samples;
+    const int64_t step = fits ? self->max_samples / inner : 1;
     for (int64_t at = 0; at < lines.shape[dim]; at += step) {
         const int64_t stop = lines.shape[dim] - at > step ? at + step : lines.shape[dim];
         const bool along = dim == self->how.dim;
@@ -116,8 +116,8 @@ static void filter_signal(job *self, const bty_array *signal, int64_t taps) {
     for (int dim = self->how.dim + 1; dim < signal->ndim; dim++)
         wanted *= (double)signal->shape[dim];
     self->total = length_of(signal);
-    self->most_samples = (int64_t)fmin(fmax(wanted, SLAB_SAMPLES), (double)self->total);
-    self->slab = allocate((size_t)self->most_samples, bty_type_size(self->writer.array.type));
+    self->max_samples = (int64_t)fmin(fmax(wanted, SLAB_SAMPLES), (double)self->total);
+    self->slab = allocate((size_t)self->max_samples, bty_type_size(self->writer.array.type));
     if (self->total > 0)
         filter_slabs(self, *signal, 0, 0, signal->shape[self->how.dim]);
     clear_progress();
@@ -135,15 +135,15 @@ static void filter_file(options *given, bool convolves) {
     self.bank = taps_option(self.context, given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *input =
-        open_pools(self.context, given, POOL_KEEP_MISSING | POOL_READ_ONLY | POOL_METADATA, &count);
+    value_set *input = open_value_sets(
+        self.context, given, VALUES_KEEP_MISSING | VALUES_READ_ONLY | VALUES_METADATA, &count);
     const reader *from = &input->first;
     check_levels(from);
     check_filters_suit(&self.bank, from);
     self.how = filter_options(given, from, self.bank.taps, convolves);
     self.silence = input->type == BTY_U8 ? silence_of(from) : 0;
     self.name = input->inputs->name;
-    bty_array signal = load_pool(input);
+    bty_array signal = load_values(input);
     self.how.dim = axis_option(given, signal.ndim - (from->channels > 1));
     if (self.bank.channels > from->channels) {
         signal.shape[signal.ndim] = self.bank.channels;
@@ -158,7 +158,7 @@ static void filter_file(options *given, bool convolves) {
     filter_signal(&self, &signal, self.bank.taps);
     end_array(&self.writer);
     close_output(stream);
-    close_pools(input, count);
+    close_value_sets(input, count);
     release_filters(self.context, &self.bank);
     bty_context_destroy(self.context);
 }

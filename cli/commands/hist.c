@@ -53,13 +53,14 @@ static void list_series(job *self) {
         fail("--weight %s is neither a column of %s nor a file", path, self->inputs[0].name);
 }
 
-static bty_weighting choose_weighting(job *self, survey *inputs) {
+static bty_weighting choose_weighting(job *self, input_summary *inputs) {
     if (!self->given->weight)
         return BTY_UNWEIGHTED;
-    survey own = {self->context, self->given, &self->weights.in, 1, .reader_flags = READ_COMPANION};
-    const finding *found = self->weights.in.path
-                               ? look(&own, 0, SURVEY_TEXT)
-                               : look(inputs, self->given->column_count, SURVEY_TEXT);
+    input_summary own = {self->context, self->given, &self->weights.in, 1,
+                         .reader_flags = READ_COMPANION};
+    const field_summary *found =
+        self->weights.in.path ? summarise_field(&own, 0, SUMMARY_TEXT)
+                              : summarise_field(inputs, self->given->column_count, SUMMARY_TEXT);
     return found->float_typed ? BTY_FLOAT_WEIGHTS : BTY_INTEGER_WEIGHTS;
 }
 
@@ -87,8 +88,8 @@ static int copy_axes(const job *self, bty_axis *axes) {
 }
 
 static void create_histogram(job *self) {
-    survey inputs = {self->context, self->given, self->inputs,
-                     .input_count = self->given->file_count};
+    input_summary inputs = {self->context, self->given, self->inputs,
+                            .input_count = self->given->file_count};
     bty_axis axes[BTY_MAX_AXES];
     const int axis_count = self->given->like ? copy_axes(self, axes) : choose_axes(&inputs, axes);
     list_series(self);

@@ -5,7 +5,7 @@
 enum { DEFAULT_BINS = 100 };
 
 typedef struct request {
-    survey *inputs;
+    input_summary *inputs;
     int index;
     const axis_options *given;
     int64_t bins; /* or 0 */
@@ -114,7 +114,7 @@ static bty_axis axis_in_range(const request *ask) {
         return bty_log_axis(ask->bins ? ask->bins : DEFAULT_BINS, ends[0], ends[1]);
     if (ask->bins)
         return bty_even_axis(ask->bins, ends[0], ends[1]);
-    if (is_whole(ask) && !look(ask->inputs, ask->index, SURVEY_TEXT)->real) {
+    if (is_whole(ask) && !summarise_field(ask->inputs, ask->index, SUMMARY_TEXT)->real) {
         const i128 width = ask->width.integer ? ask->width.integer : 1;
         const i128 bins = (ask->hi.integer - ask->lo.integer) / width + 1;
         return integer_axis(checked_bins(ask, (double)bins), ask->lo.integer, width);
@@ -128,11 +128,11 @@ static bty_axis axis_in_range(const request *ask) {
 
 static bty_axis axis_for_data(const request *ask) {
     if (!ask->bins && !ask->given->width && !ask->given->log) {
-        const bty_type type = look(ask->inputs, ask->index, SURVEY_TYPES)->type;
+        const bty_type type = summarise_field(ask->inputs, ask->index, SUMMARY_TYPES)->type;
         if (bty_type_size(type) == 1)
             return fit(ask, type, NULL, 0);
     }
-    const finding found = *look(ask->inputs, ask->index, SURVEY_EXTREMES);
+    const field_summary found = *summarise_field(ask->inputs, ask->index, SUMMARY_EXTREMES);
     const int64_t count = found.any ? 2 : 0;
     const bool is_unsigned = found.most.integer > INT64_MAX;
     if (found.real || (is_unsigned && found.least.integer < 0))
@@ -141,7 +141,7 @@ static bty_axis axis_for_data(const request *ask) {
     return fit(ask, is_unsigned ? BTY_U64 : BTY_I64, ends, count);
 }
 
-static bty_axis choose_axis(survey *inputs, int index, const axis_options *given) {
+static bty_axis choose_axis(input_summary *inputs, int index, const axis_options *given) {
     if (!!given->bins + !!given->width + !!given->edges > 1)
         misuse("give only one of --bins, --width and --edges");
     if (given->edges && (given->range || given->log || given->wrap))
@@ -178,7 +178,7 @@ static axis_options combine(axis_options own, axis_options common) {
                           own.wrap ? own.wrap : common.wrap};
 }
 
-int choose_axes(survey *inputs, bty_axis *axes) {
+int choose_axes(input_summary *inputs, bty_axis *axes) {
     const options *given = inputs->given;
     const int count = given->column_count ? given->column_count : 1;
     axis_options chosen[BTY_MAX_AXES];

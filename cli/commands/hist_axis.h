@@ -6,6 +6,6 @@
 
 /* Sets an axis for each column, or one if there are none, and returns their number. Reads the
  * inputs only as far as the options leave the axes open. The caller frees each axis's `edges`. */
-int choose_axes(survey *inputs, bty_axis *axes);
+int choose_axes(input_summary *inputs, bty_axis *axes);
 
 #endif

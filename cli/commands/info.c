@@ -46,10 +46,10 @@ static void print_extreme(const char *label, bty_type type, number value) {
 static void describe_file(bty_context *context, const options *given, const char *path) {
     source in = source_for(path);
     reader from = open_reader(&in, given, 0);
-    survey all = {.context = context};
-    survey_reader(&all, &from);
+    input_summary all = {.context = context};
+    summarise_reader(&all, &from);
     clear_progress();
-    const finding found = all.fields[0];
+    const field_summary found = all.fields[0];
     const bty_type type = from.stored_type;
     char shape[SHAPE_CHARS];
     fputs("file      ", stdout);

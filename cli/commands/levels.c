@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
+static uint32_t find_slice_dims(const value_set *input, const bty_array *image) {
     const int ndim = image->ndim - (input->first.channels > 1);
     uint32_t dims = input->first.channels > 1 ? 1U << ndim : 0;
     if (per_page(input->given))
@@ -22,18 +22,18 @@ static uint32_t find_slice_dims(const pool *input, const bty_array *image) {
     return dims;
 }
 
-static bty_array load_image(pool *input) {
+static bty_array load_image(value_set *input) {
     const char *name = input->inputs->name;
     if (input->type < BTY_U8 || input->type > BTY_I16)
         fail("%s holds %s; its samples must be 8- or 16-bit integers", name,
              input->first.types[0] ? bty_type_name(input->type) : "text");
     check_levels(&input->first);
-    return load_pool(input);
+    return load_values(input);
 }
 
 /* A byte for each sample of the contiguous image, which is 0 where it is missing. Returns NULL if
  * none can be. The caller frees it. */
-static uint8_t *find_valid(const pool *input, const bty_array *image) {
+static uint8_t *find_valid(const value_set *input, const bty_array *image) {
     const reader *from = &input->first;
     if (!from->has_nodata && !from->has_mask)
         return NULL;
@@ -96,7 +96,7 @@ static void map_levels(options *given, const bty_fraction *clip) {
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *input = open_pools(context, given, POOL_METADATA | POOL_UNMARKED, &count);
+    value_set *input = open_value_sets(context, given, VALUES_METADATA | VALUES_UNMARKED, &count);
     const bty_array loaded = load_image(input);
     const size_t bytes = (size_t)length_of(&loaded) * bty_type_size(loaded.type);
     const bty_array out =
@@ -121,7 +121,7 @@ static void map_levels(options *given, const bty_fraction *clip) {
     free(valid);
     close_output(stream);
     free(out.data);
-    close_pools(input, count);
+    close_value_sets(input, count);
     bty_context_destroy(context);
 }
 

@@ -12,7 +12,7 @@ static void put_span(FILE *stream, const char *text, size_t begin, size_t end) {
 
 /* Comments and blank rows move with the row below them. A last row that has no line ending is
  * given that of the first. */
-static void write_rows(FILE *stream, const pool *table, const int64_t *order) {
+static void write_rows(FILE *stream, const value_set *table, const int64_t *order) {
     const char *text = table->inputs->buffer;
     const size_t *ends = table->row_ends;
     const int64_t rows = table->row_count;
@@ -36,13 +36,13 @@ static void run(options *given) {
     bty_context *context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *input =
-        open_pools(context, given, POOL_KEEP_MISSING | (wants_rows ? POOL_ROWS : 0), &count);
+    value_set *input = open_value_sets(
+        context, given, VALUES_KEEP_MISSING | (wants_rows ? VALUES_ROWS : 0), &count);
     if (input->first.channels > 1)
         fail("%s has %d channels; choose one with -c", input->inputs->name, input->first.channels);
     const bool by_rows = wants_rows && input->first.format == &text_format;
     const bool indices = given->argsort || by_rows;
-    const bty_array keys = load_pool(input);
+    const bty_array keys = load_values(input);
     const bool in_place = !indices && !input->first.column_major;
     bty_array out =
         bty_vector(keys.data, indices ? BTY_I64 : keys.type, BTY_HOST, length_of(&keys));
@@ -57,7 +57,7 @@ static void run(options *given) {
     close_output(stream);
     if (!in_place)
         free(out.data);
-    close_pools(input, count);
+    close_value_sets(input, count);
     bty_context_destroy(context);
 }
 

@@ -34,7 +34,7 @@ typedef struct summary {
 
 typedef struct job {
     const request *asked;
-    pool *from;
+    value_set *from;
     summary *series;
     int pass;
 } job;
@@ -135,7 +135,7 @@ static void run_passes(job *self) {
     const bty_histogram_options weighted = {sizeof weighted, .weighting = BTY_FLOAT_WEIGHTS};
     for (summary *each = self->series; each < end; each++)
         check(context, bty_histogram_create(context, &everything, 1, &weighted, &each->sum));
-    visit_pool(self->from, take_first_pass, self);
+    visit_values(self->from, take_first_pass, self);
     const bool shared = is_shared(self->from->inputs);
     for (summary *each = self->series; each < end; each++) {
         if (shared)
@@ -144,7 +144,7 @@ static void run_passes(job *self) {
     }
     for (bool done = false; !done;) {
         self->pass++;
-        visit_pool(self->from, take_later_pass, self);
+        visit_values(self->from, take_later_pass, self);
         done = true;
         for (summary *each = self->series; each < end; each++) {
             if (shared)
@@ -181,7 +181,7 @@ static char *format_otsu(bty_context *context, const summary *found, bty_type ty
     return format_real(edges[bin] / 2 + edges[bin + 1] / 2, text);
 }
 
-static void write_figures(const job *self, const pool_table *table, const summary *found) {
+static void write_figures(const job *self, const series_table *table, const summary *found) {
     const request *asked = self->asked;
     bty_context *context = asked->context;
     const bty_type type = self->from->type;
@@ -212,7 +212,7 @@ static void write_figures(const job *self, const pool_table *table, const summar
         put_cell(table->stream, table->separator, format_otsu(context, found, type, text));
 }
 
-static void write_header(const request *asked, const pool_table *table) {
+static void write_header(const request *asked, const series_table *table) {
     const char *const names[] = {"missing", "min", "max", "mean"};
     begin_header(table);
     fputs("n", table->stream);
@@ -225,22 +225,22 @@ static void write_header(const request *asked, const pool_table *table) {
     putc('\n', table->stream);
 }
 
-typedef struct all_pools {
+typedef struct all_sets {
     const request *asked;
-    pool *pools;
-    pool_table table;
+    value_set *sets;
+    series_table table;
     char **rows; /* of each, as they are not finished in order */
-} all_pools;
+} all_sets;
 
 static void summarise(void *visitor, int index) {
-    const all_pools *all = visitor;
+    const all_sets *all = visitor;
     const request *asked = all->asked;
-    pool *from = &all->pools[index];
+    value_set *from = &all->sets[index];
     job self = {asked, from, allocate((size_t)from->series, sizeof(summary)), 0};
     run_passes(&self);
     size_t length = 0;
-    pool_table own = all->table;
-    const pool_table *table = &own;
+    series_table own = all->table;
+    const series_table *table = &own;
     own.stream = open_memstream(&all->rows[index], &length);
     if (!own.stream)
         fail("out of memory");
@@ -278,10 +278,10 @@ static void run(options *given) {
     asked.context = open_context(given);
     FILE *stream = open_output(given->output);
     int count = 0;
-    pool *pools = open_pools(asked.context, given, POOL_REREAD, &count);
-    all_pools all = {&asked, pools, pool_table_for(stream, as_csv ? ',' : '\t', pools, count),
-                     allocate((size_t)count, sizeof(char *))};
-    visit_inputs(given, pools->inputs, count, false, summarise, &all);
+    value_set *sets = open_value_sets(asked.context, given, VALUES_REREAD, &count);
+    all_sets all = {&asked, sets, series_table_for(stream, as_csv ? ',' : '\t', sets, count),
+                    allocate((size_t)count, sizeof(char *))};
+    visit_inputs(given, sets->inputs, count, false, summarise, &all);
     if (is_first_rank())
         write_header(&asked, &all.table);
     for (int i = 0; i < count; i++) {
@@ -292,7 +292,7 @@ static void run(options *given) {
     if (per_file(given))
         collect_output(stream);
     close_output(stream);
-    close_pools(pools, count);
+    close_value_sets(sets, count);
     free_percentiles(&asked.percentiles);
     bty_context_destroy(asked.context);
 }

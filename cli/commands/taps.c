@@ -66,8 +66,8 @@ static void take_sound(bty_context *context, const reader *from, const bty_array
 
 static void read_filters(bty_context *context, const options *given, source *in,
                          filter_bank *bank) {
-    pool input = open_pool(context, given, in, 1, POOL_KEEP_MISSING | POOL_COMPANION);
-    const bty_array taps = load_pool(&input);
+    value_set input = open_values(context, given, in, 1, VALUES_KEEP_MISSING | VALUES_COMPANION);
+    const bty_array taps = load_values(&input);
     bank->rate = input.first.rate;
     bank->channels = bank->rate > 0 ? input.first.channels : 1;
     bank->filters = reallocate(bank->filters, (size_t)bank->channels, sizeof(bty_filter *));
@@ -82,7 +82,7 @@ static void read_filters(bty_context *context, const options *given, source *in,
         take_sound(context, &input.first, &taps, bank);
     else
         check(context, bty_filter_create(context, &taps, bank->filters));
-    close_pool(&input);
+    close_values(&input);
 }
 
 filter_bank taps_option(bty_context *context, const options *given) {

@@ -75,7 +75,7 @@ static bool are_utf8(column_list columns) {
 
 void pick_columns(reader *self, column_list columns) {
     const options *given = self->given;
-    for (int i = 0; i < MOST_FIELDS; i++)
+    for (int i = 0; i < MAX_FIELDS; i++)
         self->types[i] = columns.type;
     self->stored_type = columns.type;
     self->field_count = picks_columns(self) ? given->column_count : 1;

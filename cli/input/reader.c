@@ -129,9 +129,9 @@ void describe_image(reader *self, bty_type type, int64_t height, int64_t width, 
     static const char *const names[][5] = {[1] = {"grey", "alpha"},
                                            [3] = {"red", "green", "blue", "alpha"},
                                            [4] = {"cyan", "magenta", "yellow", "black", "alpha"}};
-    if (width < 1 || height < 1 || width > MOST_IMAGE_WIDTH)
+    if (width < 1 || height < 1 || width > MAX_IMAGE_WIDTH)
         fail("%s claims to be %" PRId64 " x %" PRId64 " pixels; rows have from 1 to %d",
-             self->in->name, height, width, MOST_IMAGE_WIDTH);
+             self->in->name, height, width, MAX_IMAGE_WIDTH);
     const bool named = colours > 0 && channels >= colours && channels <= colours + 1;
     pick_columns(self, (column_list){channels, 0, named ? names[colours] : NULL, type});
     self->pages = 1;

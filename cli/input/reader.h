@@ -6,10 +6,10 @@
 #include "input/metadata.h"
 #include "input/source.h"
 
-enum { MOST_FIELDS = BTY_MAX_AXES + 1, MOST_FILE_DIMS = 64 };
+enum { MAX_FIELDS = BTY_MAX_AXES + 1, MAX_FILE_DIMS = 64 };
 /* Of an image: the pixels in a row, and the bytes that must be decoded at once. */
-enum { MOST_IMAGE_WIDTH = 1 << 24 };
-#define MOST_DECODED_BYTES 0x1p32
+enum { MAX_IMAGE_WIDTH = 1 << 24 };
+#define MAX_DECODED_BYTES 0x1p32
 /* What a decoder hands out at a time, where it has the choice. It stays in the cache. */
 enum { BAND_BYTES = 1 << 20 };
 
@@ -23,7 +23,7 @@ typedef struct field {
 
 typedef struct chunk {
     int64_t rows;
-    field fields[MOST_FIELDS];
+    field fields[MAX_FIELDS];
     int64_t page;
     const uint8_t *valid; /* if the file has a mask: 0 for each row that is missing */
     /* With READ_ROWS, for a table: the offset in the source at which each row's line ends. */
@@ -48,8 +48,8 @@ typedef struct reader {
     void *state;
 
     int field_count;
-    int picks[MOST_FIELDS];      /* each field's column */
-    bty_type types[MOST_FIELDS]; /* 0 if it can differ from chunk to chunk */
+    int picks[MAX_FIELDS];      /* each field's column */
+    bty_type types[MAX_FIELDS]; /* 0 if it can differ from chunk to chunk */
     bool has_weights;
     int channels;
     const char *const *channel_names; /* or NULL; these outlive the reader */
@@ -69,10 +69,10 @@ typedef struct reader {
     bool nodata_is_rounded; /* it is the file's own, which holds it as decimal text */
     number nodata;
     chunk unmarked;
-    void *marked[MOST_FIELDS];
+    void *marked[MAX_FIELDS];
 
     int ndim; /* of the rows; 0 if the file does not say */
-    int64_t shape[MOST_FILE_DIMS];
+    int64_t shape[MAX_FILE_DIMS];
     bool column_major;
 
     /* Of a shared source. A plain array is divided, and any other is read by one rank. */

@@ -94,15 +94,15 @@ static void forget_read_pages(source *in) {
 }
 
 const char *source_peek(source *in, size_t wanted, size_t *available) {
-    enum { LEAST_READ = 1 << 16 };
+    enum { MIN_READ = 1 << 16 };
     if (!in->open)
         open_source(in);
     if (in->mapped)
         forget_read_pages(in);
     while (!in->ended && in->end - in->start < wanted) {
-        if (in->start + wanted + LEAST_READ > in->capacity)
+        if (in->start + wanted + MIN_READ > in->capacity)
             drop_read_bytes(in);
-        const size_t got = read_more(in, in->start + wanted + LEAST_READ - in->end);
+        const size_t got = read_more(in, in->start + wanted + MIN_READ - in->end);
         in->end += got;
         in->ended = got == 0;
     }

@@ -13,14 +13,14 @@
 
 /* The planes of an array in Fortran order are not stretches of its file. Each rank maps it whole,
  * and touches only its own. */
-bty_array read_slice(options *given, bool by_planes, pool **input) {
+bty_array read_slice(options *given, bool by_planes, value_set **input) {
     source *in = list_inputs(given);
     const bool transposed = describe_input(in, given, 0).column_major;
     in->share.by_planes = by_planes;
     in->share.total = transposed ? 0 : in->share.total;
     *input = allocate(1, sizeof **input);
-    **input = open_pool(world_context, given, in, 1, POOL_KEEP_MISSING | POOL_READ_ONLY);
-    const bty_array samples = load_pool(*input);
+    **input = open_values(world_context, given, in, 1, VALUES_KEEP_MISSING | VALUES_READ_ONLY);
+    const bty_array samples = load_values(*input);
     if (!transposed)
         return samples;
     const i128 planes = samples.shape[0];

@@ -6,8 +6,8 @@
 #include "pipeline/values.h"
 
 /* This rank's samples of the command's one file, which can be divided. With `by_planes` they keep
- * its other dimensions. They are the pool's, which is for close_pools(). */
-bty_array read_slice(options *given, bool by_planes, pool **input);
+ * its other dimensions. They are the pool's, which is for close_value_sets(). */
+bty_array read_slice(options *given, bool by_planes, value_set **input);
 
 /* Writes the ranks' contiguous slices, which are cut along the first dimension, and closes the
  * output. Raw and .npy files are written by all ranks at once, and the rest by the first. */

@@ -9,7 +9,7 @@
 void sort_on_ranks(options *given) {
     const array_form *form = choose_array_form(given, false);
     FILE *stream = open_output(given->output);
-    pool *input = NULL;
+    value_set *input = NULL;
     const bty_array keys = read_slice(given, false, &input);
     int64_t total = length_of(&keys);
     sum_over_ranks(&total, 1);
@@ -20,7 +20,7 @@ void sort_on_ranks(options *given) {
     check_world((given->argsort ? bty_mpi_argsort : bty_mpi_sort)(world, &keys, &how, &out));
     write_slices(given, stream, form, &out, NULL);
     bty_mpi_release(world, &out);
-    close_pools(input, 1);
+    close_value_sets(input, 1);
 }
 
 /* Only the first rank reads the taps, which may come from a pipe. */
@@ -51,7 +51,7 @@ static bty_filter *shared_filter(const options *given, const reader *signal, int
 void filter_on_ranks(options *given, bool convolves) {
     const array_form *form = choose_array_form(given, true);
     FILE *stream = open_output(given->output);
-    pool *input = NULL;
+    value_set *input = NULL;
     const bty_array signal = read_slice(given, true, &input);
     int64_t taps = 0;
     bty_filter *filter = shared_filter(given, &input->first, &taps);
@@ -69,6 +69,6 @@ void filter_on_ranks(options *given, bool convolves) {
                                                                         filter, &how, &out));
     write_slices(given, stream, form, &out, &input->first);
     free(out.data);
-    close_pools(input, 1);
+    close_value_sets(input, 1);
     bty_filter_destroy(world_context, filter);
 }

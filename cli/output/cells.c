@@ -56,16 +56,16 @@ void put_key(FILE *stream, const char *text, char separator) {
     putc(separator, stream);
 }
 
-pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count) {
+series_table series_table_for(FILE *stream, char separator, const value_set *sets, int count) {
     int64_t with_channels = 0;
     for (int i = 0; i < count; i++)
-        with_channels += pools[i].first.channels > 1;
+        with_channels += sets[i].first.channels > 1;
     sum_over_ranks(&with_channels, 1);
-    return (pool_table){stream, separator, per_file(pools->given), per_page(pools->given),
-                        with_channels > 0};
+    return (series_table){stream, separator, per_file(sets->given), per_page(sets->given),
+                          with_channels > 0};
 }
 
-void begin_header(const pool_table *table) {
+void begin_header(const series_table *table) {
     if (table->has_files)
         put_key(table->stream, "file", table->separator);
     if (table->has_pages)
@@ -74,7 +74,7 @@ void begin_header(const pool_table *table) {
         put_key(table->stream, "channel", table->separator);
 }
 
-void begin_row(const pool_table *table, const pool *from, int series) {
+void begin_row(const series_table *table, const value_set *from, int series) {
     char text[NUMBER_CHARS];
     if (table->has_files)
         put_name(table->stream, from->inputs->name, "", table->separator);

@@ -12,15 +12,15 @@ void put_name(FILE *stream, const char *name, const char *suffix, char separator
 void put_key(FILE *stream, const char *text, char separator);
 void put_cell(FILE *stream, char separator, const char *text);
 
-/* A table with rows for each series of some pools, which start by naming those that differ. */
-typedef struct pool_table {
+/* A table with rows for each series of some sets, which start by naming those that differ. */
+typedef struct series_table {
     FILE *stream;
     char separator;
     bool has_files, has_pages, has_channels;
-} pool_table;
+} series_table;
 
-pool_table pool_table_for(FILE *stream, char separator, const pool *pools, int count);
-void begin_header(const pool_table *table);
-void begin_row(const pool_table *table, const pool *from, int series);
+series_table series_table_for(FILE *stream, char separator, const value_set *sets, int count);
+void begin_header(const series_table *table);
+void begin_row(const series_table *table, const value_set *from, int series);
 
 #endif

@@ -11,7 +11,7 @@ static char *format_value(const tally *shown, int64_t index, char text[NUMBER_CH
     return format_element(shown->from->type, shown->found.values, index, text);
 }
 
-void write_tallies_table(const pool_table *table, const tally *tallies, int count) {
+void write_tallies_table(const series_table *table, const tally *tallies, int count) {
     if (is_first_rank()) {
         begin_header(table);
         fprintf(table->stream, "value%ccount\n", table->separator);
@@ -27,7 +27,7 @@ void write_tallies_table(const pool_table *table, const tally *tallies, int coun
     }
 }
 
-void write_tallies_npy(const pool_table *table, const tally *tallies, int count) {
+void write_tallies_npy(const series_table *table, const tally *tallies, int count) {
     const char *const names[] = {"page", table->has_channels ? "channel" : "page", "value",
                                  "count"};
     const bty_type types[] = {BTY_I64, BTY_I64, tallies->from->type, BTY_I64};
@@ -71,7 +71,7 @@ static void draw_tally(const canvas *on, const tally *shown) {
     }
 }
 
-void plot_tallies(const pool_table *table, const tally *tallies, int count) {
+void plot_tallies(const series_table *table, const tally *tallies, int count) {
     canvas on = canvas_for(table->stream);
     on.view = &(bins_view){.key_count = table->has_files,
                            .slice_name = table->has_pages ? "page" : NULL,

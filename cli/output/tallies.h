@@ -7,14 +7,14 @@
 
 /* Of one series of a pool, in the pool's type. */
 typedef struct tally {
-    const pool *from;
+    const value_set *from;
     int series;
     distinct_values found;
 } tally;
 
-void write_tallies_table(const pool_table *table, const tally *tallies, int count);
+void write_tallies_table(const series_table *table, const tally *tallies, int count);
 /* As records. The tallies are of one pool. */
-void write_tallies_npy(const pool_table *table, const tally *tallies, int count);
-void plot_tallies(const pool_table *table, const tally *tallies, int count);
+void write_tallies_npy(const series_table *table, const tally *tallies, int count);
+void plot_tallies(const series_table *table, const tally *tallies, int count);
 
 #endif

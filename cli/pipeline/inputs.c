@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 /* Each holds some megabytes of decoded samples. */
-enum { MOST_OPEN_INPUTS = 16 };
+enum { MAX_OPEN_INPUTS = 16 };
 /* Plain arrays need no decoding, so those this large are better counted on all threads in turn. */
 enum { LARGE_ARRAY_BYTES = 8 << 20 };
 
@@ -44,7 +44,7 @@ int thread_allowance(const options *given) {
 
 static int threads_for(const options *given, const source *inputs, int count) {
     const int allowed = thread_allowance(given);
-    const int threads = allowed < MOST_OPEN_INPUTS ? allowed : MOST_OPEN_INPUTS;
+    const int threads = allowed < MAX_OPEN_INPUTS ? allowed : MAX_OPEN_INPUTS;
     struct stat status;
     const bool large = stat(inputs->path, &status) == 0 && status.st_size > LARGE_ARRAY_BYTES;
     const bool plain =

@@ -49,10 +49,10 @@ region region_of(const reader *from) {
         given->per && !per_file(given) && !per_page(given) && !(from->flags & READ_COMPANION);
     if (!sliced && (!given->crop || from->flags & READ_COMPANION))
         return (region){1, NO_DIM, {INT64_MAX}, {1}, {0}, {INT64_MAX}, 0};
-    if (from->ndim == 0 || from->ndim > MOST_REGION_DIMS)
+    if (from->ndim == 0 || from->ndim > MAX_REGION_DIMS)
         fail("%s needs an image whose pages are of one size, or an array of 1 to %d dimensions, "
              "which %s is not",
-             sliced ? "--per DIM" : "--crop", MOST_REGION_DIMS, from->in->name);
+             sliced ? "--per DIM" : "--crop", MAX_REGION_DIMS, from->in->name);
     region self = {.ndim = from->ndim, .slice_dim = NO_DIM, .position = from->rows_before};
     int64_t step = 1;
     for (int dim = self.ndim - 1; dim >= 0; dim--) {

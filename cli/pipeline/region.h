@@ -5,20 +5,20 @@
 
 #include "input/reader.h"
 
-enum { MOST_REGION_DIMS = BTY_MAX_DIMS - 1, NO_DIM = -1 }; /* one more is for the channels */
+enum { MAX_REGION_DIMS = BTY_MAX_DIMS - 1, NO_DIM = -1 }; /* one more is for the channels */
 
 /* Dimensions are in the order in which the file stores them. */
 typedef struct region {
     int ndim, slice_dim;
-    int64_t shape[MOST_REGION_DIMS], steps[MOST_REGION_DIMS]; /* the steps are in rows */
-    int64_t begin[MOST_REGION_DIMS], end[MOST_REGION_DIMS];
+    int64_t shape[MAX_REGION_DIMS], steps[MAX_REGION_DIMS]; /* the steps are in rows */
+    int64_t begin[MAX_REGION_DIMS], end[MAX_REGION_DIMS];
     int64_t position; /* the rows that have been passed */
 } region;
 
 typedef struct box {
     int64_t first_row; /* of the run */
     int64_t slice;     /* the first, counted from the start of the region */
-    int64_t shape[MOST_REGION_DIMS];
+    int64_t shape[MAX_REGION_DIMS];
 } box;
 
 region region_of(const reader *from);

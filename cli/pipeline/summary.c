@@ -16,14 +16,14 @@ static number extreme_at(field values, const void *extremes, int index) {
     return value;
 }
 
-static void widen(finding *found, number least, number most) {
+static void widen(field_summary *found, number least, number most) {
     found->least = !found->any || is_less(least, found->least) ? least : found->least;
     found->most = !found->any || is_less(found->most, most) ? most : found->most;
     found->any = true;
 }
 
-static void survey_view(survey *self, int index, field values, const bty_array *view) {
-    finding *found = &self->fields[index];
+static void summarise_view(input_summary *self, int index, field values, const bty_array *view) {
+    field_summary *found = &self->fields[index];
     void *extremes = (uint64_t[2]){0};
     const bty_array out = bty_vector(extremes, values.type, BTY_HOST, 2);
     check(self->context, bty_minmax(self->context, view, self->flags[index], &out));
@@ -36,14 +36,14 @@ static void survey_view(survey *self, int index, field values, const bty_array *
         widen(found, least, most);
 }
 
-static bool all_real(const survey *self, const reader *from) {
+static bool all_real(const input_summary *self, const reader *from) {
     for (int i = 0; i < from->field_count; i++)
         if (!self->fields[i].real)
             return false;
     return true;
 }
 
-void survey_reader(survey *self, reader *from) {
+void summarise_reader(input_summary *self, reader *from) {
     region wanted = region_of(from);
     box part;
     for (chunk rows; next_chunk(from, &rows);) {
@@ -51,18 +51,18 @@ void survey_reader(survey *self, reader *from) {
             for (int i = 0; i < from->field_count; i++) {
                 const bty_array view =
                     box_view(&wanted, &part, rows.fields[i], from->channels, from->channels);
-                survey_view(self, i, rows.fields[i], &view);
+                summarise_view(self, i, rows.fields[i], &view);
             }
         }
-        if (self->depth == SURVEY_TEXT && all_real(self, from)) {
+        if (self->depth == SUMMARY_TEXT && all_real(self, from)) {
             self->skipped_some = true;
             return;
         }
     }
 }
 
-static void survey_input(void *visitor, int index) {
-    survey *self = visitor;
+static void summarise_input(void *visitor, int index) {
+    input_summary *self = visitor;
     source *in = &self->inputs[index];
     if (passes_over(self->inputs, index))
         return;
@@ -70,21 +70,21 @@ static void survey_input(void *visitor, int index) {
     reader from = open_reader(in, self->given, self->reader_flags | READ_QUIETLY);
     bool typed = true;
     for (int i = 0; i < from.field_count; i++) {
-        finding *found = &self->fields[i];
+        field_summary *found = &self->fields[i];
         found->type = index == 0 || from.types[i] == found->type ? from.types[i] : 0;
         found->real |= is_float_type(from.types[i]);
         found->float_typed |= found->real;
         typed = typed && from.types[i];
     }
-    if (self->depth >= (typed ? SURVEY_EXTREMES : SURVEY_TEXT))
-        survey_reader(self, &from);
+    if (self->depth >= (typed ? SUMMARY_EXTREMES : SUMMARY_TEXT))
+        summarise_reader(self, &from);
     else
         self->skipped_some = true;
     close_reader(&from);
     source_rewind(in);
 }
 
-static void add_finding(finding *found, const finding *other) {
+static void add_field_summary(field_summary *found, const field_summary *other) {
     found->type = found->type == other->type ? found->type : 0;
     found->real |= other->real;
     found->float_typed |= other->float_typed;
@@ -93,27 +93,27 @@ static void add_finding(finding *found, const finding *other) {
         widen(found, other->least, other->most);
 }
 
-static void merge_with_other_ranks(survey *self) {
-    survey *all = ranks.gather(self, sizeof *self);
+static void merge_with_other_ranks(input_summary *self) {
+    input_summary *all = ranks.gather(self, sizeof *self);
     memcpy(self->fields, all->fields, sizeof self->fields);
     for (int rank = 0; rank < ranks.count; rank++) {
         self->skipped_some |= all[rank].skipped_some;
-        for (int i = 0; rank > 0 && i < MOST_FIELDS; i++)
-            add_finding(&self->fields[i], &all[rank].fields[i]);
+        for (int i = 0; rank > 0 && i < MAX_FIELDS; i++)
+            add_field_summary(&self->fields[i], &all[rank].fields[i]);
     }
     free(all);
 }
 
-const finding *look(survey *self, int index, survey_depth depth) {
+const field_summary *summarise_field(input_summary *self, int index, summary_depth depth) {
     if (depth > self->depth) {
         memset(self->fields, 0, sizeof self->fields);
         self->depth = depth;
         self->skipped_some = false;
-        visit_inputs(self->given, self->inputs, self->input_count, depth == SURVEY_TYPES,
-                     survey_input, self);
+        visit_inputs(self->given, self->inputs, self->input_count, depth == SUMMARY_TYPES,
+                     summarise_input, self);
         if (is_shared(self->inputs))
             merge_with_other_ranks(self);
-        self->depth = self->skipped_some ? depth : SURVEY_EXTREMES;
+        self->depth = self->skipped_some ? depth : SUMMARY_EXTREMES;
     }
     return &self->fields[index];
 }

@@ -4,38 +4,38 @@
 
 #include "input/reader.h"
 
-typedef enum survey_depth {
-    SURVEY_NOTHING,
-    SURVEY_TYPES,   /* headers alone */
-    SURVEY_TEXT,    /* and as many samples of text as show whether they are integers */
-    SURVEY_EXTREMES /* and all samples */
-} survey_depth;
+typedef enum summary_depth {
+    SUMMARY_NOTHING,
+    SUMMARY_TYPES,   /* headers alone */
+    SUMMARY_TEXT,    /* and as many samples of text as show whether they are integers */
+    SUMMARY_EXTREMES /* and all samples */
+} summary_depth;
 
 /* What is known of one field. */
-typedef struct finding {
+typedef struct field_summary {
     bty_type type;    /* in every input, or 0 if they differ or are text */
     bool real;        /* some samples are floats */
     bool float_typed; /* the same, or some integers are missing */
     bool any;         /* `least` and `most` are set; their doubles are rounded outwards */
     number least, most;
     int64_t samples;
-} finding;
+} field_summary;
 
-typedef struct survey {
+typedef struct input_summary {
     bty_context *context;
     const options *given;
     source *inputs;
     int input_count;
     unsigned reader_flags;
-    uint32_t flags[MOST_FIELDS]; /* for bty_minmax */
-    survey_depth depth;
+    uint32_t flags[MAX_FIELDS]; /* for bty_minmax */
+    summary_depth depth;
     bool skipped_some; /* of the samples, in the latest look */
-    finding fields[MOST_FIELDS];
-} survey;
+    field_summary fields[MAX_FIELDS];
+} input_summary;
 
-/* Reads and rewinds the inputs, unless the survey has already gone that deep. */
-const finding *look(survey *self, int index, survey_depth depth);
+/* Reads and rewinds the inputs, unless the input_summary has already gone that deep. */
+const field_summary *summarise_field(input_summary *self, int index, summary_depth depth);
 /* Takes in all that is left of one reader. */
-void survey_reader(survey *self, reader *from);
+void summarise_reader(input_summary *self, reader *from);
 
 #endif

@@ -10,21 +10,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 18, MOST_SERIES = 1 << 20 };
+enum { MAX_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 18, MAX_SERIES = 1 << 20 };
 
-static unsigned reader_flags(const pool *self) {
-    return (self->flags & POOL_COMPANION ? READ_COMPANION : 0) | (self->passes ? READ_QUIETLY : 0) |
-           (self->flags & POOL_UNMARKED ? READ_UNMARKED : 0);
+static unsigned reader_flags(const value_set *self) {
+    return (self->flags & VALUES_COMPANION ? READ_COMPANION : 0) |
+           (self->passes ? READ_QUIETLY : 0) | (self->flags & VALUES_UNMARKED ? READ_UNMARKED : 0);
 }
 
-static bty_type common_type(const pool *self, survey *inputs) {
-    const finding *found = look(inputs, 0, SURVEY_TYPES);
+static bty_type common_type(const value_set *self, input_summary *inputs) {
+    const field_summary *found = summarise_field(inputs, 0, SUMMARY_TYPES);
     if (found->type)
         return found->type;
-    found = look(inputs, 0, SURVEY_TEXT);
-    if (found->real || (found->float_typed && self->flags & POOL_KEEP_MISSING))
+    found = summarise_field(inputs, 0, SUMMARY_TEXT);
+    if (found->real || (found->float_typed && self->flags & VALUES_KEEP_MISSING))
         return BTY_F64;
-    found = look(inputs, 0, SURVEY_EXTREMES);
+    found = summarise_field(inputs, 0, SUMMARY_EXTREMES);
     if (!found->any || found->most.integer <= INT64_MAX)
         return BTY_I64;
     if (found->least.integer < 0)
@@ -33,20 +33,20 @@ static bty_type common_type(const pool *self, survey *inputs) {
     return BTY_U64;
 }
 
-pool open_pool(bty_context *context, const options *given, source *inputs, int count,
-               unsigned flags) {
-    pool self = {given, inputs, count, flags,
-                 .most_held = flags & POOL_REREAD ? MOST_HELD_BYTES : 0};
-    /* Several such pools may be at work at once. */
-    self.most_held /= per_file(given) ? (size_t)thread_allowance(given) : 1;
-    self.type = common_type(
-        &self, &(survey){context, given, inputs, count, .reader_flags = reader_flags(&self)});
-    self.first = describe_input(inputs, given,
-                                reader_flags(&self) | (flags & POOL_METADATA ? READ_METADATA : 0));
+value_set open_values(bty_context *context, const options *given, source *inputs, int count,
+                      unsigned flags) {
+    value_set self = {given, inputs, count, flags,
+                      .max_held = flags & VALUES_REREAD ? MAX_HELD_BYTES : 0};
+    /* Several such sets may be at work at once. */
+    self.max_held /= per_file(given) ? (size_t)thread_allowance(given) : 1;
+    self.type = common_type(&self, &(input_summary){context, given, inputs, count,
+                                                    .reader_flags = reader_flags(&self)});
+    self.first = describe_input(
+        inputs, given, reader_flags(&self) | (flags & VALUES_METADATA ? READ_METADATA : 0));
     const int64_t series = self.first.channels * pages_apart(&self.first);
-    if (series > MOST_SERIES)
+    if (series > MAX_SERIES)
         fail("%s has %" PRId64 " pages and channels; the most is %d", inputs->name, series,
-             MOST_SERIES);
+             MAX_SERIES);
     self.series = (int)series;
     self.dropped = allocate((size_t)series, sizeof *self.dropped);
     return self;
@@ -61,20 +61,20 @@ static int keep_own_files(source *inputs, int count) {
     return kept;
 }
 
-pool *open_pools(bty_context *context, options *given, unsigned flags, int *count) {
+value_set *open_value_sets(bty_context *context, options *given, unsigned flags, int *count) {
     if (given->column_count > 1)
         misuse("-c is given %d times, but this command takes one column", given->column_count);
     source *inputs = list_inputs(given);
     *count = per_file(given) ? keep_own_files(inputs, given->file_count) : 1;
-    pool *pools = allocate((size_t)*count, sizeof *pools);
-    *pools = (pool){.given = given, .inputs = inputs};
+    value_set *sets = allocate((size_t)*count, sizeof *sets);
+    *sets = (value_set){.given = given, .inputs = inputs};
     for (int i = 0; i < *count; i++)
-        pools[i] =
-            open_pool(context, given, inputs + i, per_file(given) ? 1 : given->file_count, flags);
-    return pools;
+        sets[i] =
+            open_values(context, given, inputs + i, per_file(given) ? 1 : given->file_count, flags);
+    return sets;
 }
 
-void release_held_samples(pool *self) {
+void release_held_samples(value_set *self) {
     const holding *held = &self->held;
     if (held->place == HELD_IN_MEMORY)
         free(held->data);
@@ -85,7 +85,7 @@ void release_held_samples(pool *self) {
     self->held = (holding){0};
 }
 
-void close_pool(pool *self) {
+void close_values(value_set *self) {
     for (int i = 0; i < self->input_count; i++)
         source_close(&self->inputs[i]);
     release_held_samples(self);
@@ -95,14 +95,14 @@ void close_pool(pool *self) {
     free_metadata(self->first.about);
 }
 
-void close_pools(pool *pools, int count) {
+void close_value_sets(value_set *sets, int count) {
     for (int i = 0; i < count; i++)
-        close_pool(&pools[i]);
-    free(pools->inputs);
-    free(pools);
+        close_values(&sets[i]);
+    free(sets->inputs);
+    free(sets);
 }
 
-static size_t row_bytes_of(const pool *self) {
+static size_t row_bytes_of(const value_set *self) {
     return (size_t)self->first.channels * bty_type_size(self->type);
 }
 
@@ -112,11 +112,11 @@ static void move_to_copy(holding *held, const char *name, size_t unwritten) {
     append_temporary(&held->copy, name, held->data, unwritten);
 }
 
-static void hold(pool *self, field values, int64_t rows) {
+static void hold(value_set *self, field values, int64_t rows) {
     holding *held = &self->held;
     const size_t row_bytes = row_bytes_of(self);
     const size_t bytes = (size_t)rows * row_bytes;
-    self->holds_all = self->holds_all && bytes <= self->most_held - held->bytes;
+    self->holds_all = self->holds_all && bytes <= self->max_held - held->bytes;
     if (!self->holds_all || bytes == 0)
         return;
     const size_t waiting = held->place == HELD_IN_COPY ? 0 : held->bytes;
@@ -129,13 +129,13 @@ static void hold(pool *self, field values, int64_t rows) {
         memcpy(held->data + waiting + done,
                (const char *)values.data + (int64_t)(done / row_bytes) * values.stride, piece);
     held->bytes += bytes;
-    if (self->flags & POOL_READ_ONLY && held->bytes > MOST_HELD_BYTES)
+    if (self->flags & VALUES_READ_ONLY && held->bytes > MAX_HELD_BYTES)
         move_to_copy(held, self->inputs->name, waiting + bytes);
 }
 
 /* Whether a chunk lies in the mapped file just after those before it, and so needs no holding. */
-static bool borrow(pool *self, const reader *from, field values, int64_t rows) {
-    if (!(self->flags & POOL_READ_ONLY) || !from->in_place || !from->in->mapped ||
+static bool borrow(value_set *self, const reader *from, field values, int64_t rows) {
+    if (!(self->flags & VALUES_READ_ONLY) || !from->in_place || !from->in->mapped ||
         marks_missing(from) || values.stride != (int64_t)row_bytes_of(self))
         return false;
     if (self->held.bytes == 0)
@@ -145,20 +145,20 @@ static bool borrow(pool *self, const reader *from, field values, int64_t rows) {
 }
 
 typedef struct visiting {
-    pool *self;
+    value_set *self;
     void (*visit)(void *visitor, int series, const bty_array *samples);
     void *visitor;
 } visiting;
 
 /* The field has `channels` series side by side, from `series` on. */
 static void show(const visiting *to, field values, int64_t rows, int series, int channels) {
-    for (int64_t done = 0; to->visit && done < rows; done += POOL_BATCH_ROWS) {
+    for (int64_t done = 0; to->visit && done < rows; done += VALUES_BATCH_ROWS) {
         for (int channel = 0; channel < channels; channel++) {
             bty_array samples =
                 bty_vector((const char *)values.data + done * values.stride +
                                (size_t)channel * bty_type_size(values.type),
                            values.type, BTY_HOST,
-                           rows - done < POOL_BATCH_ROWS ? rows - done : POOL_BATCH_ROWS);
+                           rows - done < VALUES_BATCH_ROWS ? rows - done : VALUES_BATCH_ROWS);
             samples.strides[0] = values.stride;
             to->visit(to->visitor, series + channel, &samples);
         }
@@ -166,7 +166,7 @@ static void show(const visiting *to, field values, int64_t rows, int series, int
 }
 
 /* Converts a channel to the pool's type, which then has 64 bits. Returns how many rows are left. */
-static int64_t convert(const pool *self, const reader *from, field values, int64_t rows,
+static int64_t convert(const value_set *self, const reader *from, field values, int64_t rows,
                        int channel, uint64_t *out) {
     int64_t kept = 0;
     for (int64_t row = 0; row < rows; row++) {
@@ -187,7 +187,7 @@ static int64_t convert(const pool *self, const reader *from, field values, int64
 }
 
 static void take_converted(const visiting *to, const reader *from, chunk samples, int series) {
-    pool *self = to->self;
+    value_set *self = to->self;
     const int64_t most = CONVERTED_SAMPLES / from->channels + 1;
     uint64_t *converted = reallocate(NULL, (size_t)most, row_bytes_of(self));
     const field all = {converted, self->type, (int64_t)row_bytes_of(self), false};
@@ -207,14 +207,14 @@ static void take_converted(const visiting *to, const reader *from, chunk samples
     free(converted);
 }
 
-static void keep_row_ends(pool *self, const chunk *rows) {
+static void keep_row_ends(value_set *self, const chunk *rows) {
     const size_t count = (size_t)(self->row_count + rows->rows);
     self->row_ends = reallocate(self->row_ends, count, sizeof *self->row_ends);
     memcpy(self->row_ends + self->row_count, rows->row_ends, (size_t)rows->rows * sizeof(size_t));
     self->row_count += rows->rows;
 }
 
-static void keep_mask(pool *self, const chunk *rows) {
+static void keep_mask(value_set *self, const chunk *rows) {
     self->valid = reallocate(self->valid, (size_t)(self->row_count + rows->rows), 1);
     if (rows->valid)
         memcpy(self->valid + self->row_count, rows->valid, (size_t)rows->rows);
@@ -225,19 +225,19 @@ static void keep_mask(pool *self, const chunk *rows) {
 
 static void read_input(void *visitor, int index) {
     const visiting *to = visitor;
-    pool *self = to->self;
+    value_set *self = to->self;
     source *in = &self->inputs[index];
     if (passes_over(self->inputs, index))
         return;
-    in->keep = self->flags & POOL_REREAD;
+    in->keep = self->flags & VALUES_REREAD;
     reader from = open_reader(in, self->given,
-                              reader_flags(self) | (self->flags & POOL_ROWS ? READ_ROWS : 0));
+                              reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0));
     check_same_series(&self->first, &from);
     for (chunk samples; next_chunk(&from, &samples);) {
         const int series = (int)page_apart(&from, &samples) * from.channels;
         if (samples.row_ends)
             keep_row_ends(self, &samples);
-        if (from.has_mask && self->flags & POOL_UNMARKED)
+        if (from.has_mask && self->flags & VALUES_UNMARKED)
             keep_mask(self, &samples);
         if (samples.fields[0].type != self->type) {
             take_converted(to, &from, samples, series);
@@ -247,14 +247,15 @@ static void read_input(void *visitor, int index) {
         }
     }
     close_reader(&from);
-    if (self->flags & POOL_REREAD)
+    if (self->flags & VALUES_REREAD)
         source_rewind(in);
-    else if (!(self->flags & (POOL_READ_ONLY | POOL_ROWS)))
+    else if (!(self->flags & (VALUES_READ_ONLY | VALUES_ROWS)))
         source_close(in);
 }
 
-void visit_pool(pool *self, void (*visit)(void *visitor, int series, const bty_array *samples),
-                void *visitor) {
+void visit_values(value_set *self,
+                  void (*visit)(void *visitor, int series, const bty_array *samples),
+                  void *visitor) {
     const size_t row_bytes = row_bytes_of(self);
     visiting to = {self, visit, visitor};
     if (self->holds_all) {
@@ -270,13 +271,13 @@ void visit_pool(pool *self, void (*visit)(void *visitor, int series, const bty_a
     self->passes++;
 }
 
-bty_array load_pool(pool *self) {
+bty_array load_values(value_set *self) {
     const reader *from = &self->first;
     holding *held = &self->held;
     if (from->ndim + (from->channels > 1) > BTY_MAX_DIMS)
         fail("%s has %d dimensions; the most is %d", self->inputs->name, from->ndim, BTY_MAX_DIMS);
-    self->most_held = SIZE_MAX;
-    visit_pool(self, NULL, NULL);
+    self->max_held = SIZE_MAX;
+    visit_values(self, NULL, NULL);
     if (held->place == HELD_IN_COPY) {
         free(held->data);
         held->data = map_temporary(held->copy, self->inputs->name, held->bytes);

@@ -6,19 +6,19 @@
 
 enum {
     /* Missing values stay among the samples, as NaN, even if all others are integers. */
-    POOL_KEEP_MISSING = 1,
+    VALUES_KEEP_MISSING = 1,
     /* There will be several passes. Samples that are few enough are held for them. */
-    POOL_REREAD = 2,
-    /* load_pool() may return a view of a file, which need not fit in memory. */
-    POOL_READ_ONLY = 4,
-    /* load_pool() also finds where the rows of a table end, and leaves its source open. */
-    POOL_ROWS = 8,
+    VALUES_REREAD = 2,
+    /* load_values() may return a view of a file, which need not fit in memory. */
+    VALUES_READ_ONLY = 4,
+    /* load_values() also finds where the rows of a table end, and leaves its source open. */
+    VALUES_ROWS = 8,
     /* The input is not the command's samples, so -c does not apply. */
-    POOL_COMPANION = 16,
+    VALUES_COMPANION = 16,
     /* `first` has the metadata. */
-    POOL_METADATA = 32,
-    /* Missing samples keep their stored values, and load_pool() also loads the file's mask. */
-    POOL_UNMARKED = 64
+    VALUES_METADATA = 32,
+    /* Missing samples keep their stored values, and load_values() also loads the file's mask. */
+    VALUES_UNMARKED = 64
 };
 
 /* Samples in order, in memory or else in a file. */
@@ -29,7 +29,7 @@ typedef struct holding {
     int copy;
 } holding;
 
-typedef struct pool {
+typedef struct value_set {
     const options *given;
     source *inputs;
     int input_count;
@@ -41,32 +41,33 @@ typedef struct pool {
     int passes;
     int64_t *dropped; /* in a pass, by series: missing values that an integer type cannot hold */
     holding held;
-    size_t most_held;
+    size_t max_held;
     bool holds_all;
     size_t *row_ends; /* as in a chunk */
     uint8_t *valid;   /* likewise */
     int64_t row_count;
-} pool;
+} value_set;
 
-pool open_pool(bty_context *context, const options *given, source *inputs, int count,
-               unsigned flags);
+value_set open_values(bty_context *context, const options *given, source *inputs, int count,
+                      unsigned flags);
 /* Closes its inputs too. */
-void close_pool(pool *self);
+void close_values(value_set *self);
 /* Of the command's files: one pool, or with --per file, one for each that this rank owns.
  * Sets *count. */
-pool *open_pools(bty_context *context, options *given, unsigned flags, int *count);
-void close_pools(pool *pools, int count);
+value_set *open_value_sets(bty_context *context, options *given, unsigned flags, int *count);
+void close_value_sets(value_set *sets, int count);
 
-enum { POOL_BATCH_ROWS = 1 << 22 };
+enum { VALUES_BATCH_ROWS = 1 << 22 };
 
-/* One pass, in any order. `visit` is given up to POOL_BATCH_ROWS samples of one series at a time.
+/* One pass, in any order. `visit` is given up to VALUES_BATCH_ROWS samples of one series at a time.
  */
-void visit_pool(pool *self, void (*visit)(void *visitor, int series, const bty_array *samples),
-                void *visitor);
+void visit_values(value_set *self,
+                  void (*visit)(void *visitor, int series, const bty_array *samples),
+                  void *visitor);
 /* After the last pass. */
-void release_held_samples(pool *self);
+void release_held_samples(value_set *self);
 /* All the samples of one input, in its shape, with any channels last. The pool owns them. Of a
  * divided array, they are this rank's planes, or else a vector. */
-bty_array load_pool(pool *self);
+bty_array load_values(value_set *self);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct thread_contexts {
 } thread_contexts;
 
 static pthread_key_t contexts_key;
-static _Atomic int most_threads;
+static _Atomic int max_threads;
 
 static void end_contexts(void *argument) {
     thread_contexts *own = argument;
@@ -64,7 +64,7 @@ bty_context *context_for(place where) {
     bty_context_set_device(context, on_gpu ? BTY_DEVICE_AUTO : BTY_DEVICE_CPU,
                            on_gpu ? where.gpu : 0);
     bty_context_set_stream(context, where.stream);
-    bty_context_set_threads(context, most_threads);
+    bty_context_set_threads(context, max_threads);
     return context;
 }
 
@@ -128,7 +128,7 @@ static PyObject *set_threads(PyObject *module, PyObject *arguments) {
     const call work = begin(ON_CPU);
     if (!succeeded(&work, bty_context_set_threads(work.context, threads)))
         return NULL;
-    most_threads = threads;
+    max_threads = threads;
     Py_RETURN_NONE;
 }
 

@@ -96,38 +96,38 @@ static PyObject *edges(PyObject *module, PyObject *object) {
 
 /* ---- Kept histograms ------------------------------------------------------------------------- */
 
-static const char tally_name[] = "bintally.tally";
+static const char storage_name[] = "bintally.storage";
 
 /* The stream of a fill may be gone by the next call, or its handle may mean another stream in the
  * next thread. So no stream is kept: each call waits for the event that ended the last one. */
-typedef struct tally {
+typedef struct storage {
     bty_histogram *histogram;
     int gpu; /* -1 until it is filled on one */
     bty_event *latest;
-} tally;
+} storage;
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr): this is CUDA's handle for the thread's own stream
 #define STREAM_PER_THREAD ((void *)2)
 
 /* A call on a histogram. Its memory outlives the call, so none is borrowed. */
-typedef struct tally_call {
+typedef struct storage_call {
     call work;
-    tally *self;
+    storage *self;
     bty_status status;
-} tally_call;
+} storage_call;
 
-static tally_call begin_at(tally *self, place where) {
+static storage_call begin_at(storage *self, place where) {
     where.allocate = NULL;
     const call work = begin(where);
-    return (tally_call){work, self, bty_event_await(work.context, self->latest)};
+    return (storage_call){work, self, bty_event_await(work.context, self->latest)};
 }
 
 /* For a call that brings no GPU arrays, and so no stream. */
-static tally_call begin_on(tally *self) {
+static storage_call begin_on(storage *self) {
     return begin_at(self, (place){.gpu = self->gpu, .stream = STREAM_PER_THREAD});
 }
 
-static bool ended(const tally_call *own) {
+static bool ended(const storage_call *own) {
     bty_status status = own->status;
     if (own->self->gpu >= 0) {
         const bty_status recorded = bty_event_record(own->work.context, &own->self->latest);
@@ -142,12 +142,12 @@ static bool ended(const tally_call *own) {
                         ? (own).status                                                             \
                         : function((own).work.context, (own).self->histogram, __VA_ARGS__))
 
-static PyObject *none_unless_failed(const tally_call *own) {
+static PyObject *none_unless_failed(const storage_call *own) {
     return ended(own) ? Py_NewRef(Py_None) : NULL;
 }
 
-static void release_tally(PyObject *capsule) {
-    tally *self = PyCapsule_GetPointer(capsule, tally_name);
+static void release_storage(PyObject *capsule) {
+    storage *self = PyCapsule_GetPointer(capsule, storage_name);
     bty_context *context = context_for((place){.gpu = self->gpu, .stream = STREAM_PER_THREAD});
     (void)bty_event_await(context, self->latest);
     bty_histogram_destroy(context, self->histogram);
@@ -156,10 +156,11 @@ static void release_tally(PyObject *capsule) {
 }
 
 PyObject *keep_histogram(bty_histogram *histogram) {
-    tally *self = PyMem_Malloc(sizeof *self);
-    PyObject *capsule = self ? PyCapsule_New(self, tally_name, release_tally) : PyErr_NoMemory();
+    storage *self = PyMem_Malloc(sizeof *self);
+    PyObject *capsule =
+        self ? PyCapsule_New(self, storage_name, release_storage) : PyErr_NoMemory();
     if (self && capsule) {
-        *self = (tally){histogram, -1, NULL};
+        *self = (storage){histogram, -1, NULL};
     } else {
         bty_histogram_destroy(context_for(ON_CPU), histogram);
         PyMem_Free(self);
@@ -167,11 +168,11 @@ PyObject *keep_histogram(bty_histogram *histogram) {
     return capsule;
 }
 
-static int to_tally(PyObject *object, void *out) {
-    return (*(tally **)out = PyCapsule_GetPointer(object, tally_name)) != NULL;
+static int to_storage(PyObject *object, void *out) {
+    return (*(storage **)out = PyCapsule_GetPointer(object, storage_name)) != NULL;
 }
 
-static bool describe_tally(const tally *self, bty_histogram_info *info) {
+static bool describe_storage(const storage *self, bty_histogram_info *info) {
     *info = (bty_histogram_info)BTY_INIT(*info);
     if (bty_histogram_describe(context_for(ON_CPU), self->histogram, info) == BTY_OK)
         return true;
@@ -211,12 +212,12 @@ static PyObject *restore(PyObject *module, PyObject *arguments) {
 static PyObject *fill(PyObject *module, PyObject *arguments) {
     (void)module;
     place where;
-    tally *self = NULL;
+    storage *self = NULL;
     batch given;
     bty_histogram_info info;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_place, &where, to_tally, &self, to_batch,
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", to_place, &where, to_storage, &self, to_batch,
                           &given) ||
-        !describe_tally(self, &info) || !has_samples_for(&given, info.axis_count))
+        !describe_storage(self, &info) || !has_samples_for(&given, info.axis_count))
         return NULL;
     if (where.gpu < 0) {
         const call work = begin(where);
@@ -228,7 +229,7 @@ static PyObject *fill(PyObject *module, PyObject *arguments) {
                             "the histogram is on GPU %d and the samples on GPU %d; "
                             "fill one histogram for each GPU, and add them",
                             self->gpu, where.gpu);
-    tally_call own = begin_at(self, where);
+    storage_call own = begin_at(self, where);
     /* Events also refuse a stream that is being captured, whose graph could outlive the histogram.
      */
     if (own.status == BTY_OK && !self->latest)
@@ -240,28 +241,29 @@ static PyObject *fill(PyObject *module, PyObject *arguments) {
 
 static PyObject *read_bins(PyObject *module, PyObject *arguments) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     int quantity = 0;
     unsigned flags = 0;
     bty_array out;
-    if (!PyArg_ParseTuple(arguments, "O&iIO&", to_tally, &self, &quantity, &flags, to_output, &out))
+    if (!PyArg_ParseTuple(arguments, "O&iIO&", to_storage, &self, &quantity, &flags, to_output,
+                          &out))
         return NULL;
-    tally_call own = begin_on(self);
+    storage_call own = begin_on(self);
     APPLY(own, bty_histogram_read, (bty_quantity)quantity, flags, &out);
     return none_unless_failed(&own);
 }
 
 /* This also brings the GPU's part of the histogram to the host. */
-static bool gather(tally *self, bty_totals *totals) {
+static bool gather(storage *self, bty_totals *totals) {
     *totals = (bty_totals)BTY_INIT(*totals);
-    tally_call own = begin_on(self);
+    storage_call own = begin_on(self);
     APPLY(own, bty_histogram_totals, BTY_ALL_SLICES, totals);
     return ended(&own);
 }
 
 int to_host_histogram(PyObject *object, void *histogram) {
-    tally *self = NULL;
-    if (!to_tally(object, &self) || (self->gpu >= 0 && !gather(self, &(bty_totals){0})))
+    storage *self = NULL;
+    if (!to_storage(object, &self) || (self->gpu >= 0 && !gather(self, &(bty_totals){0})))
         return 0;
     *(bty_histogram **)histogram = self->histogram;
     return 1;
@@ -269,20 +271,20 @@ int to_host_histogram(PyObject *object, void *histogram) {
 
 static PyObject *merge(PyObject *module, PyObject *arguments) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     bty_histogram *other = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_tally, &self, to_host_histogram, &other))
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_storage, &self, to_host_histogram, &other))
         return NULL;
-    tally_call own = begin_on(self);
+    storage_call own = begin_on(self);
     APPLY(own, bty_histogram_merge, other);
     return none_unless_failed(&own);
 }
 
 static PyObject *totals_of(PyObject *module, PyObject *object) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     bty_totals all;
-    if (!to_tally(object, &self) || !gather(self, &all))
+    if (!to_storage(object, &self) || !gather(self, &all))
         return NULL;
     typedef unsigned long long wide;
     return Py_BuildValue("KKKKKK", (wide)all.total, (wide)all.in_range, (wide)all.below,
@@ -291,26 +293,26 @@ static PyObject *totals_of(PyObject *module, PyObject *object) {
 
 static PyObject *otsu(PyObject *module, PyObject *object) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     int64_t bin = 0;
-    if (!to_tally(object, &self))
+    if (!to_storage(object, &self))
         return NULL;
-    tally_call own = begin_on(self);
+    storage_call own = begin_on(self);
     APPLY(own, bty_histogram_otsu, 0, &bin);
     return ended(&own) ? PyLong_FromLongLong(bin) : NULL;
 }
 
-static bool export_to(tally *self, char *buffer, size_t *size) {
-    tally_call own = begin_on(self);
+static bool export_to(storage *self, char *buffer, size_t *size) {
+    storage_call own = begin_on(self);
     APPLY(own, bty_histogram_export, buffer, *size, size);
     return ended(&own);
 }
 
 static PyObject *export_state(PyObject *module, PyObject *object) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     size_t size = 0;
-    if (!to_tally(object, &self) || !export_to(self, NULL, &size))
+    if (!to_storage(object, &self) || !export_to(self, NULL, &size))
         return NULL;
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
     if (bytes && !export_to(self, PyBytes_AsString(bytes), &size))
@@ -334,9 +336,9 @@ static PyObject *describe_axis(const bty_axis *axis) {
 
 static PyObject *describe(PyObject *module, PyObject *object) {
     (void)module;
-    tally *self = NULL;
+    storage *self = NULL;
     bty_histogram_info info;
-    if (!to_tally(object, &self) || !describe_tally(self, &info))
+    if (!to_storage(object, &self) || !describe_storage(self, &info))
         return NULL;
     PyObject *axes = PyTuple_New(info.axis_count);
     for (int i = 0; axes && i < info.axis_count; i++) {

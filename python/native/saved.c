@@ -90,11 +90,11 @@ static PyObject *read_uhi(PyObject *module, PyObject *arguments) {
     bty_saved_histogram saved;
     const call work = begin(ON_CPU);
     const bool read = bty_uhi_read(work.context, &document, tree, &saved);
-    PyObject *tally = succeeded(&work, BTY_OK) && read ? keep_histogram(saved.histogram) : NULL;
+    PyObject *storage = succeeded(&work, BTY_OK) && read ? keep_histogram(saved.histogram) : NULL;
     return finish_document(&document,
-                           tally ? Py_BuildValue("NNN", tally, from_labels(&saved.labels),
-                                                 PyBool_FromLong(saved.origin == BTY_UHI_EDITED))
-                                 : NULL);
+                           storage ? Py_BuildValue("NNN", storage, from_labels(&saved.labels),
+                                                   PyBool_FromLong(saved.origin == BTY_UHI_EDITED))
+                                   : NULL);
 }
 
 static PyObject *merge_labels(PyObject *module, PyObject *arguments) {

@@ -194,7 +194,7 @@ bty_status bty_check_fraction(bty_context *context, bty_fraction fraction, const
 }
 
 bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
-                          bty_survey *keys) {
+                          bty_key_stats *keys) {
     if (range->space != BTY_HOST)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range must be in host memory");
     BTY_TRY(bty_check_output(context, range, "range", 2));
@@ -202,8 +202,9 @@ bty_status bty_read_range(bty_context *context, const bty_array *range, const bt
     const int size = bty_size_of(order->type);
     const bool descending = order->flip & 1;
     const char *ends = range->data;
-    *keys = (bty_survey){bty_key_of(order, bty_load_bits(ends + (descending ? size : 0), size)),
-                         bty_key_of(order, bty_load_bits(ends + (descending ? 0 : size), size)), 1};
+    *keys =
+        (bty_key_stats){bty_key_of(order, bty_load_bits(ends + (descending ? size : 0), size)),
+                        bty_key_of(order, bty_load_bits(ends + (descending ? 0 : size), size)), 1};
     if (keys->least > keys->most)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range[0] is greater than range[1]");
     return BTY_OK;

@@ -52,6 +52,6 @@ int64_t bty_slices_of(const bty_array *array, uint32_t slice_dims);
 bty_status bty_check_fraction(bty_context *context, bty_fraction fraction, const char *name);
 /* Turns a caller's least and greatest element into keys. */
 bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
-                          bty_survey *keys);
+                          bty_key_stats *keys);
 
 #endif

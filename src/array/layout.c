@@ -124,15 +124,15 @@ typedef struct cut {
     int64_t length, per_line;
 } cut;
 
-static cut find_cut(const bty_layout *layout, int64_t most_samples) {
+static cut find_cut(const bty_layout *layout, int64_t max_samples) {
     int dim = layout->ndim - 1;
-    for (; dim > 0 && layout->shape[dim] <= most_samples; dim--)
-        most_samples /= layout->shape[dim];
-    return (cut){dim, most_samples, (layout->shape[dim] - 1) / most_samples + 1};
+    for (; dim > 0 && layout->shape[dim] <= max_samples; dim--)
+        max_samples /= layout->shape[dim];
+    return (cut){dim, max_samples, (layout->shape[dim] - 1) / max_samples + 1};
 }
 
-int64_t bty_piece_count(const bty_layout *layout, int64_t most_samples) {
-    const cut where = find_cut(layout, most_samples);
+int64_t bty_piece_count(const bty_layout *layout, int64_t max_samples) {
+    const cut where = find_cut(layout, max_samples);
     int64_t count = where.per_line;
     for (int dim = 0; dim < where.dim; dim++)
         count *= layout->shape[dim];
@@ -156,9 +156,8 @@ void bty_layout_take_head(bty_layout *layout, int parts, bty_layout *head) {
     narrow(layout, dim, length, INT64_MAX);
 }
 
-void bty_piece_at(const bty_layout *layout, int64_t most_samples, int64_t index,
-                  bty_layout *piece) {
-    const cut where = find_cut(layout, most_samples);
+void bty_piece_at(const bty_layout *layout, int64_t max_samples, int64_t index, bty_layout *piece) {
+    const cut where = find_cut(layout, max_samples);
     copy_layout(layout, 0, layout->operand_count, piece);
     narrow(piece, where.dim, index % where.per_line * where.length, where.length);
     index /= where.per_line;

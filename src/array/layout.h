@@ -39,9 +39,9 @@ void bty_layout_select(const bty_layout *layout, int operand, bty_layout *select
  * provided that there are at least two samples and two parts. */
 void bty_layout_take_head(bty_layout *layout, int parts, bty_layout *head);
 
-/* Pieces are layouts of at most `most_samples` samples that together make up the whole. */
-int64_t bty_piece_count(const bty_layout *layout, int64_t most_samples);
-void bty_piece_at(const bty_layout *layout, int64_t most_samples, int64_t index, bty_layout *piece);
+/* Pieces are layouts of at most `max_samples` samples that together make up the whole. */
+int64_t bty_piece_count(const bty_layout *layout, int64_t max_samples);
+void bty_piece_at(const bty_layout *layout, int64_t max_samples, int64_t index, bty_layout *piece);
 
 /* Copies the operands of a host layout to `buffer`, each contiguous and aligned to
  * BTY_PACK_ALIGNMENT, and makes the layout describe a copy of that buffer at `address`. Returns the

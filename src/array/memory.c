@@ -28,7 +28,7 @@ bty_status bty_array_length(bty_context *context, const bty_array *array, int64_
 
 static bty_status copy(bty_work *work, const bty_array *array, const bty_array *out) {
     const void *contiguous = NULL;
-    BTY_TRY(bty_bring(work, array, array->space == out->space ? out->data : NULL, &contiguous));
+    BTY_TRY(bty_upload(work, array, array->space == out->space ? out->data : NULL, &contiguous));
     if (contiguous == out->data)
         return BTY_OK;
     const bty_space mover = array->space == BTY_CUDA ? BTY_CUDA : out->space;

@@ -28,7 +28,7 @@ int64_t bty_parts_per_patch(int64_t patches, int64_t workers) {
 
 static void share_out(bty_tiling *tiling, bty_tiling_goal goal) {
     int64_t parts = bty_parts_per_patch(tiling->patches, goal.workers);
-    parts = bty_min(parts, tiling->patch_rows * tiling->patch_columns / goal.least_samples);
+    parts = bty_min(parts, tiling->patch_rows * tiling->patch_columns / goal.min_samples);
     if (parts <= 1)
         return;
     const bool plenty_of_rows = tiling->patch_rows >= PLENTY_OF_PATCHES * parts;
@@ -51,14 +51,14 @@ void bty_tiling_init(bty_tiling *tiling, const bty_layout *layout, bty_tiling_go
     memcpy(tiling->shape, layout->shape, sizeof tiling->shape);
     memcpy(tiling->slice_steps, layout->slice_steps, sizeof tiling->slice_steps);
 
-    const int64_t most_slices = bty_min(goal.most_slices, BTY_MAX_PATCH_SAMPLES);
+    const int64_t max_slices = bty_min(goal.max_slices, BTY_MAX_PATCH_SAMPLES);
     tiling->patch_columns =
-        even_part(tiling->columns, tiling->column_step ? most_slices : BTY_MAX_PATCH_SAMPLES);
-    int64_t most_rows = BTY_MAX_PATCH_SAMPLES / tiling->patch_columns;
+        even_part(tiling->columns, tiling->column_step ? max_slices : BTY_MAX_PATCH_SAMPLES);
+    int64_t max_rows = BTY_MAX_PATCH_SAMPLES / tiling->patch_columns;
     if (tiling->row_step)
-        most_rows =
-            bty_min(most_rows, most_slices / (tiling->column_step ? tiling->patch_columns : 1));
-    tiling->patch_rows = even_part(tiling->rows, most_rows);
+        max_rows =
+            bty_min(max_rows, max_slices / (tiling->column_step ? tiling->patch_columns : 1));
+    tiling->patch_rows = even_part(tiling->rows, max_rows);
     count_patches(tiling);
     share_out(tiling, goal);
 

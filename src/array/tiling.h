@@ -24,10 +24,10 @@ typedef struct bty_patch {
 } bty_patch;
 
 typedef struct bty_tiling_goal {
-    int64_t most_slices;   /* in a patch */
-    int64_t workers;       /* that should get equal shares of the patches */
-    int64_t least_samples; /* in a patch made only to share out the work */
-    int64_t granule;       /* such a patch spans a multiple of this many columns */
+    int64_t max_slices;  /* in a patch */
+    int64_t workers;     /* that should get equal shares of the patches */
+    int64_t min_samples; /* in a patch made only to share out the work */
+    int64_t granule;     /* such a patch spans a multiple of this many columns */
 } bty_tiling_goal;
 
 void bty_tiling_init(bty_tiling *tiling, const bty_layout *layout, bty_tiling_goal goal);

@@ -28,9 +28,9 @@ void bty_begin_stage(const bty_work *work, const char *stage) {
         tuning->on_stage(tuning->watcher, stage);
 }
 
-bty_status bty_take_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
-                       void *memory) {
-    BTY_ASSUME(work->held_count < BTY_MOST_HELD);
+bty_status bty_acquire_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
+                          void *memory) {
+    BTY_ASSUME(work->held_count < BTY_MAX_HELD);
     const bty_heap heap = bty_heap_for(work->context, space);
     void *taken = NULL;
     bytes = bty_max(bytes, 1);
@@ -42,15 +42,15 @@ bty_status bty_take_in(bty_work *work, bty_space space, int64_t bytes, const cha
     return BTY_OK;
 }
 
-bty_status bty_take(bty_work *work, int64_t bytes, const char *purpose, void *memory) {
-    return bty_take_in(work, work->processor, bytes, purpose, memory);
+bty_status bty_acquire(bty_work *work, int64_t bytes, const char *purpose, void *memory) {
+    return bty_acquire_in(work, work->processor, bytes, purpose, memory);
 }
 
-bty_status bty_place(bty_work *work, const bty_array *out, void *place) {
+bty_status bty_allocate_output(bty_work *work, const bty_array *out, void *place) {
     memcpy(place, &out->data, sizeof out->data);
     if (work->processor == work->space)
         return BTY_OK;
-    return bty_take(work, bty_array_elements(out) * bty_size_of(out->type), "the result", place);
+    return bty_acquire(work, bty_array_elements(out) * bty_size_of(out->type), "the result", place);
 }
 
 static bty_sequence sequence_of(const bty_array *array) {
@@ -69,7 +69,7 @@ static bty_sequence sequence_of(const bty_array *array) {
     return sequence;
 }
 
-bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *data) {
+bty_status bty_upload(bty_work *work, const bty_array *array, void *room, void *data) {
     const bty_sequence sequence = sequence_of(array);
     const int64_t bytes = sequence.length * sequence.size;
     const bool contiguous = sequence.ndim == 1 && sequence.strides[0] == sequence.size;
@@ -78,14 +78,14 @@ bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *d
     if (contiguous && work->processor == work->space)
         return BTY_OK;
     if (!room)
-        BTY_TRY(bty_take(work, bytes, "a copy of the input", &room));
+        BTY_TRY(bty_acquire(work, bytes, "a copy of the input", &room));
     memcpy(data, &room, sizeof room);
     if (work->processor == work->space)
         return work->backend->gather(work->context, &sequence, room);
 
     bty_begin_stage(work, "upload");
     if (!contiguous) {
-        BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a copy of the input", &gathered));
+        BTY_TRY(bty_acquire_in(work, BTY_HOST, bytes, "a copy of the input", &gathered));
         BTY_TRY(bty_cpu_backend.gather(work->context, &sequence, gathered));
     }
     const bty_heap heap = bty_heap_for(work->context, BTY_CUDA);
@@ -93,16 +93,16 @@ bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *d
                                bty_flat_copy(room, BTY_CUDA, gathered, BTY_HOST, (size_t)bytes));
 }
 
-bty_status bty_upload(bty_work *work, bty_array *array) {
+bty_status bty_upload_array(bty_work *work, bty_array *array) {
     if (work->processor == work->space || bty_array_elements(array) == 0)
         return BTY_OK;
     void *copy = NULL;
-    BTY_TRY(bty_bring(work, array, NULL, &copy));
+    BTY_TRY(bty_upload(work, array, NULL, &copy));
     *array = bty_vector(copy, array->type, work->processor, bty_array_elements(array));
     return BTY_OK;
 }
 
-bty_status bty_deliver(bty_work *work, const void *place, const bty_array *out, int64_t elements) {
+bty_status bty_download(bty_work *work, const void *place, const bty_array *out, int64_t elements) {
     if (work->processor == work->space)
         return BTY_OK;
     BTY_TRY(work->backend->wait(work->context));
@@ -126,7 +126,7 @@ bty_status bty_count_units(bty_work *work, const bty_array *samples, bty_i128 fi
 }
 
 bty_status bty_unit_counts(bty_work *work, bty_space space, uint64_t **counts) {
-    BTY_TRY(bty_gather_tallies(work->context, work->histogram, space));
-    *counts = work->histogram->tallies[space].counts + 1;
+    BTY_TRY(bty_gather_storages(work->context, work->histogram, space));
+    *counts = work->histogram->storages[space].counts + 1;
     return BTY_OK;
 }

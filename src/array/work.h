@@ -4,7 +4,7 @@
 
 #include "array/checks.h"
 
-enum { BTY_MOST_HELD = 12 };
+enum { BTY_MAX_HELD = 12 };
 
 typedef struct bty_work {
     bty_context *context;
@@ -17,7 +17,7 @@ typedef struct bty_work {
         void *memory;
         size_t bytes;
         bty_space space;
-    } held[BTY_MOST_HELD];
+    } held[BTY_MAX_HELD];
 } bty_work;
 
 /* Where the context's memory in that space comes from. */
@@ -31,18 +31,18 @@ bty_status bty_finish(bty_work *work, bty_status status);
 void bty_begin_stage(const bty_work *work, const char *stage);
 
 /* Uninitialised memory of the processor. `memory` points to a pointer of any type. */
-bty_status bty_take(bty_work *work, int64_t bytes, const char *purpose, void *memory);
-bty_status bty_take_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
-                       void *memory);
+bty_status bty_acquire(bty_work *work, int64_t bytes, const char *purpose, void *memory);
+bty_status bty_acquire_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
+                          void *memory);
 /* Where the processor should write an output. */
-bty_status bty_place(bty_work *work, const bty_array *out, void *place);
+bty_status bty_allocate_output(bty_work *work, const bty_array *out, void *place);
 /* An input that is not empty, contiguous in the processor's memory: where it lies if it can be,
  * else copied to `room`, or if that is null, to new memory. */
-bty_status bty_bring(bty_work *work, const bty_array *array, void *room, void *data);
+bty_status bty_upload(bty_work *work, const bty_array *array, void *room, void *data);
 /* Replaces a host array that the GPU is to process with a copy there, and leaves any other. */
-bty_status bty_upload(bty_work *work, bty_array *array);
-/* Ends a bty_place(). For host arrays, first reports what the GPU has found. */
-bty_status bty_deliver(bty_work *work, const void *place, const bty_array *out, int64_t elements);
+bty_status bty_upload_array(bty_work *work, bty_array *array);
+/* Ends a bty_allocate_output(). For host arrays, first reports what the GPU has found. */
+bty_status bty_download(bty_work *work, const void *place, const bty_array *out, int64_t elements);
 
 /* Fills the work's one histogram, which has unit bins from `first` on. */
 bty_status bty_count_units(bty_work *work, const bty_array *samples, bty_i128 first, int64_t bins,

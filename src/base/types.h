@@ -65,13 +65,13 @@ BTY_INLINE uint64_t bty_infinity_bits(bty_type type) {
 }
 
 /* The least and the greatest value of an integer type. */
-BTY_INLINE bty_i128 bty_least_integer(bty_type type) {
+BTY_INLINE bty_i128 bty_min_integer(bty_type type) {
     return bty_is_signed(type) ? -((bty_i128)1 << (8 * bty_size_of(type) - 1)) : 0;
 }
 
-BTY_INLINE bty_i128 bty_most_integer(bty_type type) {
+BTY_INLINE bty_i128 bty_max_integer(bty_type type) {
     const int bits = type == BTY_BOOL ? 1 : 8 * bty_size_of(type);
-    return bty_least_integer(type) + ((bty_i128)1 << bits) - 1;
+    return bty_min_integer(type) + ((bty_i128)1 << bits) - 1;
 }
 
 BTY_INLINE float bty_f16_to_f32(uint16_t half) {

@@ -77,10 +77,10 @@ bty_wide bty_wide_power_of_ten(int exponent) {
 }
 
 double bty_wide_to_double(bty_wide value) {
-    enum { NOISE_BITS = 40, LEAST_EXPONENT = -1074 };
+    enum { NOISE_BITS = 40, MIN_EXPONENT = -1074 };
     const bty_u128 snapped = ((value.mantissa >> (NOISE_BITS - 1)) + 1) >> 1;
     const int64_t exponent = value.exponent + NOISE_BITS;
-    const int64_t dropped = bty_max(128 - NOISE_BITS - DBL_MANT_DIG, LEAST_EXPONENT - exponent);
+    const int64_t dropped = bty_max(128 - NOISE_BITS - DBL_MANT_DIG, MIN_EXPONENT - exponent);
     if (value.mantissa == 0 || dropped > 100)
         return 0;
     const bty_u128 half = (bty_u128)1 << (dropped - 1);

@@ -14,18 +14,18 @@
 BTY_BEGIN_C
 
 /* One fill. The layout's operands are the samples of each axis, then any weights, then any mask.
- * The rules' lookups and the tally are in the back end's memory, and the tally's windows hold the
- * weights. */
+ * The binners' lookups and the storage are in the back end's memory, and the storage's windows hold
+ * the weights. */
 typedef struct bty_fill_job {
     const bty_layout *layout;
     bty_space space; /* of the operands */
-    const bty_rule *rules[BTY_MAX_AXES];
+    const bty_binner *binners[BTY_MAX_AXES];
     int axis_count;
     int sum_count; /* 0 without weights, 1, or 2 with their squares */
     bool masked;
     uint32_t cells;      /* per slice */
     int64_t total_cells; /* over all slices */
-    const bty_tally *tally;
+    const bty_storage *storage;
 } bty_fill_job;
 
 /* Prefix sums of contiguous integers. */
@@ -88,7 +88,7 @@ typedef struct bty_backend {
     /* Host memory at either end is done with when this returns. */
     bty_status (*copy)(bty_context *context, const bty_heap *heap, bty_copy copy);
 
-    /* Either fails before it changes the tally, or completes. */
+    /* Either fails before it changes the storage, or completes. */
     bty_status (*fill)(bty_context *context, const bty_fill_job *job);
     bty_status (*carry)(bty_context *context, bty_sums sums, int64_t rows);
     bty_status (*read)(bty_context *context, const bty_reading *reading);
@@ -104,15 +104,15 @@ typedef struct bty_backend {
     bty_status (*gather)(bty_context *context, const bty_sequence *sequence, void *out);
     bty_status (*scan)(bty_context *context, const bty_scan_job *job);
     /* Waits. The keys are wider than a byte. */
-    bty_status (*survey)(bty_context *context, const bty_order *order, const void *keys,
-                         int64_t length, bty_survey *found);
+    bty_status (*key_stats)(bty_context *context, const bty_order *order, const void *keys,
+                            int64_t length, bty_key_stats *found);
     bty_status (*expand)(bty_context *context, const bty_expand_job *job);
     bty_status (*radix_sort)(bty_context *context, const bty_sort_job *job);
     /* Writes nothing if there are more runs than the job has room for. Waits. */
     bty_status (*list_runs)(bty_context *context, const bty_runs_job *job, int64_t *found);
     /* Adds to `counts`, which like the step's starts are in host memory. */
-    bty_status (*count_step)(bty_context *context, const bty_layout *layout, const bty_step *step,
-                             uint64_t *counts);
+    bty_status (*count_pass)(bty_context *context, const bty_layout *layout,
+                             const bty_selection_pass *step, uint64_t *counts);
     bty_status (*map_levels)(bty_context *context, const bty_levels_job *job);
 
     /* A guess at a job's nanoseconds, from its shape and method alone; infinite if the back end has
@@ -125,7 +125,7 @@ typedef struct bty_backend {
     bty_status (*filter)(bty_context *context, const bty_filter_job *job);
 
     /* The widest range of keys that is quicker to count than to sort by radix passes. */
-    int64_t most_counted_keys;
+    int64_t max_counted_keys;
 } bty_backend;
 
 extern const bty_backend bty_cpu_backend;

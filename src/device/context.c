@@ -2,7 +2,7 @@
 #include "base/threads.h"
 #include "device/cpu/kernels.h"
 
-enum { MOST_THREADS = 4096 };
+enum { MAX_THREADS = 4096 };
 
 static bool is_whole(const bty_allocator *allocator) {
     return !allocator->allocate == !allocator->release;
@@ -63,9 +63,9 @@ bty_status bty_context_set_device(bty_context *context, bty_device device, int g
 
 bty_status bty_context_set_threads(bty_context *context, int threads) {
     BTY_REQUIRE(context, context);
-    if (threads < 0 || threads > MOST_THREADS)
+    if (threads < 0 || threads > MAX_THREADS)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "threads is %d; it must be from 0 to %d",
-                        threads, MOST_THREADS);
+                        threads, MAX_THREADS);
     context->threads = threads;
     return BTY_OK;
 }

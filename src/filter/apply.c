@@ -70,8 +70,8 @@ static void find_lines(const bty_array *const *inputs, int dim, const bty_array 
     enum { ARRAYS = BTY_SIGNAL_PARTS + 1 };
     const bty_array *arrays[ARRAYS] = {inputs[BTY_SLICE], out, inputs[BTY_BEFORE],
                                        inputs[BTY_AFTER]};
-    bty_lines *parts = job->signal.parts;
-    bty_lines *lines[] = {&parts[BTY_SLICE], &job->out, &parts[BTY_BEFORE], &parts[BTY_AFTER]};
+    bty_line_view *parts = job->signal.parts;
+    bty_line_view *lines[] = {&parts[BTY_SLICE], &job->out, &parts[BTY_BEFORE], &parts[BTY_AFTER]};
     bty_array starts = *arrays[0];
     starts.shape[dim] = 1;
     const bty_array *operands[ARRAYS] = {&starts};

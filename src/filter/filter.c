@@ -14,7 +14,7 @@ static bty_status read_taps(bty_work *work, const bty_array *taps, bty_filter *f
     const int size = bty_size_of(taps->type);
     const bty_heap heap = bty_heap_for(work->context, taps->space);
     const void *contiguous = NULL;
-    BTY_TRY(bty_bring(work, taps, NULL, &contiguous));
+    BTY_TRY(bty_upload(work, taps, NULL, &contiguous));
     const bty_copy copy = bty_flat_copy(filter->taps, BTY_HOST, contiguous, taps->space,
                                         (size_t)(filter->count * size));
     BTY_TRY(work->backend->copy(work->context, &heap, copy));
@@ -44,10 +44,10 @@ static void measure_taps(bty_filter *filter) {
         sum += share;
         squares += share * share;
     }
-    int most_exponent = 0;
-    (void)frexp(frexp(most, &most_exponent) * sum, &filter->exponent);
-    filter->exponent += most_exponent;
-    filter->whole_bits = whole ? (int)bty_max(most_exponent, 1) : 0;
+    int max_exponent = 0;
+    (void)frexp(frexp(most, &max_exponent) * sum, &filter->exponent);
+    filter->exponent += max_exponent;
+    filter->whole_bits = whole ? (int)bty_max(max_exponent, 1) : 0;
     filter->norm = most * sqrt(squares);
     filter->concentration = sum > 0 ? sqrt(squares) / sum : 1;
 }
@@ -137,7 +137,7 @@ static bty_status fill_form(bty_work *work, const bty_filter *filter, const bty_
     } else {
         const int64_t bytes = (int64_t)form->bytes - offset;
         char *on_host = NULL;
-        BTY_TRY(bty_take_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
+        BTY_TRY(bty_acquire_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
         write_taps(filter, job, form->key.reversed, on_host);
         BTY_TRY(
             work->backend->copy(work->context, &form->heap,
@@ -181,7 +181,7 @@ bty_status bty_prepare_filter(bty_work *work, bty_filter *filter, bool reversed,
         form = filter->forms[place];
     } else {
         BTY_TRY(make_form(work, filter, job, &form));
-        if (place == BTY_MOST_FORMS)
+        if (place == BTY_MAX_FORMS)
             release_form(work->context, &filter->forms[--place]);
         filter->form_count = place + 1;
     }

@@ -20,7 +20,7 @@ typedef struct bty_form {
 } bty_form;
 
 /* Enough for both directions on a few shapes, and few enough that memory follows the taps. */
-enum { BTY_MOST_FORMS = 6 };
+enum { BTY_MAX_FORMS = 6 };
 
 struct bty_filter {
     bty_allocator allocator;
@@ -31,7 +31,7 @@ struct bty_filter {
     double concentration;    /* that root, for any taps, over the sum of their magnitudes */
     double min_tap, max_tap; /* NaN if any tap is */
     int form_count;
-    bty_form forms[BTY_MOST_FORMS]; /* the most recently used first */
+    bty_form forms[BTY_MAX_FORMS]; /* the most recently used first */
     double taps[];
 };
 

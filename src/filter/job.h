@@ -15,11 +15,11 @@
 #include <math.h>
 
 /* An array as lines along the filtered dimension. The job's shape numbers the lines. */
-typedef struct bty_lines {
+typedef struct bty_line_view {
     char *data;
     int64_t length, stride;
     int64_t line_strides[BTY_MAX_DIMS];
-} bty_lines;
+} bty_line_view;
 
 enum { BTY_BEFORE, BTY_SLICE, BTY_AFTER, BTY_SIGNAL_PARTS };
 
@@ -29,7 +29,7 @@ typedef struct bty_signal {
     bty_filter_mode mode;
     double constant;
     int64_t length; /* of all parts */
-    bty_lines parts[BTY_SIGNAL_PARTS];
+    bty_line_view parts[BTY_SIGNAL_PARTS];
 } bty_signal;
 
 /* An exact filter cuts whole numbers into limbs of this many bits, which keep the number's sign. */
@@ -42,7 +42,7 @@ typedef struct bty_filter_job {
     int64_t shape[BTY_MAX_DIMS], lines;
     bty_signal signal;
     int64_t first; /* the signal's index at which the first output's window starts */
-    bty_lines out;
+    bty_line_view out;
     bty_type type; /* of the output and the arithmetic */
     int64_t tap_count;
     const void *taps; /* in that type */
@@ -99,13 +99,13 @@ BTY_INLINE double bty_limb_of(double whole, bty_limbs limbs, int limb) {
     return from_limb_up - trunc(from_limb_up * bty_limb_unit(limbs, -1)) * unit;
 }
 
-BTY_INLINE char *bty_line_at(const bty_filter_job *job, const bty_lines *lines, int64_t line) {
+BTY_INLINE char *bty_line_at(const bty_filter_job *job, const bty_line_view *lines, int64_t line) {
     return lines->data + bty_plane_offset(job->shape, job->ndim, lines->line_strides, line);
 }
 
 /* Whether neighbouring lines lie closer together than a line's neighbouring samples. */
 BTY_INLINE bool bty_lines_interleave(const bty_filter_job *job) {
-    const bty_lines *slice = &job->signal.parts[BTY_SLICE];
+    const bty_line_view *slice = &job->signal.parts[BTY_SLICE];
     return job->shape[job->ndim - 1] > 1 &&
            slice->line_strides[job->ndim - 1] < bty_max(slice->stride, -slice->stride);
 }

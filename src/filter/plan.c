@@ -5,7 +5,7 @@
 #include <float.h>
 
 enum {
-    MOST_FFT_BITS = 30,
+    MAX_FFT_BITS = 30,
     /* Lengths tried. Past the shortest few, a longer transform wastes no less overlap. */
     CANDIDATES = 6
 };
@@ -40,7 +40,7 @@ static double choose_transform(const bty_work *work, const bty_filter *filter, i
     bty_filter_job trial = *job;
     double least = INFINITY;
     trial.fft_bits = (int)bty_max(bty_bit_length((uint64_t)bty_max(filter->count, wanted) - 1), 1);
-    for (int tried = 0; tried < (wanted ? 1 : CANDIDATES) && trial.fft_bits <= MOST_FFT_BITS;
+    for (int tried = 0; tried < (wanted ? 1 : CANDIDATES) && trial.fft_bits <= MAX_FFT_BITS;
          trial.fft_bits++) {
         double cost = work->backend->filter_cost(work->context, &trial);
         if (isinf(cost))
@@ -63,7 +63,7 @@ static bty_status measure_samples(const bty_work *work, const bty_array *samples
     const int size = bty_size_of(type);
     uint64_t ends[2];
     if (size < 4) {
-        *most = fmax(*most, (double)bty_most_integer(type) + bty_is_signed(type));
+        *most = fmax(*most, (double)bty_max_integer(type) + bty_is_signed(type));
         return BTY_OK;
     }
     bty_begin_stage(work, "range");
@@ -86,7 +86,7 @@ static bty_status measure_signal(const bty_work *work, const bty_filter_job *job
         count = bty_min(run.length, end - index);
         if (run.part == BTY_SIGNAL_PARTS)
             continue;
-        const bty_lines *part = &signal->parts[run.part];
+        const bty_line_view *part = &signal->parts[run.part];
         bty_array samples = {part->data + run.position * part->stride,
                              signal->type,
                              work->space,

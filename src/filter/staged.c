@@ -14,9 +14,9 @@ static bty_filter_job job_for_tile(const bty_filter_job *whole, const bty_tile *
     job.ndim = 1;
     job.shape[0] = job.lines = tile->columns;
     job.signal = (bty_signal){whole->type, BTY_MODE_CONSTANT, .length = length};
-    job.signal.parts[BTY_SLICE] = (bty_lines){samples, length, tile->columns * size, {size}};
+    job.signal.parts[BTY_SLICE] = (bty_line_view){samples, length, tile->columns * size, {size}};
     job.first = 0;
-    job.out = (bty_lines){out, tile->rows, tile->columns * size, {size}};
+    job.out = (bty_line_view){out, tile->rows, tile->columns * size, {size}};
     return job;
 }
 
@@ -25,16 +25,16 @@ bty_status bty_filter_staged(bty_work *work, const bty_filter_job *job) {
     const int64_t size = bty_size_of(job->type);
     const int64_t setting = context->tuning.staging_bytes;
     const int64_t elements = (setting ? setting : TILE_BYTES) / size;
-    const int64_t least_rows = job->fft_bits ? 2 * bty_fft_hop(job) : job->tap_count;
-    const int64_t rows = bty_min(job->out.length, bty_round_up(elements, least_rows));
+    const int64_t min_rows = job->fft_bits ? 2 * bty_fft_hop(job) : job->tap_count;
+    const int64_t rows = bty_min(job->out.length, bty_round_up(elements, min_rows));
     const bty_tiles tiles =
         bty_tiles_of(context, job, bty_max(elements / (rows + job->tap_count), 1), rows, false);
     char *on_host = NULL;
     char *samples = NULL;
     char *out = NULL;
-    BTY_TRY(bty_take_in(work, BTY_HOST, tiles.sample_bytes, "a tile of samples", &on_host));
-    BTY_TRY(bty_take(work, tiles.sample_bytes, "a tile of samples", &samples));
-    BTY_TRY(bty_take(work, tiles.out_bytes, "a tile of outputs", &out));
+    BTY_TRY(bty_acquire_in(work, BTY_HOST, tiles.sample_bytes, "a tile of samples", &on_host));
+    BTY_TRY(bty_acquire(work, tiles.sample_bytes, "a tile of samples", &samples));
+    BTY_TRY(bty_acquire(work, tiles.out_bytes, "a tile of outputs", &out));
     const bty_heap heap = bty_heap_for(context, BTY_CUDA);
     for (int64_t i = 0; i < tiles.count; i++) {
         const bty_tile tile = bty_tile_at(&tiles, i);

@@ -7,7 +7,7 @@
 
 static bty_status add_counts(bty_context *context, bty_histogram *histogram,
                              const bty_reading *bins) {
-    BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
+    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
     bty_u128 total = bty_count_samples(histogram);
     for (int64_t i = 0; i < bins->lines * bins->line_length; i++)
         total += bins->out[i];
@@ -16,11 +16,11 @@ static bty_status add_counts(bty_context *context, bty_histogram *histogram,
                         "a count is negative, or the histogram would hold 2^63 samples or more");
     for (int64_t line = 0; line < bins->lines; line++) {
         uint64_t *counts =
-            histogram->tallies[BTY_HOST].counts + bty_line_start(bins, (uint32_t)line);
+            histogram->storages[BTY_HOST].counts + bty_first_cell_of(bins, (uint32_t)line);
         for (int64_t i = 0; i < bins->line_length; i++)
             counts[i] += bins->out[line * bins->line_length + i];
     }
-    histogram->tallies[BTY_HOST].used = true;
+    histogram->storages[BTY_HOST].used = true;
     return BTY_OK;
 }
 
@@ -40,12 +40,12 @@ static bty_status add_sums(bty_context *context, bty_histogram *histogram, int i
     const double *values = (const double *)bins->out;
     bty_window windows[BTY_MAX_SUMS] = {{0}};
     windows[index] = window_of(values, bins->lines * bins->line_length);
-    BTY_TRY(bty_reserve_tally(context, histogram, BTY_HOST, windows));
+    BTY_TRY(bty_reserve_storage(context, histogram, BTY_HOST, windows));
     BTY_TRY(bty_carry_before(context, histogram, BTY_HOST, 1));
-    const bty_sums sums = histogram->tallies[BTY_HOST].sums[index];
+    const bty_sums sums = histogram->storages[BTY_HOST].sums[index];
     for (int64_t i = 0; i < bins->lines * bins->line_length; i++) {
         const int64_t cell =
-            bty_line_start(bins, (uint32_t)(i / bins->line_length)) + i % bins->line_length;
+            bty_first_cell_of(bins, (uint32_t)(i / bins->line_length)) + i % bins->line_length;
         int64_t *row = sums.words + cell * bty_row_words(sums.window);
         const bty_addend addend = bty_split_weight(BTY_F64, bty_f64_bits(values[i]));
         row[0] |= addend.non_finite;
@@ -53,7 +53,7 @@ static bty_status add_sums(bty_context *context, bty_histogram *histogram, int i
             if (addend.parts[part] && bty_window_has(sums.window, addend.digit + part))
                 row[1 + addend.digit - sums.window.first + part] += bty_signed_part(&addend, part);
     }
-    histogram->tallies[BTY_HOST].used = true;
+    histogram->storages[BTY_HOST].used = true;
     return BTY_OK;
 }
 

@@ -1,8 +1,8 @@
-/* A histogram's cache of rules. */
+/* A histogram's cache of binners. */
 #include "histogram/histogram.h"
 
-static bty_status upload_rule(bty_context *context, const bty_heap *heap, const bty_rule *host,
-                              bty_rule *device) {
+static bty_status upload_binner(bty_context *context, const bty_heap *heap, const bty_binner *host,
+                                bty_binner *device) {
     *device = *host;
     if (!host->lookup)
         return BTY_OK;
@@ -16,39 +16,39 @@ static bty_status upload_rule(bty_context *context, const bty_heap *heap, const 
     return status;
 }
 
-bty_status bty_find_rule(bty_context *context, bty_histogram *histogram, int axis, bty_type type,
-                         bty_space space, const bty_rule **rule) {
+bty_status bty_find_binner(bty_context *context, bty_histogram *histogram, int axis, bty_type type,
+                           bty_space space, const bty_binner **binner) {
     const bty_allocator *allocator = &histogram->heaps[BTY_HOST].allocator;
     type = bty_widened_type(type);
-    bty_cached_rule *cached = histogram->rules[axis][type];
+    bty_cached_binner *cached = histogram->binners[axis][type];
     if (!cached) {
-        cached = bty_allocate(context, allocator, sizeof *cached, "a rule");
+        cached = bty_allocate(context, allocator, sizeof *cached, "a binner");
         if (!cached)
             return BTY_ERROR_MEMORY;
-        *cached = (bty_cached_rule){0};
-        histogram->rules[axis][type] = cached;
+        *cached = (bty_cached_binner){0};
+        histogram->binners[axis][type] = cached;
     }
     if (!cached->ready[BTY_HOST])
-        BTY_TRY(
-            bty_rule_plan(context, allocator, &histogram->axes[axis], type, &cached->in[BTY_HOST]));
+        BTY_TRY(bty_binner_plan(context, allocator, &histogram->axes[axis], type,
+                                &cached->in[BTY_HOST]));
     cached->ready[BTY_HOST] = true;
     if (!cached->ready[space])
-        BTY_TRY(upload_rule(context, &histogram->heaps[space], &cached->in[BTY_HOST],
-                            &cached->in[space]));
+        BTY_TRY(upload_binner(context, &histogram->heaps[space], &cached->in[BTY_HOST],
+                              &cached->in[space]));
     cached->ready[space] = true;
-    *rule = &cached->in[space];
+    *binner = &cached->in[space];
     return BTY_OK;
 }
 
-void bty_release_rules(bty_context *context, bty_histogram *histogram) {
+void bty_release_binners(bty_context *context, bty_histogram *histogram) {
     for (int axis = 0; axis < histogram->grid.axis_count; axis++) {
         for (int type = 0; type < BTY_TYPE_END; type++) {
-            bty_cached_rule *cached = histogram->rules[axis][type];
+            bty_cached_binner *cached = histogram->binners[axis][type];
             for (bty_space space = 0; cached && (int)space < BTY_SPACES; space++) {
-                const bty_rule *rule = &cached->in[space];
-                if (cached->ready[space] && rule->lookup)
+                const bty_binner *binner = &cached->in[space];
+                if (cached->ready[space] && binner->lookup)
                     bty_backend_of(space)->release(context, &histogram->heaps[space],
-                                                   (void *)rule->lookup, rule->lookup_bytes);
+                                                   (void *)binner->lookup, binner->lookup_bytes);
             }
             bty_release(&histogram->heaps[BTY_HOST].allocator, cached, sizeof *cached);
         }

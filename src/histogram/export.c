@@ -89,7 +89,7 @@ static void put_sums(writer *out, bty_sums sums, bty_window used, int64_t cells)
 }
 
 static void put_histogram(writer *out, const bty_histogram *histogram, const bty_window *used) {
-    const bty_tally *tally = &histogram->tallies[BTY_HOST];
+    const bty_storage *storage = &histogram->storages[BTY_HOST];
     const int64_t cells = bty_total_cells(histogram);
     for (int i = 0; i < BTY_EXPORT_MAGIC_BYTES; i++)
         put(out, (unsigned char)BTY_EXPORT_MAGIC[i], 1);
@@ -101,9 +101,9 @@ static void put_histogram(writer *out, const bty_histogram *histogram, const bty
     for (int i = 0; i < histogram->grid.axis_count; i++)
         put_axis(out, &histogram->axes[i]);
     for (int64_t cell = 0; cell < cells; cell++)
-        put(out, tally->counts[cell], 8);
+        put(out, storage->counts[cell], 8);
     for (int i = 0; i < histogram->sum_count; i++)
-        put_sums(out, tally->sums[i], used[i], cells);
+        put_sums(out, storage->sums[i], used[i], cells);
     put(out, out->buffer ? bty_checksum(out->buffer, out->size) : 0, BTY_CHECKSUM_BYTES);
 }
 
@@ -111,10 +111,10 @@ bty_status bty_histogram_export(bty_context *context, bty_histogram *histogram, 
                                 size_t capacity, size_t *size) {
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, size);
-    BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
+    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
     bty_window used[BTY_MAX_SUMS] = {{0}};
     for (int i = 0; i < histogram->sum_count; i++)
-        used[i] = digits_in_use(histogram->tallies[BTY_HOST].sums[i], bty_total_cells(histogram));
+        used[i] = digits_in_use(histogram->storages[BTY_HOST].sums[i], bty_total_cells(histogram));
     writer measure = {NULL, 0};
     put_histogram(&measure, histogram, used);
     *size = measure.size;

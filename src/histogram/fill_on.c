@@ -3,9 +3,9 @@
 
 #include <float.h>
 
-/* Up to this many cells (37 MB of f64 sums), a tally can have every digit that the weights' type
+/* Up to this many cells (37 MB of f64 sums), a storage can have every digit that the weights' type
  * could touch. That saves reading the weights twice, and on the GPU saves a wait. */
-#define MOST_CELLS_WITH_ALL_DIGITS (INT64_C(1) << 16)
+#define MAX_CELLS_WITH_ALL_DIGITS (INT64_C(1) << 16)
 
 /* On the CPU, reading the weights twice costs less than wide rows do, below this many per cell. */
 enum { SAMPLES_PER_CELL_FOR_ALL_DIGITS = 4096 };
@@ -36,7 +36,7 @@ bty_status bty_fill_find_windows(bty_fill *fill, const bty_layout *layout) {
     const bty_type type = layout->operands[histogram->grid.axis_count].type;
     const int64_t cells = bty_total_cells(histogram);
     const bool few_samples = bty_layout_samples(layout) < cells * SAMPLES_PER_CELL_FOR_ALL_DIGITS;
-    const bool many_cells = cells - 2 * histogram->grid.slices > MOST_CELLS_WITH_ALL_DIGITS;
+    const bool many_cells = cells - 2 * histogram->grid.slices > MAX_CELLS_WITH_ALL_DIGITS;
     double least = type == BTY_F64 ? DBL_TRUE_MIN : FLT_TRUE_MIN;
     double most = type == BTY_F64 ? DBL_MAX : FLT_MAX;
     if (bty_is_float(type) && !fill->captured &&
@@ -59,23 +59,23 @@ bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space
                         .masked = fill->masked,
                         .cells = histogram->grid.cells,
                         .total_cells = bty_total_cells(histogram),
-                        .tally = &histogram->tallies[processor]};
+                        .storage = &histogram->storages[processor]};
     BTY_TRY(backend->start(context));
-    BTY_TRY(bty_reserve_tally(context, histogram, processor, fill->windows));
+    BTY_TRY(bty_reserve_storage(context, histogram, processor, fill->windows));
     for (int i = 0; i < job.axis_count; i++)
-        BTY_TRY(bty_find_rule(context, histogram, i, layout->operands[i].type, processor,
-                              &job.rules[i]));
+        BTY_TRY(bty_find_binner(context, histogram, i, layout->operands[i].type, processor,
+                                &job.binners[i]));
 
-    int64_t most_samples = job.sum_count ? BTY_ADDS_PER_CARRY : INT64_MAX;
+    int64_t max_samples = job.sum_count ? BTY_ADDS_PER_CARRY : INT64_MAX;
     if (context->tuning.piece_samples > 0)
-        most_samples = bty_min(most_samples, context->tuning.piece_samples);
+        max_samples = bty_min(max_samples, context->tuning.piece_samples);
     histogram->in_graph |= fill->captured;
-    const int64_t pieces = bty_piece_count(layout, most_samples);
+    const int64_t pieces = bty_piece_count(layout, max_samples);
     for (int64_t i = 0; i < pieces; i++) {
-        bty_piece_at(layout, most_samples, i, &piece);
+        bty_piece_at(layout, max_samples, i, &piece);
         BTY_TRY(bty_carry_before(context, histogram, processor, bty_layout_samples(&piece)));
         BTY_TRY(backend->fill(context, &job));
-        histogram->tallies[processor].used = true;
+        histogram->storages[processor].used = true;
     }
     return BTY_OK;
 }

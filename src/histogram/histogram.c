@@ -107,9 +107,9 @@ void bty_histogram_destroy(bty_context *context, bty_histogram *histogram) {
     if (!context || !histogram)
         return;
     const bty_allocator allocator = histogram->heaps[BTY_HOST].allocator;
-    bty_release_rules(context, histogram);
+    bty_release_binners(context, histogram);
     for (bty_space space = 0; (int)space < BTY_SPACES; space++)
-        bty_release_tally(context, histogram, space, &histogram->tallies[space]);
+        bty_release_storage(context, histogram, space, &histogram->storages[space]);
     for (int i = 0; i < histogram->grid.axis_count; i++)
         bty_release(&allocator, (void *)histogram->axes[i].edges,
                     bty_edge_bytes(&histogram->axes[i]));
@@ -118,8 +118,8 @@ void bty_histogram_destroy(bty_context *context, bty_histogram *histogram) {
 
 bty_status bty_histogram_clear(bty_context *context, bty_histogram *histogram) {
     BTY_REQUIRE(context, histogram);
-    BTY_TRY(bty_clear_tally(context, histogram, BTY_CUDA));
-    return bty_clear_tally(context, histogram, BTY_HOST);
+    BTY_TRY(bty_clear_storage(context, histogram, BTY_CUDA));
+    return bty_clear_storage(context, histogram, BTY_HOST);
 }
 
 bty_status bty_histogram_describe(bty_context *context, const bty_histogram *histogram,
@@ -169,7 +169,7 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
 bty_u128 bty_count_samples(const bty_histogram *histogram) {
     bty_u128 total = 0;
     for (int64_t i = 0; i < bty_total_cells(histogram); i++)
-        total += histogram->tallies[BTY_HOST].counts[i];
+        total += histogram->storages[BTY_HOST].counts[i];
     return total;
 }
 
@@ -181,11 +181,11 @@ bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
     const bty_status alike = check_alike(context, histogram, other);
     bty_restore_floats(saved);
     BTY_TRY(alike);
-    BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
-    BTY_TRY(bty_gather_tallies(context, other, BTY_HOST));
+    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
+    BTY_TRY(bty_gather_storages(context, other, BTY_HOST));
     /* Filling cannot reach this, but merging can double a histogram again and again. */
     if (bty_count_samples(histogram) + bty_count_samples(other) > INT64_MAX)
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
                         "the merged histogram would hold 2^63 samples or more");
-    return bty_add_tally(context, histogram, &other->tallies[BTY_HOST]);
+    return bty_add_storage(context, histogram, &other->storages[BTY_HOST]);
 }

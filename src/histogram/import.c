@@ -77,14 +77,14 @@ static bty_status take_empty_histogram(reader *in, bty_axis *axes, bty_histogram
 }
 
 static bty_status take_counts(reader *in, bty_histogram *histogram) {
-    BTY_TRY(bty_reserve_tally(in->context, histogram, BTY_HOST, NULL));
-    bty_tally *tally = &histogram->tallies[BTY_HOST];
+    BTY_TRY(bty_reserve_storage(in->context, histogram, BTY_HOST, NULL));
+    bty_storage *storage = &histogram->storages[BTY_HOST];
     bty_u128 total = 0;
     for (int64_t cell = 0; cell < bty_total_cells(histogram); cell++) {
-        tally->counts[cell] = take(in, 8);
-        total += tally->counts[cell];
+        storage->counts[cell] = take(in, 8);
+        total += storage->counts[cell];
     }
-    tally->used = true;
+    storage->used = true;
     return total > INT64_MAX ? invalid(in, "it holds 2^63 samples or more") : BTY_OK;
 }
 
@@ -115,11 +115,11 @@ static bty_status take_sums(reader *in, bty_histogram *histogram, int index) {
     bty_window windows[BTY_MAX_SUMS] = {{0}};
     if (count > 0)
         windows[index] = (bty_window){used.first, used.count + 1};
-    BTY_TRY(bty_reserve_tally(in->context, histogram, BTY_HOST, windows));
-    const bty_tally *tally = &histogram->tallies[BTY_HOST];
+    BTY_TRY(bty_reserve_storage(in->context, histogram, BTY_HOST, windows));
+    const bty_storage *storage = &histogram->storages[BTY_HOST];
     for (int64_t cell = 0; cell < cells; cell++)
         if (!take_row(in, used, integers,
-                      tally->sums[index].words + cell * bty_row_words(windows[index])))
+                      storage->sums[index].words + cell * bty_row_words(windows[index])))
             return invalid(in, "it holds a sum that no weights could give");
     return BTY_OK;
 }

@@ -32,14 +32,14 @@ BTY_INLINE uint32_t bty_extend_cell(uint32_t cell, uint32_t missing, uint32_t sl
     return extended < missing * (bins + 2) ? extended : missing * (bins + 2);
 }
 
-typedef struct bty_tally {
+typedef struct bty_storage {
     uint64_t *counts; /* null until needed */
     bty_sums sums[BTY_MAX_SUMS];
     int64_t uncarried; /* weights added since the sums were last carried */
     bool used;         /* false if all numbers are zero */
-} bty_tally;
+} bty_storage;
 
-/* What a read takes from a tally. The output is a series of lines along the last axis. */
+/* What a read takes from a storage. The output is a series of lines along the last axis. */
 typedef struct bty_reading {
     bty_grid grid;
     uint32_t flow; /* 1 if the cells below and above are read too, else 0 */
@@ -51,7 +51,7 @@ typedef struct bty_reading {
 } bty_reading;
 
 /* The cell, counted over all slices, where a line of the output starts. */
-BTY_INLINE int64_t bty_line_start(const bty_reading *reading, uint32_t line) {
+BTY_INLINE int64_t bty_first_cell_of(const bty_reading *reading, uint32_t line) {
     const bty_grid *grid = &reading->grid;
     const uint32_t skipped = 1 - reading->flow;
     uint32_t cell = skipped;

@@ -13,12 +13,12 @@ enum { FILLS_PER_VERDICT = 16 }; /* so that trials are cheap, yet follow the dat
 enum { TRIAL_PARTS = 8 };        /* waking threads and flushing their tables then hardly show */
 enum { WARM_UP_PARTS = 64 };
 enum { SOLO_SAMPLES = 3 * BTY_SAMPLES_PER_THREAD / 2 }; /* too few for a second thread */
-#define CONTENDER_SLOWNESS 1.6          /* over the GPU's best time, which it never quite reaches */
-#define LEAST_BYTES (INT64_C(32) << 20) /* a shorter job's trial is too brief to time */
-#define START_SECONDS 0.4               /* the driver, the kernels and the pinned buffers */
-#define LINK_BYTES_PER_SECOND 45e9      /* PCIe 5 x16 */
+#define CONTENDER_SLOWNESS 1.6        /* over the GPU's best time, which it never quite reaches */
+#define MIN_BYTES (INT64_C(32) << 20) /* a shorter job's trial is too brief to time */
+#define START_SECONDS 0.4             /* the driver, the kernels and the pinned buffers */
+#define LINK_BYTES_PER_SECOND 45e9    /* PCIe 5 x16 */
 #define STAGED_BYTES_PER_THREAD_SECOND 10e9 /* memcpy into a pinned buffer */
-#define GATHERED_BYTES_PER_SECOND 4e9       /* bringing the GPU's tally back, and adding it */
+#define GATHERED_BYTES_PER_SECOND 4e9       /* bringing the GPU's storage back, and adding it */
 
 static double now(void) {
     struct timespec time;
@@ -56,9 +56,9 @@ static double best_gpu_seconds(const bty_fill *fill, const bty_layout *layout) {
 /* Sets *seconds to infinity if the GPU cannot take the job: the CPU then does it all. */
 static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
     bty_placement *placement = &fill->context->placement;
-    const bool has_tally = fill->histogram->tallies[BTY_CUDA].counts != NULL;
+    const bool has_storage = fill->histogram->storages[BTY_CUDA].counts != NULL;
     bty_status status = BTY_OK;
-    if (!(placement->warm && has_tally))
+    if (!(placement->warm && has_storage))
         status = run_trial(fill, layout, BTY_CUDA, WARM_UP_PARTS, seconds);
     if (status == BTY_OK)
         status = run_trial(fill, layout, BTY_CUDA, TRIAL_PARTS, seconds);
@@ -118,7 +118,7 @@ bty_status bty_fill_on_faster(const bty_fill *fill, bty_layout *layout) {
     bty_placement *placement = &fill->context->placement;
     bty_histogram *histogram = fill->histogram;
     if (placement->unusable ||
-        bty_layout_samples(layout) < LEAST_BYTES / bty_layout_sample_bytes(layout))
+        bty_layout_samples(layout) < MIN_BYTES / bty_layout_sample_bytes(layout))
         return bty_fill_on(fill, layout, BTY_HOST);
     if (histogram->trusted_fills == 0 || placement->seconds_forgone > START_SECONDS)
         BTY_TRY(compare_devices(fill, layout));

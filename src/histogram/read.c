@@ -46,7 +46,7 @@ static bty_status accumulate(bty_work *work, const bty_reading *reading, const v
     const int64_t cells = reading->grid.cells * reading->grid.slices;
     const int64_t words = bty_row_words(window);
     const bty_heap heap = {work->context->cuda_allocator, work->context->gpu};
-    BTY_TRY(bty_take(work, 8 * words * cells, "running totals", totals));
+    BTY_TRY(bty_acquire(work, 8 * words * cells, "running totals", totals));
     BTY_TRY(work->backend->copy(work->context, &heap,
                                 bty_flat_copy(*totals, work->processor, table, work->processor,
                                               (size_t)(8 * words * cells))));
@@ -76,11 +76,11 @@ bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bt
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of a read", flags);
     bty_reading reading;
     BTY_TRY(bty_lay_out_bins(context, histogram, quantity, flags, out, "out", &reading));
-    BTY_TRY(bty_gather_tallies(context, histogram, out->space));
-    const bty_tally *tally = &histogram->tallies[out->space];
-    reading.counts = tally->counts;
+    BTY_TRY(bty_gather_storages(context, histogram, out->space));
+    const bty_storage *storage = &histogram->storages[out->space];
+    reading.counts = storage->counts;
     if (quantity != BTY_COUNTS)
-        reading.sums = tally->sums[quantity == BTY_SQUARES];
+        reading.sums = storage->sums[quantity == BTY_SQUARES];
     bty_work work = {context, out->space, out->space, .backend = bty_backend_of(out->space)};
     return bty_finish(&work, flags & BTY_READ_CUMULATIVE ? read_cumulative(&work, &reading)
                                                          : work.backend->read(context, &reading));
@@ -116,11 +116,11 @@ bty_status bty_histogram_totals(bty_context *context, bty_histogram *histogram, 
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "slice is %" PRId64 ", but the histogram has %" PRId64, slice,
                         grid->slices);
-    BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
+    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
     bty_totals ours = BTY_INIT(ours);
     const int64_t end = slice == BTY_ALL_SLICES ? grid->slices : slice + 1;
     for (int64_t i = bty_max(slice, 0); i < end; i++) {
-        const uint64_t *counts = histogram->tallies[BTY_HOST].counts + i * grid->cells;
+        const uint64_t *counts = histogram->storages[BTY_HOST].counts + i * grid->cells;
         account(grid, 0, counts, bty_missing_cell(grid->cells), &ours);
         ours.missing += counts[bty_missing_cell(grid->cells)];
         ours.masked += counts[bty_masked_cell(grid->cells)];

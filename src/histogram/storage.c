@@ -1,4 +1,4 @@
-/* Allocates, widens, moves and clears a histogram's tallies. */
+/* Allocates, widens, moves and clears a histogram's storages. */
 #include "histogram/histogram.h"
 
 static size_t count_bytes(const bty_histogram *histogram) {
@@ -72,21 +72,21 @@ static bty_status widen_sums(bty_context *context, const bty_histogram *histogra
 }
 
 static bty_status reserve(bty_context *context, const bty_histogram *histogram, bty_space space,
-                          bty_tally *tally, const bty_window *windows) {
-    if (!tally->counts) {
+                          bty_storage *storage, const bty_window *windows) {
+    if (!storage->counts) {
         void *counts = NULL;
         BTY_TRY(allocate_zeros(context, histogram, space, count_bytes(histogram), "the counts",
                                &counts));
-        tally->counts = counts;
+        storage->counts = counts;
     }
     for (int i = 0; i < histogram->sum_count && i < BTY_MAX_SUMS; i++)
-        BTY_TRY(widen_sums(context, histogram, space, &tally->sums[i],
+        BTY_TRY(widen_sums(context, histogram, space, &storage->sums[i],
                            windows ? windows[i] : (bty_window){0}));
     return BTY_OK;
 }
 
-bty_status bty_reserve_tally(bty_context *context, bty_histogram *histogram, bty_space space,
-                             const bty_window *windows) {
+bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, bty_space space,
+                               const bty_window *windows) {
     if (space == BTY_CUDA && !histogram->uses_gpu) {
         histogram->heaps[BTY_CUDA] = (bty_heap){context->cuda_allocator, context->gpu};
         histogram->uses_gpu = true;
@@ -96,46 +96,46 @@ bty_status bty_reserve_tally(bty_context *context, bty_histogram *histogram, bty
                         "the histogram is on GPU %d and the context on GPU %d; "
                         "fill one histogram per GPU, and merge them",
                         histogram->heaps[BTY_CUDA].gpu, context->gpu);
-    return reserve(context, histogram, space, &histogram->tallies[space], windows);
+    return reserve(context, histogram, space, &histogram->storages[space], windows);
 }
 
-void bty_release_tally(bty_context *context, const bty_histogram *histogram, bty_space space,
-                       bty_tally *tally) {
-    release(context, histogram, space, tally->counts, count_bytes(histogram));
+void bty_release_storage(bty_context *context, const bty_histogram *histogram, bty_space space,
+                         bty_storage *storage) {
+    release(context, histogram, space, storage->counts, count_bytes(histogram));
     for (int i = 0; i < histogram->sum_count; i++)
-        release(context, histogram, space, tally->sums[i].words,
-                sum_bytes(histogram, tally->sums[i].window));
-    *tally = (bty_tally){0};
+        release(context, histogram, space, storage->sums[i].words,
+                sum_bytes(histogram, storage->sums[i].window));
+    *storage = (bty_storage){0};
 }
 
-bty_status bty_clear_tally(bty_context *context, bty_histogram *histogram, bty_space space) {
+bty_status bty_clear_storage(bty_context *context, bty_histogram *histogram, bty_space space) {
     const bty_backend *backend = bty_backend_of(space);
     const bty_heap *heap = &histogram->heaps[space];
-    bty_tally *tally = &histogram->tallies[space];
-    if (!tally->used)
+    bty_storage *storage = &histogram->storages[space];
+    if (!storage->used)
         return BTY_OK;
-    BTY_TRY(backend->zero(context, heap, tally->counts, count_bytes(histogram)));
+    BTY_TRY(backend->zero(context, heap, storage->counts, count_bytes(histogram)));
     for (int i = 0; i < histogram->sum_count; i++)
-        BTY_TRY(backend->zero(context, heap, tally->sums[i].words,
-                              sum_bytes(histogram, tally->sums[i].window)));
-    tally->used = space == BTY_CUDA && histogram->in_graph;
-    tally->uncarried = 0;
+        BTY_TRY(backend->zero(context, heap, storage->sums[i].words,
+                              sum_bytes(histogram, storage->sums[i].window)));
+    storage->used = space == BTY_CUDA && histogram->in_graph;
+    storage->uncarried = 0;
     return BTY_OK;
 }
 
 bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_space space,
                             int64_t additions) {
-    bty_tally *tally = &histogram->tallies[space];
+    bty_storage *storage = &histogram->storages[space];
     if (histogram->sum_count == 0)
         return BTY_OK;
-    if (tally->uncarried + additions > BTY_ADDS_PER_CARRY ||
+    if (storage->uncarried + additions > BTY_ADDS_PER_CARRY ||
         (space == BTY_CUDA && histogram->in_graph)) {
         for (int i = 0; i < histogram->sum_count; i++)
-            BTY_TRY(
-                bty_backend_of(space)->carry(context, tally->sums[i], bty_total_cells(histogram)));
-        tally->uncarried = 0;
+            BTY_TRY(bty_backend_of(space)->carry(context, storage->sums[i],
+                                                 bty_total_cells(histogram)));
+        storage->uncarried = 0;
     }
-    tally->uncarried += additions;
+    storage->uncarried += additions;
     return BTY_OK;
 }
 
@@ -148,32 +148,33 @@ static void add_unit_weights(bty_sums sums, const uint64_t *counts, int64_t cell
     }
 }
 
-bty_status bty_add_tally(bty_context *context, bty_histogram *histogram, const bty_tally *added) {
-    bty_tally *tally = &histogram->tallies[BTY_HOST];
+bty_status bty_add_storage(bty_context *context, bty_histogram *histogram,
+                           const bty_storage *added) {
+    bty_storage *storage = &histogram->storages[BTY_HOST];
     const int64_t cells = bty_total_cells(histogram);
     const bool weighted = added->sums[0].words != NULL;
     const bty_window units = bty_window_for(BTY_U64, 1, 1, false);
     const bty_window windows[BTY_MAX_SUMS] = {weighted ? added->sums[0].window : units,
                                               weighted ? added->sums[1].window : units};
-    BTY_TRY(bty_reserve_tally(context, histogram, BTY_HOST, windows));
+    BTY_TRY(bty_reserve_storage(context, histogram, BTY_HOST, windows));
     for (int64_t i = 0; i < cells; i++)
-        tally->counts[i] += added->counts[i];
+        storage->counts[i] += added->counts[i];
     for (int i = 0; i < histogram->sum_count; i++) {
-        bty_sums_carry(tally->sums[i], cells);
+        bty_sums_carry(storage->sums[i], cells);
         if (weighted)
-            bty_sums_add(tally->sums[i], added->sums[i], cells);
+            bty_sums_add(storage->sums[i], added->sums[i], cells);
         else
-            add_unit_weights(tally->sums[i], added->counts, cells);
-        bty_sums_carry(tally->sums[i], cells);
+            add_unit_weights(storage->sums[i], added->counts, cells);
+        bty_sums_carry(storage->sums[i], cells);
     }
-    tally->uncarried = 0;
-    tally->used = true;
+    storage->uncarried = 0;
+    storage->used = true;
     return BTY_OK;
 }
 
-/* Overwrites a tally of zeros in one space with that in the other. */
+/* Overwrites a storage of zeros in one space with that in the other. */
 static bty_status transfer(bty_context *context, const bty_histogram *histogram, bty_space to_space,
-                           bty_tally *to, const bty_tally *from) {
+                           bty_storage *to, const bty_storage *from) {
     const bty_window windows[BTY_MAX_SUMS] = {from->sums[0].window, from->sums[1].window};
     const bty_space from_space = to_space == BTY_HOST ? BTY_CUDA : BTY_HOST;
     BTY_TRY(reserve(context, histogram, to_space, to, windows));
@@ -188,27 +189,27 @@ static bty_status transfer(bty_context *context, const bty_histogram *histogram,
 }
 
 static bty_status gather_on_host(bty_context *context, bty_histogram *histogram) {
-    bty_tally *host = &histogram->tallies[BTY_HOST];
-    const bty_tally *device = &histogram->tallies[BTY_CUDA];
+    bty_storage *host = &histogram->storages[BTY_HOST];
+    const bty_storage *device = &histogram->storages[BTY_CUDA];
     if (!device->used)
-        return bty_reserve_tally(context, histogram, BTY_HOST, NULL);
-    bty_tally copy = {0};
+        return bty_reserve_storage(context, histogram, BTY_HOST, NULL);
+    bty_storage copy = {0};
     bty_status status = transfer(context, histogram, BTY_HOST, host->used ? &copy : host, device);
     if (status == BTY_OK && copy.used)
-        status = bty_add_tally(context, histogram, &copy);
-    bty_release_tally(context, histogram, BTY_HOST, &copy);
+        status = bty_add_storage(context, histogram, &copy);
+    bty_release_storage(context, histogram, BTY_HOST, &copy);
     BTY_TRY(status);
-    return bty_clear_tally(context, histogram, BTY_CUDA);
+    return bty_clear_storage(context, histogram, BTY_CUDA);
 }
 
-bty_status bty_gather_tallies(bty_context *context, bty_histogram *histogram, bty_space space) {
+bty_status bty_gather_storages(bty_context *context, bty_histogram *histogram, bty_space space) {
     if (space == BTY_HOST)
         return gather_on_host(context, histogram);
-    BTY_TRY(bty_reserve_tally(context, histogram, BTY_CUDA, NULL));
-    if (!histogram->tallies[BTY_HOST].used)
+    BTY_TRY(bty_reserve_storage(context, histogram, BTY_CUDA, NULL));
+    if (!histogram->storages[BTY_HOST].used)
         return BTY_OK;
     BTY_TRY(gather_on_host(context, histogram));
-    BTY_TRY(transfer(context, histogram, BTY_CUDA, &histogram->tallies[BTY_CUDA],
-                     &histogram->tallies[BTY_HOST]));
-    return bty_clear_tally(context, histogram, BTY_HOST);
+    BTY_TRY(transfer(context, histogram, BTY_CUDA, &histogram->storages[BTY_CUDA],
+                     &histogram->storages[BTY_HOST]));
+    return bty_clear_storage(context, histogram, BTY_HOST);
 }

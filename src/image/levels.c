@@ -37,7 +37,7 @@ static void find_planes(const bty_array *image, uint32_t slice_dims, bty_levels_
 static bty_status check_histogram(bty_context *context, const bty_histogram *histogram,
                                   const bty_levels_job *job) {
     const bty_axis *axis = &histogram->axes[0];
-    const int64_t least = (int64_t)bty_least_integer(job->type);
+    const int64_t least = (int64_t)bty_min_integer(job->type);
     if (histogram->grid.axis_count != 1 || axis->kind != BTY_AXIS_INTEGER || axis->width != 1 ||
         axis->first != least || axis->bins != job->levels || histogram->grid.slices != job->slices)
         return BTY_FAIL(context, BTY_ERROR_MISMATCH,
@@ -56,8 +56,7 @@ static bty_status count_batch(bty_work *work, bty_levels_job *job, const bty_arr
         BTY_TRY(bty_histogram_clear(work->context, work->histogram));
         BTY_TRY(bty_histogram_fill(work->context, work->histogram, batch, &fill));
     } else {
-        BTY_TRY(
-            bty_count_units(work, batch, bty_least_integer(job->type), job->levels, slice_dims));
+        BTY_TRY(bty_count_units(work, batch, bty_min_integer(job->type), job->levels, slice_dims));
     }
     uint64_t *counts = NULL;
     BTY_TRY(bty_unit_counts(work, work->processor, &counts));
@@ -71,7 +70,7 @@ static bty_status count_batch(bty_work *work, bty_levels_job *job, const bty_arr
 
 static bty_status read_given_counts(bty_work *work, bty_levels_job *job, bty_histogram *histogram) {
     const int64_t entries = job->slices * job->levels;
-    BTY_TRY(bty_take(work, 8 * entries, "the cumulative counts", &job->cdfs));
+    BTY_TRY(bty_acquire(work, 8 * entries, "the cumulative counts", &job->cdfs));
     job->cdf_stride = job->levels;
     const bty_array cdfs = bty_vector(job->cdfs, BTY_U64, work->processor, entries);
     return bty_histogram_read(work->context, histogram, BTY_COUNTS, BTY_READ_CUMULATIVE, &cdfs);
@@ -84,8 +83,8 @@ static bty_status map_batch(bty_work *work, bty_levels_job *whole, const bty_arr
     job.image = batch->data;
     find_planes(batch, options->slice_dims, &job);
     if (!whole->tables)
-        BTY_TRY(bty_take(work, job.slices * job.levels * bty_size_of(job.type),
-                         "the tables of levels", &whole->tables));
+        BTY_TRY(bty_acquire(work, job.slices * job.levels * bty_size_of(job.type),
+                            "the tables of levels", &whole->tables));
     job.tables = whole->tables;
     BTY_TRY(options->histogram ? read_given_counts(work, &job, options->histogram)
                                : count_batch(work, &job, batch, options->slice_dims));
@@ -115,8 +114,8 @@ static bty_status map_in_batches(bty_work *work, bty_levels_job *job, bty_array 
 
 static bty_status map(bty_work *work, bty_levels_job *job, const bty_array *image,
                       const bty_levels_options *options, const bty_array *out) {
-    BTY_TRY(bty_place(work, out, &job->out));
-    BTY_TRY(bty_bring(work, image, job->out, &job->image));
+    BTY_TRY(bty_allocate_output(work, out, &job->out));
+    BTY_TRY(bty_upload(work, image, job->out, &job->image));
     const bty_array dense =
         bty_dense(job->image, job->type, work->processor, image->ndim, image->shape);
     const int64_t bytes = bty_array_elements(image) * bty_size_of(job->type);
@@ -124,7 +123,7 @@ static bty_status map(bty_work *work, bty_levels_job *job, const bty_array *imag
         options->histogram ? job->slices
                            : bty_max(bytes / BYTES_PER_LEVEL, MIN_BATCH_LEVELS) / job->levels;
     BTY_TRY(map_in_batches(work, job, dense, options, max_slices));
-    return bty_deliver(work, job->out, out, bty_array_elements(out));
+    return bty_download(work, job->out, out, bty_array_elements(out));
 }
 
 static bty_status check_and_map(bty_context *context, bty_levels_job *job, const bty_array *image,

@@ -74,8 +74,8 @@ bty_status bty_histogram_otsu(bty_context *context, bty_histogram *histogram, in
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "slice is %" PRId64 ", but the histogram has %" PRId64, slice,
                         grid->slices);
-    BTY_TRY(bty_gather_tallies(context, histogram, BTY_HOST));
-    const uint64_t *counts = histogram->tallies[BTY_HOST].counts + slice * grid->cells + 1;
+    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
+    const uint64_t *counts = histogram->storages[BTY_HOST].counts + slice * grid->cells + 1;
     *bin = best_split(&(levels){NULL, counts, grid->bins[0]});
     return BTY_OK;
 }

@@ -7,7 +7,7 @@ typedef struct ballot {
     int64_t first_failure; /* counted down from the number of ranks; 0 for none */
     int64_t any_success;
     int64_t call[2];
-    int64_t terms[BTY_MOST_TERMS][2];
+    int64_t terms[BTY_MAX_TERMS][2];
 } ballot;
 
 int64_t bty_team_hash(int64_t seed, const void *bytes, size_t length) {
@@ -48,7 +48,7 @@ bty_status bty_team_vote(bty_mpi_team *team, bty_status status, const bty_terms 
     terms = terms && status == BTY_OK ? terms : &none;
     ballot votes = {status == BTY_OK ? 0 : team->ranks - team->rank, status == BTY_OK, {0}, {{0}}};
     mark(votes.call, bty_team_hash(0, terms->call, strlen(terms->call)));
-    for (int i = 0; i < BTY_MOST_TERMS; i++)
+    for (int i = 0; i < BTY_MAX_TERMS; i++)
         mark(votes.terms[i], terms->list[i].value);
     team->collectives++;
     team->collective_bytes += sizeof votes;
@@ -58,7 +58,7 @@ bty_status bty_team_vote(bty_mpi_team *team, bty_status status, const bty_terms 
         return spread_failure(team, &votes, status);
     if (votes.call[0] != ~votes.call[1])
         return BTY_FAIL(team, BTY_ERROR_MISMATCH, "the ranks have made different calls");
-    for (int i = 0; i < BTY_MOST_TERMS; i++)
+    for (int i = 0; i < BTY_MAX_TERMS; i++)
         if (votes.terms[i][0] != ~votes.terms[i][1])
             return BTY_FAIL(team, BTY_ERROR_MISMATCH, "%s: the ranks differ in %s", terms->call,
                             terms->list[i].name);

@@ -70,8 +70,8 @@ static bty_status prepare_move(bty_mpi_team *team, const bty_array *in, const ch
     if (out_name)
         BTY_TRY(bty_team_output(team, out, out_name, job->from.type, &job->out));
     if (in_name)
-        BTY_TRY(bty_team_bring(team, in, BTY_HOST, &job->from));
-    BTY_TRY(bty_team_stage(team, &job->out, &job->to));
+        BTY_TRY(bty_team_upload(team, in, BTY_HOST, &job->from));
+    BTY_TRY(bty_team_allocate_output(team, &job->out, &job->to));
     return bty_team_check_apart(team, &job->from, &job->to);
 }
 
@@ -80,8 +80,8 @@ static bty_status plan_overlaps(bty_mpi_team *team, bool sends, const bty_array 
                                 const int64_t *ours, const int64_t *theirs) {
     const int64_t first = ours[team->rank];
     for (int peer = 0; peer < team->ranks; peer++) {
-        const int64_t begin = bty_most(first, theirs[peer]) - first;
-        const int64_t end = bty_least(ours[team->rank + 1], theirs[peer + 1]) - first;
+        const int64_t begin = bty_max(first, theirs[peer]) - first;
+        const int64_t end = bty_min(ours[team->rank + 1], theirs[peer + 1]) - first;
         if (begin < end)
             BTY_TRY(bty_team_plan(team, sends, peer, bty_team_cut(*vector, 0, begin, end).data,
                                   (end - begin) * vector->strides[0]));
@@ -100,7 +100,7 @@ static bty_status run_move(bty_mpi_team *team, bty_status status, const char *ca
     BTY_TRY(bty_team_agree(team, status, NULL));
     BTY_TRY(bty_team_start(team));
     BTY_TRY(bty_team_complete(team));
-    return bty_team_conclude(team, bty_team_deliver(team, &job->to, &job->out));
+    return bty_team_conclude(team, bty_team_download(team, &job->to, &job->out));
 }
 
 bty_status bty_mpi_redistribute(bty_mpi_team *team, const bty_array *slice, const bty_array *out) {
@@ -148,7 +148,7 @@ static bty_status broadcast(bty_mpi_team *team, const bty_array *array, int root
         {{"type", buffer->type}, {"length", buffer->shape[0]}, {"root", root}}};
     BTY_TRY(bty_team_agree(team, status, &terms));
     BTY_TRY(bty_team_broadcast(team, buffer->data, buffer->shape[0] * buffer->strides[0], root));
-    return bty_team_conclude(team, bty_team_deliver(team, &job.to, &job.out));
+    return bty_team_conclude(team, bty_team_download(team, &job.to, &job.out));
 }
 
 bty_status bty_mpi_broadcast(bty_mpi_team *team, const bty_array *array, int root) {

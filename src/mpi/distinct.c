@@ -13,8 +13,8 @@ static void drop_listing(bty_mpi_team *team, const listing *list) {
 
 static bty_status take_listing(bty_mpi_team *team, bty_type type, bty_space space, int64_t length,
                                listing *list) {
-    BTY_TRY(bty_team_take_vector(team, type, space, length, &list->values));
-    return bty_team_take_vector(team, BTY_U64, space, length, &list->counts);
+    BTY_TRY(bty_team_acquire_vector(team, type, space, length, &list->values));
+    return bty_team_acquire_vector(team, BTY_U64, space, length, &list->counts);
 }
 
 /* Into the part of `to` from `first` on. */
@@ -32,7 +32,7 @@ static bty_status list_keys(bty_mpi_team *team, const bty_array *keys,
     int64_t room = 0;
     BTY_TRY(bty_team_measure(team, keys, "keys", &room));
     if (bty_size_of(keys->type) <= 2)
-        room = bty_least(room, INT64_C(1) << 16);
+        room = bty_min(room, INT64_C(1) << 16);
     BTY_TRY(take_listing(team, keys->type, keys->space, room, list));
     int64_t found = 0;
     BTY_TRY(bty_local(
@@ -55,7 +55,7 @@ static bty_status pack(bty_mpi_team *team, void *state, bty_parcel *parcel) {
     const listing *own = state;
     const int64_t length = own->values.shape[0];
     parcel->bytes = 8 + length * (8 + bty_size_of(own->values.type));
-    BTY_TRY(bty_team_take(team, BTY_HOST, parcel->bytes, &parcel->data));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, parcel->bytes, &parcel->data));
     memcpy(parcel->data, &length, sizeof length);
     const listing packed = listing_in(*parcel, own->values.type);
     BTY_TRY(copy_listing(team, own, &packed, 0));

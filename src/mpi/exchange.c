@@ -10,7 +10,7 @@ static bty_status count_collective(bty_mpi_team *team, int64_t bytes, int code) 
 bty_status bty_team_sum(bty_mpi_team *team, int64_t *numbers, int64_t count) {
     const int64_t most = team->most_message_bytes / 8 + 1;
     for (int64_t done = 0; done < count; done += most) {
-        const int part = (int)bty_least(count - done, most);
+        const int part = (int)bty_min(count - done, most);
         BTY_TRY(count_collective(
             team, 8 * (int64_t)part,
             MPI_Allreduce(MPI_IN_PLACE, numbers + done, part, MPI_UINT64_T, MPI_SUM, team->comm)));
@@ -29,7 +29,7 @@ bty_status bty_team_sum_earlier(bty_mpi_team *team, int64_t *numbers, int count)
 
 bty_status bty_team_broadcast(bty_mpi_team *team, void *data, int64_t bytes, int root) {
     for (int64_t done = 0; done < bytes; done += team->most_message_bytes) {
-        const int part = (int)bty_least(bytes - done, team->most_message_bytes);
+        const int part = (int)bty_min(bytes - done, team->most_message_bytes);
         BTY_TRY(count_collective(team, part,
                                  MPI_Bcast((char *)data + done, part, MPI_BYTE, root, team->comm)));
     }
@@ -73,7 +73,7 @@ static bty_status make_room(bty_mpi_team *team) {
         return BTY_OK;
     const size_t room = 2 * team->transfer_room + 8;
     bty_transfer *wider = NULL;
-    BTY_TRY(bty_team_take(team, BTY_HOST, (int64_t)(room * sizeof *wider), &wider));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, (int64_t)(room * sizeof *wider), &wider));
     if (team->transfers)
         memcpy(wider, team->transfers, team->transfer_count * sizeof *wider);
     bty_team_drop(team, team->transfers);
@@ -84,9 +84,8 @@ static bty_status make_room(bty_mpi_team *team) {
 
 static bty_transfer part_of(const bty_mpi_team *team, bool sends, int peer, const void *data,
                             int64_t bytes, int64_t done) {
-    return (bty_transfer){(char *)data + done,
-                          (int)bty_least(bytes - done, team->most_message_bytes), peer, sends,
-                          MPI_REQUEST_NULL};
+    return (bty_transfer){(char *)data + done, (int)bty_min(bytes - done, team->most_message_bytes),
+                          peer, sends, MPI_REQUEST_NULL};
 }
 
 bty_status bty_team_plan(bty_mpi_team *team, bool sends, int peer, const void *data,

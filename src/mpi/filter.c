@@ -74,9 +74,9 @@ typedef struct run {
 
 static run run_of(const bty_mpi_team *team, const bty_edge *edge, int lap, int owner) {
     const int64_t first = edge->first - lap * team->starts[team->ranks];
-    const int64_t begin = bty_most(first, team->starts[owner]);
-    const int64_t end = bty_least(first + edge->length, team->starts[owner + 1]);
-    return (run){begin - team->starts[owner], begin - first, bty_most(end - begin, 0)};
+    const int64_t begin = bty_max(first, team->starts[owner]);
+    const int64_t end = bty_min(first + edge->length, team->starts[owner + 1]);
+    return (run){begin - team->starts[owner], begin - first, bty_max(end - begin, 0)};
 }
 
 /* Copies what `peer` needs of this rank's slice to *bytes bytes into `buffer`, and plans to send
@@ -105,7 +105,7 @@ static bty_status plan_stretch(bty_mpi_team *team, filtering *job, int index) {
     const bty_edge *edge = &job->edges[index];
     const bty_array like = bty_team_cut(job->signal, 0, 0, edge->length);
     char *planes = NULL;
-    BTY_TRY(bty_team_take(team, BTY_HOST, edge->length * job->plane_bytes, &planes));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, edge->length * job->plane_bytes, &planes));
     job->stretches[index] = bty_dense(planes, like.type, BTY_HOST, like.ndim, like.shape);
     for (int lap = 0; lap < 2; lap++) {
         for (int owner = 0; owner < team->ranks; owner++) {
@@ -124,7 +124,7 @@ static bty_status plan_halos(bty_mpi_team *team, filtering *job) {
     char *buffer = NULL;
     for (int peer = 0; peer < team->ranks; peer++)
         BTY_TRY(pack_for(team, job, peer, NULL, &bytes));
-    BTY_TRY(bty_team_take(team, BTY_HOST, bytes, &buffer));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, bytes, &buffer));
     bytes = 0;
     for (int peer = 0; peer < team->ranks; peer++)
         BTY_TRY(pack_for(team, job, peer, buffer, &bytes));
@@ -144,7 +144,7 @@ static bty_status filter_edge(bty_mpi_team *team, const filtering *job, int inde
     const bty_array *arrived = &job->stretches[index];
     const bty_array out = outputs_of(team, job, edge->begin, edge->end);
     bty_array flat;
-    BTY_TRY(bty_team_bring(team, arrived, out.space, &flat));
+    BTY_TRY(bty_team_upload(team, arrived, out.space, &flat));
     const bty_array stretch =
         bty_dense(flat.data, flat.type, flat.space, arrived->ndim, arrived->shape);
     return apply(team, job, &stretch, 0, edge->origin, &out);

@@ -15,7 +15,7 @@ static int64_t modulo(wide value, int64_t period) {
 
 static int64_t reach_wrapped(int64_t total, wide start, int64_t span, bty_edge *edge) {
     edge->first = span < total ? modulo(start, total) : 0;
-    edge->length = bty_least(span, total);
+    edge->length = bty_min(span, total);
     return modulo(start, total) - edge->first;
 }
 
@@ -30,7 +30,7 @@ static int64_t reach_padded(int64_t total, wide start, int64_t span, bty_edge *e
 /* `doubled` is 1 if the signal's end samples repeat as it turns round, and otherwise 0. */
 static int64_t reach_folded(int64_t total, int64_t doubled, wide start, int64_t span,
                             bty_edge *edge) {
-    const int64_t period = bty_most(2 * (total - 1 + doubled), 1);
+    const int64_t period = bty_max(2 * (total - 1 + doubled), 1);
     const int64_t phase = modulo(start, period);
     edge->length = total;
     if (span >= total)
@@ -40,12 +40,12 @@ static int64_t reach_folded(int64_t total, int64_t doubled, wide start, int64_t 
     const int64_t last = forwards ? at + span - 1 : at - span + 1;
     const int64_t outputs = edge->end - edge->begin;
     if (last >= total) {
-        edge->first = bty_least(bty_least(at, period - doubled - last), total - outputs);
+        edge->first = bty_min(bty_min(at, period - doubled - last), total - outputs);
         edge->length = total - edge->first;
     } else if (last < 0) {
-        edge->length = bty_most(bty_most(at, -doubled - last) + 1, outputs);
+        edge->length = bty_max(bty_max(at, -doubled - last) + 1, outputs);
     } else {
-        edge->first = bty_least(at, last);
+        edge->first = bty_min(at, last);
         edge->length = span;
     }
     return forwards ? at - edge->first : -doubled - (at - edge->first);

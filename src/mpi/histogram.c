@@ -13,7 +13,7 @@ static bty_status pack(bty_mpi_team *team, void *state, bty_parcel *parcel) {
     size_t size = 0;
     BTY_TRY(bty_local(team, bty_histogram_export(team->context, all, NULL, 0, &size)));
     parcel->bytes = (int64_t)size;
-    BTY_TRY(bty_team_take(team, BTY_HOST, parcel->bytes, &parcel->data));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, parcel->bytes, &parcel->data));
     return bty_local(team, bty_histogram_export(team->context, all, parcel->data, size, &size));
 }
 

@@ -1,9 +1,9 @@
 /* One call's temporary memory, and getting arrays to the host and back. */
 #include "mpi/team.h"
 
-bty_status bty_team_take(bty_mpi_team *team, bty_space space, int64_t bytes, void *memory) {
+bty_status bty_team_acquire(bty_mpi_team *team, bty_space space, int64_t bytes, void *memory) {
     int slot = 0;
-    while (slot < BTY_MOST_HELD - 1 && team->held[slot].memory)
+    while (slot < BTY_MAX_HELD - 1 && team->held[slot].memory)
         slot++;
     void **taken = &team->held[slot].memory;
     team->held[slot].bytes = (size_t)bytes;
@@ -13,14 +13,14 @@ bty_status bty_team_take(bty_mpi_team *team, bty_space space, int64_t bytes, voi
     return bty_local(team, status);
 }
 
-bty_status bty_team_take_vector(bty_mpi_team *team, bty_type type, bty_space space, int64_t length,
-                                bty_array *vector) {
+bty_status bty_team_acquire_vector(bty_mpi_team *team, bty_type type, bty_space space,
+                                   int64_t length, bty_array *vector) {
     *vector = bty_vector(NULL, type, space, length);
-    return bty_team_take(team, space, length * bty_size_of(type), &vector->data);
+    return bty_team_acquire(team, space, length * bty_size_of(type), &vector->data);
 }
 
 void bty_team_drop(bty_mpi_team *team, const void *memory) {
-    for (int slot = 0; memory && slot < BTY_MOST_HELD; slot++) {
+    for (int slot = 0; memory && slot < BTY_MAX_HELD; slot++) {
         if (team->held[slot].memory != memory)
             continue;
         bty_memory_release(team->context, team->held[slot].space, team->held[slot].memory,
@@ -30,7 +30,7 @@ void bty_team_drop(bty_mpi_team *team, const void *memory) {
 }
 
 bty_status bty_team_finish(bty_mpi_team *team, bty_status status) {
-    for (int slot = 0; slot < BTY_MOST_HELD; slot++)
+    for (int slot = 0; slot < BTY_MAX_HELD; slot++)
         bty_team_drop(team, team->held[slot].memory);
     team->transfers = NULL;
     team->transfer_count = team->transfer_room = 0;
@@ -81,27 +81,27 @@ bty_status bty_team_check_apart(bty_mpi_team *team, const bty_array *a, const bt
     return BTY_OK;
 }
 
-bty_status bty_team_bring(bty_mpi_team *team, const bty_array *array, bty_space space,
-                          bty_array *vector) {
+bty_status bty_team_upload(bty_mpi_team *team, const bty_array *array, bty_space space,
+                           bty_array *vector) {
     int64_t length = 0;
     BTY_TRY(bty_team_measure(team, array, "an input", &length));
     bty_array brought = bty_vector(array->data, array->type, space, length);
     if (array->space != space || !is_contiguous(array, length)) {
-        BTY_TRY(bty_team_take_vector(team, array->type, space, length, &brought));
+        BTY_TRY(bty_team_acquire_vector(team, array->type, space, length, &brought));
         BTY_TRY(bty_local(team, bty_array_copy(team->context, array, &brought)));
     }
     *vector = brought;
     return BTY_OK;
 }
 
-bty_status bty_team_stage(bty_mpi_team *team, const bty_array *out, bty_array *staged) {
+bty_status bty_team_allocate_output(bty_mpi_team *team, const bty_array *out, bty_array *staged) {
     *staged = *out;
     return out->space == BTY_HOST
                ? BTY_OK
-               : bty_team_take_vector(team, out->type, BTY_HOST, out->shape[0], staged);
+               : bty_team_acquire_vector(team, out->type, BTY_HOST, out->shape[0], staged);
 }
 
-bty_status bty_team_deliver(bty_mpi_team *team, const bty_array *staged, const bty_array *out) {
+bty_status bty_team_download(bty_mpi_team *team, const bty_array *staged, const bty_array *out) {
     return staged->data == out->data ? BTY_OK
                                      : bty_local(team, bty_array_copy(team->context, staged, out));
 }

@@ -32,7 +32,7 @@ static bty_status take_share(bty_mpi_team *team, bty_device device, int node_ran
     BTY_TRY(bty_context_set_device(context, device, chosen));
     team->gpu = gpus > 0 ? chosen : -1;
     BTY_TRY(bty_describe_cpu(context, &cpu));
-    return bty_context_set_threads(context, (int)bty_least(threads, cpu.threads));
+    return bty_context_set_threads(context, (int)bty_min(threads, cpu.threads));
 }
 
 bty_status bty_mpi_share_node(bty_mpi_team *team, bty_device device) {

@@ -25,11 +25,11 @@ static bty_status scan_and_wait(bty_mpi_team *team, const bty_array *values,
 
 static bty_status find_total(bty_mpi_team *team, scanning *job) {
     const int64_t length = job->values.shape[0];
-    const int64_t piece = bty_least(length, job->values.space == BTY_HOST ? HOST_PIECE : GPU_PIECE);
+    const int64_t piece = bty_min(length, job->values.space == BTY_HOST ? HOST_PIECE : GPU_PIECE);
     bty_array sums;
-    BTY_TRY(bty_team_take_vector(team, BTY_I64, job->values.space, piece, &sums));
+    BTY_TRY(bty_team_acquire_vector(team, BTY_I64, job->values.space, piece, &sums));
     for (int64_t done = 0; done < length; done += piece) {
-        const bty_array part = bty_team_cut(job->values, 0, done, bty_least(done + piece, length));
+        const bty_array part = bty_team_cut(job->values, 0, done, bty_min(done + piece, length));
         const bty_scan_options carried = {sizeof carried, .carry = job->total};
         sums.shape[0] = part.shape[0];
         const bty_status status = scan_and_wait(team, &part, &carried, &sums);
@@ -47,7 +47,7 @@ static bty_status prepare(bty_mpi_team *team, const bty_array *values,
     BTY_TRY(bty_team_measure(team, values, "values", &length));
     BTY_REQUIRE(team, out);
     BTY_TRY(bty_team_output(team, out, "out", out->type, &job->out));
-    BTY_TRY(bty_team_bring(team, values, values->space, &job->values));
+    BTY_TRY(bty_team_upload(team, values, values->space, &job->values));
     return team->ranks > 1 ? find_total(team, job) : BTY_OK;
 }
 

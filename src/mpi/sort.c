@@ -2,9 +2,9 @@
 #include "mpi/sort.h"
 
 /* Counts are exchanged whole, so they pay only if each rank has several keys for each. */
-enum { LEAST_KEYS_PER_BIN = 4, MOST_BINS = 1 << 22 };
+enum { MIN_KEYS_PER_BIN = 4, MAX_BINS = 1 << 22 };
 /* From this many 16-bit keys a rank, counting all their patterns costs less than their range. */
-enum { KEYS_FOR_ALL_HALVES = 1 << 21 };
+enum { KEYS_FOR_ALL_U16 = 1 << 21 };
 
 static bty_status check_space(bty_mpi_team *team, const bty_array *array, const char *name,
                               const bty_array *keys) {
@@ -60,14 +60,14 @@ static bty_status sort_integers(bty_mpi_team *team, bty_sorting *job) {
     const bty_type type = job->keys->type;
     const int64_t share = team->starts[team->ranks] / team->ranks;
     const int64_t size = bty_size_of(type);
-    if (!job->has_range && (size == 1 || (size == 2 && share >= KEYS_FOR_ALL_HALVES)))
+    if (!job->has_range && (size == 1 || (size == 2 && share >= KEYS_FOR_ALL_U16)))
         take_whole_type(type, job->range);
     else if (!job->has_range)
         BTY_TRY(bty_team_find_range(team, job->keys, 0, job->range));
     const uint64_t span = bty_team_place(type, job->range, 1) - bty_team_place(type, job->range, 0);
-    const int64_t most_bins = bty_most(bty_least(share / LEAST_KEYS_PER_BIN, MOST_BINS), 256);
-    return span < (uint64_t)most_bins ? bty_team_sort_by_counts(team, job)
-                                      : bty_team_sort_by_exchange(team, job);
+    const int64_t max_bins = bty_max(bty_min(share / MIN_KEYS_PER_BIN, MAX_BINS), 256);
+    return span < (uint64_t)max_bins ? bty_team_sort_by_counts(team, job)
+                                     : bty_team_sort_by_exchange(team, job);
 }
 
 static bty_status sort(bty_mpi_team *team, const bty_sort_options *options, const bty_array *out,

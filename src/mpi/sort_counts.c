@@ -14,7 +14,7 @@ static bty_status count_keys(bty_mpi_team *team, const bty_sorting *job, const b
                              bty_array *counts) {
     bty_context *context = team->context;
     bty_histogram *histogram = NULL;
-    BTY_TRY(bty_team_take_vector(team, BTY_I64, BTY_HOST, axis->bins, counts));
+    BTY_TRY(bty_team_acquire_vector(team, BTY_I64, BTY_HOST, axis->bins, counts));
     BTY_TRY(bty_local(team, bty_histogram_create(context, axis, 1, NULL, &histogram)));
     bty_status status = bty_histogram_fill(context, histogram, job->keys, NULL);
     if (status == BTY_OK)
@@ -33,7 +33,7 @@ static bty_status fill_slice(bty_mpi_team *team, const bty_sorting *job, const b
                              bty_array counts) {
     const bty_expand_options options = {sizeof options, axis->first, team->out_starts[team->rank],
                                         job->descending};
-    BTY_TRY(bty_team_bring(team, &counts, job->out_keys.space, &counts));
+    BTY_TRY(bty_team_upload(team, &counts, job->out_keys.space, &counts));
     return bty_local(team, bty_expand(team->context, &counts, &options, &job->out_keys));
 }
 

@@ -16,12 +16,12 @@ typedef struct exchanging {
 static bty_status number_keys(bty_mpi_team *team, const bty_sorting *job, bty_array *indices) {
     const int64_t first = team->starts[team->rank];
     bty_array numbers;
-    BTY_TRY(bty_team_take_vector(team, job->out_values.type, BTY_HOST, job->length, &numbers));
+    BTY_TRY(bty_team_acquire_vector(team, job->out_values.type, BTY_HOST, job->length, &numbers));
     for (int64_t i = 0; numbers.strides[0] == 4 && i < job->length; i++)
         ((uint32_t *)numbers.data)[i] = (uint32_t)(first + i);
     for (int64_t i = 0; numbers.strides[0] == 8 && i < job->length; i++)
         ((int64_t *)numbers.data)[i] = first + i;
-    BTY_TRY(bty_team_bring(team, &numbers, job->keys->space, indices));
+    BTY_TRY(bty_team_upload(team, &numbers, job->keys->space, indices));
     if (indices->data != numbers.data)
         bty_team_drop(team, numbers.data);
     return BTY_OK;
@@ -29,7 +29,7 @@ static bty_status number_keys(bty_mpi_team *team, const bty_sorting *job, bty_ar
 
 static bty_status move_to_host(bty_mpi_team *team, bty_array *vector) {
     const void *before = vector->data;
-    BTY_TRY(bty_team_bring(team, vector, BTY_HOST, vector));
+    BTY_TRY(bty_team_upload(team, vector, BTY_HOST, vector));
     if (vector->data != before)
         bty_team_drop(team, before);
     return BTY_OK;
@@ -46,9 +46,9 @@ static bty_status sort_own(exchanging *self, bty_mpi_team *team) {
     if (job->indices)
         BTY_TRY(number_keys(team, job, values));
     else if (job->values)
-        BTY_TRY(bty_team_take_vector(team, job->values->type, keys->space, job->length, values));
-    BTY_TRY(
-        bty_team_take_vector(team, keys->type, keys->space, job->length, &self->columns[0].sent));
+        BTY_TRY(bty_team_acquire_vector(team, job->values->type, keys->space, job->length, values));
+    BTY_TRY(bty_team_acquire_vector(team, keys->type, keys->space, job->length,
+                                    &self->columns[0].sent));
     BTY_TRY(bty_local(team, bty_sort(team->context, keys, &options, &self->columns[0].sent)));
     BTY_TRY(bty_local(team, bty_context_wait(team->context)));
     for (int i = 0; i < self->column_count; i++)
@@ -63,11 +63,11 @@ static bty_status prepare(exchanging *self, bty_mpi_team *team) {
     self->columns[0].out = job->out_keys;
     self->columns[1].out = job->out_values;
     if (job->indices)
-        BTY_TRY(bty_team_take_vector(team, job->keys->type, job->keys->space,
-                                     job->out_values.shape[0], &self->columns[0].out));
+        BTY_TRY(bty_team_acquire_vector(team, job->keys->type, job->keys->space,
+                                        job->out_values.shape[0], &self->columns[0].out));
     for (int i = 0; i < self->column_count; i++)
-        BTY_TRY(bty_team_stage(team, &self->columns[i].out, &self->columns[i].received));
-    BTY_TRY(bty_team_take(team, BTY_HOST, 8 * ((3 + BTY_SPLIT_WORDS) * ranks + 1), &self->cuts));
+        BTY_TRY(bty_team_allocate_output(team, &self->columns[i].out, &self->columns[i].received));
+    BTY_TRY(bty_team_acquire(team, BTY_HOST, 8 * ((3 + BTY_SPLIT_WORDS) * ranks + 1), &self->cuts));
     self->sent_counts = self->cuts + ranks + 1;
     self->received_counts = self->sent_counts + ranks;
     self->scratch = self->received_counts + ranks;
@@ -98,7 +98,7 @@ static bty_status sort_received(const exchanging *self, bty_mpi_team *team) {
         runs += self->received_counts[peer] > 0;
     for (int i = 0; i < self->column_count; i++) {
         bty_team_drop(team, self->columns[i].sent.data);
-        BTY_TRY(bty_team_deliver(team, &self->columns[i].received, &self->columns[i].out));
+        BTY_TRY(bty_team_download(team, &self->columns[i].received, &self->columns[i].out));
     }
     const bty_array *keys = &self->columns[0].out;
     const bty_array *values = self->column_count > 1 ? &self->columns[1].out : NULL;

@@ -63,7 +63,7 @@ bty_status bty_team_split(bty_mpi_team *team, const bty_array *sorted, bool desc
     BTY_TRY(bty_team_sum_earlier(team, earlier_ties, ranks));
     for (int rank = 0; rank < ranks; rank++) {
         const int64_t wanted = team->out_starts[rank] - below[rank] - earlier_ties[rank];
-        cuts[rank] += bty_least(bty_most(wanted, 0), ties[rank]);
+        cuts[rank] += bty_min(bty_max(wanted, 0), ties[rank]);
     }
     cuts[ranks] = sorted->shape[0];
     return BTY_OK;

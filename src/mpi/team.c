@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define MOST_MESSAGE_BYTES (INT64_C(1) << 30)
+#define MAX_MESSAGE_BYTES (INT64_C(1) << 30)
 /* No struct will ever be this large, so a greater size was never set. */
 enum { LARGEST_STRUCT = 4096 };
 
@@ -67,10 +67,10 @@ static bty_status prepare(bty_mpi_team *draft, const bty_mpi_options *options, b
     BTY_REQUIRE(draft, team);
     bty_mpi_options chosen;
     BTY_TRY(bty_team_read_options(draft, options, &chosen, sizeof chosen));
-    if (chosen.most_message_bytes < 0 || chosen.most_message_bytes > MOST_MESSAGE_BYTES)
+    if (chosen.most_message_bytes < 0 || chosen.most_message_bytes > MAX_MESSAGE_BYTES)
         return BTY_ERROR_ARGUMENT;
     draft->most_message_bytes =
-        chosen.most_message_bytes ? chosen.most_message_bytes : MOST_MESSAGE_BYTES;
+        chosen.most_message_bytes ? chosen.most_message_bytes : MAX_MESSAGE_BYTES;
     return bty_memory_allocate(draft->context, BTY_HOST, team_bytes(draft->ranks), memory);
 }
 

@@ -20,7 +20,7 @@
             return tried;                                                                          \
     } while (0)
 
-enum { BTY_MOST_HELD = 16, BTY_ERROR_CHARS = 2304 };
+enum { BTY_MAX_HELD = 16, BTY_ERROR_CHARS = 2304 };
 
 typedef struct bty_transfer {
     char *data;
@@ -42,7 +42,7 @@ struct bty_mpi_team {
         void *memory;
         size_t bytes;
         bty_space space;
-    } held[BTY_MOST_HELD];
+    } held[BTY_MAX_HELD];
     bty_transfer *transfers;
     size_t transfer_count, transfer_room;
 
@@ -51,11 +51,11 @@ struct bty_mpi_team {
     uint64_t *pairs; /* room for two words from each rank */
 };
 
-static inline int64_t bty_least(int64_t a, int64_t b) {
+static inline int64_t bty_min(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static inline int64_t bty_most(int64_t a, int64_t b) {
+static inline int64_t bty_max(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
@@ -85,7 +85,7 @@ bty_status bty_team_check_root(bty_mpi_team *team, int root, bool all_allowed);
 
 /* ---- Agreements: agree.c --------------------------------------------------------------------- */
 
-enum { BTY_MOST_TERMS = 10 };
+enum { BTY_MAX_TERMS = 10 };
 
 /* What must be the same on every rank. The list ends at a null name. */
 typedef struct bty_terms {
@@ -93,7 +93,7 @@ typedef struct bty_terms {
     struct {
         const char *name;
         int64_t value;
-    } list[BTY_MOST_TERMS];
+    } list[BTY_MAX_TERMS];
 } bty_terms;
 
 /* A term's value for bytes that do not fit in one. `seed` is that of earlier bytes, or 0. */
@@ -114,9 +114,9 @@ bty_status bty_team_conclude(bty_mpi_team *team, bty_status status);
 /* ---- Temporary memory: memory.c -------------------------------------------------------------- */
 
 /* Memory that lasts until it is dropped or the call ends. `memory` points to any pointer. */
-bty_status bty_team_take(bty_mpi_team *team, bty_space space, int64_t bytes, void *memory);
-bty_status bty_team_take_vector(bty_mpi_team *team, bty_type type, bty_space space, int64_t length,
-                                bty_array *vector);
+bty_status bty_team_acquire(bty_mpi_team *team, bty_space space, int64_t bytes, void *memory);
+bty_status bty_team_acquire_vector(bty_mpi_team *team, bty_type type, bty_space space,
+                                   int64_t length, bty_array *vector);
 /* Ignores memory that the team does not hold. */
 void bty_team_drop(bty_mpi_team *team, const void *memory);
 /* Drops everything, and returns `status`. */
@@ -144,11 +144,11 @@ bty_status bty_team_output(bty_mpi_team *team, const bty_array *out, const char 
 /* Fails if two vectors share memory. */
 bty_status bty_team_check_apart(bty_mpi_team *team, const bty_array *a, const bty_array *b);
 /* A valid array as a vector in `space`: itself if it can be, or else a copy. */
-bty_status bty_team_bring(bty_mpi_team *team, const bty_array *array, bty_space space,
-                          bty_array *vector);
+bty_status bty_team_upload(bty_mpi_team *team, const bty_array *array, bty_space space,
+                           bty_array *vector);
 /* A host vector that stands in for the vector `out`: itself if it can be. */
-bty_status bty_team_stage(bty_mpi_team *team, const bty_array *out, bty_array *staged);
-bty_status bty_team_deliver(bty_mpi_team *team, const bty_array *staged, const bty_array *out);
+bty_status bty_team_allocate_output(bty_mpi_team *team, const bty_array *out, bty_array *staged);
+bty_status bty_team_download(bty_mpi_team *team, const bty_array *staged, const bty_array *out);
 /* The indices from `begin` up to `end` of one dimension. */
 bty_array bty_team_cut(bty_array array, int dim, int64_t begin, int64_t end);
 

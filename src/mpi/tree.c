@@ -21,7 +21,7 @@ static bty_status take_in(bty_mpi_team *team, const bty_reducer *reducer, int ch
     bty_parcel parcel = {0};
     BTY_TRY(bty_team_transfer(team, false, child, &parcel.bytes, sizeof parcel.bytes));
     if (*status == BTY_OK)
-        *status = bty_team_take(team, BTY_HOST, parcel.bytes, &parcel.data);
+        *status = bty_team_acquire(team, BTY_HOST, parcel.bytes, &parcel.data);
     parcel.bytes = *status == BTY_OK ? parcel.bytes : 0;
     BTY_TRY(bty_team_transfer(team, true, child, &parcel.bytes, sizeof parcel.bytes));
     BTY_TRY(bty_team_transfer(team, false, child, parcel.data, parcel.bytes));
@@ -34,7 +34,7 @@ static bty_status take_in(bty_mpi_team *team, const bty_reducer *reducer, int ch
 static bty_status spread(bty_mpi_team *team, bty_parcel *parcel) {
     BTY_TRY(bty_team_broadcast(team, &parcel->bytes, sizeof parcel->bytes, 0));
     const bty_status status =
-        team->rank == 0 ? BTY_OK : bty_team_take(team, BTY_HOST, parcel->bytes, &parcel->data);
+        team->rank == 0 ? BTY_OK : bty_team_acquire(team, BTY_HOST, parcel->bytes, &parcel->data);
     BTY_TRY(bty_team_agree(team, status, NULL));
     return bty_team_broadcast(team, parcel->data, parcel->bytes, 0);
 }

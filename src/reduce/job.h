@@ -20,15 +20,15 @@ typedef struct bty_key_filter {
     uint64_t empty[2]; /* the result's bits if no key is wanted */
 } bty_key_filter;
 
-typedef struct bty_gaps {
+typedef struct bty_margins {
     uint64_t above_least, below_most;
-} bty_gaps;
+} bty_margins;
 
 bty_key_filter bty_key_filter_for(bty_type type, uint32_t flags);
 
-BTY_INLINE bty_gaps bty_least_gaps(bty_gaps a, bty_gaps b) {
-    const bty_gaps least = {a.above_least < b.above_least ? a.above_least : b.above_least,
-                            a.below_most < b.below_most ? a.below_most : b.below_most};
+BTY_INLINE bty_margins bty_min_margins(bty_margins a, bty_margins b) {
+    const bty_margins least = {a.above_least < b.above_least ? a.above_least : b.above_least,
+                               a.below_most < b.below_most ? a.below_most : b.below_most};
     return least;
 }
 
@@ -38,15 +38,15 @@ BTY_INLINE uint64_t bty_key_to_bits(const bty_key_filter *filter, uint64_t key) 
     return key ^ filter->flip ^ (key & filter->flip ? 0 : filter->negate);
 }
 
-/* Writes the two elements that the gaps stand for. */
-BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_gaps gaps, void *out) {
+/* Writes the two elements that the margins stand for. */
+BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_margins margins, void *out) {
     const int size = bty_size_of(filter->type);
-    const bool any = gaps.above_least <= filter->most - filter->least;
+    const bool any = margins.above_least <= filter->most - filter->least;
     bty_store_bits(out, size,
-                   any ? bty_key_to_bits(filter, filter->least + gaps.above_least)
+                   any ? bty_key_to_bits(filter, filter->least + margins.above_least)
                        : filter->empty[0]);
     bty_store_bits((char *)out + size, size,
-                   any ? bty_key_to_bits(filter, filter->most - gaps.below_most)
+                   any ? bty_key_to_bits(filter, filter->most - margins.below_most)
                        : filter->empty[1]);
 }
 

@@ -2,14 +2,14 @@
 
 static bty_status scan(bty_work *work, const bty_array *values, bty_scan_job *job,
                        const bty_array *out) {
-    BTY_TRY(bty_place(work, out, &job->out));
+    BTY_TRY(bty_allocate_output(work, out, &job->out));
     void *room = bty_size_of(values->type) == sizeof *job->out ? job->out : NULL;
-    BTY_TRY(bty_bring(work, values, room, &job->values));
+    BTY_TRY(bty_upload(work, values, room, &job->values));
     BTY_TRY(work->backend->scan(work->context, job));
     /* Sums that have overflowed are delivered too. */
     const bty_status status =
         work->processor == work->space ? BTY_OK : bty_context_wait(work->context);
-    BTY_TRY(bty_deliver(work, job->out, out, job->length));
+    BTY_TRY(bty_download(work, job->out, out, job->length));
     return status;
 }
 

@@ -49,11 +49,11 @@ bty_status bty_check_quantile_output(bty_context *context, const bty_selection *
         selection->method != BTY_QUANTILE_LINEAR && selection->method != BTY_QUANTILE_MIDPOINT;
     BTY_TRY(bty_check_output(context, out, "out", selection->count));
     return bty_check_types(context, out, "out",
-                           1U << BTY_F64 | (picks ? 1U << selection->step.order.type : 0));
+                           1U << BTY_F64 | (picks ? 1U << selection->pass.order.type : 0));
 }
 
 static uint64_t quantile_bits(const bty_selection *selection, int64_t index, bty_type type) {
-    const bty_order *order = &selection->step.order;
+    const bty_order *order = &selection->pass.order;
     if (selection->present == 0)
         return UINT64_C(0x7ff8) << 48;
     const uint64_t low = bty_element_of(order, selection->targets[2 * index].start);
@@ -85,7 +85,7 @@ static bty_status write_results(bty_context *context, const bty_selection *selec
     for (int64_t i = 0; i < count; i++)
         bty_store_bits(results + i * size, size,
                        neighbours
-                           ? bty_element_of(&selection->step.order, selection->targets[i].start)
+                           ? bty_element_of(&selection->pass.order, selection->targets[i].start)
                            : quantile_bits(selection, i, out->type));
     return bty_backend_of(out->space)
         ->copy(context, &heap,
@@ -103,41 +103,41 @@ bty_status bty_selection_neighbours(bty_context *context, const bty_selection *s
                                     const bty_array *out) {
     BTY_TRY(check_done(context, selection, out));
     BTY_TRY(bty_check_output(context, out, "out", 2 * selection->count));
-    BTY_TRY(bty_check_types(context, out, "out", 1U << selection->step.order.type));
+    BTY_TRY(bty_check_types(context, out, "out", 1U << selection->pass.order.type));
     return write_results(context, selection, true, out);
 }
 
 /* Once few values are still in question, a pass on the CPU sets them aside for those after it. */
-static bty_status plan_keeping(bty_work *work, bty_selection *selection, const bty_array *values,
-                               bty_keeping *keeping) {
-    enum { MOST_KEPT = 1 << 20, LEAST_VALUES_PER_KEPT = 16 };
+static bty_status plan_candidates(bty_work *work, bty_selection *selection, const bty_array *values,
+                                  bty_candidates *candidates) {
+    enum { MAX_KEPT = 1 << 20, MIN_VALUES_PER_KEPT = 16 };
     int64_t room = 0;
-    for (int64_t i = 0; selection->passes > 0 && room <= MOST_KEPT && i < 2 * selection->count; i++)
+    for (int64_t i = 0; selection->passes > 0 && room <= MAX_KEPT && i < 2 * selection->count; i++)
         if (i == 0 || selection->targets[i].start != selection->targets[i - 1].start)
             room += (int64_t)selection->targets[i].keys;
-    if (work->processor != BTY_HOST || keeping->elements || selection->step.shift == 0 ||
-        room == 0 || room > bty_min(bty_array_elements(values) / LEAST_VALUES_PER_KEPT, MOST_KEPT))
+    if (work->processor != BTY_HOST || candidates->elements || selection->pass.shift == 0 ||
+        room == 0 || room > bty_min(bty_array_elements(values) / MIN_VALUES_PER_KEPT, MAX_KEPT))
         return BTY_OK;
-    keeping->room = room;
-    selection->step.keeping = keeping;
-    return bty_take(work, room * bty_size_of(values->type), "the values in question",
-                    &keeping->elements);
+    candidates->room = room;
+    selection->pass.candidates = candidates;
+    return bty_acquire(work, room * bty_size_of(values->type), "the values in question",
+                       &candidates->elements);
 }
 
 static bty_status run_passes(bty_work *work, bty_selection *selection, bty_array values,
                              const bty_array *out) {
     BTY_TRY(bty_check_quantile_output(work->context, selection, out));
-    BTY_TRY(bty_upload(work, &values));
-    bty_keeping keeping = {0};
+    BTY_TRY(bty_upload_array(work, &values));
+    bty_candidates candidates = {0};
     for (int done = 0; !done;) {
-        BTY_TRY(plan_keeping(work, selection, &values, &keeping));
+        BTY_TRY(plan_candidates(work, selection, &values, &candidates));
         BTY_TRY(bty_selection_count(work->context, selection, &values));
         BTY_TRY(bty_selection_narrow(work->context, selection, &done));
-        if (selection->step.keeping && keeping.count <= keeping.room) {
-            values = bty_vector(keeping.elements, values.type, BTY_HOST, keeping.count);
-            selection->seen = (uint64_t)keeping.count;
+        if (selection->pass.candidates && candidates.count <= candidates.room) {
+            values = bty_vector(candidates.elements, values.type, BTY_HOST, candidates.count);
+            selection->seen = (uint64_t)candidates.count;
         }
-        selection->step.keeping = NULL;
+        selection->pass.candidates = NULL;
     }
     return bty_selection_read(work->context, selection, out);
 }

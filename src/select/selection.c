@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_QUANTILES = 1 << 20, LEAST_DIGIT_BITS = 4 };
+enum { MAX_QUANTILES = 1 << 20, MIN_DIGIT_BITS = 4 };
 
 static bool counts_patterns(bty_type type) {
     return bty_size_of(type) <= 2;
@@ -11,19 +11,18 @@ static bool counts_patterns(bty_type type) {
 
 /* Plans a pass over intervals of 2^bits keys. The last start is that of the NaNs, if they could be
  * taken for other keys. */
-static void plan_step(bty_selection *selection, uint32_t intervals, uint32_t bits) {
+static void plan_pass(bty_selection *selection, uint32_t intervals, uint32_t bits) {
     BTY_ASSUME(intervals > 0);
-    bty_step *step = &selection->step;
-    const uint64_t nan = bty_nan_key(&step->order);
-    if (bty_is_float(step->order.type) &&
+    bty_selection_pass *pass = &selection->pass;
+    const uint64_t nan = bty_nan_key(&pass->order);
+    if (bty_is_float(pass->order.type) &&
         (selection->passes == 0 || (nan - selection->starts[intervals - 1]) >> bits == 0))
         selection->starts[intervals++] = nan;
-    const int64_t fitting =
-        bty_max(bty_bit_length(BTY_STEP_CELLS / intervals) - 1, LEAST_DIGIT_BITS);
-    step->intervals = intervals;
-    step->digit_bits = counts_patterns(step->order.type) ? bits : (uint32_t)bty_min(bits, fitting);
-    step->shift = bits - step->digit_bits;
-    memset(selection->counts, 0, (bty_step_cells(step) + 1) * sizeof *selection->counts);
+    const int64_t fitting = bty_max(bty_bit_length(BTY_PASS_CELLS / intervals) - 1, MIN_DIGIT_BITS);
+    pass->intervals = intervals;
+    pass->digit_bits = counts_patterns(pass->order.type) ? bits : (uint32_t)bty_min(bits, fitting);
+    pass->shift = bits - pass->digit_bits;
+    memset(selection->counts, 0, (bty_pass_cells(pass) + 1) * sizeof *selection->counts);
 }
 
 static bty_status check_request(bty_context *context, bty_type type, const bty_fraction *fractions,
@@ -32,9 +31,9 @@ static bty_status check_request(bty_context *context, bty_type type, const bty_f
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a type", (int)type);
     if ((unsigned)options->method > BTY_QUANTILE_INVERTED_CDF)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a method", (int)options->method);
-    if (count < 0 || count > MOST_QUANTILES)
+    if (count < 0 || count > MAX_QUANTILES)
         return BTY_FAIL(context, count < 0 ? BTY_ERROR_ARGUMENT : BTY_ERROR_LIMIT,
-                        "count is %" PRId64 "; it must be from 0 to %d", count, MOST_QUANTILES);
+                        "count is %" PRId64 "; it must be from 0 to %d", count, MAX_QUANTILES);
     if (count > 0)
         BTY_REQUIRE(context, fractions);
     for (int64_t i = 0; i < count; i++)
@@ -51,15 +50,15 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
     BTY_TRY(check_request(context, type, fractions, count, &chosen));
     const bty_order order = bty_order_for(type, false);
-    bty_survey keys = {0, bty_all_bits(bty_size_of(type)), 1};
+    bty_key_stats keys = {0, bty_all_bits(bty_size_of(type)), 1};
     if (chosen.range)
         BTY_TRY(bty_read_range(context, chosen.range, &order, &keys));
     if (bty_is_float(type) && keys.least == bty_nan_key(&order))
         keys.least--;
 
     const size_t starts = 2 * (size_t)count + 2;
-    const int64_t usual = counts_patterns(type) ? INT64_C(2) << bty_high_bit(keys) : BTY_STEP_CELLS;
-    const size_t cells = (size_t)bty_max(usual, (int64_t)starts << LEAST_DIGIT_BITS);
+    const int64_t usual = counts_patterns(type) ? INT64_C(2) << bty_high_bit(keys) : BTY_PASS_CELLS;
+    const size_t cells = (size_t)bty_max(usual, (int64_t)starts << MIN_DIGIT_BITS);
     const size_t bytes = sizeof(bty_selection) + (starts + cells + 1) * sizeof(uint64_t) +
                          (size_t)count * (sizeof(bty_proportion) + 2 * sizeof(bty_target));
     bty_selection *made = bty_allocate(context, &context->host_allocator, bytes, "a selection");
@@ -74,13 +73,13 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
     made->targets = (bty_target *)(made->fractions + count);
     made->starts = (uint64_t *)(made->targets + 2 * count);
     made->counts = made->starts + starts;
-    made->step = (bty_step){.order = order, .starts = made->starts};
+    made->pass = (bty_selection_pass){.order = order, .starts = made->starts};
     for (int64_t i = 0; i < count; i++)
         made->fractions[i] =
             (bty_proportion){fractions[i].numerator, fractions[i].denominator,
                              chosen.scales ? chosen.scales[i] : (bty_fraction_scale){0}};
     made->starts[0] = keys.least;
-    plan_step(made, 1, (uint32_t)bty_high_bit(keys));
+    plan_pass(made, 1, (uint32_t)bty_high_bit(keys));
     *selection = made;
     return BTY_OK;
 }
@@ -94,7 +93,7 @@ void bty_selection_destroy(bty_selection *selection) {
 
 /* Narrow types take one pass, through the histogram's kernels. */
 static bty_status count_patterns(bty_work *work, bty_selection *selection, bty_array values) {
-    const bty_step *step = &selection->step;
+    const bty_selection_pass *pass = &selection->pass;
     const int64_t patterns = INT64_C(1) << 8 * bty_size_of(values.type);
     uint64_t *counts = NULL;
     values.type = patterns > 256 ? BTY_U16 : BTY_U8;
@@ -102,19 +101,19 @@ static bty_status count_patterns(bty_work *work, bty_selection *selection, bty_a
     BTY_TRY(bty_unit_counts(work, BTY_HOST, &counts));
     for (int64_t bits = 0; bits < patterns; bits++) {
         const uint32_t cell = counts[bits]
-                                  ? bty_step_cell(step, bty_key_of(&step->order, (uint64_t)bits))
+                                  ? bty_pass_cell(pass, bty_key_of(&pass->order, (uint64_t)bits))
                                   : UINT32_MAX;
-        if (cell < bty_step_cells(step))
+        if (cell < bty_pass_cells(pass))
             selection->counts[cell] += counts[bits];
     }
     return BTY_OK;
 }
 
 static bty_status count_keys(bty_work *work, bty_selection *selection, bty_array values) {
-    BTY_TRY(bty_upload(work, &values));
+    BTY_TRY(bty_upload_array(work, &values));
     bty_layout layout;
     bty_layout_init(&layout, (const bty_array *[]){&values}, 1, 0, 0);
-    return work->backend->count_step(work->context, &layout, &selection->step, selection->counts);
+    return work->backend->count_pass(work->context, &layout, &selection->pass, selection->counts);
 }
 
 static bty_status check_unfinished(bty_context *context, const bty_selection *selection) {
@@ -128,14 +127,14 @@ bty_status bty_selection_count(bty_context *context, bty_selection *selection,
     BTY_TRY(check_unfinished(context, selection));
     BTY_REQUIRE(context, values);
     BTY_TRY(bty_check_array(context, values, "values"));
-    BTY_TRY(bty_check_types(context, values, "values", 1U << selection->step.order.type));
+    BTY_TRY(bty_check_types(context, values, "values", 1U << selection->pass.order.type));
     if (bty_array_elements(values) == 0)
         return BTY_OK;
     bty_work work = bty_work_for(context, values->space);
     BTY_TRY(bty_finish(&work, counts_patterns(values->type)
                                   ? count_patterns(&work, selection, *values)
                                   : count_keys(&work, selection, *values)));
-    selection->counts[bty_step_cells(&selection->step)] += (uint64_t)bty_array_elements(values);
+    selection->counts[bty_pass_cells(&selection->pass)] += (uint64_t)bty_array_elements(values);
     return BTY_OK;
 }
 
@@ -143,26 +142,26 @@ bty_status bty_selection_counts(bty_context *context, bty_selection *selection, 
     BTY_TRY(check_unfinished(context, selection));
     BTY_REQUIRE(context, counts);
     *counts =
-        bty_vector(selection->counts, BTY_U64, BTY_HOST, bty_step_cells(&selection->step) + 1);
+        bty_vector(selection->counts, BTY_U64, BTY_HOST, bty_pass_cells(&selection->pass) + 1);
     return BTY_OK;
 }
 
 static uint64_t keys_in(const bty_selection *selection, int64_t interval) {
-    const uint64_t *counts = selection->counts + (interval << selection->step.digit_bits);
+    const uint64_t *counts = selection->counts + (interval << selection->pass.digit_bits);
     uint64_t total = 0;
-    for (int64_t cell = 0; cell < INT64_C(1) << selection->step.digit_bits; cell++)
+    for (int64_t cell = 0; cell < INT64_C(1) << selection->pass.digit_bits; cell++)
         total += counts[cell];
     return total;
 }
 
 static int64_t interval_of(const bty_selection *selection, const bty_target *target) {
-    return bty_count_up_to(selection->starts, selection->step.intervals, target->start) - 1;
+    return bty_count_up_to(selection->starts, selection->pass.intervals, target->start) - 1;
 }
 
 static bty_status check_pass(bty_context *context, bty_selection *selection) {
-    const uint64_t seen = selection->counts[bty_step_cells(&selection->step)];
+    const uint64_t seen = selection->counts[bty_pass_cells(&selection->pass)];
     if (selection->passes == 0) {
-        const uint64_t nans = selection->step.intervals > 1 ? keys_in(selection, 1) : 0;
+        const uint64_t nans = selection->pass.intervals > 1 ? keys_in(selection, 1) : 0;
         selection->seen = seen;
         const uint64_t numbers = keys_in(selection, 0);
         selection->present = selection->keep_nan && nans > 0 ? 0 : numbers;
@@ -176,25 +175,25 @@ static bty_status check_pass(bty_context *context, bty_selection *selection) {
 }
 
 static void narrow_target(const bty_selection *selection, bty_target *target) {
-    const bty_step *step = &selection->step;
+    const bty_selection_pass *pass = &selection->pass;
     const uint64_t *count =
-        selection->counts + (interval_of(selection, target) << step->digit_bits);
+        selection->counts + (interval_of(selection, target) << pass->digit_bits);
     for (; target->rank >= *count; count++) {
         target->rank -= *count;
-        target->start += UINT64_C(1) << step->shift;
+        target->start += UINT64_C(1) << pass->shift;
     }
     target->keys = *count;
 }
 
 /* Lists the targets' starts in order, each once. The counts are done with, and serve as marks. */
 static uint32_t list_starts(bty_selection *selection) {
-    const bty_step *step = &selection->step;
+    const bty_selection_pass *pass = &selection->pass;
     uint64_t *marks = selection->counts;
-    memset(marks, 0, bty_step_cells(step) * sizeof *marks);
+    memset(marks, 0, bty_pass_cells(pass) * sizeof *marks);
     for (int64_t i = 0; i < 2 * selection->count; i++)
-        marks[bty_step_cell(step, selection->targets[i].start)] = (uint64_t)i + 1;
+        marks[bty_pass_cell(pass, selection->targets[i].start)] = (uint64_t)i + 1;
     uint32_t listed = 0;
-    for (uint32_t cell = 0; cell < bty_step_cells(step); cell++)
+    for (uint32_t cell = 0; cell < bty_pass_cells(pass); cell++)
         if (marks[cell])
             selection->starts[listed++] = selection->targets[marks[cell] - 1].start;
     return listed;
@@ -210,8 +209,8 @@ bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, 
     for (int64_t i = 0; any && i < 2 * selection->count; i++)
         narrow_target(selection, &selection->targets[i]);
     selection->passes++;
-    *done = selection->done = !any || selection->step.shift == 0;
+    *done = selection->done = !any || selection->pass.shift == 0;
     if (!selection->done)
-        plan_step(selection, list_starts(selection), selection->step.shift);
+        plan_pass(selection, list_starts(selection), selection->pass.shift);
     return BTY_OK;
 }

@@ -21,7 +21,7 @@ struct bty_selection {
     bty_target *targets; /* two for each quantile */
     uint64_t *starts;
     uint64_t *counts; /* for each cell, then the number of values seen */
-    bty_step step;
+    bty_selection_pass pass;
     int passes;
     bool done, keep_nan;
     uint64_t seen, present; /* in the first pass: all values, and those that are not NaN */

@@ -7,9 +7,9 @@ static bty_status find_items(bty_work *work, const bty_array *keys, const bty_ar
                              bty_runs_job *runs) {
     bty_sort_job job = {
         .order = runs->order, .length = runs->length, .value_size = weights ? 8 : 0};
-    BTY_TRY(bty_bring(work, keys, NULL, &job.from.keys));
+    BTY_TRY(bty_upload(work, keys, NULL, &job.from.keys));
     job.to.keys = job.from.keys == keys->data ? NULL : job.from.keys;
-    BTY_TRY(bty_survey_keys(work, &job));
+    BTY_TRY(bty_find_key_stats(work, &job));
     if (bty_counting_pays(work, &job)) {
         runs->first = job.keys.least;
         runs->length = (int64_t)(job.keys.most - job.keys.least) + 1;
@@ -18,8 +18,8 @@ static bty_status find_items(bty_work *work, const bty_array *keys, const bty_ar
     /* Read as unsigned, a negative count overflows signed sums. */
     bty_scan_job scan = {.type = BTY_U64, .length = job.length, .bias = UINT64_C(1) << 63};
     if (weights) {
-        BTY_TRY(bty_take(work, 8 * job.length, "a copy of the counts", &scan.out));
-        BTY_TRY(bty_bring(work, weights, scan.out, &job.from.values));
+        BTY_TRY(bty_acquire(work, 8 * job.length, "a copy of the counts", &scan.out));
+        BTY_TRY(bty_upload(work, weights, scan.out, &job.from.values));
     }
     job.to.values = (char *)scan.out;
     BTY_TRY(bty_radix_sort(work, &job));
@@ -33,16 +33,16 @@ static bty_status list(bty_work *work, const bty_array *keys, const bty_array *w
     bty_runs_job job = {.order = bty_order_for(keys->type, false),
                         .length = bty_array_elements(keys),
                         .room = bty_array_elements(values)};
-    BTY_TRY(bty_place(work, values, &job.values));
-    BTY_TRY(bty_place(work, counts, &job.counts));
+    BTY_TRY(bty_allocate_output(work, values, &job.values));
+    BTY_TRY(bty_allocate_output(work, counts, &job.counts));
     BTY_TRY(find_items(work, keys, weights, &job));
     BTY_TRY(work->backend->list_runs(work->context, &job, found));
     if (*found > job.room)
         return BTY_FAIL(work->context, BTY_ERROR_LIMIT,
                         "there are %" PRId64 " distinct keys, but values has room for %" PRId64,
                         *found, job.room);
-    BTY_TRY(bty_deliver(work, job.values, values, *found));
-    return bty_deliver(work, job.counts, counts, *found);
+    BTY_TRY(bty_download(work, job.values, values, *found));
+    return bty_download(work, job.counts, counts, *found);
 }
 
 bty_status bty_distinct(bty_context *context, const bty_array *keys,

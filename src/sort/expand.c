@@ -10,13 +10,13 @@ static bty_status expand(bty_work *work, bty_array counts, bty_expand_job *job,
     }
     /* Read as unsigned, a negative count overflows signed sums. */
     bty_scan_job scan = {.type = BTY_U64, .length = job->bins, .bias = UINT64_C(1) << 63};
-    BTY_TRY(bty_take(work, 8 * job->bins, "the sums of the counts", &scan.out));
-    BTY_TRY(bty_place(work, out, &job->out));
-    BTY_TRY(bty_bring(work, &counts, scan.out, &scan.values));
+    BTY_TRY(bty_acquire(work, 8 * job->bins, "the sums of the counts", &scan.out));
+    BTY_TRY(bty_allocate_output(work, out, &job->out));
+    BTY_TRY(bty_upload(work, &counts, scan.out, &scan.values));
     BTY_TRY(work->backend->scan(work->context, &scan));
     job->ends = scan.out;
     BTY_TRY(work->backend->expand(work->context, job));
-    return bty_deliver(work, job->out, out, job->length);
+    return bty_download(work, job->out, out, job->length);
 }
 
 bty_status bty_expand(bty_context *context, const bty_array *counts,
@@ -32,7 +32,7 @@ bty_status bty_expand(bty_context *context, const bty_array *counts,
     BTY_TRY(bty_check_apart(context, out, "out", counts));
     const int64_t bins = bty_array_elements(counts);
     const bty_i128 first = out->type == BTY_U64 ? (bty_i128)(uint64_t)chosen.first : chosen.first;
-    if (first < bty_least_integer(out->type) || first + bins - 1 > bty_most_integer(out->type))
+    if (first < bty_min_integer(out->type) || first + bins - 1 > bty_max_integer(out->type))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "%" PRId64 " keys from %" PRId64 " on do not all fit %s", bins,
                         chosen.first, bty_type_name(out->type));

@@ -6,25 +6,25 @@
 #include "base/order.h"
 
 /* What a pass over keys has found. */
-typedef struct bty_survey {
+typedef struct bty_key_stats {
     uint64_t least, most;
     uint64_t varying; /* has every bit in which two keys differ */
-} bty_survey;
+} bty_key_stats;
 
-BTY_INLINE bty_survey bty_join_surveys(bty_survey a, bty_survey b) {
-    const bty_survey both = {a.least < b.least ? a.least : b.least,
-                             a.most > b.most ? a.most : b.most,
-                             a.varying | b.varying | (a.least ^ b.least)};
+BTY_INLINE bty_key_stats bty_join_key_stats(bty_key_stats a, bty_key_stats b) {
+    const bty_key_stats both = {a.least < b.least ? a.least : b.least,
+                                a.most > b.most ? a.most : b.most,
+                                a.varying | b.varying | (a.least ^ b.least)};
     return both;
 }
 
 /* Only bits `low` to `high - 1` of key - least matter. */
-BTY_INLINE int bty_low_bit(bty_survey keys) {
+BTY_INLINE int bty_low_bit(bty_key_stats keys) {
     const uint64_t varying = keys.varying | (keys.least ^ keys.most);
     return keys.least == keys.most ? 0 : bty_bit_length(varying & (0 - varying)) - 1;
 }
 
-BTY_INLINE int bty_high_bit(bty_survey keys) {
+BTY_INLINE int bty_high_bit(bty_key_stats keys) {
     return bty_bit_length(keys.most - keys.least);
 }
 
@@ -39,9 +39,9 @@ typedef struct bty_sort_job {
     int value_size; /* 0 without values */
     bool indices;   /* from.values is null and stands for 0, 1, 2 ...; to.keys is only scratch */
     bty_pairs from, to, spare;
-    bty_survey keys;
-    bool unsurveyed; /* the survey is only that of the type; on the CPU alone */
-    bool promised;   /* the survey is the caller's word: check it before anything is overwritten */
+    bty_key_stats keys;
+    bool range_is_types; /* the survey is only that of the type; on the CPU alone */
+    bool promised; /* the survey is the caller's word: check it before anything is overwritten */
 } bty_sort_job;
 
 /* Bin i stands for the key first + i * step, at the positions from ends[i - 1] up to ends[i]. */
@@ -101,40 +101,40 @@ BTY_INLINE uint64_t bty_store_run(const bty_runs_job *job, int size, int64_t ite
 }
 
 /* Where the CPU copies the elements that a pass counts, in any order. */
-typedef struct bty_keeping {
+typedef struct bty_candidates {
     char *elements;
     int64_t room, count; /* the count goes on past the room */
-} bty_keeping;
+} bty_candidates;
 
 /* A pass of a selection. From each start runs an interval of 2^digit_bits cells, each of 2^shift
  * keys. The starts rise, and a key belongs to the last interval that it reaches, if to any. */
-typedef struct bty_step {
+typedef struct bty_selection_pass {
     bty_order order;
     const uint64_t *starts;
     uint32_t intervals, digit_bits, shift;
-    bty_keeping *keeping; /* or null */
-} bty_step;
+    bty_candidates *candidates; /* or null */
+} bty_selection_pass;
 
 /* More cells than this are slow on a GPU: they do not fit 48 KiB of shared memory. */
-enum { BTY_STEP_CELLS = 12000 };
+enum { BTY_PASS_CELLS = 12000 };
 
-BTY_INLINE uint32_t bty_step_cells(const bty_step *step) {
-    return step->intervals << step->digit_bits;
+BTY_INLINE uint32_t bty_pass_cells(const bty_selection_pass *pass) {
+    return pass->intervals << pass->digit_bits;
 }
 
 /* From an interval's first key to its last. */
-BTY_INLINE uint64_t bty_step_reach(const bty_step *step) {
-    const uint32_t bits = step->digit_bits + step->shift;
+BTY_INLINE uint64_t bty_pass_reach(const bty_selection_pass *pass) {
+    const uint32_t bits = pass->digit_bits + pass->shift;
     return bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
 }
 
 /* A key in no interval gets the cell after the last. */
-BTY_INLINE uint32_t bty_step_cell(const bty_step *step, uint64_t key) {
-    const int64_t reached = bty_count_up_to(step->starts, step->intervals, key);
-    const uint64_t digit = (key - step->starts[reached > 0 ? reached - 1 : 0]) >> step->shift;
-    const bool inside = reached > 0 && digit >> step->digit_bits == 0;
-    return inside ? (uint32_t)(reached - 1) << step->digit_bits | (uint32_t)digit
-                  : bty_step_cells(step);
+BTY_INLINE uint32_t bty_pass_cell(const bty_selection_pass *pass, uint64_t key) {
+    const int64_t reached = bty_count_up_to(pass->starts, pass->intervals, key);
+    const uint64_t digit = (key - pass->starts[reached > 0 ? reached - 1 : 0]) >> pass->shift;
+    const bool inside = reached > 0 && digit >> pass->digit_bits == 0;
+    return inside ? (uint32_t)(reached - 1) << pass->digit_bits | (uint32_t)digit
+                  : bty_pass_cells(pass);
 }
 
 #endif

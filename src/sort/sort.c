@@ -33,27 +33,27 @@ static bty_status put_in_order(bty_work *work, bty_sort_job *job) {
 /* An input that has to be copied goes where its output will be, and is sorted in place there. */
 static bty_status sort(bty_work *work, bty_sort_job *job, const bty_array *keys,
                        const bty_sort_options *options, const bty_array *out) {
-    BTY_TRY(bty_place(work, out, &job->to.keys));
-    BTY_TRY(bty_bring(work, keys, job->to.keys, &job->from.keys));
+    BTY_TRY(bty_allocate_output(work, out, &job->to.keys));
+    BTY_TRY(bty_upload(work, keys, job->to.keys, &job->from.keys));
     if (options->values) {
-        BTY_TRY(bty_place(work, options->sorted_values, &job->to.values));
-        BTY_TRY(bty_bring(work, options->values, job->to.values, &job->from.values));
+        BTY_TRY(bty_allocate_output(work, options->sorted_values, &job->to.values));
+        BTY_TRY(bty_upload(work, options->values, job->to.values, &job->from.values));
     }
-    BTY_TRY(bty_survey_keys(work, job));
+    BTY_TRY(bty_find_key_stats(work, job));
     BTY_TRY(put_in_order(work, job));
-    BTY_TRY(bty_deliver(work, job->to.keys, out, job->length));
-    return options->values ? bty_deliver(work, job->to.values, options->sorted_values, job->length)
+    BTY_TRY(bty_download(work, job->to.keys, out, job->length));
+    return options->values ? bty_download(work, job->to.values, options->sorted_values, job->length)
                            : BTY_OK;
 }
 
 static bty_status argsort(bty_work *work, bty_sort_job *job, const bty_array *keys,
                           const bty_array *out) {
-    BTY_TRY(bty_place(work, out, &job->to.values));
-    BTY_TRY(bty_bring(work, keys, NULL, &job->from.keys));
+    BTY_TRY(bty_allocate_output(work, out, &job->to.values));
+    BTY_TRY(bty_upload(work, keys, NULL, &job->from.keys));
     job->to.keys = job->from.keys == keys->data ? NULL : job->from.keys;
-    BTY_TRY(bty_survey_keys(work, job));
+    BTY_TRY(bty_find_key_stats(work, job));
     BTY_TRY(bty_radix_sort(work, job));
-    return bty_deliver(work, job->to.values, out, job->length);
+    return bty_download(work, job->to.values, out, job->length);
 }
 
 static bty_status start_job(bty_context *context, const bty_array *keys,
@@ -111,7 +111,7 @@ bty_status bty_argsort(bty_context *context, const bty_array *keys, const bty_so
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_argsort takes no values");
     BTY_TRY(bty_check_result(context, out, "out", keys, false));
     BTY_TRY(bty_check_types(context, out, "out", BTY_COUNT_TYPES | 1U << BTY_U32 | 1U << BTY_I32));
-    if (job.length - 1 > bty_most_integer(out->type))
+    if (job.length - 1 > bty_max_integer(out->type))
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "out is %s, too narrow for %" PRId64 " keys",
                         bty_type_name(out->type), job.length);
     job.value_size = bty_size_of(out->type);

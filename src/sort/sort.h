@@ -5,7 +5,7 @@
 #include "array/work.h"
 
 /* Finds the range of job->from.keys, unless it is promised or not worth a pass. */
-bty_status bty_survey_keys(bty_work *work, bty_sort_job *job);
+bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job);
 /* Whether keys alone are better counted than sorted by radix passes. */
 bool bty_counting_pays(const bty_work *work, const bty_sort_job *job);
 /* Gives the running totals of the keys' counts, in the job's order. */

@@ -1,32 +1,32 @@
 #include "sort/sort.h"
 
 /* From this many 16-bit keys, counting all their patterns costs less than finding their range. */
-enum { KEYS_FOR_ALL_HALVES = 1 << 21 };
+enum { KEYS_FOR_ALL_U16 = 1 << 21 };
 /* Keys per bin that repay zeroing, scanning and expanding it. */
-enum { LEAST_KEYS_PER_BIN = 4 };
+enum { MIN_KEYS_PER_BIN = 4 };
 
-bty_status bty_survey_keys(bty_work *work, bty_sort_job *job) {
+bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
     const bty_type type = job->order.type;
     const int size = bty_size_of(type);
     if (job->promised)
         return BTY_OK;
-    job->keys = (bty_survey){0, bty_all_bits(size), 1};
+    job->keys = (bty_key_stats){0, bty_all_bits(size), 1};
     if (type == BTY_BOOL)
-        job->keys = (bty_survey){job->order.flip & ~UINT64_C(1), job->order.flip | 1, 1};
-    if (size == 1 || (size == 2 && job->length >= KEYS_FOR_ALL_HALVES && job->value_size == 0))
+        job->keys = (bty_key_stats){job->order.flip & ~UINT64_C(1), job->order.flip | 1, 1};
+    if (size == 1 || (size == 2 && job->length >= KEYS_FOR_ALL_U16 && job->value_size == 0))
         return BTY_OK;
     /* These are never counted, and the CPU often sorts them without needing their range. */
-    job->unsurveyed = work->processor == BTY_HOST && (job->value_size > 0 || bty_is_float(type));
-    if (job->unsurveyed)
+    job->range_is_types =
+        work->processor == BTY_HOST && (job->value_size > 0 || bty_is_float(type));
+    if (job->range_is_types)
         return BTY_OK;
     bty_begin_stage(work, "range");
-    return work->backend->survey(work->context, &job->order, job->from.keys, job->length,
-                                 &job->keys);
+    return work->backend->key_stats(work->context, &job->order, job->from.keys, job->length,
+                                    &job->keys);
 }
 
 bool bty_counting_pays(const bty_work *work, const bty_sort_job *job) {
-    const int64_t most =
-        bty_min(job->length / LEAST_KEYS_PER_BIN, work->backend->most_counted_keys);
+    const int64_t most = bty_min(job->length / MIN_KEYS_PER_BIN, work->backend->max_counted_keys);
     return job->value_size == 0 && !bty_is_float(job->order.type) &&
            (job->order.type == BTY_BOOL || job->keys.most - job->keys.least < (uint64_t)most);
 }
@@ -46,7 +46,7 @@ bty_status bty_count_keys(bty_work *work, const bty_sort_job *job, const uint64_
     if (descending) {
         const bty_sequence reversed = {
             (char *)(scan.out + scan.length - 1), 8, 1, scan.length, {scan.length}, {-8}};
-        BTY_TRY(bty_take(work, 8 * scan.length, "the counts", &scan.out));
+        BTY_TRY(bty_acquire(work, 8 * scan.length, "the counts", &scan.out));
         BTY_TRY(work->backend->gather(work->context, &reversed, scan.out));
     }
     scan.values = *ends = scan.out;
@@ -57,10 +57,10 @@ bty_status bty_radix_sort(bty_work *work, bty_sort_job *job) {
     const int64_t key_bytes = job->length * bty_size_of(job->order.type);
     bty_begin_stage(work, "radix");
     if (!job->to.keys)
-        BTY_TRY(bty_take(work, key_bytes, "a copy of the keys", &job->to.keys));
-    BTY_TRY(bty_take(work, key_bytes, "a copy of the keys", &job->spare.keys));
+        BTY_TRY(bty_acquire(work, key_bytes, "a copy of the keys", &job->to.keys));
+    BTY_TRY(bty_acquire(work, key_bytes, "a copy of the keys", &job->spare.keys));
     if (job->value_size > 0)
-        BTY_TRY(bty_take(work, job->length * job->value_size, "a copy of the values",
-                         &job->spare.values));
+        BTY_TRY(bty_acquire(work, job->length * job->value_size, "a copy of the values",
+                            &job->spare.values));
     return work->backend->radix_sort(work->context, job);
 }

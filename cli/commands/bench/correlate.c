@@ -10,7 +10,7 @@
 
 enum { REPEATS = 9 };
 /* Unless it is asked for, the direct method is left out from this many taps. */
-enum { MOST_DIRECT_TAPS = 4096 };
+enum { MAX_DIRECT_TAPS = 4096 };
 
 typedef struct trial {
     bty_context *context;
@@ -83,7 +83,7 @@ void bench_correlate(const options *given) {
     bool right = true;
     for (int i = 0; methods[i]; i++) {
         self.how.method = (bty_filter_method)i;
-        if (only < 0 ? i != BTY_FILTER_DIRECT || taps.length <= MOST_DIRECT_TAPS : i == only)
+        if (only < 0 ? i != BTY_FILTER_DIRECT || taps.length <= MAX_DIRECT_TAPS : i == only)
             right &= time_method(&self, methods[i], floor);
     }
     self.platform->release(self.signal_on_device.data);

@@ -79,7 +79,7 @@ static void open_jpeg(reader *self) {
     jpeg_calc_output_dimensions(jpeg);
     const int channels = jpeg->output_components;
     const double coefficients = (double)jpeg->output_width * jpeg->output_height * channels;
-    if (jpeg_has_multiple_scans(jpeg) && coefficients * sizeof(JCOEF) > MOST_DECODED_BYTES)
+    if (jpeg_has_multiple_scans(jpeg) && coefficients * sizeof(JCOEF) > MAX_DECODED_BYTES)
         fail("%s: a progressive JPEG must have at most 2^31 samples", self->in->name);
     describe_image(self, BTY_U8, jpeg->output_height, jpeg->output_width, channels,
                    jpeg->out_color_space == JCS_UNKNOWN ? 0 : channels);

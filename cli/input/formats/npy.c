@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_HEADER_BYTES = 1 << 20 };
-#define MOST_ELEMENTS (INT64_C(1) << 56)
+enum { MAX_HEADER_BYTES = 1 << 20 };
+#define MAX_ELEMENTS (INT64_C(1) << 56)
 
 const char *npy_type_code(bty_type type) {
     static const char *const codes[] = {NULL, "b1", "u1", "i1", "u2", "i2", "u4",
@@ -35,7 +35,7 @@ static char *take_header(reader *self) {
     size_t length = 0;
     for (size_t i = start; i-- > 8;)
         length = length << 8 | bytes[i];
-    if (length > MOST_HEADER_BYTES)
+    if (length > MAX_HEADER_BYTES)
         damaged(self, "it claims to be over a megabyte long");
     const char *text = source_peek(self->in, start + length, &available) + start;
     if (available < start + length)
@@ -112,9 +112,9 @@ static char *read_record_field(const reader *self, char *text, const char **name
 
 static void read_records(reader *self, char *text) {
     plain_array *array = self->state;
-    const size_t most_fields = strlen(text) / 5 + 1;
-    const char **names = allocate(most_fields, sizeof *names);
-    element *elements = allocate(most_fields, sizeof *elements);
+    const size_t max_fields = strlen(text) / 5 + 1;
+    const char **names = allocate(max_fields, sizeof *names);
+    element *elements = allocate(max_fields, sizeof *elements);
     column_list columns = {0, 1, names, 0};
     for (text++; *(text += strspn(text, ", ")) != ']';) {
         element *stored = &elements[columns.count];
@@ -159,8 +159,8 @@ static int64_t read_shape(reader *self, const char *text) {
     while (*(text += strspn(text, " ,L")) != ')') {
         char *end = NULL;
         const int64_t length = strtoll(text, &end, 10);
-        if (end == text || length < 0 || length > MOST_ELEMENTS / bound ||
-            self->ndim == MOST_FILE_DIMS)
+        if (end == text || length < 0 || length > MAX_ELEMENTS / bound ||
+            self->ndim == MAX_FILE_DIMS)
             damaged(self, "its shape is impossible");
         self->shape[self->ndim++] = length;
         bound *= length ? length : 1;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Rows that are used where they lie come in pieces too, whose pages can then be given back. */
-enum { COPIED_ROWS = 1 << 18, MOST_BYTES_IN_PLACE = 64 << 20 };
+enum { COPIED_ROWS = 1 << 18, MAX_BYTES_IN_PLACE = 64 << 20 };
 
 static bool is_usable_in_place(const reader *self, int index, const char *rows) {
     const plain_array *array = self->state;
@@ -74,7 +74,7 @@ bool next_of_plain_array(reader *self, chunk *out) {
     self->in_place = true;
     for (int i = 0; i < self->field_count; i++)
         self->in_place = self->in_place && is_usable_in_place(self, i, bytes);
-    const size_t most = self->in_place ? MOST_BYTES_IN_PLACE / array->row_bytes + 1 : COPIED_ROWS;
+    const size_t most = self->in_place ? MAX_BYTES_IN_PLACE / array->row_bytes + 1 : COPIED_ROWS;
     count = count < most ? count : most;
     if (array->rows_left >= 0) {
         count = count < (size_t)array->rows_left ? count : (size_t)array->rows_left;

@@ -10,10 +10,10 @@ typedef struct plain_array {
     bool stops_early;  /* the rest is another rank's */
     size_t row_bytes;
     size_t trailing_bytes; /* after the last row, where columns are stored one by one */
-    bty_type types[MOST_FIELDS];
-    size_t offsets[MOST_FIELDS]; /* from the start of a row */
-    bool swapped[MOST_FIELDS];
-    char *buffers[MOST_FIELDS];
+    bty_type types[MAX_FIELDS];
+    size_t offsets[MAX_FIELDS]; /* from the start of a row */
+    bool swapped[MAX_FIELDS];
+    char *buffers[MAX_FIELDS];
 } plain_array;
 
 /* Leaves only this rank's rows of a mapped source to be read. */

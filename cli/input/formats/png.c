@@ -87,7 +87,7 @@ static void open_png(reader *self) {
     if (!state->info)
         fail("out of memory");
     png_set_read_fn(state->png, self->in, read_bytes);
-    png_set_user_limits(state->png, MOST_IMAGE_WIDTH, PNG_UINT_31_MAX);
+    png_set_user_limits(state->png, MAX_IMAGE_WIDTH, PNG_UINT_31_MAX);
     if (self->about)
         png_set_keep_unknown_chunks(state->png, PNG_HANDLE_CHUNK_ALWAYS, *copied_chunks,
                                     COUNT_OF(copied_chunks));
@@ -106,7 +106,7 @@ static void open_png(reader *self) {
     state->rows_left = png_get_image_height(state->png, state->info);
     state->row_bytes = png_get_rowbytes(state->png, state->info);
     state->band_rows = state->passes > 1 ? state->rows_left : BAND_BYTES / state->row_bytes + 1;
-    if ((double)state->band_rows * (double)state->row_bytes > MOST_DECODED_BYTES)
+    if ((double)state->band_rows * (double)state->row_bytes > MAX_DECODED_BYTES)
         fail("%s: an interlaced PNG must decode to at most 4 GiB", self->in->name);
     describe(self, state);
 }

@@ -75,7 +75,7 @@ static void open_pnm(reader *self) {
     const int kind = magic[1] - '1';
     *state =
         (decoder){.plain = kind < 3, .bitmap = kind % 3 == 0, .channels = kind % 3 == 2 ? 3 : 1};
-    state->width = take_number(self, "the width", MOST_IMAGE_WIDTH, false);
+    state->width = take_number(self, "the width", MAX_IMAGE_WIDTH, false);
     state->rows_left = take_number(self, "the height", INT32_MAX, false);
     state->most = state->bitmap ? 1 : take_number(self, "the greatest value", UINT16_MAX, false);
     if (!is_space(peek_byte(self->in)) || state->most == 0)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* A piece's text and its values stay in the cache. */
-enum { PIECE_BYTES = 1 << 18, LEAST_PIECES = SOURCE_BLOCK / PIECE_BYTES, MOST_PIECES = 64 };
+enum { PIECE_BYTES = 1 << 18, MIN_PIECES = SOURCE_BLOCK / PIECE_BYTES, MAX_PIECES = 64 };
 
 enum { FIND_TOTALS = -1, MAX_FOOTER_ROWS = 1000 };
 
@@ -20,9 +20,9 @@ typedef struct parser {
     int threads;
     int64_t footer; /* the rows at the end that --footer passes over, or FIND_TOTALS */
     bool keeps_sums;
-    column_sum sums[MOST_FIELDS];
+    column_sum sums[MAX_FIELDS];
     int64_t rows, skipped, skipped_last; /* so far, as in a piece */
-    piece pieces[MOST_PIECES];
+    piece pieces[MAX_PIECES];
     int count, current;
     int64_t row; /* of the current piece, the next to hand out */
 } parser;
@@ -98,7 +98,7 @@ static void open_text(reader *self) {
 
 static void cut_into_pieces(const reader *self, cursor text) {
     parser *state = self->state;
-    const int most = state->threads == 1 ? 1 : MOST_PIECES;
+    const int most = state->threads == 1 ? 1 : MAX_PIECES;
     for (state->count = 0; text.at < text.end && state->count < most; state->count++) {
         piece *next = &state->pieces[state->count];
         next->text = (cursor){text.at, text.end, text.separator, 0};
@@ -132,7 +132,7 @@ static void take_piece(parser *state, const piece *parsed) {
     state->rows += parsed->rows;
     state->skipped += parsed->skipped;
     state->skipped_last = parsed->skipped_last + (parsed->rows ? 0 : state->skipped_last);
-    for (int i = 0; state->keeps_sums && i < MOST_FIELDS; i++) {
+    for (int i = 0; state->keeps_sums && i < MAX_FIELDS; i++) {
         state->sums[i].integers += parsed->columns[i].sum.integers;
         state->sums[i].reals += parsed->columns[i].sum.reals;
         state->sums[i].magnitudes += parsed->columns[i].sum.magnitudes;
@@ -142,10 +142,10 @@ static void take_piece(parser *state, const piece *parsed) {
 /* Returns false at the end of the text. */
 static bool parse_more(reader *self) {
     parser *state = self->state;
-    const int wanted = state->threads < MOST_PIECES ? state->threads : MOST_PIECES;
+    const int wanted = state->threads < MAX_PIECES ? state->threads : MAX_PIECES;
     bool last = false;
-    const cursor all = peek_lines(
-        self, (size_t)(wanted > LEAST_PIECES ? wanted : LEAST_PIECES) * PIECE_BYTES, &last);
+    const cursor all =
+        peek_lines(self, (size_t)(wanted > MIN_PIECES ? wanted : MIN_PIECES) * PIECE_BYTES, &last);
     const cursor text = without_footer(self, all, last);
     cut_into_pieces(self, text);
     const int count = state->count;
@@ -232,7 +232,7 @@ static bool next_rows(reader *self, chunk *out) {
 
 static void close_text(reader *self) {
     parser *state = self->state;
-    for (int i = 0; i < MOST_PIECES; i++)
+    for (int i = 0; i < MAX_PIECES; i++)
         release_piece(&state->pieces[i]);
     free(state->layout.field_of);
 }

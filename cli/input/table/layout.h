@@ -14,9 +14,9 @@ typedef struct table_layout {
     int columns;
     uint8_t *field_of; /* for each column, the first field that takes it; the caller frees it */
     /* These three are for each field. Its unit is in its style, or else in the next column. */
-    number_style styles[MOST_FIELDS];
-    char units[MOST_FIELDS][MAX_UNIT_BYTES + 1];
-    int64_t unit_lines[MOST_FIELDS];
+    number_style styles[MAX_FIELDS];
+    char units[MAX_FIELDS][MAX_UNIT_BYTES + 1];
+    int64_t unit_lines[MAX_FIELDS];
     bool numbers_can_be_missing; /* by --na */
     bool has_plain_rows;         /* rows may take the quick path */
     bool first_is_text;          /* a whole row that starts with # may then be no comment */

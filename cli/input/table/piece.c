@@ -185,7 +185,7 @@ void parse_piece(const table_layout *layout, piece *self) {
         self->rows++;
         self->skipped_last = 0;
     }
-    for (piece_column *column = self->columns; column < self->columns + MOST_FIELDS; column++) {
+    for (piece_column *column = self->columns; column < self->columns + MAX_FIELDS; column++) {
         if (column->values)
             settle_type(column, self->rows);
         if (column->values && self->keeps_sums)
@@ -194,7 +194,7 @@ void parse_piece(const table_layout *layout, piece *self) {
 }
 
 void release_piece(piece *self) {
-    for (int i = 0; i < MOST_FIELDS; i++) {
+    for (int i = 0; i < MAX_FIELDS; i++) {
         free(self->columns[i].values);
         free(self->columns[i].kinds);
     }

@@ -52,7 +52,7 @@ typedef struct piece {
 
     int64_t rows, capacity;
     int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */
-    piece_column columns[MOST_FIELDS];
+    piece_column columns[MAX_FIELDS];
     size_t *row_ends;
 
     /* Of the row at the cursor. */

@@ -7,7 +7,7 @@
 
 /* A cell is looked at only if this much text follows, so nothing below checks for the end. */
 enum { REACH = 128 };
-enum { MOST_DIGITS = 19, MOST_POWER = 27 };
+enum { MAX_DIGITS = 19, MAX_POWER = 27 };
 
 __extension__ typedef unsigned __int128 u128;
 
@@ -15,15 +15,15 @@ __extension__ typedef unsigned __int128 u128;
 static struct power_of_ten {
     uint64_t significand;
     int exponent;
-} powers_of_ten[2 * MOST_POWER + 1];
+} powers_of_ten[2 * MAX_POWER + 1];
 
 __attribute__((constructor)) static void find_powers_of_ten(void) {
     uint64_t five = 1;
-    for (int power = 0; power <= MOST_POWER; power++, five *= 5) {
+    for (int power = 0; power <= MAX_POWER; power++, five *= 5) {
         const int bits = 64 - __builtin_clzll(five);
-        powers_of_ten[MOST_POWER - power] =
+        powers_of_ten[MAX_POWER - power] =
             (struct power_of_ten){(uint64_t)(((u128)1 << (63 + bits)) / five), -power - 63 - bits};
-        powers_of_ten[MOST_POWER + power] =
+        powers_of_ten[MAX_POWER + power] =
             (struct power_of_ten){five << (64 - bits), power + bits - 64};
     }
 }
@@ -70,9 +70,9 @@ INLINE const char *take_digits(const char *at, uint64_t *digits) {
 /* Rounds digits * 10^power. The product's top word is less than 2 short of the truth, which decides
  * the rounding unless it is that near to half way. */
 INLINE bool scale_exactly(uint64_t digits, ptrdiff_t power, double *real) {
-    if (power < -MOST_POWER || power > MOST_POWER)
+    if (power < -MAX_POWER || power > MAX_POWER)
         return false;
-    const struct power_of_ten scale = powers_of_ten[MOST_POWER + power];
+    const struct power_of_ten scale = powers_of_ten[MAX_POWER + power];
     const int zeros = __builtin_clzll(digits | 1);
     const uint64_t top = (uint64_t)((u128)(digits << zeros) * scale.significand >> 64);
     const int dropped = 63 - DBL_MANT_DIG + (int)(top >> 63);
@@ -125,7 +125,7 @@ INLINE unsigned take_plain_number(const char **text, char mark, table_value *val
         count -= power;
     }
     *text = take_exponent(at, &power);
-    if (count == 0 || count > MOST_DIGITS || !scale_exactly(digits, power, &value->real))
+    if (count == 0 || count > MAX_DIGITS || !scale_exactly(digits, power, &value->real))
         return 0;
     value->real = negative ? -value->real : value->real;
     return REAL;

@@ -159,7 +159,7 @@ static int64_t count_channels(const place *places, int64_t count) {
             places[i].position != leader->position)
             return 0;
     }
-    return count % channels == 0 && channels <= MOST_TIFF_CHANNELS ? channels : 0;
+    return count % channels == 0 && channels <= MAX_TIFF_CHANNELS ? channels : 0;
 }
 
 bool arrange_ome(const reader *self, const char *xml, tiff_contents *found) {

@@ -90,7 +90,7 @@ static void attach_mask(const tiff_handle *handle, tiff_page *page) {
     if (mask.width != page->width || mask.height != page->height)
         return;
     if (mask.samples != 1 || mask.bits > 8 ||
-        (double)mask.tile_height * fmax(mask.width, mask.tile_width) > MOST_DECODED_BYTES)
+        (double)mask.tile_height * fmax(mask.width, mask.tile_width) > MAX_DECODED_BYTES)
         fail("%s has a mask for each channel, or of over 8 bits; save it with one mask or with "
              "nodata",
              handle->in->name);
@@ -129,13 +129,13 @@ static bool check_pages(const reader *self, const tiff_contents *found) {
                  "save them as separate files",
                  self->in->name, i);
         const double band = page->tile_width ? page->tile_height : 1;
-        if (page->width < 1 || page->height < 1 || page->width > MOST_IMAGE_WIDTH ||
+        if (page->width < 1 || page->height < 1 || page->width > MAX_IMAGE_WIDTH ||
             band * fmax(page->width, page->tile_width) * page->samples * found->channel_pages *
                     (double)bty_type_size(self->stored_type) >
-                MOST_DECODED_BYTES)
+                MAX_DECODED_BYTES)
             fail("%s claims to be %" PRIu32 " x %" PRIu32 " pixels; a row, or a row of tiles, must "
                  "have from 1 to %d pixels across and at most 4 GiB",
-                 self->in->name, page->height, page->width, MOST_IMAGE_WIDTH);
+                 self->in->name, page->height, page->width, MAX_IMAGE_WIDTH);
         one_size =
             one_size && page->width == found->pages->width && page->height == found->pages->height;
     }
@@ -156,9 +156,9 @@ tiff_contents list_tiff_pages(reader *self, tiff_handle *handle) {
     const tiff_page first = *found.pages;
     require_tiff(handle, TIFFSetSubDirectory(handle->tiff, first.offset));
     const int channels = found.channel_pages;
-    if (first.samples * channels > MOST_TIFF_CHANNELS)
+    if (first.samples * channels > MAX_TIFF_CHANNELS)
         fail("%s claims %d channels; the most is %d", self->in->name, first.samples * channels,
-             MOST_TIFF_CHANNELS);
+             MAX_TIFF_CHANNELS);
     self->channel_pages = picks_columns(self) ? 1 : channels;
     self->white_is_zero = first.photometric == PHOTOMETRIC_MINISWHITE;
     if (first.bits < 16 && first.bits != 8 && first.sample_format == SAMPLEFORMAT_UINT)

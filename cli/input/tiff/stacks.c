@@ -40,7 +40,7 @@ static void arrange_imagej(const reader *self, const char *text, tiff_contents *
     /* An image of 48-bit colour has three channels by its description, and all on one page. */
     if (found->pages->samples > 1 && number_after(text, "\nimages=") != found->count)
         return;
-    if (lengths[0] > MOST_TIFF_CHANNELS || found->count % lengths[0] != 0)
+    if (lengths[0] > MAX_TIFF_CHANNELS || found->count % lengths[0] != 0)
         fail("%s has %" PRId64 " images, which cannot be the %" PRId64
              " channels that it describes",
              self->in->name, found->count, lengths[0]);
@@ -113,7 +113,7 @@ void arrange_stack(const reader *self, const tiff_handle *handle, tiff_contents 
                 self->in->name);
     } else if (is_slide(handle->tiff, text)) {
         keep_largest_pages(self, found);
-        if (grey && strstr(text, "PerkinElmer-QPI") && found->count <= MOST_TIFF_CHANNELS)
+        if (grey && strstr(text, "PerkinElmer-QPI") && found->count <= MAX_TIFF_CHANNELS)
             found->channel_pages = (int)found->count;
     }
 }

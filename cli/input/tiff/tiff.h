@@ -6,7 +6,7 @@
 
 #include <tiffio.h>
 
-enum { MOST_TIFF_CHANNELS = 4096 };
+enum { MAX_TIFF_CHANNELS = 4096 };
 
 /* Keeps libtiff from printing. tiff_error() then gives this thread's latest error. */
 void catch_tiff_errors(void);

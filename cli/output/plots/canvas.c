@@ -19,7 +19,7 @@ canvas canvas_for(FILE *stream) {
     const char *no_color = getenv("NO_COLOR");
     const bool coloured = terminal && !(no_color && no_color[0]);
     return (canvas){.stream = stream,
-                    .width = clamp(size.ws_col, LEAST_WIDTH, MOST_WIDTH),
+                    .width = clamp(size.ws_col, MIN_WIDTH, MAX_WIDTH),
                     .height = size.ws_row,
                     .ink = "",
                     .plain = coloured ? "\033[0m" : ""};

@@ -4,7 +4,7 @@
 
 #include "output/plots/marks.h"
 
-enum { LEAST_WIDTH = 40, MOST_WIDTH = 300, Y_LABEL = 10 }; /* in characters */
+enum { MIN_WIDTH = 40, MAX_WIDTH = 300, Y_LABEL = 10 }; /* in characters */
 enum { EIGHTHS = 8 };
 
 typedef struct canvas {

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_BARS = 24 };
+enum { MAX_BARS = 24 };
 
 static const char *const rising[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 
@@ -76,8 +76,8 @@ static void draw_columns(const canvas *on, const mark_grid *grid) {
     const int marks = grid->counts[0];
     const int mark_width = clamp((on->width - Y_LABEL - 3) / marks, 1, 4);
     const scale heights = scale_for(grid);
-    int eighths[MOST_WIDTH];
-    int reach[MOST_WIDTH];
+    int eighths[MAX_WIDTH];
+    int reach[MAX_WIDTH];
     for (int i = 0; i < marks; i++) {
         const mark shown = mark_at(grid, i, 0);
         eighths[i] = eighths_of(heights, shown.height, shown.occupied, on->height);
@@ -114,7 +114,7 @@ static void draw_series(canvas *on, const series *which) {
     if (view->axis_count == 2)
         draw_heat_map(on);
     else
-        (view->cells <= MOST_BARS ? draw_bars : draw_columns)(on, &grid);
+        (view->cells <= MAX_BARS ? draw_bars : draw_columns)(on, &grid);
 }
 
 void plot_bins(FILE *stream, const bins_view *view) {

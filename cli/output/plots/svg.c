@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { WIDTH = 800, HEIGHT = 480, MARGIN_LEFT = 92, MARGIN_TOP = 40, MARGIN_BOTTOM = 60 };
-enum { MOST_STEPS = 1024, MOST_TILES = 128, COLOUR_STEPS = 48, LEGEND_CHARS = 22 };
+enum { MAX_STEPS = 1024, MAX_TILES = 128, COLOUR_STEPS = 48, LEGEND_CHARS = 22 };
 
 /* Okabe and Ito's, which colour-blind readers can tell apart. */
 static const char *const inks[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
@@ -79,7 +79,7 @@ static void draw_panel(FILE *stream, const bins_view *view, int64_t begin, int64
         ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, right, HEIGHT - MARGIN_BOTTOM);
     ruler up = {LEFT, across.across, MARGIN_TOP, across.start,
                 .whole = !view->sums && !view->density};
-    mark_grid grid = grid_for(view, 0, MOST_STEPS, 1);
+    mark_grid grid = grid_for(view, 0, MAX_STEPS, 1);
     for (grid.first = begin * view->cells; grid.first < end * view->cells;
          grid.first += view->cells)
         fit_scale(&up.values, &grid);
@@ -114,7 +114,7 @@ static void draw_heat_panel(FILE *stream, const bins_view *view, int64_t index) 
         ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, WIDTH - 140, HEIGHT - MARGIN_BOTTOM);
     const ruler up = ruler_for_bins(view->axes + 1, LEFT, across.across, MARGIN_TOP, across.start);
     ruler bar = {RIGHT, up.start, up.end, across.end + 40, .whole = !view->sums && !view->density};
-    const mark_grid grid = grid_for(view, index * view->cells, MOST_TILES, MOST_TILES);
+    const mark_grid grid = grid_for(view, index * view->cells, MAX_TILES, MAX_TILES);
     fit_scale(&bar.values, &grid);
     draw_title(stream, &grid, &view->series[index]);
     fputs("<g shape-rendering=\"crispEdges\">\n", stream);

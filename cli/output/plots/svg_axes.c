@@ -1,6 +1,6 @@
 #include "output/plots/svg_axes.h"
 
-enum { MOST_TICKS = 32, TICK_PIXELS = 5, TITLE_CHARS = 60 };
+enum { MAX_TICKS = 32, TICK_PIXELS = 5, TITLE_CHARS = 60 };
 
 ruler ruler_for_bins(const shown_axis *bins, side where, double start, double end, double across) {
     const double lo = bins->edges[0];
@@ -46,7 +46,7 @@ static int even_ticks(const ruler *along, int wanted, double *ticks) {
     const double step = along->whole ? fmax(round, 1) : round;
     const double first = ceil(along->values.bottom / step - 1e-9);
     int count = 0;
-    for (; count < MOST_TICKS && first + count <= along->values.top / step + 1e-9; count++)
+    for (; count < MAX_TICKS && first + count <= along->values.top / step + 1e-9; count++)
         ticks[count] = (first + count) * step;
     return count;
 }
@@ -62,7 +62,7 @@ static int log_ticks(const ruler *along, int wanted, double *ticks) {
     for (int power = first; step > 0 && power <= last; power++) {
         for (int times = 1; times <= (3 * decades <= wanted ? 5 : 1); times += times == 1 ? 1 : 3) {
             const double tick = times * pow(10, power);
-            if (power % step == 0 && count < MOST_TICKS &&
+            if (power % step == 0 && count < MAX_TICKS &&
                 tick >= along->values.bottom * (1 - 1e-9) && tick <= along->values.top * (1 + 1e-9))
                 ticks[count++] = tick;
         }
@@ -94,7 +94,7 @@ static void draw_tick(FILE *stream, const ruler *along, double value, double gri
 }
 
 void draw_ruler(FILE *stream, const ruler *along, const char *title, double grid) {
-    double ticks[MOST_TICKS];
+    double ticks[MAX_TICKS];
     const int wanted = along->by_bin ? 4 : 8;
     const bool empty = !(along->values.top > along->values.bottom);
     const int count =

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .inputs import take_small, unwrap
-from .namespaces import Array, Home
+from .namespaces import Array, Namespace
 
 MAX_QUANTILES = 1 << 20
 
@@ -18,7 +18,7 @@ class Shares(NamedTuple):
     ratios: list[tuple[int, int]]
 
 
-def exact_shares(home: Home, numbers: Array, name: str, whole: int) -> Shares:
+def exact_shares(namespace: Namespace, numbers: Array, name: str, whole: int) -> Shares:
     """Each number over `whole`."""
     from decimal import Decimal  # these are slow to import
     from fractions import Fraction
@@ -30,7 +30,7 @@ def exact_shares(home: Home, numbers: Array, name: str, whole: int) -> Shares:
         given = unwrap(numbers, name)
         if given.unit not in (None, "", "dimensionless"):
             raise ValueError(f"{name} is in {given.unit!r}; it must be plain numbers")
-        array = take_small(home, given, name)
+        array = take_small(namespace, given, name)
     if array.size > MAX_QUANTILES:
         raise ValueError(f"{name} has {array.size} elements; the limit is 2^20")
     if not np.all((array >= 0) & (array <= whole)):

@@ -2,7 +2,7 @@
 
 An argument is first unwrapped: its numbers are parted from any mask, names of dimensions, labels
 and unit. Each of those is then honoured or refused, and none is dropped in silence. What belongs to
-an array library itself, such as gradients and sharding, is left to that library's home.
+an array library itself, such as gradients and sharding, is left to that library's namespace.
 """
 
 import itertools
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrow import Chunk, Column, is_arrow, read_arrow
-from .namespaces import Array, Home, home_for, is_foreign, is_from
+from .namespaces import Array, Namespace, is_foreign, is_from, namespace_for
 from .views import Operand, broadcast, check_type, transpose
 
 Values: TypeAlias = Operand | Column
@@ -107,8 +107,8 @@ def _from_sequence(items: Sequence[Any], name: str) -> Input:
         unit = common_unit(unit, part.unit, f"the items of {name}")
     if any(getattr(part.values, "requires_grad", False) for part in parts):
         raise TypeError(f"{name} is a list of tensors that require grad; torch.stack() them")
-    home = Home()
-    dense = [densify(_to_host(home, part, name)) for part in parts]
+    namespace = Namespace()
+    dense = [densify(_to_host(namespace, part, name)) for part in parts]
     hidden = None
     if any(part.hidden is not None for part in dense):
         hidden = np.array(
@@ -188,32 +188,32 @@ def _settled(given: Input, name: str) -> Input:
     return given
 
 
-def _to_host(home: Home, given: Input, name: str) -> Input:
+def _to_host(namespace: Namespace, given: Input, name: str) -> Input:
     given = _settled(given, name)
     if isinstance(given.values, Column):
         return given
-    return given._replace(values=home.fetch(given.values, name))
+    return given._replace(values=namespace.fetch(given.values, name))
 
 
 # ---- Taking arguments ----------------------------------------------------------------------------
 
 
-def take(home: Home, array: Array, name: str) -> Input:
+def take(namespace: Namespace, array: Array, name: str) -> Input:
     if type(array) is np.ndarray:
-        return Input(home.view(array, name))
+        return Input(namespace.view(array, name))
     given = _settled(unwrap(array, name), name)
     if isinstance(given.values, Column):
         return given
-    return Input(home.view(given.values, name), *given[1:])
+    return Input(namespace.view(given.values, name), *given[1:])
 
 
-def take_main(array: Array, name: str, out: Array = None) -> tuple[Home, Input]:
+def take_main(array: Array, name: str, out: Array = None) -> tuple[Namespace, Input]:
     """Starts a call from its main input. Also checks what `out` is, though not yet its form."""
     given = unwrap(array, name)
-    home = home_for(given.values, name)
+    namespace = namespace_for(given.values, name)
     if out is not None:
         _check_output(out, given)
-    return home, take(home, given, name)
+    return namespace, take(namespace, given, name)
 
 
 def _check_output(out: Array, main: Input) -> None:
@@ -249,9 +249,11 @@ def whole(given: Input, name: str) -> Operand:
     return values
 
 
-def take_small(home: Home, array: Array, name: str, unit: str | None = None) -> NDArray[Any]:
+def take_small(
+    namespace: Namespace, array: Array, name: str, unit: str | None = None
+) -> NDArray[Any]:
     """An argument such as edges, from any library and device. `unit` is that of the samples."""
-    given = _to_host(home, unwrap(array, name), name)
+    given = _to_host(namespace, unwrap(array, name), name)
     common_unit(unit, given.unit, f"the samples and {name}")
     values = whole(given, name)
     assert isinstance(values, np.ndarray)

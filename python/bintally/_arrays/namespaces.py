@@ -1,4 +1,4 @@
-"""A call's home is the library, device and stream of its main input. Results are made there.
+"""A call's namespace is the library, device and stream of its main input. Results are made there.
 
 Arrays of other libraries are its guests. The call runs as if it were queued on their libraries'
 current streams too, so their memory is neither read too early nor reused too soon. No library is
@@ -62,7 +62,7 @@ def is_foreign(array: Array) -> bool:
     )
 
 
-class Home:
+class Namespace:
     """That of NumPy, and of whatever has no library to make results in. It serves one call."""
 
     place: Place | None = None
@@ -75,7 +75,7 @@ class Home:
         self.place = Place(gpu, stream, waits, owner, (), self._allocator())
 
     def _allocator(self) -> Callable[[int], Operand]:
-        """It is bound to a copy of the home, so that no cycle keeps the call's arrays alive."""
+        """It is bound to a copy of the namespace, so that no cycle keeps the call's arrays alive."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return lambda size: twin.empty((size,), _BYTE)[1]
@@ -83,7 +83,7 @@ class Home:
     def _owns(self, array: Array) -> bool:
         return False
 
-    def _export(self, array: Array, name: str, writes: bool, host: "Home") -> View:
+    def _export(self, array: Array, name: str, writes: bool, host: "Namespace") -> View:
         stream = None if self.place is None else _LEGACY_STREAM
         try:
             capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
@@ -111,7 +111,7 @@ class Home:
             return from_numpy(array, name)
         if self._owns(array):
             return self._export(array, name, writes, self)
-        guest = _home_in_library(array, name)
+        guest = _namespace_in_library(array, name)
         view = guest._export(array, name, writes, self)
         if guest.place is not None:
             self._receive(guest.place, name)
@@ -121,7 +121,7 @@ class Home:
         """Brings a plain array of any library and device to the host."""
         if isinstance(array, np.ndarray):
             return readable(from_numpy(array, name))
-        guest = _home_in_library(array, name)
+        guest = _namespace_in_library(array, name)
         return guest.download(guest._export(array, name, False, self))
 
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
@@ -160,7 +160,7 @@ class Home:
         return self.copy(array, out)
 
     def duplicate(self, array: Operand) -> Operand:
-        """A contiguous copy in the home's memory."""
+        """A contiguous copy in the namespace's memory."""
         view = self.empty(array.shape, array.dtype)[1]
         _native.copy(self.place, array, view)
         return view
@@ -195,7 +195,7 @@ class Home:
         """Makes the library return the GPU memory that it keeps for reuse."""
 
 
-class _Torch(Home):
+class _Torch(Namespace):
     is_numpy = False
 
     def __init__(self, tensor: Array) -> None:
@@ -209,7 +209,7 @@ class _Torch(Home):
     def _owns(self, array: Array) -> bool:
         return isinstance(array, self.torch.Tensor) and array.device == self.device
 
-    def _export(self, array: Array, name: str, writes: bool, host: Home) -> View:
+    def _export(self, array: Array, name: str, writes: bool, host: Namespace) -> View:
         view = torch.export(array, name, writes)
         if array.requires_grad and self.torch.is_grad_enabled():
             host.tracked += (array,)
@@ -244,7 +244,7 @@ def on_gpu(gpu: int) -> Iterator[None]:
         driver.cuDevicePrimaryCtxRelease_v2(gpu)
 
 
-class _CuPy(Home):
+class _CuPy(Namespace):
     is_numpy = False
 
     def __init__(self, array: Array) -> None:
@@ -260,7 +260,7 @@ class _CuPy(Home):
     def _owns(self, array: Array) -> bool:
         return isinstance(array, self.cupy.ndarray) and array.device.id == self.gpu
 
-    def _export(self, array: Array, name: str, writes: bool, host: Home) -> View:
+    def _export(self, array: Array, name: str, writes: bool, host: Namespace) -> View:
         return from_capsule(array.__dlpack__(stream=-1))
 
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
@@ -277,7 +277,7 @@ class _CuPy(Home):
             self.cupy.get_default_memory_pool().free_all_blocks()
 
 
-class _Unknown(Home):
+class _Unknown(Namespace):
     """A library of which only DLPack is known. It has no streams that we could follow."""
 
     def __init__(self, array: Array) -> None:
@@ -334,7 +334,7 @@ def _check_jax(array: Array, name: str) -> None:
         )
 
 
-def _home_in_library(array: Array, name: str) -> Home:
+def _namespace_in_library(array: Array, name: str) -> Namespace:
     if is_from("torch", "Tensor", array):
         return _Torch(array)
     if is_from("cupy", "ndarray", array):
@@ -344,14 +344,14 @@ def _home_in_library(array: Array, name: str) -> Home:
     return _ArrayApi(array) if hasattr(array, "__array_namespace__") else _Unknown(array)
 
 
-def home_for(array: Array, name: str) -> Home:
-    """The home of a call whose main input is this plain array."""
+def namespace_for(array: Array, name: str) -> Namespace:
+    """The namespace of a call whose main input is this plain array."""
     if not is_foreign(array):
-        return Home()
-    home = _home_in_library(array, name)
-    if home.is_numpy and home.place is not None:
+        return Namespace()
+    namespace = _namespace_in_library(array, name)
+    if namespace.is_numpy and namespace.place is not None:
         raise TypeError(
             f"results cannot be made as {type(array).__name__}; pass it through from_dlpack() "
             "of PyTorch, CuPy or JAX"
         )
-    return home
+    return namespace

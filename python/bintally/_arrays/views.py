@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 
-MOST_DIMENSIONS = 8
+MAX_DIMENSIONS = 8
 
 # NumPy has no bfloat16. This stands in for it, and like that of ml_dtypes, is of the kind "V".
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
@@ -115,7 +115,7 @@ def cut(vector: Operand, begin: int, end: int) -> Operand:
 
 def flattened_if_deep(array: Operand) -> Operand:
     """For operations that do not mind the shape, when the library cannot hold it."""
-    is_deep = array.ndim > MOST_DIMENSIONS
+    is_deep = array.ndim > MAX_DIMENSIONS
     return array.reshape(-1) if is_deep and isinstance(array, np.ndarray) else array
 
 

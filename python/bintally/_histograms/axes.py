@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays import specs
 from .._arrays.inputs import take_small, unwrap
-from .._arrays.namespaces import Array, Home
+from .._arrays.namespaces import Array, Namespace
 from .._arrays.specs import AxisSpec
 
 
@@ -142,7 +142,7 @@ class _Ranged(BinnedAxis):
             unwrap([lo, hi], "the ends") if hasattr(lo, "shape") or hasattr(hi, "shape") else None
         )
         if ends is not None:
-            (lo, hi), self._unit = take_small(Home(), ends, "the ends"), ends.unit
+            (lo, hi), self._unit = take_small(Namespace(), ends, "the ends"), ends.unit
         bins, lo, hi = operator.index(bins), float(lo), float(hi)
         spec = self._kind, specs.OPEN * bool(open_end), bins, 0, 0, lo, hi, None
         super().__init__(spec, bins, lo, hi, open_end=bool(open_end), name=name)
@@ -179,7 +179,7 @@ class Edges(BinnedAxis):
 
     def __init__(self, edges: Array, *, open_end: bool = False, name: str | None = None) -> None:
         given = unwrap(edges, "edges")
-        own = take_small(Home(), given, "edges").copy()
+        own = take_small(Namespace(), given, "edges").copy()
         self._unit = given.unit
         if own.ndim != 1:
             raise ValueError(f"edges has {own.ndim} dimensions; it must have one")

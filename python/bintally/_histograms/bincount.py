@@ -8,7 +8,7 @@ from .._arrays.specs import unit_bins
 from .._arrays.views import is_float
 from .counting import Axes, batch_of, count, extremes
 
-_MOST_BINS = 1 << 30
+_MAX_BINS = 1 << 30
 
 
 def bincount(
@@ -44,19 +44,19 @@ def bincount(
     bins = operator.index(minlength)
     if bins < 0:
         raise ValueError("minlength must not be negative")
-    home, samples = take_main(x, "x", out)
+    namespace, samples = take_main(x, "x", out)
     values = samples.values
     if axis is None and values.ndim != 1:
         raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
     if is_float(values.dtype) and (values.size > 0 or hasattr(x, "dtype")):
         raise TypeError("x must be of integers; bintally.histogram() takes floats")
-    batch = batch_of(home, [samples], weights, where, axis)
+    batch = batch_of(namespace, [samples], weights, where, axis)
 
     if length is None:
-        least, most = extremes(home, batch).tolist()
+        least, most = extremes(namespace, batch).tolist()
         if least < 0:
             raise ValueError(f"x holds {least}, but must have no negative elements")
-        if most >= _MOST_BINS:
+        if most >= _MAX_BINS:
             raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
         bins = max(bins, most + 1 if least <= most else 0)
     elif operator.index(length) < bins:
@@ -64,4 +64,4 @@ def bincount(
     else:
         bins = operator.index(length)
     dtype = INT64 if weights is None else FLOAT64
-    return home.finish(count(home, (unit_bins(bins),), batch, dtype, out))
+    return namespace.finish(count(namespace, (unit_bins(bins),), batch, dtype, out))

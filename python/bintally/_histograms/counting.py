@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.arrow import Column
 from .._arrays.inputs import Input, Values, densify, line_up, take
-from .._arrays.namespaces import INT64, Array, Home, Shape
+from .._arrays.namespaces import INT64, Array, Namespace, Shape
 from .._arrays.specs import AxisSpec
-from .._arrays.views import MOST_DIMENSIONS, Operand, cut, flattened_if_deep, readable
+from .._arrays.views import MAX_DIMENSIONS, Operand, cut, flattened_if_deep, readable
 
 if TYPE_CHECKING:
-    from .._native import Tally
+    from .._native import Storage
 
 Axes: TypeAlias = int | Sequence[int] | None
 # Samples, weights, mask, and a bit for each dimension that selects the slice.
@@ -51,42 +51,42 @@ class Batch(NamedTuple):
         return [each for each in (*self.samples, self.weights) if type(each) is Column]
 
 
-def _take_beside(home: Home, array: Array, name: str, main: Input) -> Input:
+def _take_beside(namespace: Namespace, array: Array, name: str, main: Input) -> Input:
     """A single number may come from the host wherever the samples are."""
-    given = take(home, array, name)
+    given = take(namespace, array, name)
     values = given.values
-    if home.place is not None and values.ndim == 0 and getattr(values, "gpu", -1) < 0:
-        given = given._replace(values=home.duplicate(values))
+    if namespace.place is not None and values.ndim == 0 and getattr(values, "gpu", -1) < 0:
+        given = given._replace(values=namespace.duplicate(values))
     return line_up(given, main, name)
 
 
 def batch_of(
-    home: Home, samples: Sequence[Input], weights: Array, where: Array, axis: Axes
+    namespace: Namespace, samples: Sequence[Input], weights: Array, where: Array, axis: Axes
 ) -> Batch:
     """Masked elements of any array join those where `where` is false or null."""
     main = samples[0]
     ndim = main.values.ndim
     inputs = [main, *(line_up(each, main, "samples", broadcasts=False) for each in samples[1:])]
     if weights is not None:
-        inputs.append(_take_beside(home, weights, "weights", main))
+        inputs.append(_take_beside(namespace, weights, "weights", main))
     kept = 0
     if axis is not None:
         counted = normalize_axis_tuple(axis, ndim, "axis")
         kept = sum(1 << dim for dim in range(ndim) if dim not in counted)
-    if kept or home.place is not None:
+    if kept or namespace.place is not None:
         inputs = list(map(densify, inputs))
     hidden = [each.hidden for each in inputs if each.hidden is not None]
     mask = None
     if where is not None and where is not True:
-        chosen = densify(_take_beside(home, where, "where", main))
+        chosen = densify(_take_beside(namespace, where, "where", main))
         if chosen.values.dtype.kind != "b":
             raise TypeError(f"where is of {chosen.values.dtype}; it must be of bools")
         mask = chosen.values
         hidden += [] if chosen.hidden is None else [chosen.hidden]
     for each in hidden:
-        mask = np.asarray(~each if mask is None else home.download(mask) & ~each)
+        mask = np.asarray(~each if mask is None else namespace.download(mask) & ~each)
     arrays = [each.values for each in inputs]
-    if axis is None and ndim > MOST_DIMENSIONS:
+    if axis is None and ndim > MAX_DIMENSIONS:
         arrays = list(map(flattened_if_deep, arrays))
         mask = None if mask is None else flattened_if_deep(mask)
     units = (*(each.unit for each in inputs), *[None] * (weights is None))
@@ -103,7 +103,7 @@ def _stretches(columns: Sequence[Column]) -> Iterator[tuple[int, int]]:
     return itertools.pairwise(ends)
 
 
-def pieces(home: Home, batch: Batch, with_missing: bool = False) -> Iterator[Piece]:
+def pieces(namespace: Namespace, batch: Batch, with_missing: bool = False) -> Iterator[Piece]:
     """The batch as strided arrays, without the rows that have a null. With `with_missing`, those
     rows come too, as samples that are NaN."""
     operands: list[Any] = [*batch.samples, batch.weights, batch.mask]
@@ -123,7 +123,7 @@ def pieces(home: Home, batch: Batch, with_missing: bool = False) -> Iterator[Pie
             else:
                 parts.append(None if each is None else cut(each, begin, end))
         if present is not None:
-            parts = [None if each is None else home.download(each) for each in parts]
+            parts = [None if each is None else namespace.download(each) for each in parts]
             if with_missing:
                 weights, mask = (None if each is None else each[~present] for each in parts[-2:])
                 missing = np.broadcast_to(np.nan, int(np.count_nonzero(~present)))
@@ -132,35 +132,37 @@ def pieces(home: Home, batch: Batch, with_missing: bool = False) -> Iterator[Pie
         yield tuple(parts[:-2]), parts[-2], parts[-1], 0
 
 
-def counted_pieces(home: Home, batch: Batch, index: int = 0) -> Iterator[Operand]:
+def counted_pieces(namespace: Namespace, batch: Batch, index: int = 0) -> Iterator[Operand]:
     """The samples of one axis that are neither masked nor null."""
-    for samples, _, mask, _ in pieces(home, batch):
-        yield samples[index] if mask is None else home.select(samples[index], mask)
+    for samples, _, mask, _ in pieces(namespace, batch):
+        yield samples[index] if mask is None else namespace.select(samples[index], mask)
 
 
-def counted_samples(home: Home, batch: Batch) -> Operand:
+def counted_samples(namespace: Namespace, batch: Batch) -> Operand:
     """The same for the first axis, as one array."""
     if not batch.columns:
-        return next(counted_pieces(home, batch))
-    parts = map(home.download, counted_pieces(home, batch))
+        return next(counted_pieces(namespace, batch))
+    parts = map(namespace.download, counted_pieces(namespace, batch))
     return np.concatenate([readable(np.empty(0, batch.samples[0].dtype)), *parts])
 
 
-def distinct(home: Home, batch: Batch) -> tuple[Operand, Operand]:
+def distinct(namespace: Namespace, batch: Batch) -> tuple[Operand, Operand]:
     """The distinct samples of the first axis and their counts, as views of longer arrays."""
-    keys = counted_samples(home, batch)
+    keys = counted_samples(namespace, batch)
     room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
-    values, counts = home.empty(room, keys.dtype)[1], home.empty(room, INT64)[1]
-    found = _native.distinct(home.place, keys, values, counts)
+    values, counts = namespace.empty(room, keys.dtype)[1], namespace.empty(room, INT64)[1]
+    found = _native.distinct(namespace.place, keys, values, counts)
     return cut(values, 0, found), cut(counts, 0, found)
 
 
-def raw_extremes(home: Home, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
+def raw_extremes(
+    namespace: Namespace, batch: Batch, flags: int = 0, index: int = 0
+) -> NDArray[Any]:
     """The least and the greatest number of one axis. If there is none, the first is the greater."""
     found = []
-    for samples in counted_pieces(home, batch, index):
+    for samples in counted_pieces(namespace, batch, index):
         ends = np.empty(2, samples.dtype)
-        _native.minmax(home.place, samples, ends, flags)
+        _native.minmax(namespace.place, samples, ends, flags)
         if not batch.columns:
             return ends
         least, most = readable(ends)
@@ -170,25 +172,25 @@ def raw_extremes(home: Home, batch: Batch, flags: int = 0, index: int = 0) -> ND
     return ends
 
 
-def extremes(home: Home, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
+def extremes(namespace: Namespace, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
     """The same, in a type that NumPy can compute with."""
-    return readable(raw_extremes(home, batch, flags, index))
+    return readable(raw_extremes(namespace, batch, flags, index))
 
 
-def fill(home: Home, tally: "Tally", batch: Batch) -> None:
-    for piece in pieces(home, batch, with_missing=True):
+def fill(namespace: Namespace, storage: "Storage", batch: Batch) -> None:
+    for piece in pieces(namespace, batch, with_missing=True):
         try:
-            _native.fill(home.place, tally, piece)
+            _native.fill(namespace.place, storage, piece)
         except MemoryError:
             # Nothing was counted. A histogram outlives the call, so it cannot borrow its memory.
-            if home.place is None:
+            if namespace.place is None:
                 raise
-            home.release_cache()
-            _native.fill(home.place, tally, piece)
+            namespace.release_cache()
+            _native.fill(namespace.place, storage, piece)
 
 
 def count(
-    home: Home,
+    namespace: Namespace,
     axes: tuple[AxisSpec, ...],
     batch: Batch,
     dtype: np.dtype[Any],
@@ -197,16 +199,16 @@ def count(
     """Counts, or with weights their sums. Axes of no bins are allowed."""
     kept = batch.kept_shape
     shape = (*kept, *[max(axis[2], 0) for axis in axes])
-    result, view = home.result(shape, dtype, out)
+    result, view = namespace.result(shape, dtype, out)
     if 0 in shape:
         return result
     if not batch.columns:
-        _native.count(home.place, axes, next(pieces(home, batch)), math.prod(kept), view)
+        _native.count(namespace.place, axes, next(pieces(namespace, batch)), math.prod(kept), view)
         return result
     weighted = batch.weights is not None
     weighting = INTEGER_WEIGHTS if dtype == INT64 else FLOAT_WEIGHTS
-    tally = _native.create(axes, 1, weighting if weighted else UNWEIGHTED, False)
-    for piece in pieces(home, batch):
-        _native.fill(None, tally, piece)
-    _native.read(tally, weighted, 0, view)
+    storage = _native.create(axes, 1, weighting if weighted else UNWEIGHTED, False)
+    for piece in pieces(namespace, batch):
+        _native.fill(None, storage, piece)
+    _native.read(storage, weighted, 0, view)
     return result

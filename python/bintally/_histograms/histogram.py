@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.fractions import exact_shares
 from .._arrays.inputs import take, take_main
-from .._arrays.namespaces import Array, Home
+from .._arrays.namespaces import Array, Namespace
 from . import uhi
 from .axes import Axis, BinnedAxis, Categories, Integer, Log
 from .counting import Axes, batch_of, fill
@@ -119,8 +119,8 @@ class Histogram:
                 f"{len(samples)} arrays of samples were given for {len(self._state.binned)} axes; "
                 "weights go by name"
             )
-        home, first = take_main(samples[0], "samples")
-        inputs = [first, *(take(home, each, "samples") for each in samples[1:])]
+        namespace, first = take_main(samples[0], "samples")
+        inputs = [first, *(take(namespace, each, "samples") for each in samples[1:])]
         with self._held() as state:
             if state.wraps:
                 raise ValueError(
@@ -128,7 +128,7 @@ class Histogram:
                 )
             if weights is None and state.weighted:
                 weights = 1
-            batch = batch_of(home, inputs, weights, where, axis)
+            batch = batch_of(namespace, inputs, weights, where, axis)
             state = with_units(state, batch.units)
             if batch.kept_shape != (wanted := tuple(map(len, state.categories))):
                 raise ValueError(
@@ -140,10 +140,10 @@ class Histogram:
             if batch.columns:
                 # These come in pieces, and an error part of the way must leave nothing counted.
                 apart = empty_state(state.categories, state.binned, state.weighted, state.squares)
-                fill(home, apart.tally, batch)
-                _native.merge(state.tally, apart.tally)
+                fill(namespace, apart.storage, batch)
+                _native.merge(state.storage, apart.storage)
             else:
-                fill(home, state.tally, batch)
+                fill(namespace, state.storage, batch)
             self._state = state
         return self
 
@@ -156,9 +156,9 @@ class Histogram:
         """Return an equal histogram that shares nothing with this one."""
         with self._held() as state:
             blank = empty_state(state.categories, state.binned, state.weighted, state.squares)
-            _native.merge(blank.tally, state.tally)
+            _native.merge(blank.storage, state.storage)
         copy = type(self).__new__(type(self))
-        return copy._start(state._replace(tally=blank.tally), self._wants_squares)
+        return copy._start(state._replace(storage=blank.storage), self._wants_squares)
 
     def __iadd__(self, other: "Histogram") -> Self:
         if not isinstance(other, Histogram):
@@ -174,7 +174,7 @@ class Histogram:
                     warnings.warn(f"adding the axis {theirs.name!r} to {ours.name!r}", stacklevel=2)
             if added.weighted and not own.weighted:
                 own = with_unit_weights(own, added.squares)
-            _native.merge(own.tally, added.tally)
+            _native.merge(own.storage, added.storage)
             self._state = own
         return self
 
@@ -193,7 +193,7 @@ class Histogram:
 
     def _exported(self) -> bytes:
         with self._held() as state:
-            return _native.export(state.tally)
+            return _native.export(state.storage)
 
     def values(self, flow: bool = False) -> NDArray[Any]:
         """Return the int64 counts, or with weights their float64 sums.
@@ -221,7 +221,7 @@ class Histogram:
     def totals(self) -> Totals:
         """Account for every sample."""
         with self._held() as state:
-            return Totals(*_native.totals(state.tally))
+            return Totals(*_native.totals(state.storage))
 
     def to_numpy(self) -> tuple[NDArray[Any], ...]:
         """Return the values, and then the edges of each axis of bins."""
@@ -255,7 +255,7 @@ class Histogram:
         totals = self._running_totals()
         if not np.isfinite(totals).all() or (np.diff(totals, prepend=0) < 0).any():
             raise ValueError("a bin's sum of weights is negative or not finite")
-        shares = exact_shares(Home(), q, "q", 1)
+        shares = exact_shares(Namespace(), q, "q", 1)
         fractions = np.array(shares.ratios, np.longdouble)
         fractions = fractions.reshape(*shares.shape, *(1,) * totals.ndim, 2)
         wanted = totals[..., -1:] * fractions[..., 0] / fractions[..., 1]
@@ -281,7 +281,7 @@ class Histogram:
                 "format": _PICKLE_FORMAT,
                 "categories": state.categories,
                 "names": [axis.name for axis in state.binned],
-                "state": _native.export(state.tally),
+                "state": _native.export(state.storage),
                 "counted": state.counted,
                 "variances": self._wants_squares,
                 "units": list(state.units),

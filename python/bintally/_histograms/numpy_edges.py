@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.inputs import Values, common_unit, take_small, unwrap
-from .._arrays.namespaces import FLOAT64, Array, Home
+from .._arrays.namespaces import FLOAT64, Array, Namespace
 from .._arrays.views import Operand, is_float
 from .counting import KEEP_NAN, Batch, counted_samples, extremes
 
@@ -22,8 +22,8 @@ _EXACT_INTEGERS = np.float64(2**53)
 _QUARTILES = np.array([[1, 4], [3, 4]], np.uint64), None
 
 
-def _own_range(home: Home, batch: Batch, index: int = 0) -> tuple[Any, Any]:
-    ends = extremes(home, batch, KEEP_NAN, index)
+def _own_range(namespace: Namespace, batch: Batch, index: int = 0) -> tuple[Any, Any]:
+    ends = extremes(namespace, batch, KEEP_NAN, index)
     lo, hi = ends.view(np.uint8) if ends.dtype.kind == "b" else ends
     if lo > hi:
         return 0, 1
@@ -32,7 +32,7 @@ def _own_range(home: Home, batch: Batch, index: int = 0) -> tuple[Any, Any]:
     return lo, hi
 
 
-def plain_range(home: Home, given: Range, unit: str | None) -> Range:
+def plain_range(namespace: Namespace, given: Range, unit: str | None) -> Range:
     """Python's own numbers stay so, as they leave the edges the samples' type."""
     if given is None:
         return None
@@ -40,7 +40,8 @@ def plain_range(home: Home, given: Range, unit: str | None) -> Range:
     for end in ends:
         unit = common_unit(unit, getattr(end, "unit", None), "the samples and range")
     lo, hi = (
-        end if type(end) in (int, float) else take_small(home, end, "range")[()] for end in ends
+        end if type(end) in (int, float) else take_small(namespace, end, "range")[()]
+        for end in ends
     )
     return lo, hi
 
@@ -58,10 +59,10 @@ def _spread(lo: Any, hi: Any) -> tuple[Any, Any]:
     return (lo - 0.5, hi + 0.5) if lo == hi else (lo, hi)
 
 
-def _range(home: Home, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
+def _range(namespace: Namespace, batch: Batch, index: int, given: Range) -> tuple[Any, Any]:
     if given is not None:
         return _given_range(given)
-    return _own_range(home, batch, index)
+    return _own_range(namespace, batch, index)
 
 
 def _computing_type(samples: Values) -> np.dtype[Any]:
@@ -84,15 +85,15 @@ def is_scalar(bins: Array) -> bool:
     )
 
 
-def listed_edges(home: Home, bins: Array, unit: str | None) -> NDArray[Any]:
+def listed_edges(namespace: Namespace, bins: Array, unit: str | None) -> NDArray[Any]:
     """The library checks that they are in order."""
-    edges = take_small(home, bins, "bins", unit)
+    edges = take_small(namespace, bins, "bins", unit)
     if edges.ndim != 1:
         raise ValueError(f"bins has {edges.ndim} dimensions; edges must be 1d")
     return edges
 
 
-def _bins_by_rule(home: Home, samples: Operand, rule: str, lo: Any, hi: Any) -> int:
+def _bins_by_rule(namespace: Namespace, samples: Operand, rule: str, lo: Any, hi: Any) -> int:
     """The types of the terms decide their rounding, and so are NumPy's."""
     if samples.size == 0 or lo == hi:
         return 1
@@ -106,7 +107,7 @@ def _bins_by_rule(home: Home, samples: Operand, rule: str, lo: Any, hi: Any) -> 
     }
     if rule not in widths:
         quartiles = np.empty(2)
-        _native.quantiles(home.place, samples, quartiles, _QUARTILES, 0)
+        _native.quantiles(namespace.place, samples, quartiles, _QUARTILES, 0)
         lower, upper = quartiles if whole else quartiles.astype(lo.dtype)
         widths["fd"] = 2.0 * (upper - lower) * size ** (-1.0 / 3.0)
         widths["auto"] = min(max(widths["fd"], widths["sqrt"] / 2), widths["sturges"])
@@ -126,40 +127,40 @@ def _even_edges(samples: Values, lo: Any, hi: Any, bins: int) -> NDArray[Any]:
     return edges
 
 
-def _edges_by_rule(home: Home, batch: Batch, rule: str, given: Range) -> NDArray[Any]:
+def _edges_by_rule(namespace: Namespace, batch: Batch, rule: str, given: Range) -> NDArray[Any]:
     if rule not in _RULES_BY_COUNTING + _RULES_BY_MOMENTS:
         names = ", ".join(sorted(_RULES_BY_COUNTING + _RULES_BY_MOMENTS))
         raise ValueError(f"bins is {rule!r}; the rules are {names}")
     if batch.weights is not None:
         raise TypeError("a rule cannot choose the bins for weighted samples")
-    samples = counted_samples(home, batch)
+    samples = counted_samples(namespace, batch)
     if given is not None or rule in _RULES_BY_MOMENTS:
-        values = home.download(samples)
+        values = namespace.download(samples)
         values = values.view(np.uint8) if values.dtype.kind == "b" else values
         return histogram_bin_edges(values, rule, given if given is None else _given_range(given))
-    lo, hi = _own_range(home, batch._replace(samples=(samples,), mask=None))
-    return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(home, samples, rule, lo, hi))
+    lo, hi = _own_range(namespace, batch._replace(samples=(samples,), mask=None))
+    return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(namespace, samples, rule, lo, hi))
 
 
-def edges_for(home: Home, batch: Batch, bins: Array, given: Range) -> NDArray[Any]:
+def edges_for(namespace: Namespace, batch: Batch, bins: Array, given: Range) -> NDArray[Any]:
     """Those of numpy.histogram(). Here and below, a range has been through plain_range()."""
     if isinstance(bins, str):
-        return _edges_by_rule(home, batch, bins, given)
+        return _edges_by_rule(namespace, batch, bins, given)
     if not is_scalar(bins):
-        return listed_edges(home, bins, batch.units[0])
+        return listed_edges(namespace, bins, batch.units[0])
     number = bin_count(bins)
-    return _even_edges(batch.samples[0], *_spread(*_range(home, batch, 0, given)), number)
+    return _even_edges(batch.samples[0], *_spread(*_range(namespace, batch, 0, given)), number)
 
 
 def edges_of_dimension(
-    home: Home, batch: Batch, index: int, bins: Array, given: Range
+    namespace: Namespace, batch: Batch, index: int, bins: Array, given: Range
 ) -> NDArray[Any]:
     """Those of numpy.histogramdd(), which first brings all dimensions to one type."""
     if not is_scalar(bins):
-        return listed_edges(home, bins, batch.units[index])
+        return listed_edges(namespace, bins, batch.units[index])
     if bins < 1:
         raise ValueError(f"bins[{index}] is {bins}; it must be positive")
-    ends = _range(home, batch, index, given)
+    ends = _range(namespace, batch, index, given)
     if given is None and isinstance(ends[0], np.generic):
         common = np.result_type(ends[0], *map(_computing_type, batch.samples))
         ends = common.type(ends[0]), common.type(ends[1])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.inputs import Input, columns_of, take, take_main, unwrap
-from .._arrays.namespaces import FLOAT64, INT64, Array, Home
+from .._arrays.namespaces import FLOAT64, INT64, Array, Namespace
 from .._arrays.specs import listed_bins
 from .._arrays.views import is_float, part_at, transpose
 from .counting import Axes, batch_of, count
@@ -56,13 +56,13 @@ def histogram_bin_edges(
     >>> histogram_bin_edges([1, 2, 2, 9], bins="sturges")
     array([1.        , 3.66666667, 6.33333333, 9.        ])
     """
-    home, samples = take_main(a, "a")
+    namespace, samples = take_main(a, "a")
     weights = _unwrap_weights(weights)
-    batch = batch_of(home, [samples], (_complex_parts(weights) or [weights])[0], where, None)
-    edges = edges_for(home, batch, bins, plain_range(home, range, samples.unit))
+    batch = batch_of(namespace, [samples], (_complex_parts(weights) or [weights])[0], where, None)
+    edges = edges_for(namespace, batch, bins, plain_range(namespace, range, samples.unit))
     if len(edges) > 1:
         _native.check_axis(listed_bins(edges))
-    return home.finish(home.adopt(edges))
+    return namespace.finish(namespace.adopt(edges))
 
 
 def histogram(
@@ -92,31 +92,33 @@ def histogram(
     (array([[3, 0],
            [1, 2]]), array([1. , 2.5, 4. ]))
     """
-    home, samples = take_main(a, "a", out)
+    namespace, samples = take_main(a, "a", out)
     weights = _unwrap_weights(weights)
-    if home.is_numpy and (parts := _complex_parts(weights)):
+    if namespace.is_numpy and (parts := _complex_parts(weights)):
         (real, edges), (imaginary, _) = (
             histogram(a, bins, range, None, part, axis=axis, where=where) for part in parts
         )
-        sums, _ = home.result(real.shape, np.dtype(complex), out)
+        sums, _ = namespace.result(real.shape, np.dtype(complex), out)
         sums.real, sums.imag = real, imaginary
         if density:
             sums[...] = _density(sums, [edges])
         return sums, edges
 
-    batch = batch_of(home, [samples], weights, where, axis)
-    range = plain_range(home, range, samples.unit)
-    edges = edges_for(home, batch, bins, range)
+    batch = batch_of(namespace, [samples], weights, where, axis)
+    range = plain_range(namespace, range, samples.unit)
+    edges = edges_for(namespace, batch, bins, range)
     dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
     own_axis = listed_bins(counting_edges(batch.samples[0], edges, bins, range))
-    sums = count(home, (own_axis,), batch, dtype, None if density else out)
+    sums = count(namespace, (own_axis,), batch, dtype, None if density else out)
     if density:
-        sums = home.adopt(_density(home.download(home.view(sums, "sums")), [edges]), out)
-    return home.finish((sums, home.adopt(edges)))
+        sums = namespace.adopt(
+            _density(namespace.download(namespace.view(sums, "sums")), [edges]), out
+        )
+    return namespace.finish((sums, namespace.adopt(edges)))
 
 
 def _joint_histogram(
-    home: Home,
+    namespace: Namespace,
     columns: Sequence[Input],
     bins: Array,
     ranges: Sequence[Range] | None,
@@ -132,18 +134,20 @@ def _joint_histogram(
     for name, given in ("bins", bins), ("range", ranges):
         if len(given) != dimensions:
             raise ValueError(f"{name} has {len(given)} entries for {dimensions} dimensions")
-    batch = batch_of(home, columns, weights, where, axis)
-    ranges = [plain_range(home, *pair) for pair in zip(ranges, batch.units, strict=False)]
-    edges = [edges_of_dimension(home, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
-    own_edges = [home.adopt(each) for each in edges]
+    batch = batch_of(namespace, columns, weights, where, axis)
+    ranges = [plain_range(namespace, *pair) for pair in zip(ranges, batch.units, strict=False)]
+    edges = [edges_of_dimension(namespace, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
+    own_edges = [namespace.adopt(each) for each in edges]
     axes = tuple(map(listed_bins, map(counting_edges, batch.samples, edges, bins, ranges)))
     if weights is not None and not density:
-        return count(home, axes, batch, FLOAT64, out), own_edges
-    sums = count(home, axes, batch, INT64 if weights is None else FLOAT64)
+        return count(namespace, axes, batch, FLOAT64, out), own_edges
+    sums = count(namespace, axes, batch, INT64 if weights is None else FLOAT64)
     if density:
-        return home.adopt(_density(home.download(home.view(sums, "sums")), edges), out), own_edges
-    sums = home.as_float64(sums)
-    return (sums if out is None else home.copy(home.view(sums, "counts"), out)), own_edges
+        return namespace.adopt(
+            _density(namespace.download(namespace.view(sums, "sums")), edges), out
+        ), own_edges
+    sums = namespace.as_float64(sums)
+    return (sums if out is None else namespace.copy(namespace.view(sums, "counts"), out)), own_edges
 
 
 def _split_points(points: Input) -> list[Input]:
@@ -186,14 +190,14 @@ def histogramdd(
     else:
         sample = unwrap(sample, "sample")
         apart = columns_of(sample) or []
-    home, first = take_main(apart[0] if apart else sample, "sample", out)
-    columns = [first, *(take(home, each, "sample") for each in apart[1:])]
+    namespace, first = take_main(apart[0] if apart else sample, "sample", out)
+    columns = [first, *(take(namespace, each, "sample") for each in apart[1:])]
     if not apart and first.values.ndim > 1:
         columns = _split_points(first)
     if not columns or (axis is None and columns[0].values.ndim != 1):
         raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
-    return home.finish(
-        _joint_histogram(home, columns, bins, range, density, weights, axis, where, out)
+    return namespace.finish(
+        _joint_histogram(namespace, columns, bins, range, density, weights, axis, where, out)
     )
 
 

@@ -13,7 +13,7 @@ from .axes import BinnedAxis, Categories, axis_from
 from .counting import INTEGER_WEIGHTS
 
 if TYPE_CHECKING:
-    from .._native import Tally
+    from .._native import Storage
 
 COUNTS, SUMS, SQUARES = range(3)
 
@@ -21,7 +21,7 @@ COUNTS, SUMS, SQUARES = range(3)
 class State(NamedTuple):
     categories: tuple[Categories, ...]
     binned: tuple[BinnedAxis, ...]
-    tally: "Tally"
+    storage: "Storage"
     weighted: bool
     squares: bool
     counted: bool = True  # false if some sums came from a file that had no counts
@@ -35,7 +35,7 @@ class State(NamedTuple):
     def read(self, quantity: int, flow: bool, cumulative: bool = False) -> NDArray[Any]:
         cells = np.empty(self.shape(flow), np.int64 if quantity == COUNTS else np.float64)
         if cells.size > 0:
-            _native.read(self.tally, quantity, bool(flow) | cumulative << 1, cells)
+            _native.read(self.storage, quantity, bool(flow) | cumulative << 1, cells)
         return cells
 
     def values(self, flow: bool, cumulative: bool = False) -> NDArray[Any]:
@@ -59,27 +59,27 @@ def empty_state(
     squares: bool = False,
 ) -> State:
     specs = tuple(axis._spec for axis in binned)
-    tally = _native.create(specs, math.prod(map(len, categories)), weighted, squares)
-    state = State(categories, binned, tally, weighted, squares)
+    storage = _native.create(specs, math.prod(map(len, categories)), weighted, squares)
+    state = State(categories, binned, storage, weighted, squares)
     return with_units(state, (*(axis._unit for axis in binned), None))
 
 
 def adopted_state(
-    categories: tuple[Categories, ...], names: Sequence[str | None], tally: "Tally"
+    categories: tuple[Categories, ...], names: Sequence[str | None], storage: "Storage"
 ) -> State:
     """The state round a histogram that was imported or read. Integer weights become floats."""
-    specs, slices, weighting, squares = _native.describe(tally)
+    specs, slices, weighting, squares = _native.describe(storage)
     if slices != max(math.prod(map(len, categories)), 1) or len(specs) > len(names):
         raise ValueError("the exact state does not fit its axes")
     binned = tuple(map(axis_from, specs, names))
     if weighting == INTEGER_WEIGHTS:
-        integers, tally = tally, empty_state(categories, binned, True, bool(squares)).tally
-        _native.merge(tally, integers)
-    return State(categories, binned, tally, bool(weighting), bool(squares))
+        integers, storage = storage, empty_state(categories, binned, True, bool(squares)).storage
+        _native.merge(storage, integers)
+    return State(categories, binned, storage, bool(weighting), bool(squares))
 
 
 def with_unit_weights(plain: State, squares: bool) -> State:
     """What an unweighted histogram would hold had each of its samples had the weight 1."""
     weighted = empty_state(plain.categories, plain.binned, True, squares)
-    _native.merge(weighted.tally, plain.tally)
-    return plain._replace(tally=weighted.tally, weighted=True, squares=squares)
+    _native.merge(weighted.storage, plain.storage)
+    return plain._replace(storage=weighted.storage, weighted=True, squares=squares)

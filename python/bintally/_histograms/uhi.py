@@ -44,14 +44,14 @@ def with_labels_of_sum(total: State, added: State) -> State:
 
 
 def describe(state: State, wants_squares: bool, finite: bool = True) -> dict[str, Any]:
-    return _native.describe_uhi(state.tally, _labels_of(state, wants_squares), finite)
+    return _native.describe_uhi(state.storage, _labels_of(state, wants_squares), finite)
 
 
 def read(tree: object, name: str | None = None) -> Loaded:
-    tally, fields, edited = _native.read_uhi(tree, name)
+    storage, fields, edited = _native.read_uhi(tree, name)
     labels = Labels(*fields)
     categories = tuple(Categories(each, name=title) for title, each in labels.categories)
-    state = _labelled(adopted_state(categories, labels.names, tally), labels)
+    state = _labelled(adopted_state(categories, labels.names, storage), labels)
     return Loaded(state, not labels.no_variances, edited)
 
 

@@ -34,11 +34,11 @@ def _filter(
     if method not in get_args(Method):
         raise ValueError(f"method is {method!r}; it must be auto, direct or fft")
     names_type = isinstance(output, type | str | np.dtype)
-    home, given = take_main(signal, "the signal", None if names_type else output)
+    namespace, given = take_main(signal, "the signal", None if names_type else output)
     samples = whole(given, "the signal")
-    weights = take_small(home, taps, "the filter")
+    weights = take_small(namespace, taps, "the filter")
     if not isinstance(constant, int | float):
-        constant = float(take_small(home, constant, "cval", given.unit))
+        constant = float(take_small(namespace, constant, "cval", given.unit))
     if weights.ndim != 1 or weights.size == 0:
         raise ValueError("the filter must have one dimension, and at least one weight")
     start = operator.index(origin) + (weights.size // 2 if centred else 0)
@@ -51,15 +51,15 @@ def _filter(
     if names_type:
         dtype, output = np.dtype(output), None
     elif output is not None:
-        dtype = home.view(output, "the output", writes=True).dtype
+        dtype = namespace.view(output, "the output", writes=True).dtype
     if dtype not in (np.float32, np.float64):
         raise TypeError(f"the output is of {dtype}; it must be of float32 or float64")
-    result, view = home.result(samples.shape, dtype, output)
+    result, view = namespace.result(samples.shape, dtype, output)
     if output is not None:
-        samples = home.apart(samples, view)
+        samples = namespace.apart(samples, view)
     how = _MODES[mode], constant, start, get_args(Method).index(method)
-    _native.filter(home.place, samples, view, weights, convolves, dim, *how)
-    return home.finish(result)
+    _native.filter(namespace.place, samples, view, weights, convolves, dim, *how)
+    return namespace.finish(result)
 
 
 def correlate1d(

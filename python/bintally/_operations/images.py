@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.fractions import exact_shares
 from .._arrays.inputs import take_main, whole
-from .._arrays.namespaces import Array, Home
+from .._arrays.namespaces import Array, Namespace
 from .._arrays.views import is_float
 from .._histograms.axes import Even
 from .._histograms.counting import Axes, batch_of, distinct, extremes, fill
@@ -17,11 +17,11 @@ from .._histograms.counting import Axes, batch_of, distinct, extremes, fill
 _FLOAT_OTSU_BINS = 256  # as in scikit-image
 
 
-def _percentiles(home: Home, clip: Array) -> NDArray[np.uint64]:
+def _percentiles(namespace: Namespace, clip: Array) -> NDArray[np.uint64]:
     """The library takes denominators up to 2^32, which is far finer than any level."""
     from fractions import Fraction  # slow to import
 
-    shares = exact_shares(home, clip, "clip", 100)
+    shares = exact_shares(namespace, clip, "clip", 100)
     ends = [Fraction(*ratio).limit_denominator(1 << 32) for ratio in shares.ratios]
     if shares.shape != (2,) or ends[0] >= ends[1]:
         raise ValueError("clip must be two percentiles, the lower one first")
@@ -29,15 +29,15 @@ def _percentiles(home: Home, clip: Array) -> NDArray[np.uint64]:
 
 
 def _map_levels(image: Array, channel_axis: Axes, out: Array, clip: Array) -> Array:
-    home, given = take_main(image, "image", out)
+    namespace, given = take_main(image, "image", out)
     pixels = whole(given, "image")
-    ends = None if clip is None else _percentiles(home, clip)
+    ends = None if clip is None else _percentiles(namespace, clip)
     if pixels.dtype.kind not in "iu" or pixels.dtype.itemsize > 2:
         raise TypeError("image must be of 8- or 16-bit integers")
     apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)
-    result, view = home.result(pixels.shape, pixels.dtype, out)
-    _native.levels(home.place, pixels, view, sum(1 << dim for dim in apart), ends)
-    return home.finish(result)
+    result, view = namespace.result(pixels.shape, pixels.dtype, out)
+    _native.levels(namespace.place, pixels, view, sum(1 << dim for dim in apart), ends)
+    return namespace.finish(result)
 
 
 def equalize(image: Array, *, channel_axis: Axes = None, out: Array = None) -> Any:
@@ -78,20 +78,22 @@ def otsu(image: Array) -> Any:
     >>> otsu(np.array([1, 2, 3, 50, 60], np.uint8))
     np.uint8(3)
     """
-    home, pixels = take_main(image, "image")
-    batch = batch_of(home, [pixels], None, None, None)
+    namespace, pixels = take_main(image, "image")
+    batch = batch_of(namespace, [pixels], None, None, None)
     if not is_float(pixels.values.dtype):
-        values, counts = map(home.download, distinct(home, batch))
+        values, counts = map(namespace.download, distinct(namespace, batch))
         if values.size == 0:
             raise ValueError("image must hold some numbers")
-        return home.finish(home.adopt(values[_native.distinct_otsu(values, counts), ...].copy()))
-    lo, hi = ends = extremes(home, batch).tolist()
+        return namespace.finish(
+            namespace.adopt(values[_native.distinct_otsu(values, counts), ...].copy())
+        )
+    lo, hi = ends = extremes(namespace, batch).tolist()
     if not np.isfinite(ends).all():
         raise ValueError("image must hold some numbers, and no infinity")
     threshold = lo
     if lo < hi:
         axis = Even(_FLOAT_OTSU_BINS, lo, hi)
-        tally = _native.create((axis._spec,), 1, False, False)
-        fill(home, tally, batch)
-        threshold = axis.centers[_native.otsu(tally)]
-    return home.finish(home.adopt(np.array(threshold, np.float64)))
+        storage = _native.create((axis._spec,), 1, False, False)
+        fill(namespace, storage, batch)
+        threshold = axis.centers[_native.otsu(storage)]
+    return namespace.finish(namespace.adopt(np.array(threshold, np.float64)))

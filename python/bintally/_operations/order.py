@@ -10,7 +10,7 @@ from .. import _native
 from .._arrays.arrow import Column
 from .._arrays.fractions import exact_shares, for_library
 from .._arrays.inputs import densify, take_main, whole
-from .._arrays.namespaces import FLOAT64, INT64, Array, Home, Place
+from .._arrays.namespaces import FLOAT64, INT64, Array, Namespace, Place
 from .._arrays.views import Operand, flattened_if_deep, is_float, part_at, readable, transpose
 from .._histograms.counting import (
     ONLY_FINITE,
@@ -34,7 +34,7 @@ class UniqueCounts(NamedTuple):
 
 
 def _along(
-    home: Home,
+    namespace: Namespace,
     array: Operand,
     axis: int | None,
     dtype: np.dtype[Any],
@@ -46,21 +46,21 @@ def _along(
     in_place_works = operation is not _native.argsort
     dim = None if axis is None else normalize_axis_index(axis, array.ndim)
     if dim is None or array.ndim == 1:
-        result, view = home.result((array.size,), dtype, out)
+        result, view = namespace.result((array.size,), dtype, out)
         values = flattened_if_deep(array)
-        values = values if out is None else home.apart(values, view, in_place_works)
-        operation(home.place, values, view, flag)
-        return home.finish(result)
+        values = values if out is None else namespace.apart(values, view, in_place_works)
+        operation(namespace.place, values, view, flag)
+        return namespace.finish(result)
     order = [*range(dim), *range(dim + 1, array.ndim), dim]
     lines = transpose(array, order)
     is_last = dim == array.ndim - 1
-    result, view = home.result(lines.shape, dtype, out if is_last else None)
-    lines = lines if out is None else home.apart(lines, view, in_place_works)
+    result, view = namespace.result(lines.shape, dtype, out if is_last else None)
+    lines = lines if out is None else namespace.apart(lines, view, in_place_works)
     for index in np.ndindex(lines.shape[:-1]):
-        operation(home.place, part_at(lines, index), part_at(view, index), flag)
+        operation(namespace.place, part_at(lines, index), part_at(view, index), flag)
     if not is_last:
-        result = home.copy(transpose(view, np.argsort(order).tolist()), out)
-    return home.finish(result)
+        result = namespace.copy(transpose(view, np.argsort(order).tolist()), out)
+    return namespace.finish(result)
 
 
 def sort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Array = None) -> Any:
@@ -71,9 +71,9 @@ def sort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Arra
     >>> sort([5, -3, 5, 0], descending=True)
     array([ 5,  5,  0, -3])
     """
-    home, given = take_main(a, "a", out)
+    namespace, given = take_main(a, "a", out)
     keys = whole(given, "a")
-    return _along(home, keys, axis, keys.dtype, out, _native.sort, descending)
+    return _along(namespace, keys, axis, keys.dtype, out, _native.sort, descending)
 
 
 def argsort(a: Array, axis: int | None = -1, *, descending: bool = False, out: Array = None) -> Any:
@@ -82,8 +82,8 @@ def argsort(a: Array, axis: int | None = -1, *, descending: bool = False, out: A
     >>> argsort([5, -3, 5, 0], descending=True)
     array([0, 2, 3, 1])
     """
-    home, given = take_main(a, "a", out)
-    return _along(home, whole(given, "a"), axis, INT64, out, _native.argsort, descending)
+    namespace, given = take_main(a, "a", out)
+    return _along(namespace, whole(given, "a"), axis, INT64, out, _native.argsort, descending)
 
 
 def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: Array = None) -> Any:
@@ -94,17 +94,17 @@ def cumsum(a: Array, axis: int | None = None, *, exclusive: bool = False, out: A
     >>> cumsum([3, 1, 4], exclusive=True)
     array([0, 3, 4])
     """
-    home, given = take_main(a, "a", out)
+    namespace, given = take_main(a, "a", out)
     values = whole(given, "a")
     if values.size == 0 and not hasattr(a, "dtype"):
         values = np.empty(values.shape, INT64)
     if is_float(values.dtype):
         raise TypeError("a must be of integers, as prefix sums of floats are not exact")
     dtype = np.dtype(np.uint64) if values.dtype.kind == "u" else INT64
-    sums = _along(home, values, axis, dtype, out, _native.scan, exclusive)
+    sums = _along(namespace, values, axis, dtype, out, _native.scan, exclusive)
     # Only then can the GPU have an overflow to report.
     if values.size << 8 * values.dtype.itemsize > 1 << 63:
-        _native.wait(home.place)
+        _native.wait(namespace.place)
     return sums
 
 
@@ -116,9 +116,9 @@ def unique_counts(a: Array, /) -> UniqueCounts:
     >>> unique_counts([7, 2, 7])
     UniqueCounts(values=array([2, 7]), counts=array([1, 2]))
     """
-    home, given = take_main(a, "a")
-    found = distinct(home, batch_of(home, [given], None, None, None))
-    return home.finish(UniqueCounts(*map(home.copy, found)))
+    namespace, given = take_main(a, "a")
+    found = distinct(namespace, batch_of(namespace, [given], None, None, None))
+    return namespace.finish(UniqueCounts(*map(namespace.copy, found)))
 
 
 def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
@@ -129,13 +129,13 @@ def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
     >>> minmax([3.0, np.nan, -1.0])
     (np.float64(-1.0), np.float64(3.0))
     """
-    home, given = take_main(a, "a")
-    batch = batch_of(home, [given], None, None, None)
-    ends = raw_extremes(home, batch, ONLY_FINITE if finite else 0)
+    namespace, given = take_main(a, "a")
+    batch = batch_of(namespace, [given], None, None, None)
+    ends = raw_extremes(namespace, batch, ONLY_FINITE if finite else 0)
     least, most = readable(ends)
     if least > most:
         raise ValueError(f"a holds no {'finite ' * finite}numbers")
-    return home.finish((home.adopt(ends[0, ...]), home.adopt(ends[1, ...])))
+    return namespace.finish((namespace.adopt(ends[0, ...]), namespace.adopt(ends[1, ...])))
 
 
 def quantile(
@@ -160,8 +160,8 @@ def quantile(
     methods = get_args(QuantileMethod)
     if method not in methods:
         raise ValueError(f"method is {method!r}; it must be one of {', '.join(methods)}")
-    home, given = take_main(a, "a", out)
-    shares = exact_shares(home, q, "q", 1)
+    namespace, given = take_main(a, "a", out)
+    shares = exact_shares(namespace, q, "q", 1)
     how = for_library(shares, "q"), methods.index(method)
     shape = given.values.shape
     everything = range(len(shape))
@@ -173,17 +173,17 @@ def quantile(
     if any(shape[dim] == 0 for dim in reduced):
         raise ValueError("a is empty, so it has no quantiles")
     if isinstance(given.values, Column) and not kept:
-        batch = batch_of(home, [given], None, None, None)
+        batch = batch_of(namespace, [given], None, None, None)
         like = np.empty(0, given.values.dtype)
-        _native.quantiles(None, like, found, *how, lambda: counted_pieces(home, batch))
+        _native.quantiles(None, like, found, *how, lambda: counted_pieces(namespace, batch))
     else:
         values, hidden, *_ = densify(given)
         groups = transpose(values, [*kept, *reduced])
         shown = None if hidden is None else transpose(np.asarray(~hidden), [*kept, *reduced])
         for index in np.ndindex(found.shape[:-1]):
             group = part_at(groups, index)
-            group = group if shown is None else home.select(group, part_at(shown, index))
-            _native.quantiles(home.place, flattened_if_deep(group), found[index], *how)
+            group = group if shown is None else namespace.select(group, part_at(shown, index))
+            _native.quantiles(namespace.place, flattened_if_deep(group), found[index], *how)
     lengths = [shape[dim] if dim in kept else 1 for dim in (everything if keepdims else kept)]
     result = np.moveaxis(found, -1, 0).reshape((*shares.shape, *lengths))
-    return home.finish(home.adopt(result, out))
+    return namespace.finish(namespace.adopt(result, out))

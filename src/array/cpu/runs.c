@@ -72,10 +72,10 @@ void bty_join_sweep(bty_sweep *sweep,
     }
 }
 
-bty_tiling_goal bty_thread_goal(int workers, int64_t most_slices) {
-    return (bty_tiling_goal){.most_slices = most_slices,
+bty_tiling_goal bty_thread_goal(int workers, int64_t max_slices) {
+    return (bty_tiling_goal){.max_slices = max_slices,
                              .workers = workers > 1 ? workers * BTY_PATCHES_PER_THREAD : 1,
-                             .least_samples = BTY_SAMPLES_PER_THREAD / 4,
+                             .min_samples = BTY_SAMPLES_PER_THREAD / 4,
                              .granule = BTY_BLOCK};
 }
 

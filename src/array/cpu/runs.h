@@ -35,7 +35,7 @@ void bty_join_sweep(bty_sweep *sweep,
                     void (*take)(void *taker, const void *elements, int64_t count), void *taker);
 
 /* A tiling for threads that take patches as they become free. */
-bty_tiling_goal bty_thread_goal(int workers, int64_t most_slices);
+bty_tiling_goal bty_thread_goal(int workers, int64_t max_slices);
 /* The threads worth using on this many samples. */
 int bty_workers_for(const bty_context *context, int64_t samples);
 

@@ -4,7 +4,7 @@
 #include "base/threads.h"
 
 int bty_shares_for(const bty_context *context, int64_t samples) {
-    return (int)bty_min(bty_workers_for(context, samples), BTY_MOST_SHARES);
+    return (int)bty_min(bty_workers_for(context, samples), BTY_MAX_SHARES);
 }
 
 typedef struct sharing {

@@ -4,7 +4,7 @@
 
 #include "device/cpu/kernels.h"
 
-enum { BTY_MOST_SHARES = 256 };
+enum { BTY_MAX_SHARES = 256 };
 
 typedef struct bty_share {
     int index;

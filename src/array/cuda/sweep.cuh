@@ -92,13 +92,13 @@ template <class Visitor, int Size>
 cudaError_t sweep(const bty_context *context, const bty_layout &layout,
                   const typename Visitor::Job &job, int threads, int shared_bytes = 0) {
     const int blocks = context->cuda->multiprocessors * (RESIDENT_THREADS / threads);
-    const int64_t pieces = bty_piece_count(&layout, MOST_SAMPLES_PER_LAUNCH);
+    const int64_t pieces = bty_piece_count(&layout, MAX_SAMPLES_PER_LAUNCH);
     SweepPlan<typename Visitor::Job> plan;
     plan.job = job;
     cudaError_t error = cudaSuccess;
     for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
         bty_layout piece, in_vectors;
-        bty_piece_at(&layout, MOST_SAMPLES_PER_LAUNCH, i, &piece);
+        bty_piece_at(&layout, MAX_SAMPLES_PER_LAUNCH, i, &piece);
         const bool vectors = find_vector_rows(piece, plan.rows, in_vectors);
         plan.rows.operand = piece.operands[0];
         plan.patches.cut(vectors ? in_vectors : piece, INT64_MAX, blocks,

@@ -24,7 +24,7 @@ bool find_vector_rows(const bty_layout &layout, VectorRows &rows, bty_layout &ve
             vectors.shape[0] = 1;
         vectors.slice_steps[last] = 0;
     }
-    if (length * size < LEAST_VECTOR_ROW_BYTES)
+    if (length * size < MIN_VECTOR_ROW_BYTES)
         return false;
 
     bool rows_start_alike = true;

@@ -57,17 +57,17 @@ struct Patches {
     uint32_t trip; // the places that a block takes at a time
     uint32_t workers, parts_each, extra_parts;
 
-    // Uses at most `most_workers` blocks, or teams of blocks.
-    void cut(const bty_layout &layout, int64_t most_slices, int most_workers, int trip_places,
+    // Uses at most `max_workers` blocks, or teams of blocks.
+    void cut(const bty_layout &layout, int64_t max_slices, int max_workers, int trip_places,
              bool take_turns = true) {
         bty_tiling_init(&tiling, &layout,
-                        {most_slices, take_turns ? 1 : most_workers, trip_places, trip_places});
+                        {max_slices, take_turns ? 1 : max_workers, trip_places, trip_places});
         width = Divisor::of(tiling.patch_columns);
         trip = uint32_t(trip_places);
-        const int64_t most_parts = take_turns ? trips() : 1;
-        parts = Divisor::of(bty_min(bty_parts_per_patch(tiling.patches, most_workers), most_parts));
+        const int64_t max_parts = take_turns ? trips() : 1;
+        parts = Divisor::of(bty_min(bty_parts_per_patch(tiling.patches, max_workers), max_parts));
         const int64_t all_parts = tiling.patches * parts.value;
-        workers = uint32_t(bty_min(most_workers, all_parts));
+        workers = uint32_t(bty_min(max_workers, all_parts));
         parts_each = uint32_t(all_parts / workers);
         extra_parts = uint32_t(all_parts % workers);
     }
@@ -78,7 +78,7 @@ struct Patches {
     }
 
     // Of one worker.
-    int64_t most_trips() const {
+    int64_t max_trips() const {
         return bty_divide_up(trips(), parts.value) * (parts_each + (extra_parts > 0));
     }
 

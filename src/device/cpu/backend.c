@@ -45,7 +45,7 @@ static bty_status carry(bty_context *context, bty_sums sums, int64_t rows) {
 static bty_status read_cells(bty_context *context, const bty_reading *reading) {
     bool fits = true;
     for (int64_t line = 0; line < reading->lines; line++) {
-        const int64_t start = bty_line_start(reading, (uint32_t)line);
+        const int64_t start = bty_first_cell_of(reading, (uint32_t)line);
         uint64_t *out = reading->out + line * reading->line_length;
         if (!reading->sums.words)
             memcpy(out, reading->counts + start, (size_t)reading->line_length * sizeof *out);
@@ -60,7 +60,7 @@ static bty_status accumulate(bty_context *context, const bty_reading *reading, u
                              int64_t row_words) {
     (void)context;
     for (int64_t line = 0; line < reading->lines; line++) {
-        uint64_t *row = words + bty_line_start(reading, (uint32_t)line) * row_words;
+        uint64_t *row = words + bty_first_cell_of(reading, (uint32_t)line) * row_words;
         for (int64_t i = 1; i < reading->line_length; i++, row += row_words)
             for (int64_t word = 0; word < row_words; word++)
                 row[row_words + word] =
@@ -83,14 +83,14 @@ const bty_backend bty_cpu_backend = {
     .accumulate = accumulate,
     .gather = bty_cpu_gather,
     .scan = bty_cpu_scan,
-    .survey = bty_cpu_survey,
+    .survey = bty_cpu_key_stats,
     .expand = bty_cpu_expand,
     .radix_sort = bty_cpu_radix_sort,
     .list_runs = bty_cpu_list_runs,
-    .count_step = bty_cpu_count_step,
+    .count_pass = bty_cpu_count_pass,
     .map_levels = bty_cpu_map_levels,
     .filter_cost = bty_cpu_filter_cost,
     .transform_taps = bty_cpu_transform_taps,
     .filter = bty_cpu_filter,
-    .most_counted_keys = BTY_MOST_COUNTED_KEYS,
+    .max_counted_keys = BTY_MAX_COUNTED_KEYS,
 };

@@ -28,7 +28,7 @@ static void mix_early_avx512(void) {
     early_avx512.gather = bty_kernels_avx2.gather;
     early_avx512.count_bytes = bty_kernels_avx2.count_bytes;
     early_avx512.count_channel = bty_kernels_avx2.count_channel;
-    early_avx512.count_halves = bty_kernels_avx2.count_halves;
+    early_avx512.count_u16 = bty_kernels_avx2.count_u16;
     early_avx512.look_up = bty_kernels_avx2.look_up;
 }
 

@@ -24,7 +24,7 @@ void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, v
 void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
 bool KERNEL(count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
                            bty_counters counters);
-void KERNEL(count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
+void KERNEL(count_u16)(const uint16_t *patterns, int64_t count, bty_counters counters);
 void KERNEL(count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
 void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,
                           uint32_t missing);
@@ -36,8 +36,8 @@ void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, in
                             double *out);
 int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                          int count, int *strays);
-void KERNEL(narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
-                         bty_gaps *gaps);
+void KERNEL(find_margins)(const bty_key_filter *filter, const void *data, int64_t count,
+                          bty_margins *margins);
 void KERNEL(sort_words)(uint32_t *words, int count);
 int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
                           void *low, void *high);

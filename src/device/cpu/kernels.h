@@ -39,10 +39,11 @@ typedef struct bty_lanes {
     double most;                /* the greatest magnitude that fits */
 } bty_lanes;
 
-/* `samples` is contiguous, and of the widened type that the rule was planned for. */
+/* `samples` is contiguous, and of the widened type that the binner was planned for. */
 typedef struct bty_class_kernels {
-    void (*map)(const bty_rule *rule, const void *samples, int count, uint32_t *slots);
-    void (*count)(const bty_rule *rule, const void *samples, int64_t count, bty_counters counters);
+    void (*map)(const bty_binner *binner, const void *samples, int count, uint32_t *slots);
+    void (*count)(const bty_binner *binner, const void *samples, int64_t count,
+                  bty_counters counters);
 } bty_class_kernels;
 
 /* The sorting network may write past its words, up to a multiple of this many. */
@@ -60,7 +61,7 @@ typedef struct bty_kernels {
 
     /* Count bit patterns or cells. */
     void (*count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
-    void (*count_halves)(const uint16_t *halves, int64_t count, bty_counters counters);
+    void (*count_u16)(const uint16_t *patterns, int64_t count, bty_counters counters);
     void (*count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
     /* Counts one of three or four interleaved channels where it lies. Returns false, having counted
      * nothing, for other strides and for bytes that seem to come in long runs, which are counted
@@ -86,9 +87,9 @@ typedef struct bty_kernels {
     int (*add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                         int count, int *strays);
 
-    /* Lowers the gaps to take in contiguous elements. */
-    void (*narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
-                        bty_gaps *gaps);
+    /* Lowers the margins to take in contiguous elements. */
+    void (*find_margins)(const bty_key_filter *filter, const void *data, int64_t count,
+                         bty_margins *margins);
 
     /* `words` is aligned to 64 bytes. */
     void (*sort_words)(uint32_t *words, int count);

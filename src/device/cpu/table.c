@@ -14,7 +14,7 @@ const bty_kernels KERNEL(kernels) = {
     .gather = KERNEL(gather),
     .widen = KERNEL(widen),
     .count_bytes = KERNEL(count_bytes),
-    .count_halves = KERNEL(count_halves),
+    .count_u16 = KERNEL(count_u16),
     .count_cells = KERNEL(count_cells),
 #ifndef __AVX512F__
     .count_channel = KERNEL(count_channel),
@@ -24,7 +24,7 @@ const bty_kernels KERNEL(kernels) = {
     .add_weights = KERNEL(add_weights),
     .weights_to_f64 = KERNEL(weights_to_f64),
     .add_to_lanes = KERNEL(add_to_lanes),
-    .narrow_gaps = KERNEL(narrow_gaps),
+    .find_margins = KERNEL(find_margins),
     .sort_words = KERNEL(sort_words),
 #ifdef __AVX2__
     .partition = KERNEL(partition),

@@ -10,7 +10,7 @@ enum {
     BTY_STRETCH = 4096,
     /* With up to this many runs of equal slots in a block, adding their lengths beats increments.
      */
-    BTY_MOST_RUNS = 12,
+    BTY_MAX_RUNS = 12,
     /* Samples that pass through all stages together, when there are several operands. */
     BTY_BATCH = 256,
     /* How far ahead of the samples to prefetch, in bytes: about one memory latency. */
@@ -39,7 +39,7 @@ enum {
     /* The most private memory for one thread. Beyond it, threads share the histogram's table. */
     BTY_PRIVATE_BYTES = 12 << 20,
     /* Lanes are flushed every 2^20 samples, which for more rows costs what they save. */
-    BTY_MOST_LANE_ROWS = 1 << 17,
+    BTY_MAX_LANE_ROWS = 1 << 17,
     /* Rows in each thread's cache in front of a shared table. */
     BTY_CACHE_ROWS = 4096,
     /* Batches that skip that cache, after one that it did little for. */
@@ -48,10 +48,10 @@ enum {
      * stay in the L1 cache, and threads seldom want the same part of the table. */
     BTY_FILL_BUCKETS = 256,
     /* More buckets would each hold too few keys to repay a lock. */
-    BTY_MOST_FILL_BUCKETS = 1 << 13,
+    BTY_MAX_FILL_BUCKETS = 1 << 13,
     /* With fewer cells or samples, a thread that needs no atomics is as quick without buckets. */
-    BTY_LEAST_BUCKETED_CELLS = 1 << 21,
-    BTY_LEAST_BUCKETED_SAMPLES = 1 << 19,
+    BTY_MIN_BUCKETED_CELLS = 1 << 21,
+    BTY_MIN_BUCKETED_SAMPLES = 1 << 19,
     /* How many samples ahead to prefetch counters of a table that does not fit the cache. */
     BTY_PREFETCH_CELLS = 32,
 
@@ -61,14 +61,14 @@ enum {
     BTY_PATCHES_PER_THREAD = 16,
     /* Samples per flush that repay folding all 256 or 65,536 bit patterns into bins. */
     BTY_SAMPLES_FOR_BYTE_PATTERNS = 2048,
-    BTY_SAMPLES_FOR_HALF_PATTERNS = 1 << 19,
+    BTY_SAMPLES_FOR_U16_PATTERNS = 1 << 19,
     /* Samples per counter that repay zeroing and flushing it. */
     BTY_SAMPLES_PER_COUNTER = 2,
 
     /* Outputs from this size would push everything else out of the cache, so they bypass it. */
     BTY_STREAMED_BYTES = 16 << 20,
     /* Wider ranges need more than a thread's private counters. */
-    BTY_MOST_COUNTED_KEYS = 1 << 21,
+    BTY_MAX_COUNTED_KEYS = 1 << 21,
     /* Keys whose digits or cells are found, then used, at a time. */
     BTY_KEY_BATCH = 512,
     /* Sorting a key takes about as long as counting this many samples. */
@@ -77,25 +77,25 @@ enum {
     BTY_TASKS_PER_THREAD = 8,
     /* Bits of a radix pass. With more, its streams of stores fall out of the L2 cache; with fewer,
      * a pass is no quicker. */
-    BTY_MOST_DIGIT_BITS = 11,
-    BTY_LEAST_DIGIT_BITS = 8,
+    BTY_MAX_DIGIT_BITS = 11,
+    BTY_MIN_DIGIT_BITS = 8,
     /* Up to this many keys, the sorting network beats a further pass. */
     BTY_LEAF_KEYS = 2048,
     /* A vector holds few 64-bit integers, so once they leave the L2 cache a radix pass beats
      * splitting in two. Floats' top bits are too skewed for that. */
-    BTY_MOST_HALVED_WIDE_KEYS = 1 << 17,
+    BTY_MAX_QUICKSORT_WIDE_KEYS = 1 << 17,
     /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
-    BTY_LEAST_SHARED_KEYS = 1 << 18,
+    BTY_MIN_SHARED_KEYS = 1 << 18,
     /* Floats and lopsided keys need several radix passes. So few threads do better to halve. */
-    BTY_MOST_HALVING_THREADS = 3,
+    BTY_MAX_QUICKSORT_THREADS = 3,
     /* With so few lopsided keys, 16 threads take longer over those passes than one to halve. */
-    BTY_MOST_HALVED_LOPSIDED_KEYS = 1 << 20,
+    BTY_MAX_QUICKSORT_LOPSIDED_KEYS = 1 << 20,
     /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
-    BTY_MOST_RANKED_KEYS = 12,
+    BTY_MAX_RANKED_KEYS = 12,
     /* Fewer words are not worth padding to a square of vectors. */
-    BTY_MOST_INSERTED_WORDS = 12,
+    BTY_MAX_INSERTED_WORDS = 12,
     /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
-    BTY_MOST_TRIED_INTERVALS = 48,
+    BTY_MAX_TRIED_INTERVALS = 48,
 
     /* The outputs of a direct filter's tile. With its samples, they stay in the L2 cache. */
     BTY_TILE_BYTES = 96 << 10,

@@ -15,7 +15,7 @@ struct bty_stage {
 struct bty_cuda {
     int multiprocessors, shared_memory;
     int *fault; // a bty_fault in mapped host memory, which kernels set; null until needed
-    bty_stage stages[2 * bty::MOST_STAGING_THREADS];
+    bty_stage stages[2 * bty::MAX_STAGING_THREADS];
     int stage_count;
     size_t stage_bytes;
 };
@@ -125,8 +125,8 @@ bty_status queue(bty_context *context, void (*kernel)(Plan), Launch shape, const
 
 // For a kernel whose threads take every grid_size()-th item from grid_index() on.
 inline Launch cover(const bty_context *context, int64_t items) {
-    const int most_blocks = context->cuda->multiprocessors * 8;
-    return {int(bty_min(bty_divide_up(items, LEAST_THREADS), most_blocks)), LEAST_THREADS, 0};
+    const int max_blocks = context->cuda->multiprocessors * 8;
+    return {int(bty_min(bty_divide_up(items, MIN_THREADS), max_blocks)), MIN_THREADS, 0};
 }
 
 __device__ inline int64_t grid_index() {
@@ -157,13 +157,13 @@ bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t
                       int64_t row_words);
 bty_status gather(bty_context *context, const bty_sequence *sequence, void *out);
 bty_status scan(bty_context *context, const bty_scan_job *job);
-bty_status survey(bty_context *context, const bty_order *order, const void *keys, int64_t length,
-                  bty_survey *found);
+bty_status key_stats(bty_context *context, const bty_order *order, const void *keys, int64_t length,
+                     bty_key_stats *found);
 bty_status expand(bty_context *context, const bty_expand_job *job);
 bty_status radix_sort(bty_context *context, const bty_sort_job *job);
 bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
-bty_status count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
-                      uint64_t *counts);
+bty_status count_pass(bty_context *context, const bty_layout *layout,
+                      const bty_selection_pass *step, uint64_t *counts);
 bty_status map_levels(bty_context *context, const bty_levels_job *job);
 double filter_cost(const bty_context *context, const bty_filter_job *job);
 bty_status transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,

@@ -19,7 +19,7 @@ bty_status check(bty_context *context, cudaError_t error, const char *doing) {
 
 namespace {
 
-constexpr int MOST_GPUS = 64;
+constexpr int MAX_GPUS = 64;
 
 bty_status find_gpu(bty_context *context, int gpu) {
     int count = 0;
@@ -31,7 +31,7 @@ bty_status find_gpu(bty_context *context, int gpu) {
         return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "no GPU: %s",
                         driver ? cudaGetErrorString(error) : "no NVIDIA driver is installed");
     }
-    if (gpu < 0 || gpu >= count || gpu >= MOST_GPUS)
+    if (gpu < 0 || gpu >= count || gpu >= MAX_GPUS)
         return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "no GPU %d: this machine has %d", gpu, count);
     return BTY_OK;
 }
@@ -118,7 +118,7 @@ bty_status check_pointer(bty_context *context, const void *data, const char *nam
 // last as long as the process, because histograms may outlive contexts.
 cudaError_t find_pool(int gpu, cudaMemPool_t *pool) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static cudaMemPool_t pools[MOST_GPUS];
+    static cudaMemPool_t pools[MAX_GPUS];
     cudaError_t error = cudaSuccess;
     pthread_mutex_lock(&lock);
     if (!pools[gpu]) {
@@ -239,6 +239,6 @@ const bty_backend bty_cuda_backend = {
     bty::read,           bty::extremes,      bty::accumulate,
     bty::gather,         bty::scan,          bty::survey,
     bty::expand,         bty::radix_sort,    bty::list_runs,
-    bty::count_step,     bty::map_levels,    bty::filter_cost,
-    bty::transform_taps, bty::filter,        bty::MOST_COUNTED_KEYS,
+    bty::count_pass,     bty::map_levels,    bty::filter_cost,
+    bty::transform_taps, bty::filter,        bty::MAX_COUNTED_KEYS,
 };

@@ -88,7 +88,7 @@ bty_status copy_by_value(bty_context *context, cudaStream_t stream, bty_copy cop
                    static_cast<const char *>(copy.from) + row * copy.from_pitch + done,
                    parcel.size);
             BTY_TRY(check(context,
-                          launch(context, unpack_kernel, {1, LEAST_THREADS, 0}, stream, parcel),
+                          launch(context, unpack_kernel, {1, MIN_THREADS, 0}, stream, parcel),
                           "copying"));
         }
     }

@@ -17,11 +17,11 @@ constexpr int VECTORS_IN_FLIGHT = 4;
 constexpr int BATCH_THREADS = RESIDENT_THREADS / 2;
 constexpr int BATCH = 16;
 // A short job runs in smaller blocks, down to this size, so that it reaches more multiprocessors.
-constexpr int LEAST_THREADS = 256;
+constexpr int MIN_THREADS = 256;
 // Rows shorter than this many bytes are mostly ragged ends, and go to the general kernel.
-constexpr int LEAST_VECTOR_ROW_BYTES = 128;
+constexpr int MIN_VECTOR_ROW_BYTES = 128;
 // Samples per launch. Counters and indices then fit 32 bits.
-constexpr int64_t MOST_SAMPLES_PER_LAUNCH = 3 << 29;
+constexpr int64_t MAX_SAMPLES_PER_LAUNCH = 3 << 29;
 
 // Shared memory per multiprocessor that copies of counters may take. The rest is left to the L1
 // cache, which loads in flight need.
@@ -29,14 +29,14 @@ constexpr int COPIES_BYTES = 136 << 10;
 // The most that thresholds and tables may take of it.
 constexpr int LOOKUP_BYTES = 96 << 10;
 // Samples per counter that repay zeroing and flushing it; below this they go to global memory.
-constexpr double LEAST_SAMPLES_PER_COUNTER = 0.25;
+constexpr double MIN_SAMPLES_PER_COUNTER = 0.25;
 
 // Samples per block that repay folding 16-bit patterns into bins.
-constexpr int LEAST_SAMPLES_FOR_PATTERNS = 1 << 18;
+constexpr int MIN_SAMPLES_FOR_PATTERNS = 1 << 18;
 
 // Packed counters take them unless the most lanes that share a pattern, summed over a trip's four
 // vectors, come to this. A photo does, and takes 0.42 ms in halves against 0.74.
-constexpr int LEAST_CROWDS = 9;
+constexpr int MIN_CROWDS = 9;
 // Trips between the meetings of two blocks that count halves. All pairs' leads fit the L2 cache.
 constexpr int TRIPS_PER_MEETING = 8;
 
@@ -45,18 +45,18 @@ constexpr int TRIPS_PER_MEETING = 8;
 constexpr int HOT_LEAD_FOR_COUNTS = 4;
 constexpr int HOT_LEAD_FOR_SUMS = 8;
 // 32-bit limbs per sum in shared memory. Six take f64 weights across at least 96 binades.
-constexpr int MOST_LIMBS = 6;
+constexpr int MAX_LIMBS = 6;
 // Rows of the cache in front of global memory, and the batches after which it is emptied.
-constexpr int MOST_CACHE_ROWS = 8192;
+constexpr int MAX_CACHE_ROWS = 8192;
 constexpr int BATCHES_PER_REVIEW = 64;
 
 // Partitioning pays from this many samples, and sorts this many at a time (256 MiB of keys).
-constexpr int64_t LEAST_PARTITION_SAMPLES = 1 << 21;
+constexpr int64_t MIN_PARTITION_SAMPLES = 1 << 21;
 constexpr int64_t PARTITION_SAMPLES = 1 << 27;
 
 // Host data: one core copies about a fifth of what PCIe carries, and a buffer this long makes the
 // cost of its two launches small.
-constexpr int MOST_STAGING_THREADS = 16;
+constexpr int MAX_STAGING_THREADS = 16;
 constexpr int STAGING_BYTES = 4 << 20;
 
 // Threads in a block of each stage of a counting sort.
@@ -70,7 +70,7 @@ constexpr int SCAN_PREFETCH_BYTES = 6 << 20;
 // 16-byte stores for each thread of a fill, which repay its block's search for its bins.
 constexpr int FILL_VECTORS = 8;
 // Beyond this range, counting can no longer partition and is slower than radix passes.
-constexpr int64_t MOST_COUNTED_KEYS = 1 << 24;
+constexpr int64_t MAX_COUNTED_KEYS = 1 << 24;
 // A radix pass pays for each run of one digit that it stores, so tiles are as large as 128
 // registers allow: for keys of up to 4 bytes and of 8, with values of 0, 4 and 8. No tile is a
 // multiple of 4,096 keys, as evenly spread digits would then all start in two banks.
@@ -85,7 +85,7 @@ constexpr int CELLS_PER_SCAN = 512;
 // Items that a warp searches for the ends of runs.
 constexpr int RUN_STRETCH = 1024;
 // Up to this many intervals of a selection, trying each beats a binary search.
-constexpr int MOST_TRIED_INTERVALS = 32;
+constexpr int MAX_TRIED_INTERVALS = 32;
 
 // A direct filter's block, those on a multiprocessor, and the most shared memory for each.
 constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;

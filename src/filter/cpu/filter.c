@@ -29,7 +29,7 @@ static bty_tiles plan_tiles(const bty_context *context, const bty_filter_job *jo
 }
 
 double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job) {
-    if (job->fft_bits && job->fft_bits < BTY_LEAST_FFT_BITS)
+    if (job->fft_bits && job->fft_bits < BTY_MIN_FFT_BITS)
         return INFINITY;
     const bty_tiles tiles = plan_tiles(context, job);
     const double outputs = (double)job->lines * (double)job->out.length;

@@ -6,7 +6,7 @@
 #include "filter/job.h"
 
 /* The shortest transform: 16 of the longest vectors. */
-enum { BTY_LEAST_FFT_BITS = 8 };
+enum { BTY_MIN_FFT_BITS = 8 };
 
 /* Rows and columns of elements, with strides in bytes. */
 typedef struct bty_block {

@@ -4,12 +4,12 @@ const bty_filter_kernels *bty_filter_kernels_for(const bty_context *context, bty
     return bty_cpu_kernels(context)->filters[type == BTY_F64];
 }
 
-bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, int64_t most_columns,
-                       int64_t most_rows, bool by_columns) {
+bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, int64_t max_columns,
+                       int64_t max_rows, bool by_columns) {
     const int64_t width = job->shape[job->ndim - 1];
     bty_tiles tiles = {job, bty_filter_kernels_for(context, job->type),
-                       .columns = bty_min(most_columns, width),
-                       .rows = bty_min(most_rows, job->out.length)};
+                       .columns = bty_min(max_columns, width),
+                       .rows = bty_min(max_rows, job->out.length)};
     const int64_t row_bytes = tiles.columns * bty_size_of(job->type);
     tiles.across = bty_divide_up(width, tiles.columns);
     tiles.down = bty_divide_up(job->out.length, tiles.rows);
@@ -40,8 +40,8 @@ bty_tile bty_tile_at(const bty_tiles *tiles, int64_t index) {
                       bty_min(tiles->rows, job->out.length - begin)};
 }
 
-static bty_block block_of(const bty_filter_job *job, const bty_lines *lines, const bty_tile *tile,
-                          int64_t row, int direction) {
+static bty_block block_of(const bty_filter_job *job, const bty_line_view *lines,
+                          const bty_tile *tile, int64_t row, int direction) {
     return (bty_block){bty_line_at(job, lines, tile->line) + row * lines->stride,
                        direction * lines->stride, lines->line_strides[job->ndim - 1]};
 }

@@ -22,8 +22,8 @@ typedef struct bty_tile {
 
 const bty_filter_kernels *bty_filter_kernels_for(const bty_context *context, bty_type type);
 
-bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, int64_t most_columns,
-                       int64_t most_rows, bool by_columns);
+bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, int64_t max_columns,
+                       int64_t max_rows, bool by_columns);
 bty_tile bty_tile_at(const bty_tiles *tiles, int64_t index);
 
 /* The samples: where they lie if they can be, else copied to `room`. */

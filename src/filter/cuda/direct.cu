@@ -80,7 +80,7 @@ template <class Real>
 __device__ __forceinline__ void copy_row(const bty_filter_job &job, int64_t line, int64_t index,
                                          int count, int place, int step, int64_t stride,
                                          Real *row) {
-    const bty_lines &slice = job.signal.parts[BTY_SLICE];
+    const bty_line_view &slice = job.signal.parts[BTY_SLICE];
     const int64_t position = index - job.signal.parts[BTY_BEFORE].length;
     // The samples between these are in the slice, and need no rounding.
     const int begin =

@@ -83,7 +83,7 @@ __device__ __forceinline__ void read_samples(const bty_filter_job &job, Samples 
             for (int i = 0; i < count; i++)
                 to[i * apart] = Real(signal.constant);
         } else {
-            const bty_lines &part = signal.parts[run.part];
+            const bty_line_view &part = signal.parts[run.part];
             const char *from = bty_line_at(&job, &part, samples.line) + run.position * part.stride;
             const int64_t stride = part.stride * (run.direction * samples.step);
             if (signal.type == TYPE_OF<Real>)

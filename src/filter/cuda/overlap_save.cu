@@ -9,7 +9,7 @@
 namespace bty {
 namespace {
 
-constexpr int LEAST_BITS = 10;
+constexpr int MIN_BITS = 10;
 constexpr int PASS_THREADS = 128;
 
 // The longest part that fits 48 KiB, and the longest whose points fit a block's registers.
@@ -17,12 +17,12 @@ __host__ __device__ constexpr int middle_bits(int size) {
     return size == 4 ? 12 : 11;
 }
 
-constexpr int most_fused_bits(int size) {
+constexpr int max_fused_bits(int size) {
     return middle_bits(size) + 2;
 }
 
 template <class Real, int Bits>
-constexpr int RESIDENT_BLOCKS = 1 << (most_fused_bits(sizeof(Real)) - Bits);
+constexpr int RESIDENT_BLOCKS = 1 << (max_fused_bits(sizeof(Real)) - Bits);
 
 // The team of filter_guard.cuh that is one block of the fused kernel. Its guard follows the
 // transform's shared memory, and its words lie in the gaps of that.
@@ -300,14 +300,14 @@ struct Kernel {
 };
 
 // Null if the transform is too long.
-template <class Real, int Bits = LEAST_BITS>
+template <class Real, int Bits = MIN_BITS>
 Kernel find_fused_kernel(const bty_context *context, const FftPlan &plan) {
     if (plan.job.fft_bits == Bits) {
         const int bytes = BlockTeam<Real, Bits>::shared_bytes(plan);
         return {bytes <= shared_memory_limit(context) ? fused_kernel<Real, Bits> : nullptr,
                 BlockTransform<Real, Bits>::THREADS, bytes};
     }
-    if constexpr (Bits < most_fused_bits(sizeof(Real)))
+    if constexpr (Bits < max_fused_bits(sizeof(Real)))
         return find_fused_kernel<Real, Bits + 1>(context, plan);
     else
         return {};
@@ -415,7 +415,7 @@ FftPlan plan_for(const bty_filter_job &job, int tap_limb) {
 double filter_cost(const bty_context *context, const bty_filter_job *job) {
     if (job->fft_bits == 0)
         return direct_filter_cost(context, job);
-    if (job->fft_bits < LEAST_BITS)
+    if (job->fft_bits < MIN_BITS)
         return INFINITY;
     const int size = bty_size_of(job->type);
     const FftPlan plan = plan_for(*job, 0);
@@ -429,7 +429,7 @@ double filter_cost(const bty_context *context, const bty_filter_job *job) {
         const double moving = double(job->lines * job->out.length) * 2.2 * size * BYTE_COST;
         return LAUNCH_COST + strided +
                fmax(moving,
-                    blocks * bytes * FUSED_BYTE_COSTS[most_fused_bits(size) - job->fft_bits]);
+                    blocks * bytes * FUSED_BYTE_COSTS[max_fused_bits(size) - job->fft_bits]);
     }
     const int passes = int(bty_divide_up(job->fft_bits - middle_bits(size), LEVELS));
     const double batches = ceil(pairs / double(pairs_per_batch(*job)));

@@ -47,7 +47,7 @@ struct Source {
             number = plan.interleaved ? number / job.lines : number % plan.pairs_per_line;
         }
         begin = number * 2 * plan.hop;
-        const bty_lines &slice = job.signal.parts[BTY_SLICE];
+        const bty_line_view &slice = job.signal.parts[BTY_SLICE];
         const int64_t position = job.first + begin - job.signal.parts[BTY_BEFORE].length;
         if (plan.plain && position >= 0 &&
             position + plan.hop + (1 << job.fft_bits) <= slice.length)

@@ -1,4 +1,4 @@
-/* A rule turns samples of one type into slots of one axis. It is planned once on the host, and
+/* A binner turns samples of one type into slots of one axis. It is planned once on the host, and
  * evaluated by histogram/axes/slot.h on the CPU and the GPU alike.
  *
  * Slot 0 is below the axis, slots 1 to bins are the bins, bins + 1 is above and bins + 2 is NaN.
@@ -12,12 +12,12 @@
 
 BTY_BEGIN_C
 
-typedef enum bty_rule_kind {
-    BTY_RULE_UNIT,    /* thresholds are consecutive integers: clamp and add */
-    BTY_RULE_EVEN,    /* evenly spaced: multiply, and look at a threshold only when close to it */
-    BTY_RULE_TABLE,   /* any spacing: look up the leading bits of the sample */
-    BTY_RULE_PERIODIC /* remainder and quotient; has no thresholds */
-} bty_rule_kind;
+typedef enum bty_binner_kind {
+    BTY_BINNER_UNIT,    /* thresholds are consecutive integers: clamp and add */
+    BTY_BINNER_EVEN,    /* evenly spaced: multiply, and look at a threshold only when close to it */
+    BTY_BINNER_TABLE,   /* any spacing: look up the leading bits of the sample */
+    BTY_BINNER_PERIODIC /* remainder and quotient; has no thresholds */
+} bty_binner_kind;
 
 /* A number in the sample's class, or in the float type of the same width. */
 typedef union bty_value {
@@ -29,16 +29,16 @@ typedef union bty_value {
 
 /* Stands in for a table that would be huge, where thresholds are evenly spaced but too close for
  * EVEN's narrow arithmetic. (x - first) * slope + lag is the number of thresholds after the first
- * that x reaches, or else has a fraction of at most `doubt` and is one more. The rule's table then
- * has a single cell, which is doubtful, and this follows it. */
-typedef struct bty_line {
+ * that x reaches, or else has a fraction of at most `doubt` and is one more. The binner's table
+ * then has a single cell, which is doubtful, and this follows it. */
+typedef struct bty_linear_guess {
     double slope, lag, doubt;
-} bty_line;
+} bty_linear_guess;
 
-enum { BTY_LINE_OFFSET = 16 };
+enum { BTY_GUESS_OFFSET = 16 };
 
-typedef struct bty_rule {
-    bty_rule_kind kind;
+typedef struct bty_binner {
+    bty_binner_kind kind;
     uint32_t bins;
     uint32_t base;  /* the slot of the type's least value */
     uint32_t count; /* of the thresholds above that value */
@@ -63,23 +63,24 @@ typedef struct bty_rule {
         } table;
         struct {
             uint64_t period, period_reciprocal, width, width_reciprocal;
-            uint64_t zero_phase;  /* (0 - first) mod period */
-            uint64_t least_phase; /* the same for the least integer of the sample's width */
+            uint64_t zero_phase; /* (0 - first) mod period */
+            uint64_t min_phase;  /* the same for the least integer of the sample's width */
         } periodic;
     } as;
     /* The thresholds, then at `table_offset` bytes the table. Null if the kind needs neither. */
     const void *lookup;
     size_t table_offset, lookup_bytes;
-} bty_rule;
+} bty_binner;
 
-/* Plans the rule of a resolved axis for a 32- or 64-bit type. The caller releases `lookup`. */
-bty_status bty_rule_plan(bty_context *context, const bty_allocator *allocator, const bty_axis *axis,
-                         bty_type type, bty_rule *rule);
+/* Plans the binner of a resolved axis for a 32- or 64-bit type. The caller releases `lookup`. */
+bty_status bty_binner_plan(bty_context *context, const bty_allocator *allocator,
+                           const bty_axis *axis, bty_type type, bty_binner *binner);
 
-/* rule_plan.c, compiled for each class. */
-typedef bty_status bty_rule_planner(bty_context *context, const bty_allocator *allocator,
-                                    const bty_axis *axis, bty_rule *rule);
-bty_rule_planner bty_rule_plan_i32, bty_rule_plan_i64, bty_rule_plan_f32, bty_rule_plan_f64;
+/* binner_plan.c, compiled for each class. */
+typedef bty_status bty_binner_planner(bty_context *context, const bty_allocator *allocator,
+                                      const bty_axis *axis, bty_binner *binner);
+bty_binner_planner bty_binner_plan_i32, bty_binner_plan_i64, bty_binner_plan_f32,
+    bty_binner_plan_f64;
 
 BTY_END_C
 

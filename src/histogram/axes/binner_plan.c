@@ -1,4 +1,4 @@
-/* Chooses and calibrates the rule for one class of samples. Compiled once per class. */
+/* Chooses and calibrates the binner for one class of samples. Compiled once per class. */
 #include "histogram/axes/axis.h"
 #include "histogram/axes/binner.h"
 
@@ -11,7 +11,7 @@
 enum { TABLE_CELLS = 8192, TABLE_CELLS_PER_THRESHOLD = 8 };
 
 /* A larger table misses the caches so often that a line, found sample by sample, is quicker. */
-enum { MOST_CELLS_BEFORE_LINE = 1 << 21 };
+enum { MAX_CELLS_BEFORE_LINE = 1 << 21 };
 
 typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
 
@@ -25,8 +25,9 @@ static sample_t previous_sample(sample_t x) {
 }
 
 /* Finds the least sample that is at least `edge`, or with `strictly` is greater. */
-static reach find_threshold(const bty_rule *rule, bty_edge edge, bool strictly, sample_t *least) {
-    (void)rule;
+static reach find_threshold(const bty_binner *binner, bty_edge edge, bool strictly,
+                            sample_t *least) {
+    (void)binner;
     const sample_t nearest = (sample_t)bty_edge_to_double(edge);
     const bool below = edge.is_integer ? (bty_i128)nearest < edge.integer : nearest < edge.real;
     const bool equal = edge.is_integer ? (bty_i128)nearest == edge.integer : nearest == edge.real;
@@ -40,13 +41,14 @@ static sample_t previous_sample(sample_t x) {
     return x - 1;
 }
 
-static reach find_threshold(const bty_rule *rule, bty_edge edge, bool strictly, sample_t *least) {
+static reach find_threshold(const bty_binner *binner, bty_edge edge, bool strictly,
+                            sample_t *least) {
     bty_i128 whole = edge.integer + strictly;
     if (!edge.is_integer) {
         const double bounded = fmin(fmax(edge.real, -0x1p65), 0x1p65);
         whole = strictly ? (bty_i128)floor(bounded) + 1 : (bty_i128)ceil(bounded);
     }
-    whole -= rule->flip;
+    whole -= binner->flip;
     *least = (sample_t)whole;
     if (whole <= -(bty_i128)top_bit())
         return REACHED_BY_ALL;
@@ -54,26 +56,26 @@ static reach find_threshold(const bty_rule *rule, bty_edge edge, bool strictly, 
 }
 #endif
 
-static reach threshold_at(const bty_rule *rule, const bty_axis *axis, int64_t edge,
+static reach threshold_at(const bty_binner *binner, const bty_axis *axis, int64_t edge,
                           sample_t *least) {
     const bool strictly = edge == axis->bins && bty_axis_is_closed(axis);
-    return find_threshold(rule, bty_axis_edge(axis, edge), strictly, least);
+    return find_threshold(binner, bty_axis_edge(axis, edge), strictly, least);
 }
 
-static sample_t threshold(const bty_rule *rule, const bty_axis *axis, uint32_t index) {
+static sample_t threshold(const bty_binner *binner, const bty_axis *axis, uint32_t index) {
     sample_t least = 0;
-    threshold_at(rule, axis, rule->base + index, &least);
+    threshold_at(binner, axis, binner->base + index, &least);
     return least;
 }
 
 /* The number of edges whose reach comes before `end`. */
-static uint32_t count_edges_before(const bty_rule *rule, const bty_axis *axis, reach end) {
+static uint32_t count_edges_before(const bty_binner *binner, const bty_axis *axis, reach end) {
     uint32_t low = 0;
-    uint32_t high = rule->bins + 1;
+    uint32_t high = binner->bins + 1;
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
         sample_t unused = 0;
-        if (threshold_at(rule, axis, middle, &unused) < end)
+        if (threshold_at(binner, axis, middle, &unused) < end)
             low = middle + 1;
         else
             high = middle;
@@ -81,55 +83,55 @@ static uint32_t count_edges_before(const bty_rule *rule, const bty_axis *axis, r
     return low;
 }
 
-static void plan_periodic(const bty_axis *axis, bty_rule *rule) {
+static void plan_periodic(const bty_axis *axis, bty_binner *binner) {
     const bty_i128 period = (bty_i128)axis->width * axis->bins;
-    const bty_i128 first = bty_axis_edge(axis, 0).integer - rule->flip;
-    rule->kind = BTY_RULE_PERIODIC;
-    rule->as.periodic.period = (uint64_t)period;
-    rule->as.periodic.width = axis->width;
-    rule->as.periodic.period_reciprocal = (bits_t)-1 / (uint64_t)period;
-    rule->as.periodic.width_reciprocal = (bits_t)-1 / axis->width;
-    rule->as.periodic.zero_phase = (uint64_t)((-first % period + period) % period);
-    rule->as.periodic.least_phase = (uint64_t)(((-first - top_bit()) % period + period) % period);
+    const bty_i128 first = bty_axis_edge(axis, 0).integer - binner->flip;
+    binner->kind = BTY_BINNER_PERIODIC;
+    binner->as.periodic.period = (uint64_t)period;
+    binner->as.periodic.width = axis->width;
+    binner->as.periodic.period_reciprocal = (bits_t)-1 / (uint64_t)period;
+    binner->as.periodic.width_reciprocal = (bits_t)-1 / axis->width;
+    binner->as.periodic.zero_phase = (uint64_t)((-first % period + period) % period);
+    binner->as.periodic.min_phase = (uint64_t)(((-first - top_bit()) % period + period) % period);
 }
 
-static bool has_unit_steps(const bty_axis *axis, const bty_rule *rule) {
+static bool has_unit_steps(const bty_axis *axis, const bty_binner *binner) {
     if (BTY_FLOAT_CLASS || axis->kind == BTY_AXIS_INTEGER)
         return !BTY_FLOAT_CLASS && axis->width == 1;
-    for (uint32_t i = 1; i < rule->count; i++)
-        if (previous_sample(threshold(rule, axis, i)) != threshold(rule, axis, i - 1))
+    for (uint32_t i = 1; i < binner->count; i++)
+        if (previous_sample(threshold(binner, axis, i)) != threshold(binner, axis, i - 1))
             return false;
     return true;
 }
 
 /* The fixed-point position of x, or a hopeless one if it does not fit. */
-static int64_t raw_position(const bty_rule *rule, sample_t x) {
-    const real_t position = even_position(rule, x);
+static int64_t raw_position(const bty_binner *binner, sample_t x) {
+    const real_t position = even_position(binner, x);
     return position >= 0 && position < (real_t)0x1p31 ? (int32_t)position : INT64_C(1) << 40;
 }
 
 /* Measures how far the multiplication strays at every threshold. As it is monotonic, that bounds
  * it for every sample, whatever the spacing. Returns false if too many samples would be in doubt.
  */
-static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_rule *rule) {
-    if (rule->count < 2 || thresholds[0] == thresholds[1])
+static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_binner *binner) {
+    if (binner->count < 2 || thresholds[0] == thresholds[1])
         return false;
-    const uint32_t steps = rule->count - 1;
-    const int fraction_bits = 31 - bty_bit_length(rule->bins + 2);
+    const uint32_t steps = binner->count - 1;
+    const int fraction_bits = 31 - bty_bit_length(binner->bins + 2);
     const int64_t one = INT64_C(1) << fraction_bits;
 #if !BTY_FLOAT_CLASS
     const bits_t span = (bits_t)thresholds[steps] - (bits_t)thresholds[0];
-    rule->as.even.offset_bits = (uint32_t)bty_max(bty_bit_length(span) - 31, 0);
+    binner->as.even.offset_bits = (uint32_t)bty_max(bty_bit_length(span) - 31, 0);
 #endif
-    const double length = bty_axis_distance(axis, rule->base, rule->base + steps);
-    const double scale = ldexp(steps, fraction_bits + (int)rule->as.even.offset_bits) / length;
-    rule->as.even.scale = value_of_real((real_t)scale);
+    const double length = bty_axis_distance(axis, binner->base, binner->base + steps);
+    const double scale = ldexp(steps, fraction_bits + (int)binner->as.even.offset_bits) / length;
+    binner->as.even.scale = value_of_real((real_t)scale);
 
     int64_t lag = 0;     /* the most that a threshold's position falls short of its slot */
     int64_t lead = -one; /* the most that the sample before a threshold runs into that slot */
     for (uint32_t i = 1; i < steps; i++) {
-        lag = bty_max(lag, i * one - raw_position(rule, thresholds[i]));
-        lead = bty_max(lead, raw_position(rule, previous_sample(thresholds[i])) - i * one);
+        lag = bty_max(lag, i * one - raw_position(binner, thresholds[i]));
+        lead = bty_max(lead, raw_position(binner, previous_sample(thresholds[i])) - i * one);
     }
     const int64_t doubt = bty_max(lag + lead + 1, 0);
     if (lag >= one || doubt > one / 4)
@@ -143,64 +145,64 @@ static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_rule
         most = (real_t)((steps - 1) * one + doubt - lag);
     const int64_t last_fraction = (int64_t)most + lag - (steps - 1) * one;
     const int64_t first_fraction = (int64_t)least + lag;
-    rule->kind = BTY_RULE_EVEN;
-    rule->as.even.least = value_of_real(least);
-    rule->as.even.most = value_of_real(most);
-    rule->as.even.bias = (uint32_t)((rule->base + 1) * one + lag);
-    rule->as.even.fraction_bits = (uint32_t)fraction_bits;
-    rule->as.even.doubt = (uint32_t)doubt;
+    binner->kind = BTY_BINNER_EVEN;
+    binner->as.even.least = value_of_real(least);
+    binner->as.even.most = value_of_real(most);
+    binner->as.even.bias = (uint32_t)((binner->base + 1) * one + lag);
+    binner->as.even.fraction_bits = (uint32_t)fraction_bits;
+    binner->as.even.doubt = (uint32_t)doubt;
     return bty_min(first_fraction, last_fraction) >= doubt &&
            bty_max(first_fraction, last_fraction) < one;
 }
 
-/* Sets the range and the shift that go with the rule's floor, and returns the number of cells. */
-static size_t shape_table(const sample_t *thresholds, bty_rule *rule) {
-    const order_t least = table_order(rule, previous_sample(thresholds[0]));
-    const order_t most = table_order(rule, thresholds[rule->count - 1]);
+/* Sets the range and the shift that go with the binner's floor, and returns the number of cells. */
+static size_t shape_table(const sample_t *thresholds, bty_binner *binner) {
+    const order_t least = table_order(binner, previous_sample(thresholds[0]));
+    const order_t most = table_order(binner, thresholds[binner->count - 1]);
     entry_t gap = (entry_t)-1;
-    for (uint32_t i = 1; i < rule->count; i++) {
-        const entry_t step = (entry_t)table_order(rule, thresholds[i]) -
-                             (entry_t)table_order(rule, thresholds[i - 1]);
+    for (uint32_t i = 1; i < binner->count; i++) {
+        const entry_t step = (entry_t)table_order(binner, thresholds[i]) -
+                             (entry_t)table_order(binner, thresholds[i - 1]);
         gap = step > 0 && step < gap ? step : gap;
     }
     /* An entry must have room for a slot and a sign above the bits that are shifted out. */
-    const int widest = 8 * (int)sizeof(entry_t) - 1 - bty_bit_length(rule->base + rule->count);
-    const int64_t limit = bty_max(TABLE_CELLS, TABLE_CELLS_PER_THRESHOLD * (int64_t)rule->count);
+    const int widest = 8 * (int)sizeof(entry_t) - 1 - bty_bit_length(binner->base + binner->count);
+    const int64_t limit = bty_max(TABLE_CELLS, TABLE_CELLS_PER_THRESHOLD * (int64_t)binner->count);
     int shift = (int)bty_min(bty_bit_length(gap) - 1, widest);
     while (shift < widest && ((entry_t)most - (entry_t)least) >> shift >= (uint64_t)limit)
         shift++;
-    rule->as.table.shift = (uint32_t)shift;
-    rule->as.table.least = (order_t)((entry_t)least >> shift << shift);
-    rule->as.table.most = most;
-    return (size_t)(((entry_t)most - (entry_t)rule->as.table.least) >> shift) + 1;
+    binner->as.table.shift = (uint32_t)shift;
+    binner->as.table.least = (order_t)((entry_t)least >> shift << shift);
+    binner->as.table.most = most;
+    return (size_t)(((entry_t)most - (entry_t)binner->as.table.least) >> shift) + 1;
 }
 
-static entry_t table_key(const bty_rule *rule, sample_t x) {
-    return (entry_t)table_order(rule, x) - (entry_t)rule->as.table.least;
+static entry_t table_key(const bty_binner *binner, sample_t x) {
+    return (entry_t)table_order(binner, x) - (entry_t)binner->as.table.least;
 }
 
 /* Whether the key alone tells the samples that reach a threshold from those that do not. */
-static bool key_separates(const bty_rule *rule, sample_t threshold) {
-    return table_order(rule, previous_sample(threshold)) < table_order(rule, threshold);
+static bool key_separates(const bty_binner *binner, sample_t threshold) {
+    return table_order(binner, previous_sample(threshold)) < table_order(binner, threshold);
 }
 
-static void write_table(const sample_t *thresholds, const bty_rule *rule, entry_t *table,
+static void write_table(const sample_t *thresholds, const bty_binner *binner, entry_t *table,
                         size_t cells) {
-    const uint32_t shift = rule->as.table.shift;
+    const uint32_t shift = binner->as.table.shift;
     uint32_t next = 0;
     for (size_t cell = 0; cell < cells; cell++) {
         const entry_t start = (entry_t)cell << shift;
-        while (next < rule->count && table_key(rule, thresholds[next]) == start &&
-               key_separates(rule, thresholds[next]))
+        while (next < binner->count && table_key(binner, thresholds[next]) == start &&
+               key_separates(binner, thresholds[next]))
             next++;
         const uint32_t inside = next;
-        while (next < rule->count && table_key(rule, thresholds[next]) >> shift == cell)
+        while (next < binner->count && table_key(binner, thresholds[next]) >> shift == cell)
             next++;
-        const entry_t slot = rule->base + inside;
+        const entry_t slot = binner->base + inside;
         if (next == inside)
             table[cell] = (slot << shift) - start;
-        else if (next == inside + 1 && key_separates(rule, thresholds[inside]))
-            table[cell] = ((slot + 1) << shift) - table_key(rule, thresholds[inside]);
+        else if (next == inside + 1 && key_separates(binner, thresholds[inside]))
+            table[cell] = ((slot + 1) << shift) - table_key(binner, thresholds[inside]);
         else
             table[cell] = (~slot << shift) - start;
     }
@@ -226,12 +228,12 @@ static uint64_t choose_floor(const sample_t *thresholds, uint32_t count) {
 }
 
 /* As plan_even(), in doubles. The margin covers the rounding of the sums with the lag. */
-static bool plan_line(const bty_axis *axis, const bty_rule *rule, bty_line *line) {
+static bool plan_line(const bty_axis *axis, const bty_binner *binner, bty_linear_guess *line) {
     const double margin = 0x1p-18;
-    const sample_t *thresholds = rule->lookup;
-    const uint32_t steps = rule->count - 1;
-    const double slope = steps / bty_axis_distance(axis, rule->base, rule->base + steps);
-    const bty_line bare = {slope, 0, 0};
+    const sample_t *thresholds = binner->lookup;
+    const uint32_t steps = binner->count - 1;
+    const double slope = steps / bty_axis_distance(axis, binner->base, binner->base + steps);
+    const bty_linear_guess bare = {slope, 0, 0};
     double lag = -INFINITY;
     double lead = -INFINITY;
     for (uint32_t i = 1; i < steps; i++) {
@@ -241,77 +243,78 @@ static bool plan_line(const bty_axis *axis, const bty_rule *rule, bty_line *line
         lag = short_by > lag ? short_by : lag;
         lead = over_by > lead ? over_by : lead;
     }
-    *line = (bty_line){slope, lag + margin, lag + lead + 2 * margin};
+    *line = (bty_linear_guess){slope, lag + margin, lag + lead + 2 * margin};
     const double length = line_position(&bare, thresholds[0], thresholds[steps]);
     return length < 0x1p31 && fabs(lag) < 0x1p30 && line->doubt < 0.5;
 }
 
-static void write_line(const bty_line *line, bty_rule *rule, entry_t *table) {
-    memset(&rule->as, 0, sizeof rule->as);
-    memset(table, 0, BTY_LINE_OFFSET);
-    table[0] = ~(entry_t)(rule->base + rule->count + 1);
-    memcpy((char *)table + BTY_LINE_OFFSET, line, sizeof *line);
+static void write_line(const bty_linear_guess *line, bty_binner *binner, entry_t *table) {
+    memset(&binner->as, 0, sizeof binner->as);
+    memset(table, 0, BTY_GUESS_OFFSET);
+    table[0] = ~(entry_t)(binner->base + binner->count + 1);
+    memcpy((char *)table + BTY_GUESS_OFFSET, line, sizeof *line);
 }
 
 /* Replaces a lookup that holds only the thresholds by one with the table too. */
 static bty_status plan_table(bty_context *context, const bty_allocator *allocator,
-                             const bty_axis *axis, bty_rule *rule) {
-    const sample_t *thresholds = rule->lookup;
-    rule->kind = BTY_RULE_TABLE;
-    memset(&rule->as, 0, sizeof rule->as);
+                             const bty_axis *axis, bty_binner *binner) {
+    const sample_t *thresholds = binner->lookup;
+    binner->kind = BTY_BINNER_TABLE;
+    memset(&binner->as, 0, sizeof binner->as);
     if (BTY_FLOAT_CLASS)
-        rule->as.table.floor = choose_floor(thresholds, rule->count);
+        binner->as.table.floor = choose_floor(thresholds, binner->count);
     else
-        rule->first = value_of_sample(previous_sample(thresholds[0]));
-    const size_t cells = rule->count ? shape_table(thresholds, rule) : 1;
-    bty_line line;
-    const bool has_line = cells > MOST_CELLS_BEFORE_LINE && plan_line(axis, rule, &line);
-    const size_t bytes = has_line ? BTY_LINE_OFFSET + sizeof line : cells * sizeof(entry_t);
+        binner->first = value_of_sample(previous_sample(thresholds[0]));
+    const size_t cells = binner->count ? shape_table(thresholds, binner) : 1;
+    bty_linear_guess line;
+    const bool has_line = cells > MAX_CELLS_BEFORE_LINE && plan_line(axis, binner, &line);
+    const size_t bytes = has_line ? BTY_GUESS_OFFSET + sizeof line : cells * sizeof(entry_t);
 
-    rule->table_offset = rule->lookup_bytes;
-    rule->lookup_bytes += (size_t)bty_round_up((int64_t)bytes, 16);
-    char *lookup = bty_allocate(context, allocator, rule->lookup_bytes, "a table of edges");
+    binner->table_offset = binner->lookup_bytes;
+    binner->lookup_bytes += (size_t)bty_round_up((int64_t)bytes, 16);
+    char *lookup = bty_allocate(context, allocator, binner->lookup_bytes, "a table of edges");
     if (lookup) {
-        entry_t *table = (entry_t *)(lookup + rule->table_offset);
-        memset(lookup + rule->lookup_bytes - 16, 0, 16);
-        memcpy(lookup, thresholds, rule->table_offset);
+        entry_t *table = (entry_t *)(lookup + binner->table_offset);
+        memset(lookup + binner->lookup_bytes - 16, 0, 16);
+        memcpy(lookup, thresholds, binner->table_offset);
         if (has_line)
-            write_line(&line, rule, table);
+            write_line(&line, binner, table);
         else
-            write_table(thresholds, rule, table, cells);
+            write_table(thresholds, binner, table, cells);
     }
-    bty_release(allocator, (void *)thresholds, rule->table_offset);
-    rule->lookup = lookup;
+    bty_release(allocator, (void *)thresholds, binner->table_offset);
+    binner->lookup = lookup;
     return lookup ? BTY_OK : BTY_ERROR_MEMORY;
 }
 
-bty_status BTY_JOIN(bty_rule_plan, BTY_CLASS_NAME)(bty_context *context,
-                                                   const bty_allocator *allocator,
-                                                   const bty_axis *axis, bty_rule *rule) {
+bty_status BTY_JOIN(bty_binner_plan, BTY_CLASS_NAME)(bty_context *context,
+                                                     const bty_allocator *allocator,
+                                                     const bty_axis *axis, bty_binner *binner) {
     if (axis->flags & BTY_AXIS_PERIODIC) {
-        plan_periodic(axis, rule);
+        plan_periodic(axis, binner);
         return BTY_OK;
     }
-    rule->base = count_edges_before(rule, axis, REACHED_BY_SOME);
-    rule->count = count_edges_before(rule, axis, REACHED_BY_NONE) - rule->base;
-    if (rule->count > 0) {
-        rule->first = value_of_sample(threshold(rule, axis, 0));
-        rule->last = value_of_sample(threshold(rule, axis, rule->count - 1));
+    binner->base = count_edges_before(binner, axis, REACHED_BY_SOME);
+    binner->count = count_edges_before(binner, axis, REACHED_BY_NONE) - binner->base;
+    if (binner->count > 0) {
+        binner->first = value_of_sample(threshold(binner, axis, 0));
+        binner->last = value_of_sample(threshold(binner, axis, binner->count - 1));
     }
-    if (!BTY_FLOAT_CLASS && (rule->count <= 1 || has_unit_steps(axis, rule))) {
-        rule->kind = BTY_RULE_UNIT;
-        if (rule->count > 0)
-            rule->first = value_of_sample(previous_sample(sample_of(rule->first)));
+    if (!BTY_FLOAT_CLASS && (binner->count <= 1 || has_unit_steps(axis, binner))) {
+        binner->kind = BTY_BINNER_UNIT;
+        if (binner->count > 0)
+            binner->first = value_of_sample(previous_sample(sample_of(binner->first)));
         return BTY_OK;
     }
 
-    rule->lookup_bytes = threshold_bytes(rule->count);
-    sample_t *thresholds = bty_allocate(context, allocator, rule->lookup_bytes, "thresholds");
+    binner->lookup_bytes = threshold_bytes(binner->count);
+    sample_t *thresholds = bty_allocate(context, allocator, binner->lookup_bytes, "thresholds");
     if (!thresholds)
         return BTY_ERROR_MEMORY;
-    memset((char *)thresholds + rule->lookup_bytes - 16, 0, 16);
-    for (uint32_t i = 0; i < rule->count; i++)
-        thresholds[i] = threshold(rule, axis, i);
-    rule->lookup = thresholds;
-    return plan_even(axis, thresholds, rule) ? BTY_OK : plan_table(context, allocator, axis, rule);
+    memset((char *)thresholds + binner->lookup_bytes - 16, 0, 16);
+    for (uint32_t i = 0; i < binner->count; i++)
+        thresholds[i] = threshold(binner, axis, i);
+    binner->lookup = thresholds;
+    return plan_even(axis, thresholds, binner) ? BTY_OK
+                                               : plan_table(context, allocator, axis, binner);
 }

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { DEFAULT_BINS = 100, MOST_UNIT_BINS = 256 };
+enum { DEFAULT_BINS = 100, MAX_UNIT_BINS = 256 };
 
 bty_status bty_axis_edges(bty_context *context, const bty_axis *axis, double *edges) {
     BTY_REQUIRE(context, axis);
@@ -52,7 +52,7 @@ static bty_axis fit_integers(bty_i128 least, bty_i128 most, const bty_fit_option
             return bty_even_axis(1, (double)least, (double)most);
         axis.bins = options->bins;
         axis.width = (uint64_t)width;
-    } else if (axis.bins > MOST_UNIT_BINS) {
+    } else if (axis.bins > MAX_UNIT_BINS) {
         for (int step = 1; axis.bins > DEFAULT_BINS; step++)
             axis = cover_integers(least, most, (uint64_t)bty_decimal_to_double(round_width(step)));
     }
@@ -132,17 +132,17 @@ static double rounded_towards(bty_i128 value, double direction) {
     return passed ? nextafter(nearest, direction) : nearest;
 }
 
-static bty_status fit_extremes(bty_context *context, bty_type type, uint64_t least_bits,
-                               uint64_t most_bits, const bty_fit_options *options, bty_axis *axis) {
+static bty_status fit_extremes(bty_context *context, bty_type type, uint64_t min_bits,
+                               uint64_t max_bits, const bty_fit_options *options, bty_axis *axis) {
     const int nothing = options->logarithmic ? 1 : 0; /* stands in where there are no values */
     if (bty_is_float(type)) {
-        const double least = bty_float_value(type, least_bits) + 0.0;
-        const double most = bty_float_value(type, most_bits) + 0.0;
+        const double least = bty_float_value(type, min_bits) + 0.0;
+        const double most = bty_float_value(type, max_bits) + 0.0;
         return least > most ? fit_reals(context, nothing, 1, options, axis)
                             : fit_reals(context, least, most, options, axis);
     }
-    bty_i128 least = bty_integer_value(type, least_bits);
-    bty_i128 most = bty_integer_value(type, most_bits);
+    bty_i128 least = bty_integer_value(type, min_bits);
+    bty_i128 most = bty_integer_value(type, max_bits);
     if (least > most)
         least = most = nothing;
     if (options->logarithmic || options->width != floor(options->width) || options->width >= 0x1p64)

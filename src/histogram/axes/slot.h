@@ -76,33 +76,33 @@ BTY_INLINE sample_t sample_from_bits(bits_t bits, bits_t flip) {
     return sample;
 }
 
-BTY_INLINE uint32_t unless_missing(const bty_rule *rule, sample_t x, uint32_t slot) {
+BTY_INLINE uint32_t unless_missing(const bty_binner *binner, sample_t x, uint32_t slot) {
 #if BTY_FLOAT_CLASS
-    return x != x ? rule->bins + 2 : slot;
+    return x != x ? binner->bins + 2 : slot;
 #else
-    (void)rule, (void)x;
+    (void)binner, (void)x;
     return slot;
 #endif
 }
 
-BTY_INLINE sample_t clamp_sample(const bty_rule *rule, sample_t x) {
-    x = x < rule->first.SAMPLE ? rule->first.SAMPLE : x;
-    return x > rule->last.SAMPLE ? rule->last.SAMPLE : x;
+BTY_INLINE sample_t clamp_sample(const bty_binner *binner, sample_t x) {
+    x = x < binner->first.SAMPLE ? binner->first.SAMPLE : x;
+    return x > binner->last.SAMPLE ? binner->last.SAMPLE : x;
 }
 
-BTY_INLINE uint32_t unit_slot(const bty_rule *rule, sample_t x) {
-    return (uint32_t)clamp_sample(rule, x) + (rule->base - (uint32_t)rule->first.SAMPLE);
+BTY_INLINE uint32_t unit_slot(const bty_binner *binner, sample_t x) {
+    return (uint32_t)clamp_sample(binner, x) + (binner->base - (uint32_t)binner->first.SAMPLE);
 }
 
 /* Never decreases from the first threshold to the last. */
-BTY_INLINE real_t even_position(const bty_rule *rule, sample_t x) {
+BTY_INLINE real_t even_position(const bty_binner *binner, sample_t x) {
 #if BTY_FLOAT_CLASS
-    const real_t offset = x - rule->first.SAMPLE;
+    const real_t offset = x - binner->first.SAMPLE;
 #else
-    const bits_t distance = (bits_t)x - (bits_t)rule->first.SAMPLE;
-    const real_t offset = (real_t)(int32_t)(distance >> rule->as.even.offset_bits);
+    const bits_t distance = (bits_t)x - (bits_t)binner->first.SAMPLE;
+    const real_t offset = (real_t)(int32_t)(distance >> binner->as.even.offset_bits);
 #endif
-    return offset * rule->as.even.scale.REAL;
+    return offset * binner->as.even.scale.REAL;
 }
 
 /* NaN gives `least`. Each processor has one instruction for its own way of saying that. */
@@ -117,63 +117,63 @@ BTY_INLINE real_t clamp_real(real_t x, real_t least, real_t most) {
 
 /* The slot in fixed point, for a sample between the first and last thresholds. Any other sample
  * gets a sure place in one of the outer bins. */
-BTY_INLINE uint32_t even_fixed(const bty_rule *rule, sample_t x) {
+BTY_INLINE uint32_t even_fixed(const bty_binner *binner, sample_t x) {
     const real_t position =
-        clamp_real(even_position(rule, x), rule->as.even.least.REAL, rule->as.even.most.REAL);
-    return (uint32_t)(int32_t)position + rule->as.even.bias;
+        clamp_real(even_position(binner, x), binner->as.even.least.REAL, binner->as.even.most.REAL);
+    return (uint32_t)(int32_t)position + binner->as.even.bias;
 }
 
-BTY_INLINE bool even_in_doubt(const bty_rule *rule, uint32_t fixed) {
-    return (int32_t)(fixed & ((1U << rule->as.even.fraction_bits) - 1)) <
-           (int32_t)rule->as.even.doubt;
+BTY_INLINE bool even_in_doubt(const bty_binner *binner, uint32_t fixed) {
+    return (int32_t)(fixed & ((1U << binner->as.even.fraction_bits) - 1)) <
+           (int32_t)binner->as.even.doubt;
 }
 
-BTY_INLINE uint32_t unless_outside(const bty_rule *rule, sample_t x, uint32_t slot) {
-    slot = x < rule->first.SAMPLE ? rule->base : slot;
-    slot = x >= rule->last.SAMPLE ? rule->base + rule->count : slot;
-    return unless_missing(rule, x, slot);
+BTY_INLINE uint32_t unless_outside(const bty_binner *binner, sample_t x, uint32_t slot) {
+    slot = x < binner->first.SAMPLE ? binner->base : slot;
+    slot = x >= binner->last.SAMPLE ? binner->base + binner->count : slot;
+    return unless_missing(binner, x, slot);
 }
 
-BTY_INLINE uint32_t even_slot(const bty_rule *rule, sample_t x) {
-    const uint32_t fixed = even_fixed(rule, x);
-    const uint32_t slot = fixed >> rule->as.even.fraction_bits;
-    return unless_outside(rule, x, even_in_doubt(rule, fixed) ? 0 - slot : slot);
+BTY_INLINE uint32_t even_slot(const bty_binner *binner, sample_t x) {
+    const uint32_t fixed = even_fixed(binner, x);
+    const uint32_t slot = fixed >> binner->as.even.fraction_bits;
+    return unless_outside(binner, x, even_in_doubt(binner, fixed) ? 0 - slot : slot);
 }
 
 /* Checks the slot of even_fixed() against its threshold. Needed when in doubt, and always right. */
-BTY_INLINE uint32_t even_checked(const bty_rule *rule, const void *lookup, sample_t x,
+BTY_INLINE uint32_t even_checked(const bty_binner *binner, const void *lookup, sample_t x,
                                  uint32_t slot) {
-    return slot - (x < ((const sample_t *)lookup)[(int32_t)(slot - rule->base - 1)]);
+    return slot - (x < ((const sample_t *)lookup)[(int32_t)(slot - binner->base - 1)]);
 }
 
 /* The guess and its settling in one, which is quicker where many samples lie on edges. */
-BTY_INLINE uint32_t even_slot_settled(const bty_rule *rule, const void *lookup, sample_t x) {
-    const uint32_t slot = even_fixed(rule, x) >> rule->as.even.fraction_bits;
-    return unless_outside(rule, x, even_checked(rule, lookup, x, slot));
+BTY_INLINE uint32_t even_slot_settled(const bty_binner *binner, const void *lookup, sample_t x) {
+    const uint32_t slot = even_fixed(binner, x) >> binner->as.even.fraction_bits;
+    return unless_outside(binner, x, even_checked(binner, lookup, x, slot));
 }
 
 /* An integer that never decreases with x, and grows about as its logarithm does. */
-BTY_INLINE order_t table_order(const bty_rule *rule, sample_t x) {
+BTY_INLINE order_t table_order(const bty_binner *binner, sample_t x) {
 #if BTY_FLOAT_CLASS
     const sample_t no_negative_zero = x + (sample_t)0;
     order_t bits;
     memcpy(&bits, &no_negative_zero, sizeof bits);
-    const order_t above_floor = (bits & (order_t)~top_bit()) - (order_t)rule->as.table.floor;
+    const order_t above_floor = (bits & (order_t)~top_bit()) - (order_t)binner->as.table.floor;
     return (above_floor < 0 ? 0 : above_floor) ^ (bits >> (SAMPLE_BITS - 1));
 #else
-    const bits_t distance = (bits_t)clamp_sample(rule, x) - (bits_t)rule->first.SAMPLE;
+    const bits_t distance = (bits_t)clamp_sample(binner, x) - (bits_t)binner->first.SAMPLE;
     return (order_t)bty_f64_bits((double)distance + 1);
 #endif
 }
 
-BTY_INLINE uint32_t table_slot(const bty_rule *rule, const void *lookup, sample_t x) {
-    const entry_t *table = (const entry_t *)((const char *)lookup + rule->table_offset);
-    order_t order = table_order(rule, x);
-    order = order < (order_t)rule->as.table.least ? (order_t)rule->as.table.least : order;
-    order = order > (order_t)rule->as.table.most ? (order_t)rule->as.table.most : order;
-    const entry_t key = (entry_t)order - (entry_t)rule->as.table.least;
-    const entry_t sum = table[(order_t)(key >> rule->as.table.shift)] + key;
-    return unless_missing(rule, x, (uint32_t)((order_t)sum >> rule->as.table.shift));
+BTY_INLINE uint32_t table_slot(const bty_binner *binner, const void *lookup, sample_t x) {
+    const entry_t *table = (const entry_t *)((const char *)lookup + binner->table_offset);
+    order_t order = table_order(binner, x);
+    order = order < (order_t)binner->as.table.least ? (order_t)binner->as.table.least : order;
+    order = order > (order_t)binner->as.table.most ? (order_t)binner->as.table.most : order;
+    const entry_t key = (entry_t)order - (entry_t)binner->as.table.least;
+    const entry_t sum = table[(order_t)(key >> binner->as.table.shift)] + key;
+    return unless_missing(binner, x, (uint32_t)((order_t)sum >> binner->as.table.shift));
 }
 
 /* value mod modulus, for value < 2 * modulus. */
@@ -181,8 +181,8 @@ BTY_INLINE bits_t reduce_once(bits_t value, bits_t modulus) {
     return value - modulus < value ? value - modulus : value;
 }
 
-BTY_INLINE uint32_t periodic_slot(const bty_rule *rule, sample_t x) {
-    bool fits = rule->as.periodic.period <= top_bit();
+BTY_INLINE uint32_t periodic_slot(const bty_binner *binner, sample_t x) {
+    bool fits = binner->as.periodic.period <= top_bit();
 #if BTY_FLOAT_CLASS
     fits &= x > -(sample_t)top_bit();
     fits &= x < (sample_t)top_bit();
@@ -193,26 +193,26 @@ BTY_INLINE uint32_t periodic_slot(const bty_rule *rule, sample_t x) {
     const whole_t whole = x;
 #endif
     /* Multiplying by a reciprocal gives the quotient or one less. */
-    const bits_t period = (bits_t)rule->as.periodic.period;
-    const bits_t width = (bits_t)rule->as.periodic.width;
+    const bits_t period = (bits_t)binner->as.periodic.period;
+    const bits_t width = (bits_t)binner->as.periodic.width;
     bits_t phase = (bits_t)whole ^ top_bit();
-    phase -= period * (bits_t)((product_t)phase * (bits_t)rule->as.periodic.period_reciprocal >>
+    phase -= period * (bits_t)((product_t)phase * (bits_t)binner->as.periodic.period_reciprocal >>
                                SAMPLE_BITS);
-    phase = reduce_once(reduce_once(phase, period) + (bits_t)rule->as.periodic.least_phase, period);
+    phase = reduce_once(reduce_once(phase, period) + (bits_t)binner->as.periodic.min_phase, period);
     const bits_t bin =
-        (bits_t)((product_t)phase * (bits_t)rule->as.periodic.width_reciprocal >> SAMPLE_BITS);
+        (bits_t)((product_t)phase * (bits_t)binner->as.periodic.width_reciprocal >> SAMPLE_BITS);
     return fits ? (uint32_t)bin + (phase - bin * width >= width) + 1 : UINT32_MAX;
 }
 
-/* `kind` is the rule's, passed apart so that a caller can make it a constant. `lookup` is the
- * rule's, or a copy in faster memory. */
-BTY_INLINE uint32_t guess_slot(bty_rule_kind kind, const bty_rule *rule, const void *lookup,
+/* `kind` is the binner's, passed apart so that a caller can make it a constant. `lookup` is the
+ * binner's, or a copy in faster memory. */
+BTY_INLINE uint32_t guess_slot(bty_binner_kind kind, const bty_binner *binner, const void *lookup,
                                sample_t x) {
-    if (kind == BTY_RULE_UNIT && !BTY_FLOAT_CLASS)
-        return unit_slot(rule, x);
-    if (kind == BTY_RULE_EVEN)
-        return even_slot(rule, x);
-    return kind == BTY_RULE_TABLE ? table_slot(rule, lookup, x) : periodic_slot(rule, x);
+    if (kind == BTY_BINNER_UNIT && !BTY_FLOAT_CLASS)
+        return unit_slot(binner, x);
+    if (kind == BTY_BINNER_EVEN)
+        return even_slot(binner, x);
+    return kind == BTY_BINNER_TABLE ? table_slot(binner, lookup, x) : periodic_slot(binner, x);
 }
 
 /* Never empty, and in units of 16 bytes for the GPU's copy. */
@@ -220,7 +220,7 @@ BTY_INLINE size_t threshold_bytes(uint32_t count) {
     return (count * sizeof(sample_t) / 16 + 1) * 16;
 }
 
-BTY_INLINE double line_position(const bty_line *line, sample_t first, sample_t x) {
+BTY_INLINE double line_position(const bty_linear_guess *line, sample_t first, sample_t x) {
     return ((double)x - (double)first) * line->slope + line->lag;
 }
 
@@ -228,14 +228,14 @@ BTY_INLINE uint32_t reached_on_line(const sample_t *thresholds, uint32_t count, 
     if (x < thresholds[0] || x >= thresholds[count - 1])
         return x < thresholds[0] ? 0 : count;
     const char *table = (const char *)thresholds + threshold_bytes(count);
-    const bty_line *line = (const bty_line *)(table + BTY_LINE_OFFSET);
+    const bty_linear_guess *line = (const bty_linear_guess *)(table + BTY_GUESS_OFFSET);
     const double position = line_position(line, thresholds[0], x);
     const uint32_t last = (uint32_t)bty_min(bty_max((int64_t)position, 0), count - 2);
     return last + (position - last > line->doubt || x >= thresholds[last]);
 }
 
 /* The number of thresholds that x reaches, given that it reaches the first `reached`. More than
- * there are means that the rule has a line. */
+ * there are means that the binner has a line. */
 BTY_OUTLINE uint32_t search_thresholds(const sample_t *thresholds, uint32_t count, uint32_t reached,
                                        sample_t x) {
     if (reached > count)
@@ -270,24 +270,25 @@ BTY_OUTLINE uint32_t periodic_slot_of_any(uint64_t period, uint64_t width, uint6
 
 /* The slot of x, given a doubtful guess. Where there are thresholds, the complement of that guess
  * is a slot that x is known to reach. */
-BTY_INLINE uint32_t settle_slot(bty_rule_kind kind, const bty_rule *rule, const void *lookup,
+BTY_INLINE uint32_t settle_slot(bty_binner_kind kind, const bty_binner *binner, const void *lookup,
                                 sample_t x, uint32_t guess) {
     const sample_t *thresholds = (const sample_t *)lookup;
-    if (kind == BTY_RULE_EVEN)
-        return ~guess + (x >= thresholds[~(int64_t)rule->base - (int32_t)guess]);
-    if (kind == BTY_RULE_TABLE)
-        return rule->base + search_thresholds(thresholds, rule->count, ~guess - rule->base, x);
-    return periodic_slot_of_any(rule->as.periodic.period, rule->as.periodic.width,
-                                rule->as.periodic.zero_phase, rule->bins, x);
+    if (kind == BTY_BINNER_EVEN)
+        return ~guess + (x >= thresholds[~(int64_t)binner->base - (int32_t)guess]);
+    if (kind == BTY_BINNER_TABLE)
+        return binner->base +
+               search_thresholds(thresholds, binner->count, ~guess - binner->base, x);
+    return periodic_slot_of_any(binner->as.periodic.period, binner->as.periodic.width,
+                                binner->as.periodic.zero_phase, binner->bins, x);
 }
 
 BTY_INLINE bool is_doubtful(uint32_t guess) {
     return (int32_t)guess < 0;
 }
 
-BTY_INLINE uint32_t slot_of(const bty_rule *rule, const void *lookup, sample_t x) {
-    const uint32_t guess = guess_slot(rule->kind, rule, lookup, x);
-    return is_doubtful(guess) ? settle_slot(rule->kind, rule, lookup, x, guess) : guess;
+BTY_INLINE uint32_t slot_of(const bty_binner *binner, const void *lookup, sample_t x) {
+    const uint32_t guess = guess_slot(binner->kind, binner, lookup, x);
+    return is_doubtful(guess) ? settle_slot(binner->kind, binner, lookup, x, guess) : guess;
 }
 
 #undef SAMPLE

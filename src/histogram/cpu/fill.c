@@ -71,7 +71,7 @@ static void count_patterns(void *visitor, const bty_run *run) {
         if (size == 1)
             plan->kernels->count_bytes(patterns, count, counters);
         else
-            plan->kernels->count_halves(patterns, count, counters);
+            plan->kernels->count_u16(patterns, count, counters);
     }
 }
 
@@ -84,7 +84,7 @@ static void count_fused(const bty_fill_worker *worker, const bty_run *run, uint3
     _Alignas(64) uint64_t buffer[BUFFERED];
     for (int64_t done = 0; done < run->length; done += most) {
         const int count = (int)bty_min(run->length - done, most);
-        class_kernels(plan, 0)->count(plan->job->rules[0],
+        class_kernels(plan, 0)->count(plan->job->binners[0],
                                       widened(plan, run, 0, done, count, buffer), count,
                                       counters_from(worker, row));
     }
@@ -98,12 +98,12 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
     uint32_t missing = 0;
     BTY_ASSUME(job->axis_count > 0);
     for (int axis = 0; axis < job->axis_count; axis++) {
-        const bty_rule *rule = job->rules[axis];
+        const bty_binner *binner = job->binners[axis];
         const void *samples = widened(plan, run, axis, start, count, buffer);
-        class_kernels(plan, axis)->map(rule, samples, count, axis ? slots : cells);
+        class_kernels(plan, axis)->map(binner, samples, count, axis ? slots : cells);
         if (axis > 0)
-            plan->kernels->extend_cells(cells, slots, count, rule->bins, missing);
-        missing = axis ? missing * (rule->bins + 2) : rule->bins + 2;
+            plan->kernels->extend_cells(cells, slots, count, binner->bins, missing);
+        missing = axis ? missing * (binner->bins + 2) : binner->bins + 2;
     }
     const int last = job->layout->operand_count - 1;
     const uint8_t *mask = job->masked ? gathered(plan, run, last, start, count, buffer) : NULL;
@@ -113,7 +113,7 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
 }
 
 static void count_directly(const bty_fill_job *job, const uint32_t *cells, int count) {
-    uint64_t *counts = job->tally->counts;
+    uint64_t *counts = job->storage->counts;
     const bool beyond_cache = (int64_t)job->cells * (int64_t)sizeof *counts > BTY_L2_BYTES;
     int done = 0;
     if (beyond_cache) {
@@ -152,7 +152,7 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const vo
         plan->kernels->count_cells(cells, count, worker->counters);
     for (int i = 0; i < job->sum_count; i++)
         plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, cells, count,
-                                   direct ? job->tally->sums[i] : worker->sums[i]);
+                                   direct ? job->storage->sums[i] : worker->sums[i]);
 }
 
 static void count_run(void *visitor, const bty_run *run) {

@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 typedef enum bty_fill_method {
-    BTY_FILL_DIRECT,   /* into the tally, of which no two threads touch the same slice */
+    BTY_FILL_DIRECT,   /* into the storage, of which no two threads touch the same slice */
     BTY_FILL_PRIVATE,  /* into each thread's own counters and sums */
     BTY_FILL_PATTERNS, /* the same, but counting 8- or 16-bit patterns, later folded into bins */
     BTY_FILL_CACHED    /* through each thread's cache of busy cells, then buckets or atomics */
@@ -38,7 +38,7 @@ typedef struct bty_fill_team {
     bty_fill_plan plan;
     char *scratch;
     int64_t next_patch;
-    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards parts of the tally */
+    pthread_mutex_t locks[BTY_FILL_LOCKS]; /* each guards parts of the storage */
 } bty_fill_team;
 
 /* Holds at most one of the team's locks, and none if the team is one thread. */
@@ -53,7 +53,7 @@ static inline void bty_unguard(bty_fill_guard *guard) {
     guard->held = NULL;
 }
 
-/* All threads of a fill must number the tally's parts alike: by stripes, or by buckets. */
+/* All threads of a fill must number the storage's parts alike: by stripes, or by buckets. */
 static inline void bty_guard_part(bty_fill_guard *guard, uint64_t part) {
     pthread_mutex_t *lock = &guard->team->locks[part % BTY_FILL_LOCKS];
     if (lock == guard->held || guard->team->plan.workers == 1)
@@ -84,7 +84,7 @@ void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool fru
 /* Points a worker's tables into `scratch`, and returns the bytes that they take. */
 size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_worker *worker);
 
-/* Adds the worker's tables to the tally and zeroes them. They hold the slices of its patch. */
+/* Adds the worker's tables to the storage and zeroes them. They hold the slices of its patch. */
 void bty_flush_private(bty_fill_worker *worker);
 void bty_flush_patterns(bty_fill_worker *worker);
 void bty_flush_cache(bty_fill_worker *worker);
@@ -95,7 +95,7 @@ void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, cons
 /* Moves the lanes into the worker's other tables. */
 void bty_flush_lanes(bty_fill_worker *worker);
 
-/* Counts a batch of cells of the tally. `weights` is null, or of the widened weight type. */
+/* Counts a batch of cells of the storage. `weights` is null, or of the widened weight type. */
 void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
                              int count);
 
@@ -106,10 +106,10 @@ int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const
 /* Counts unweighted samples of one cell, or returns false if the cache has no room for it. */
 bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count);
 
-/* Counts cells of the tally, which has them all only after a flush. */
+/* Counts cells of the storage, which has them all only after a flush. */
 void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, int count);
 void bty_flush_buckets(bty_fill_worker *worker);
-/* Empties the cache into the tally, while other threads may be emptying their buckets. */
+/* Empties the cache into the storage, while other threads may be emptying their buckets. */
 void bty_move_cache_beside_buckets(bty_fill_worker *worker);
 
 static inline bty_type bty_weight_type(const bty_fill_job *job) {

@@ -9,7 +9,7 @@ static void empty_bucket(bty_fill_worker *worker, uint32_t bucket) {
     const bty_fill_plan *plan = &worker->team->plan;
     const uint16_t *keys = worker->bucket_keys + (size_t)bucket * plan->bucket_stride;
     const uint32_t count = worker->bucket_sizes[bucket];
-    uint64_t *counts = plan->job->tally->counts + ((size_t)bucket << plan->bucket_bits);
+    uint64_t *counts = plan->job->storage->counts + ((size_t)bucket << plan->bucket_bits);
     bty_fill_guard guard = {worker->team, NULL};
     bty_guard_part(&guard, bucket);
     uint32_t done = 0;
@@ -43,7 +43,7 @@ static void sort_into_buckets(bty_fill_worker *worker, const uint32_t *cells, in
 
 static void count_within_bucket(bty_fill_worker *worker, const uint32_t *cells, int count) {
     const bty_fill_plan *plan = &worker->team->plan;
-    uint64_t *counts = plan->job->tally->counts;
+    uint64_t *counts = plan->job->storage->counts;
     bty_fill_guard guard = {worker->team, NULL};
     bty_guard_part(&guard, cells[0] >> plan->bucket_bits);
 #pragma GCC unroll 8
@@ -98,7 +98,7 @@ void bty_move_cache_beside_buckets(bty_fill_worker *worker) {
     for (uint32_t lock = 0; lock < BTY_FILL_LOCKS; lock++) {
         for (uint32_t row = firsts[lock]; row != END; row = nexts[row]) {
             bty_guard_part(&guard, lock);
-            plan->job->tally->counts[worker->tags[row] - 1] += worker->counters.wide[row];
+            plan->job->storage->counts[worker->tags[row] - 1] += worker->counters.wide[row];
             worker->tags[row] = worker->counters.wide[row] = 0;
         }
     }

@@ -11,7 +11,7 @@ static void move_sums(const bty_fill_worker *worker, uint32_t row, uint32_t cell
     for (int i = 0; i < job->sum_count; i++) {
         const int64_t words = bty_row_words(worker->sums[i].window);
         int64_t *from = worker->sums[i].words + row * words;
-        int64_t *to = job->tally->sums[i].words + cell * words;
+        int64_t *to = job->storage->sums[i].words + cell * words;
         if (from[0])
             __atomic_fetch_or(&to[0], from[0], __ATOMIC_RELAXED);
         for (int64_t word = 1; word < words; word++)
@@ -22,7 +22,7 @@ static void move_sums(const bty_fill_worker *worker, uint32_t row, uint32_t cell
 }
 
 static void move_cache_atomically(bty_fill_worker *worker) {
-    uint64_t *counts = worker->team->plan.job->tally->counts;
+    uint64_t *counts = worker->team->plan.job->storage->counts;
     for (uint32_t row = 0; row < BTY_CACHE_ROWS; row++) {
         if (worker->tags[row] == 0)
             continue;
@@ -59,9 +59,9 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
 }
 
 static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
-    __builtin_prefetch(&job->tally->counts[cell], 1);
+    __builtin_prefetch(&job->storage->counts[cell], 1);
     for (int i = 0; i < job->sum_count; i++) {
-        const bty_sums *sums = &job->tally->sums[i];
+        const bty_sums *sums = &job->storage->sums[i];
         __builtin_prefetch(sums->words + cell * bty_row_words(sums->window) + 2, 1);
     }
 }
@@ -109,7 +109,7 @@ void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, con
     for (int i = 0; i < missed; i++) {
         if (i + BTY_PREFETCH_CELLS < missed)
             prefetch_cell(job, misses[i + BTY_PREFETCH_CELLS]);
-        __atomic_fetch_add(&job->tally->counts[misses[i]], 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&job->storage->counts[misses[i]], 1, __ATOMIC_RELAXED);
         if (weights)
             move_sums(worker, BTY_CACHE_ROWS + (uint32_t)i, misses[i]);
     }

@@ -1,5 +1,5 @@
-/* Adds a thread's private tables to the tally. The tally is locked in stripes, and threads start at
- * different ones, so that they flush side by side with plain additions. */
+/* Adds a thread's private tables to the storage. The storage is locked in stripes, and threads
+ * start at different ones, so that they flush side by side with plain additions. */
 #include "histogram/cpu/fill.h"
 
 enum { STRIPE = 2048 };
@@ -78,9 +78,9 @@ static void add_cells(bty_fill_worker *worker, bty_fill_guard *guard, const stri
     const int64_t first = part->slice * job->cells + part->start;
     guard_cell(guard, part->slice, part->start);
     for (size_t i = 0; i < part->length; i++)
-        job->tally->counts[first + (int64_t)i] += part->totals[i];
+        job->storage->counts[first + (int64_t)i] += part->totals[i];
     for (int i = 0; i < job->sum_count; i++) {
-        bty_sums to = job->tally->sums[i];
+        bty_sums to = job->storage->sums[i];
         bty_sums from = worker->sums[i];
         const int64_t words = bty_row_words(to.window);
         to.words += first * words;
@@ -98,9 +98,9 @@ static void fold_patterns(bty_fill_worker *worker, bty_fill_guard *guard, const 
     uint32_t slots[STRIPE];
     for (uint32_t i = 0; i < part->length; i++)
         samples[i] = bty_widen(type, part->start + i);
-    plan->kernels->classes[bty_class_of(type)]->map(job->rules[0], samples, (int)part->length,
+    plan->kernels->classes[bty_class_of(type)]->map(job->binners[0], samples, (int)part->length,
                                                     slots);
-    uint64_t *counts = job->tally->counts + part->slice * job->cells;
+    uint64_t *counts = job->storage->counts + part->slice * job->cells;
     for (uint32_t i = 0; i < part->length; i++) {
         guard_cell(guard, part->slice, slots[i]);
         counts[slots[i]] += part->totals[i];

@@ -4,9 +4,9 @@
 #include <math.h>
 
 /* A part is at most 2^42 of its grid, so 2^20 of them fit a lane. */
-enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1, MOST_SAMPLES = 1 << 20 };
+enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1, MAX_SAMPLES = 1 << 20 };
 /* Between these, every rounder is a normal double. */
-enum { LEAST_GRID = -1074, MOST_GRID = 1010 - SPAN_BITS };
+enum { MIN_GRID = -1074, MAX_GRID = 1010 - SPAN_BITS };
 
 static int grid_of(const bty_lanes *lanes, int lane) {
     return lanes->finest_grid + PART_BITS * (BTY_LANES - 1 - lane);
@@ -26,7 +26,7 @@ static void centre(bty_lanes *lanes, const double *weights, int count, bty_type 
     const int precision = type == BTY_F32 && !squares ? 24 : 53;
     const int grid = (voters ? exponents / voters : 0) - (SPAN_BITS + precision) / 2;
     const bool integers = !bty_is_float(type) && !squares;
-    lanes->finest_grid = integers ? 0 : (int)bty_min(bty_max(grid, LEAST_GRID), MOST_GRID);
+    lanes->finest_grid = integers ? 0 : (int)bty_min(bty_max(grid, MIN_GRID), MAX_GRID);
     /* Larger integers were rounded on their way to f64. */
     lanes->most = integers ? 0x1p53 - 1 : ldexp(1, lanes->finest_grid + SPAN_BITS);
     for (int lane = 1; lane < BTY_LANES; lane++)
@@ -90,7 +90,7 @@ void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, cons
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_type type = bty_weight_type(plan->job);
     /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
-    if (worker->in_lanes + count > MOST_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
+    if (worker->in_lanes + count > MAX_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
         bty_flush_lanes(worker);
     for (int sum = 0; sum < plan->job->sum_count; sum++) {
         _Alignas(64) double converted[BTY_BATCH];

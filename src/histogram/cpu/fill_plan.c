@@ -18,7 +18,7 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
     worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? plan->copy_stride : 0);
     worker->tags = take_scratch(scratch, &used, cached ? sizeof(uint32_t) * rows : 0);
     for (int i = 0; i < plan->job->sum_count; i++) {
-        const bty_window window = plan->job->tally->sums[i].window;
+        const bty_window window = plan->job->storage->sums[i].window;
         const size_t bytes = sizeof(int64_t) * rows * (size_t)bty_row_words(window);
         worker->sums[i] = (bty_sums){take_scratch(scratch, &used, bytes), window};
         bty_lanes *lanes = &worker->lanes[i];
@@ -37,12 +37,12 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
 static int64_t row_bytes(const bty_fill_job *job) {
     int64_t bytes = sizeof(uint32_t) + sizeof(uint8_t);
     for (int i = 0; i < job->sum_count; i++)
-        bytes += (int64_t)sizeof(int64_t) * bty_row_words(job->tally->sums[i].window);
+        bytes += (int64_t)sizeof(int64_t) * bty_row_words(job->storage->sums[i].window);
     return bytes;
 }
 
-static void tile(bty_fill_plan *plan, int64_t most_slices) {
-    bty_tiling_init(&plan->tiling, plan->job->layout, bty_thread_goal(plan->workers, most_slices));
+static void tile(bty_fill_plan *plan, int64_t max_slices) {
+    bty_tiling_init(&plan->tiling, plan->job->layout, bty_thread_goal(plan->workers, max_slices));
 }
 
 /* Slices are counted together only where they are interleaved, or too short to go one by one. */
@@ -83,7 +83,7 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
         (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
     const int64_t lane_bytes = (int64_t)sizeof(uint64_t) * BTY_LANES * plan->job->sum_count;
-    if (lane_bytes > 0 && plan->rows <= BTY_MOST_LANE_ROWS)
+    if (lane_bytes > 0 && plan->rows <= BTY_MAX_LANE_ROWS)
         plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
     const uint32_t most = plan->lane_copies > 0 ? 1 : BTY_COPIES;
     plan->copies = (uint32_t)bty_max(count_copies(plan, share, sizeof(uint32_t), most), 1);
@@ -93,7 +93,7 @@ static bool plan_patterns(bty_fill_plan *plan, int64_t share) {
     const bty_layout *layout = plan->job->layout;
     const int size = bty_size_of(layout->operands[0].type);
     if (layout->operand_count > 1 || size > 2 ||
-        share < (size == 1 ? BTY_SAMPLES_FOR_BYTE_PATTERNS : BTY_SAMPLES_FOR_HALF_PATTERNS))
+        share < (size == 1 ? BTY_SAMPLES_FOR_BYTE_PATTERNS : BTY_SAMPLES_FOR_U16_PATTERNS))
         return false;
     const uint32_t patterns = 1U << 8 * size;
     const int64_t columns = layout->shape[layout->ndim - 1];
@@ -116,12 +116,12 @@ static bool slices_are_exclusive(const bty_tiling *tiling) {
 }
 
 static bool can_use_buckets(const bty_fill_job *job) {
-    return job->sum_count == 0 && job->total_cells >> 16 < BTY_MOST_FILL_BUCKETS;
+    return job->sum_count == 0 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
 }
 
 static bool buckets_beat_direct_counting(const bty_fill_plan *plan) {
-    return can_use_buckets(plan->job) && plan->job->cells >= BTY_LEAST_BUCKETED_CELLS &&
-           bty_layout_samples(plan->job->layout) / plan->workers >= BTY_LEAST_BUCKETED_SAMPLES;
+    return can_use_buckets(plan->job) && plan->job->cells >= BTY_MIN_BUCKETED_CELLS &&
+           bty_layout_samples(plan->job->layout) / plan->workers >= BTY_MIN_BUCKETED_SAMPLES;
 }
 
 static void size_buckets(bty_fill_plan *plan) {
@@ -152,17 +152,17 @@ static void choose_method(bty_fill_plan *plan) {
         return;
 
     const int64_t slice_bytes = job->cells * row_bytes(job);
-    const int64_t least_share = (int64_t)job->cells * BTY_SAMPLES_PER_COUNTER;
+    const int64_t min_share = (int64_t)job->cells * BTY_SAMPLES_PER_COUNTER;
     const bool fits = slice_bytes <= BTY_PRIVATE_BYTES;
     tile(plan, slices_at_once(job->layout, slice_bytes));
     const bool exclusive = plan->workers == 1 || slices_are_exclusive(&plan->tiling);
-    if (fits && share >= least_share) {
+    if (fits && share >= min_share) {
         size_tables(plan, BTY_FILL_PRIVATE, job->cells, share);
     } else if (exclusive && !buckets_beat_direct_counting(plan)) {
         plan->method = BTY_FILL_DIRECT;
-    } else if (!exclusive && fits && per_slice >= 2 * least_share) {
-        plan->workers = (int)bty_min(plan->workers, per_slice / least_share);
-        size_tables(plan, BTY_FILL_PRIVATE, job->cells, least_share);
+    } else if (!exclusive && fits && per_slice >= 2 * min_share) {
+        plan->workers = (int)bty_min(plan->workers, per_slice / min_share);
+        size_tables(plan, BTY_FILL_PRIVATE, job->cells, min_share);
     } else {
         plan_cache(plan);
     }

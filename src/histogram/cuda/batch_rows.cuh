@@ -12,8 +12,8 @@ __device__ void find_axis_slots(const BatchPlan &plan, const Batch &batch, int a
                                 uint32_t (&slots)[BATCH]) {
     Bits bits[BATCH];
     batch.load_widened(axis, bits);
-    find_slots(plan.operands[axis].type, plan.rules[axis].rule, lookup_of(plan.rules[axis]), bits,
-               slots);
+    find_slots(plan.operands[axis].type, plan.binners[axis].binner, lookup_of(plan.binners[axis]),
+               bits, slots);
 }
 
 __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
@@ -25,7 +25,7 @@ __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
             find_axis_slots<uint64_t>(plan, batch, axis, cells);
         else
             find_axis_slots<uint32_t>(plan, batch, axis, cells);
-        const uint32_t bins = plan.rules[axis].rule.bins;
+        const uint32_t bins = plan.binners[axis].binner.bins;
         if (axis > 0) {
 #pragma unroll
             for (int k = 0; k < BATCH; k++)
@@ -72,7 +72,7 @@ __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
 template <class Counter, class Add>
 __device__ void count_batches(const BatchPlan &plan, Counter &counter, Add add) {
     for (int axis = 0; axis < plan.axis_count; axis++)
-        share_lookup(plan.rules[axis]);
+        share_lookup(plan.binners[axis]);
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
         walk_batches(plan.counting.patches, plan.operands, plan.operand_count, share,
                      [&](const Batch &batch) {

@@ -6,7 +6,7 @@
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights
-//   counters  counters/         a row is a cell of the patch's slices, or of the whole tally
+//   counters  counters/         a row is a cell of the patch's slices, or of the whole storage
 #pragma once
 
 #include "array/cuda/walk.cuh"
@@ -17,9 +17,9 @@ enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
-// A rule, and the offset of its lookup's copy in shared memory.
-struct PlacedRule {
-    bty_rule rule;
+// A binner, and the offset of its lookup's copy in shared memory.
+struct PlacedBinner {
+    bty_binner binner;
     uint32_t shared_offset;
 };
 
@@ -34,11 +34,11 @@ struct Partitions {
 
 struct Counting {
     Patches patches;
-    bty_tally tally;
+    bty_storage storage;
     uint32_t cells; // per slice
     int sum_count;
 
-    bool local;         // rows are numbered within a patch, not within the tally
+    bool local;         // rows are numbered within a patch, not within the storage
     Divisor slice_rows; // its cells, or 256 bit patterns
     Divisor channels;   // slices interleaved within a column of the tiling
     int64_t channel_step;
@@ -53,7 +53,7 @@ struct Counting {
 struct VectorPlan {
     Counting counting;
     VectorRows rows;
-    PlacedRule rule;
+    PlacedBinner binner;
 };
 
 struct BatchPlan {
@@ -62,7 +62,7 @@ struct BatchPlan {
     uint32_t wide_operands; // bit i is set if operand i has 64-bit elements
     bool masked;
     bty_operand operands[BTY_MAX_OPERANDS];
-    PlacedRule rules[BTY_MAX_AXES];
+    PlacedBinner binners[BTY_MAX_AXES];
 };
 
 using VectorKernel = void (*)(VectorPlan);

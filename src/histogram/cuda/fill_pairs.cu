@@ -65,8 +65,8 @@ __device__ void discard_outside(const Counting &counting, int inside, uint32_t (
 template <class Bits, int N>
 __device__ void find_slots_on(const BatchPlan &plan, int axis, const Bits (&bits)[N],
                               uint32_t (&slots)[N]) {
-    find_slots(plan.operands[axis].type, plan.rules[axis].rule, lookup_of(plan.rules[axis]), bits,
-               slots);
+    find_slots(plan.operands[axis].type, plan.binners[axis].binner, lookup_of(plan.binners[axis]),
+               bits, slots);
 }
 
 template <class Bits, class Weight>
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_weighted_pairs(const __grid_constant__ BatchPlan plan) {
     using Batch = Pairs<Bits, Weight>;
     WeightCounter<Weight, true> counter(plan.counting, plan.operands[1].type);
-    share_lookup(plan.rules[0]);
+    share_lookup(plan.binners[0]);
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
         walk_pairs<Bits, Weight>(plan, share, [&](const Batch &pairs, int inside) {
             uint32_t rows[Batch::N];
@@ -90,9 +90,9 @@ __global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_joint_pairs(const __grid_constant__ BatchPlan plan) {
     using Batch = Pairs<Bits, Bits>;
     Counter counter(plan.counting);
-    share_lookup(plan.rules[0]);
-    share_lookup(plan.rules[1]);
-    const uint32_t missing = plan.rules[0].rule.bins + 2, bins = plan.rules[1].rule.bins;
+    share_lookup(plan.binners[0]);
+    share_lookup(plan.binners[1]);
+    const uint32_t missing = plan.binners[0].binner.bins + 2, bins = plan.binners[1].binner.bins;
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
         walk_pairs<Bits, Bits>(plan, share, [&](const Batch &pairs, int inside) {
             uint32_t rows[Batch::N], slots[Batch::N];

@@ -26,7 +26,7 @@ __device__ bool is_crowded(const VectorPlan &plan, const bty_patch &patch) {
     };
     walk_vectors<2, false>(patches, plan.rows, {patch, threadIdx.x / WARP * stride, places},
                            try_vector);
-    return __syncthreads_count(lane_number() < crowds) >= int(LEAST_CROWDS * warps);
+    return __syncthreads_count(lane_number() < crowds) >= int(MIN_CROWDS * warps);
 }
 
 __device__ void count_in_turns(const VectorPlan &plan) {
@@ -47,8 +47,8 @@ __device__ void meet_partner() {
 
 // The second to read a vector finds it in the L2 cache. Where the GPU can, the blocks wait for each
 // other now and then, lest one run so far ahead that the other misses the cache.
-__device__ void count_in_halves(const VectorPlan &plan) {
-    HalvesCounter counter(plan, blockIdx.x % 2);
+__device__ void count_split(const VectorPlan &plan) {
+    SplitCounter counter(plan, blockIdx.x % 2);
     uint32_t trips = 0;
     const auto count = [&](const Vector &vector, bool plain, bool leads) {
         if (leads && ++trips % TRIPS_PER_MEETING == 0)
@@ -64,7 +64,7 @@ __global__ void IN_PAIRS __launch_bounds__(RESIDENT_THREADS, 1)
     count_patterns(const __grid_constant__ VectorPlan plan) {
     const Patches &patches = plan.counting.patches;
     if (is_crowded(plan, patches.share_at(patches.first_part(blockIdx.x / 2)).patch))
-        count_in_halves(plan);
+        count_split(plan);
     else
         count_in_turns(plan);
 }

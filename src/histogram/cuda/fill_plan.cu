@@ -27,7 +27,8 @@ class Planner {
         counting_->channels = plan.rows.channels;
         counting_->channel_step = plan.rows.channel_step;
         counting_->slice_rows = Divisor::of(bytes_ ? 256 : job_.cells);
-        return (size == 2 && plan_patterns(vectors, plan.rule)) || plan_local(vectors, &plan.rule);
+        return (size == 2 && plan_patterns(vectors, plan.binner)) ||
+               plan_local(vectors, &plan.binner);
     }
 
     void plan_batches(BatchPlan &plan, bool may_partition) {
@@ -40,8 +41,8 @@ class Planner {
         for (int i = 0; i < layout_.operand_count; i++)
             plan.wide_operands |= uint32_t(bty_size_of(layout_.operands[i].type) == 8) << i;
         memcpy(plan.operands, layout_.operands, layout_.operand_count * sizeof(bty_operand));
-        if (!plan_local(layout_, plan.rules) && !(may_partition && plan_partitions(plan.rules)))
-            plan_cache(plan.rules);
+        if (!plan_local(layout_, plan.binners) && !(may_partition && plan_partitions(plan.binners)))
+            plan_cache(plan.binners);
     }
 
     Counter counter = Counter::Shared;
@@ -51,7 +52,7 @@ class Planner {
     void start(Counting &counting, int threads, int columns_per_thread, int samples_per_column) {
         counting_ = &counting;
         counting = {};
-        counting.tally = *job_.tally;
+        counting.storage = *job_.storage;
         counting.cells = job_.cells;
         counting.sum_count = job_.sum_count;
         counting.slice_rows = Divisor::of(job_.cells);
@@ -70,8 +71,8 @@ class Planner {
                    << counting.copy_bits;
         case Counter::Packed: return int64_t(4) * PackedCounter::words_for(counting.rows);
         case Counter::Patterns: // the kernel chooses between these
-            return bty_max(HalvesCounter::SHARED_BYTES,
-                           PackedPatternCounter::shared_bytes(counting.patches.most_trips() *
+            return bty_max(SplitCounter::SHARED_BYTES,
+                           PackedPatternCounter::shared_bytes(counting.patches.max_trips() *
                                                               counting.patches.trip * 8));
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
@@ -86,24 +87,24 @@ class Planner {
     }
 
     // Lookups get the shared memory that the counter can spare, and the counter goes after them.
-    void place_lookups(PlacedRule *rules) {
+    void place_lookups(PlacedBinner *binners) {
         const int64_t room = bty_min(limit_ - counter_bytes(), bytes_ ? 0 : LOOKUP_BYTES);
         counting_->offset = 0;
         for (int axis = 0; axis < job_.axis_count; axis++) {
-            const bty_rule &rule = *job_.rules[axis];
-            // An even rule that is never in doubt never looks.
-            const bool looks = rule.kind == BTY_RULE_TABLE ||
-                               (rule.kind == BTY_RULE_EVEN && rule.as.even.doubt > 0);
-            const bool shared = looks && int64_t(counting_->offset + rule.lookup_bytes) <= room;
-            rules[axis] = {rule, shared ? counting_->offset : NOT_SHARED};
-            counting_->offset += shared ? uint32_t(rule.lookup_bytes) : 0;
+            const bty_binner &binner = *job_.binners[axis];
+            // An even binner that is never in doubt never looks.
+            const bool looks = binner.kind == BTY_BINNER_TABLE ||
+                               (binner.kind == BTY_BINNER_EVEN && binner.as.even.doubt > 0);
+            const bool shared = looks && int64_t(counting_->offset + binner.lookup_bytes) <= room;
+            binners[axis] = {binner, shared ? counting_->offset : NOT_SHARED};
+            counting_->offset += shared ? uint32_t(binner.lookup_bytes) : 0;
         }
     }
 
-    void cut(const bty_layout &layout, int64_t most_slices, int blocks_each) {
+    void cut(const bty_layout &layout, int64_t max_slices, int blocks_each) {
         const int blocks = context_->cuda->multiprocessors * blocks_each;
         // On sorted data, blocks that take turns would all flush their hot sums to one cell.
-        counting_->patches.cut(layout, most_slices, blocks, shape.threads * columns_per_thread_,
+        counting_->patches.cut(layout, max_slices, blocks, shape.threads * columns_per_thread_,
                                counter != Counter::Weights);
         shape.blocks = int(counting_->patches.workers);
     }
@@ -114,7 +115,7 @@ class Planner {
 
     // Where shared memory is small, so are blocks: each thread has a hot row.
     void size_weight_rows() {
-        counting_->limbs = MOST_LIMBS;
+        counting_->limbs = MAX_LIMBS;
         shape.threads = threads_;
         while (int(4 * Weights::planes(*counting_)) * shape.threads > limit_ / 3)
             shape.threads /= 2;
@@ -144,42 +145,42 @@ class Planner {
         return rows * (layout.slice_steps[layout.ndim - 1] ? columns : 1);
     }
 
-    // Pays where the rule is more than a subtraction, or the bins would need packed counters.
-    bool plan_patterns(const bty_layout &layout, PlacedRule &rule) {
+    // Pays where the binner is more than a subtraction, or the bins would need packed counters.
+    bool plan_patterns(const bty_layout &layout, PlacedBinner &binner) {
         const int pairs = context_->cuda->multiprocessors / 2;
         const int64_t share =
             bty_layout_samples(&layout_) / bty_max(pairs, bty_layout_slices(&layout_));
-        if (counting_->channels.value > 1 || pairs == 0 || share < LEAST_SAMPLES_FOR_PATTERNS)
+        if (counting_->channels.value > 1 || pairs == 0 || share < MIN_SAMPLES_FOR_PATTERNS)
             return false;
         if (choose_local_counter() && counter == Counter::Shared &&
-            job_.rules[0]->kind == BTY_RULE_UNIT)
+            job_.binners[0]->kind == BTY_BINNER_UNIT)
             return false;
         counter = Counter::Patterns;
-        rule = {*job_.rules[0], NOT_SHARED};
+        binner = {*job_.binners[0], NOT_SHARED};
         counting_->patches.cut(layout, 1, pairs, shape.threads * columns_per_thread_);
         shape.blocks = 2 * int(counting_->patches.workers);
         finish();
         return shape.shared_bytes <= limit_;
     }
 
-    bool plan_local(const bty_layout &layout, PlacedRule *rules) {
+    bool plan_local(const bty_layout &layout, PlacedBinner *binners) {
         if (!choose_local_counter())
             return false;
-        place_lookups(rules);
+        place_lookups(binners);
         // Two blocks let one count while the other flushes.
-        const int64_t least_bytes = counting_->offset + counter_bytes();
+        const int64_t min_bytes = counting_->offset + counter_bytes();
         const bool two_blocks = counter == Counter::Shared && threads_ == RESIDENT_THREADS &&
-                                least_bytes <= COPIES_BYTES / 2 &&
-                                2 * least_bytes <= context_->cuda->shared_memory &&
+                                min_bytes <= COPIES_BYTES / 2 &&
+                                2 * min_bytes <= context_->cuda->shared_memory &&
                                 bty_layout_slices(&layout) > 1;
         shape.threads /= two_blocks ? 2 : 1;
         const int64_t columns_each = bty_layout_samples(&layout) / context_->cuda->multiprocessors;
-        while (shape.threads > LEAST_THREADS && !context_->tuning.count_block &&
+        while (shape.threads > MIN_THREADS && !context_->tuning.count_block &&
                shape.threads * columns_per_thread_ > columns_each &&
                counting_->rows < uint32_t(shape.threads))
             shape.threads /= 2;
         const int64_t room =
-            bty_max(bty_min(limit_, COPIES_BYTES / (two_blocks ? 2 : 1)), least_bytes) -
+            bty_max(bty_min(limit_, COPIES_BYTES / (two_blocks ? 2 : 1)), min_bytes) -
             counting_->offset;
 
         int64_t slices = bty_min(wanted_slices(layout), limit_ / counting_->slice_rows.value);
@@ -194,7 +195,7 @@ class Planner {
             double(bty_max(shape.blocks, bty_layout_slices(&layout) / tiling.local_slices));
         const double per_row =
             double(bty_layout_samples(&layout)) * samples_per_column_ / flushes / counting_->rows;
-        if (per_row < LEAST_SAMPLES_PER_COUNTER && counting_->rows > uint32_t(shape.threads))
+        if (per_row < MIN_SAMPLES_PER_COUNTER && counting_->rows > uint32_t(shape.threads))
             return false;
         while (counter != Counter::Packed && counting_->copy_bits < 5 &&
                (2 << counting_->copy_bits) <= per_row / 2) {
@@ -208,15 +209,15 @@ class Planner {
         return true;
     }
 
-    bool plan_partitions(PlacedRule *rules) {
+    bool plan_partitions(PlacedBinner *binners) {
         Counting &counting = *counting_;
         Partitions &partitions = counting.partitions;
         const int64_t samples = bty_layout_samples(&layout_);
         partitions.group_bits = uint32_t(bty_min(bty_bit_length(uint64_t(limit_) / 5) - 1, 15));
         const int64_t groups = bty_divide_up(job_.total_cells, 1 << partitions.group_bits);
         const bool long_slices = samples / bty_layout_slices(&layout_) >= job_.cells / 8;
-        if (job_.sum_count || groups > PartitionCounter::MOST_GROUPS || !long_slices ||
-            samples < LEAST_PARTITION_SAMPLES)
+        if (job_.sum_count || groups > PartitionCounter::MAX_GROUPS || !long_slices ||
+            samples < MIN_PARTITION_SAMPLES)
             return false;
         counter = Counter::Partition;
         shape.threads = PartitionCounter::THREADS;
@@ -225,10 +226,10 @@ class Planner {
         counting.discard = partitions.groups << partitions.group_bits;
         for (counting.copy_bits = 5; counter_bytes() > bty_min(limit_, COPIES_BYTES);)
             counting.copy_bits--;
-        place_lookups(rules);
+        place_lookups(binners);
         cut(layout_, INT64_MAX, 1);
 
-        const int64_t tiles = bty_divide_up(counting.patches.most_trips(), 2) * shape.blocks;
+        const int64_t tiles = bty_divide_up(counting.patches.max_trips(), 2) * shape.blocks;
         partitions.tiles_per_block = uint32_t(tiles / shape.blocks);
         partitions.tiles = uint32_t(tiles);
         finish();
@@ -236,7 +237,7 @@ class Planner {
         return tiles * PartitionCounter::TILE <= PARTITION_SAMPLES * 5 / 4;
     }
 
-    void plan_cache(PlacedRule *rules) {
+    void plan_cache(PlacedBinner *binners) {
         Counting &counting = *counting_;
         counter = job_.sum_count ? Counter::Weights : Counter::Cached;
         counting.local = false;
@@ -246,11 +247,11 @@ class Planner {
         if (counter == Counter::Weights)
             size_weight_rows();
         // Rows that a short job cannot fill would only have to be cleared and flushed.
-        counting.rows = uint32_t(
-            bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MOST_CACHE_ROWS));
+        counting.rows =
+            uint32_t(bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MAX_CACHE_ROWS));
         while (counter_bytes() > bty_min(limit_, COPIES_BYTES))
             counting.rows -= counting.rows / 4;
-        place_lookups(rules);
+        place_lookups(binners);
         cut(layout_, INT64_MAX, 1);
         finish();
     }
@@ -311,12 +312,12 @@ cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_
     const bool might_partition =
         may_allocate && !job.sum_count &&
         4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
-    const int64_t most_samples = might_partition ? PARTITION_SAMPLES : MOST_SAMPLES_PER_LAUNCH;
-    const int64_t pieces = bty_piece_count(&layout, most_samples);
+    const int64_t max_samples = might_partition ? PARTITION_SAMPLES : MAX_SAMPLES_PER_LAUNCH;
+    const int64_t pieces = bty_piece_count(&layout, max_samples);
     cudaError_t error = cudaSuccess;
     for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
         bty_layout piece;
-        bty_piece_at(&layout, most_samples, i, &piece);
+        bty_piece_at(&layout, max_samples, i, &piece);
         error = fill_piece(context, job, piece, stream, might_partition);
     }
     return error;

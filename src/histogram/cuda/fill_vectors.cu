@@ -52,7 +52,7 @@ __device__ void count_vectors(const VectorPlan &plan, Counter &counter, const Sh
 
 __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     count_bytes(const __grid_constant__ VectorPlan plan) {
-    SharedCounter<true> counter(plan.counting, &plan.rule.rule, plan.rows.operand.type);
+    SharedCounter<true> counter(plan.counting, &plan.binner.binner, plan.rows.operand.type);
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
         count_vectors<1>(plan, counter, share, [](const Vector &vector, uint32_t(&rows)[16]) {
 #pragma unroll
@@ -62,18 +62,18 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     });
 }
 
-// Signed and unsigned types of 32 and 64 bits share a kernel, through the rule's flip.
+// Signed and unsigned types of 32 and 64 bits share a kernel, through the binner's flip.
 template <class Class, bty_type Type, int Size, class Counter>
 __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     count_samples(const __grid_constant__ VectorPlan plan) {
     using Bits = typename Class::bits_t;
     constexpr int N = 16 / Size;
-    const bty_rule &rule = plan.rule.rule;
-    share_lookup(plan.rule);
-    const void *lookup = lookup_of(plan.rule);
+    const bty_binner &binner = plan.binner.binner;
+    share_lookup(plan.binner);
+    const void *lookup = lookup_of(plan.binner);
     Counter counter(plan.counting);
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
-        with_kind<Class>(rule, [&](auto kind) {
+        with_kind<Class>(binner, [&](auto kind) {
             count_vectors<Size>(
                 plan, counter, share, [&](const Vector &vector, uint32_t(&rows)[N]) {
                     Bits bits[N];
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
                     for (int i = 0; i < N; i++)
                         bits[i] = Size == 2 ? bty_widen(Type, uint32_t(vector.element<Size>(i)))
                                             : vector.element<Size>(i);
-                    find_slots<Class>(kind, rule, lookup, bits, Size == 2 ? 0 : Bits(rule.flip),
+                    find_slots<Class>(kind, binner, lookup, bits, Size == 2 ? 0 : Bits(binner.flip),
                                       rows);
                 });
         });

@@ -6,7 +6,7 @@
 namespace bty {
 namespace {
 
-constexpr int THREADS = PartitionCounter::MOST_GROUPS + 1;
+constexpr int THREADS = PartitionCounter::MAX_GROUPS + 1;
 constexpr uint32_t KEYS_PER_VECTOR = 8;
 
 // In keys: fetching a segment, and flushing a group's counters.
@@ -95,7 +95,7 @@ cudaError_t count_partitions(const bty_context *context, const Counting &countin
     const int shared_bytes =
         int(4 * (WARP + THREADS + spread(1U << counting.partitions.group_bits) + 1));
     return launch(context, count_groups, {context->cuda->multiprocessors, THREADS, shared_bytes},
-                  stream, GroupPlan{counting.partitions, counting.tally.counts});
+                  stream, GroupPlan{counting.partitions, counting.storage.counts});
 }
 
 } // namespace bty

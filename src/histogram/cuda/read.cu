@@ -1,4 +1,4 @@
-// Kernels that visit every cell of a tally: reading it, accumulating it, and carrying its sums.
+// Kernels that visit every cell of a storage: reading it, accumulating it, and carrying its sums.
 #include "device/cuda/warp.cuh"
 
 namespace bty {
@@ -27,7 +27,7 @@ __global__ void read_kernel(const __grid_constant__ ReadPlan plan) {
     const uint32_t length = uint32_t(reading.line_length);
     const uint32_t total = uint32_t(reading.lines) * length;
     for (uint32_t i = uint32_t(grid_index()); i < total; i += uint32_t(grid_size())) {
-        const int64_t cell = bty_line_start(&reading, i / length) + i % length;
+        const int64_t cell = bty_first_cell_of(&reading, i / length) + i % length;
         if (!Sums)
             reading.out[i] = reading.counts[cell];
         else if (!bty_read_sum(&reading, cell, &reading.out[i]))
@@ -48,7 +48,7 @@ __global__ void accumulate_kernel(const __grid_constant__ AccumulatePlan plan) {
          at += grid_size() / WARP) {
         const bool flags = stride > 1 && at % stride == 0;
         uint64_t *words = plan.words +
-                          bty_line_start(&plan.reading, uint32_t(at / stride)) * stride +
+                          bty_first_cell_of(&plan.reading, uint32_t(at / stride)) * stride +
                           at % stride;
         uint64_t total = 0;
         for (int64_t i = lane_number(); i - lane_number() < length; i += WARP) {
@@ -85,7 +85,7 @@ bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t
         return queue(context, accumulate_kernel, cover(context, reading->lines * row_words * WARP),
                      AccumulatePlan{*reading, words, row_words}, "accumulating a histogram");
     for (uint32_t line = 0; line < reading->lines; line++) {
-        uint64_t *counts = words + bty_line_start(reading, line);
+        uint64_t *counts = words + bty_first_cell_of(reading, line);
         const bty_scan_job job = {counts, BTY_U64, reading->line_length, false, 0, 0, counts};
         BTY_TRY(scan(context, &job));
     }

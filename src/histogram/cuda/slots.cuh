@@ -32,87 +32,87 @@ struct F64 {
 #undef BTY_CLASS
 };
 
-template <bty_rule_kind Kind>
-struct KindOfRule {
-    static constexpr bty_rule_kind value = Kind;
+template <bty_binner_kind Kind>
+struct KindOfBinner {
+    static constexpr bty_binner_kind value = Kind;
 };
 
-// Calls run(KindOfRule). All threads take the same branch, so one kernel serves every kind.
+// Calls run(KindOfBinner). All threads take the same branch, so one kernel serves every kind.
 template <class Class, class Run>
-__device__ void with_kind(const bty_rule &rule, Run run) {
+__device__ void with_kind(const bty_binner &binner, Run run) {
     if constexpr (typename Class::sample_t(0.5) == 0)
-        if (rule.kind == BTY_RULE_UNIT)
-            return run(KindOfRule<BTY_RULE_UNIT>());
-    if (rule.kind == BTY_RULE_EVEN)
-        run(KindOfRule<BTY_RULE_EVEN>());
-    else if (rule.kind == BTY_RULE_TABLE)
-        run(KindOfRule<BTY_RULE_TABLE>());
+        if (binner.kind == BTY_BINNER_UNIT)
+            return run(KindOfBinner<BTY_BINNER_UNIT>());
+    if (binner.kind == BTY_BINNER_EVEN)
+        run(KindOfBinner<BTY_BINNER_EVEN>());
+    else if (binner.kind == BTY_BINNER_TABLE)
+        run(KindOfBinner<BTY_BINNER_TABLE>());
     else
-        run(KindOfRule<BTY_RULE_PERIODIC>());
+        run(KindOfBinner<BTY_BINNER_PERIODIC>());
 }
 
 // Samples near an edge or outside the axis are seldom, so each kind is a branch for all N.
 template <class Class, int N>
-__device__ void find_even_slots(const bty_rule &rule, const void *lookup,
+__device__ void find_even_slots(const bty_binner &binner, const void *lookup,
                                 const typename Class::sample_t (&samples)[N],
                                 uint32_t (&slots)[N]) {
     bool doubtful = false, inside = true;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        const uint32_t fixed = Class::even_fixed(&rule, samples[i]);
-        slots[i] = fixed >> rule.as.even.fraction_bits;
-        doubtful |= Class::even_in_doubt(&rule, fixed);
-        inside &= samples[i] >= Class::sample_of(rule.first);
-        inside &= samples[i] < Class::sample_of(rule.last);
+        const uint32_t fixed = Class::even_fixed(&binner, samples[i]);
+        slots[i] = fixed >> binner.as.even.fraction_bits;
+        doubtful |= Class::even_in_doubt(&binner, fixed);
+        inside &= samples[i] >= Class::sample_of(binner.first);
+        inside &= samples[i] < Class::sample_of(binner.last);
     }
     if (doubtful) {
 #pragma unroll
         for (int i = 0; i < N; i++)
-            slots[i] = Class::even_checked(&rule, lookup, samples[i], slots[i]);
+            slots[i] = Class::even_checked(&binner, lookup, samples[i], slots[i]);
     }
     if (!inside) {
 #pragma unroll
         for (int i = 0; i < N; i++)
-            slots[i] = Class::unless_outside(&rule, samples[i], slots[i]);
+            slots[i] = Class::unless_outside(&binner, samples[i], slots[i]);
     }
 }
 
-template <class Class, bty_rule_kind Kind, int N>
-__device__ void find_slots(KindOfRule<Kind>, const bty_rule &rule, const void *lookup,
+template <class Class, bty_binner_kind Kind, int N>
+__device__ void find_slots(KindOfBinner<Kind>, const bty_binner &binner, const void *lookup,
                            const typename Class::bits_t (&bits)[N], typename Class::bits_t flip,
                            uint32_t (&slots)[N]) {
     typename Class::sample_t samples[N];
 #pragma unroll
     for (int i = 0; i < N; i++)
         samples[i] = Class::sample_from_bits(bits[i], flip);
-    if (Kind == BTY_RULE_EVEN)
-        return find_even_slots<Class>(rule, lookup, samples, slots);
+    if (Kind == BTY_BINNER_EVEN)
+        return find_even_slots<Class>(binner, lookup, samples, slots);
     uint32_t any = 0;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        slots[i] = Class::guess_slot(Kind, &rule, lookup, samples[i]);
+        slots[i] = Class::guess_slot(Kind, &binner, lookup, samples[i]);
         any |= slots[i];
     }
-    if (Kind != BTY_RULE_UNIT && Class::is_doubtful(any)) {
+    if (Kind != BTY_BINNER_UNIT && Class::is_doubtful(any)) {
 #pragma unroll
         for (int i = 0; i < N; i++)
             if (Class::is_doubtful(slots[i]))
-                slots[i] = Class::settle_slot(Kind, &rule, lookup, samples[i], slots[i]);
+                slots[i] = Class::settle_slot(Kind, &binner, lookup, samples[i], slots[i]);
     }
 }
 
-// For any rule, and the widened bits of any type.
+// For any binner, and the widened bits of any type.
 template <class Bits, int N>
-__device__ void find_slots(bty_type type, const bty_rule &rule, const void *lookup,
+__device__ void find_slots(bty_type type, const bty_binner &binner, const void *lookup,
                            const Bits (&bits)[N], uint32_t (&slots)[N]) {
     using Integers = std::conditional_t<sizeof(Bits) == 8, I64, I32>;
     using Floats = std::conditional_t<sizeof(Bits) == 8, F64, F32>;
     if (bty_is_float(type))
         with_kind<Floats>(
-            rule, [&](auto kind) { find_slots<Floats>(kind, rule, lookup, bits, 0, slots); });
+            binner, [&](auto kind) { find_slots<Floats>(kind, binner, lookup, bits, 0, slots); });
     else
-        with_kind<Integers>(rule, [&](auto kind) {
-            find_slots<Integers>(kind, rule, lookup, bits, Bits(rule.flip), slots);
+        with_kind<Integers>(binner, [&](auto kind) {
+            find_slots<Integers>(kind, binner, lookup, bits, Bits(binner.flip), slots);
         });
 }
 

@@ -99,7 +99,7 @@ bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Stra
     const int64_t padding = BTY_PACK_ALIGNMENT * (job.layout->operand_count - 1);
     const int64_t piece_samples = (bytes - padding) / bty_layout_sample_bytes(job.layout);
     const int64_t pieces = bty_piece_count(job.layout, piece_samples);
-    const int64_t threads = bty_min(bty_thread_limit(context), MOST_STAGING_THREADS);
+    const int64_t threads = bty_min(bty_thread_limit(context), MAX_STAGING_THREADS);
     // A strategy's scratch serves one launch at a time.
     const int wanted = strategy ? 1 : int(bty_min(2 * threads, pieces));
     BTY_TRY(reserve_stages(context, wanted, size_t(bytes)));

@@ -1,5 +1,5 @@
 // The textbook histogram kernels, for study and comparison: see bintally_tuning.h. Each is right
-// for any length and any launch shape. The tuned path shares nothing with them but the rule.
+// for any length and any launch shape. The tuned path shares nothing with them but the binner.
 #include "histogram/cuda/fill.cuh"
 #include "histogram/cuda/slots.cuh"
 
@@ -11,7 +11,7 @@ struct Line {
     const char *data;
     int64_t stride, length;
     bty_type type;
-    bty_rule rule;
+    bty_binner binner;
     unsigned long long *counts;
     uint32_t cells;
     uint32_t coarsen;
@@ -24,8 +24,8 @@ __device__ uint32_t cell_at(const Line &line, int64_t index) {
     using Bits = typename Class::bits_t;
     const uint64_t raw = bty_load_bits(line.data + index * line.stride, bty_size_of(line.type));
     const Bits bits = Bits(sizeof(Bits) == 8 ? raw : bty_widen(line.type, uint32_t(raw)));
-    return Class::slot_of(&line.rule, line.rule.lookup,
-                          Class::sample_from_bits(bits, Bits(line.rule.flip)));
+    return Class::slot_of(&line.binner, line.binner.lookup,
+                          Class::sample_from_bits(bits, Bits(line.binner.flip)));
 }
 
 __device__ int64_t this_thread() {
@@ -141,16 +141,16 @@ cudaError_t count_line(const bty_context *context, const Strategy &strategy, con
 
 bty_status prepare_strategy(bty_context *context, const bty_fill_job &job, Scratch &scratch,
                             Strategy &strategy) {
-    constexpr int64_t MOST_THREAD_COUNTERS = 1 << 28;
+    constexpr int64_t MAX_THREAD_COUNTERS = 1 << 28;
     const bty_tuning &tuning = context->tuning;
-    const uint32_t bins = job.rules[0]->bins;
+    const uint32_t bins = job.binners[0]->bins;
     const int64_t threads = tuning.block ? tuning.block : 256;
     const bool own_counters = tuning.strategy == BTY_STRATEGY_PER_THREAD;
     const bool in_shared = !own_counters && tuning.strategy != BTY_STRATEGY_NAIVE;
     int64_t blocks = bty_min(bty_divide_up(bty_layout_samples(job.layout), threads),
                              context->cuda->multiprocessors * (own_counters ? 1 : 8));
     if (own_counters)
-        blocks = bty_max(bty_min(blocks, MOST_THREAD_COUNTERS / job.cells / threads), 1);
+        blocks = bty_max(bty_min(blocks, MAX_THREAD_COUNTERS / job.cells / threads), 1);
     blocks = tuning.grid ? tuning.grid : blocks;
 
     const int64_t shared_bytes = in_shared ? int64_t(4) * job.cells : 0;
@@ -158,7 +158,7 @@ bty_status prepare_strategy(bty_context *context, const bty_fill_job &job, Scrat
         return BTY_FAIL(context, BTY_ERROR_LIMIT,
                         "this strategy cannot fit %u bins in %d bytes of shared memory", bins,
                         shared_memory_limit(context));
-    if (own_counters && blocks * threads > MOST_THREAD_COUNTERS / job.cells)
+    if (own_counters && blocks * threads > MAX_THREAD_COUNTERS / job.cells)
         return BTY_FAIL(context, BTY_ERROR_LIMIT,
                         "this strategy cannot fit %u bins for each of %lld threads in 1 GiB", bins,
                         static_cast<long long>(blocks * threads));
@@ -190,7 +190,7 @@ cudaError_t fill_by_strategy(const bty_context *context, const Strategy &strateg
                  along >= 0 ? operand.strides[along] : 0,
                  0,
                  operand.type,
-                 *job.rules[0],
+                 *job.binners[0],
                  nullptr,
                  job.cells,
                  strategy.coarsen,
@@ -200,11 +200,11 @@ cudaError_t fill_by_strategy(const bty_context *context, const Strategy &strateg
         const auto offset = [&](const int64_t *steps) {
             return bty_plane_offset(others, layout.ndim, steps, i);
         };
-        line.counts = reinterpret_cast<unsigned long long *>(job.tally->counts) +
+        line.counts = reinterpret_cast<unsigned long long *>(job.storage->counts) +
                       (layout.first_slice + offset(layout.slice_steps)) * job.cells;
-        for (int64_t done = 0; done < length; done += MOST_SAMPLES_PER_LAUNCH) {
+        for (int64_t done = 0; done < length; done += MAX_SAMPLES_PER_LAUNCH) {
             line.data = operand.data + offset(operand.strides) + done * line.stride;
-            line.length = bty_min(length - done, MOST_SAMPLES_PER_LAUNCH);
+            line.length = bty_min(length - done, MAX_SAMPLES_PER_LAUNCH);
             if (const cudaError_t error = count_line(context, strategy, line, stream))
                 return error;
         }

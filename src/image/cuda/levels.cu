@@ -143,8 +143,7 @@ bty_status map_levels(bty_context *context, const bty_levels_job *job) {
     const int size = bty_size_of(job->type);
     const int64_t table_bytes = job->channels * job->levels * size;
     const bool shared = table_bytes <= bty_min(shared_memory_limit(context), COPIES_BYTES);
-    const int threads =
-        shared && table_bytes > LEAST_THREADS * 16 ? RESIDENT_THREADS : LEAST_THREADS;
+    const int threads = shared && table_bytes > MIN_THREADS * 16 ? RESIDENT_THREADS : MIN_THREADS;
     const MapPlan plan = {*job, bty_divide_up(job->plane_length * size + 16 - size,
                                               threads * VECTORS_IN_FLIGHT * 16)};
     const int blocks = int(bty_min(job->planes * plan.trips_per_plane,

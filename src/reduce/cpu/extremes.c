@@ -8,17 +8,17 @@ typedef struct search {
     bty_sweep sweep;
     const bty_key_filter *filter;
     pthread_mutex_t lock;
-    bty_gaps gaps;
+    bty_margins margins;
 } search;
 
 typedef struct searcher {
     const search *job;
-    bty_gaps gaps;
+    bty_margins margins;
 } searcher;
 
 static void search_elements(void *taker, const void *elements, int64_t count) {
     searcher *self = taker;
-    self->job->sweep.kernels->narrow_gaps(self->job->filter, elements, count, &self->gaps);
+    self->job->sweep.kernels->find_margins(self->job->filter, elements, count, &self->margins);
 }
 
 static void search_patches(void *shared, int worker) {
@@ -27,7 +27,7 @@ static void search_patches(void *shared, int worker) {
     searcher self = {job, {UINT64_MAX, UINT64_MAX}};
     bty_join_sweep(&job->sweep, search_elements, &self);
     pthread_mutex_lock(&job->lock);
-    job->gaps = bty_least_gaps(job->gaps, self.gaps);
+    job->margins = bty_min_margins(job->margins, self.margins);
     pthread_mutex_unlock(&job->lock);
 }
 
@@ -35,12 +35,12 @@ bty_status bty_cpu_extremes(bty_context *context, const bty_layout *layout,
                             const bty_key_filter *filter, void *out, bty_space out_space) {
     (void)out_space;
     search job = {
-        .filter = filter, .lock = PTHREAD_MUTEX_INITIALIZER, .gaps = {UINT64_MAX, UINT64_MAX}};
+        .filter = filter, .lock = PTHREAD_MUTEX_INITIALIZER, .margins = {UINT64_MAX, UINT64_MAX}};
     /* Searching 8 bytes takes about as long as counting one sample. */
     const int workers =
         bty_workers_for(context, bty_layout_samples(layout) * bty_size_of(filter->type) / 8);
     bty_sweep_init(&job.sweep, context, layout, workers);
     bty_run_workers(workers, search_patches, &job);
-    bty_store_extremes(filter, job.gaps, out);
+    bty_store_extremes(filter, job.margins, out);
     return BTY_OK;
 }

@@ -6,7 +6,7 @@ namespace {
 
 struct SearchJob {
     bty_key_filter filter;
-    bty_gaps *gaps;
+    bty_margins *margins;
 };
 
 // Keys of fewer than 32 bits wrap round at 32, which serves as well.
@@ -16,7 +16,7 @@ class Searcher {
     using Job = SearchJob;
     using Key = WordFor<Size>;
 
-    __device__ explicit Searcher(const Job &job) : filter_(job.filter), gaps_(job.gaps) {}
+    __device__ explicit Searcher(const Job &job) : filter_(job.filter), margins_(job.margins) {}
 
     __device__ void take(Key bits) {
         if (Size > 1) // there are no 8-bit floats
@@ -40,8 +40,8 @@ class Searcher {
             above_ = min(above_, Key(min(pairs_above_ >> 24, pairs_above_ >> 8 & 0xff)));
             below_ = min(below_, Key(255 - max(pairs_beyond_ >> 24, pairs_beyond_ >> 8 & 0xff)));
         }
-        report_least(above_, &gaps_->above_least);
-        report_least(below_, &gaps_->below_most);
+        report_least(above_, &margins_->above_least);
+        report_least(below_, &margins_->below_most);
     }
 
   private:
@@ -60,7 +60,7 @@ class Searcher {
     }
 
     const bty_key_filter &filter_;
-    bty_gaps *gaps_;
+    bty_margins *margins_;
     Key above_ = ~Key(0), below_ = ~Key(0);
     uint32_t pairs_above_ = ~0U, pairs_beyond_ = 0;
 };
@@ -71,7 +71,7 @@ struct StoreJob {
 };
 
 __global__ void store_kernel(const StoreJob job) {
-    bty_store_extremes(&job.search.filter, *job.search.gaps, job.out);
+    bty_store_extremes(&job.search.filter, *job.search.margins, job.out);
 }
 
 } // namespace
@@ -80,17 +80,17 @@ bty_status extremes(bty_context *context, const bty_layout *layout, const bty_ke
                     void *out, bty_space out_space) {
     const UseGpu use(context->gpu);
     Scratch scratch(context);
-    BTY_TRY(scratch.reserve_filled(sizeof(bty_gaps), 0xff));
-    const SearchJob job = {*filter, reinterpret_cast<bty_gaps *>(scratch.data())};
+    BTY_TRY(scratch.reserve_filled(sizeof(bty_margins), 0xff));
+    const SearchJob job = {*filter, reinterpret_cast<bty_margins *>(scratch.data())};
     const cudaError_t error = with_size(bty_size_of(filter->type), [&](auto size) {
         return sweep<Searcher<size()>, size()>(context, *layout, job, RANGE_THREADS);
     });
     BTY_TRY(check(context, error, "finding extremes"));
     if (out_space == BTY_CUDA)
         return queue(context, store_kernel, {1, 1, 0}, StoreJob{job, out}, "finding extremes");
-    bty_gaps gaps;
-    BTY_TRY(copy_bytes(context, &gaps, BTY_HOST, job.gaps, BTY_CUDA, sizeof gaps));
-    bty_store_extremes(filter, gaps, out);
+    bty_margins margins;
+    BTY_TRY(copy_bytes(context, &margins, BTY_HOST, job.margins, BTY_CUDA, sizeof margins));
+    bty_store_extremes(filter, margins, out);
     return BTY_OK;
 }
 

@@ -5,7 +5,7 @@
 typedef struct scanning {
     const bty_kernels *kernels;
     const bty_scan_job *job;
-    uint64_t carries[BTY_MOST_SHARES];
+    uint64_t carries[BTY_MAX_SHARES];
     bool overflowed;
 } scanning;
 

@@ -5,7 +5,7 @@
 
 typedef struct pass {
     bty_sweep sweep;
-    const bty_step *step;
+    const bty_selection_pass *pass;
     uint64_t *counts;
     bty_counters first; /* the first worker's; the others' follow */
 } pass;
@@ -17,7 +17,7 @@ typedef struct counter {
 } counter;
 
 static void flush(counter *self) {
-    for (uint32_t cell = 0; cell < bty_step_cells(self->job->step); cell++) {
+    for (uint32_t cell = 0; cell < bty_pass_cells(self->job->pass); cell++) {
         uint64_t count = 0;
         for (uint32_t copy = 0; copy < self->own.copies; copy++) {
             count += self->own.wide[copy * self->own.copy_stride + cell];
@@ -32,7 +32,7 @@ static void flush(counter *self) {
 /* After the first pass, most keys are in no interval. Returns how many cells are left. */
 static int64_t drop_outsiders(const pass *job, uint32_t *cells, int count) {
     const bty_kernels *kernels = job->sweep.kernels;
-    const uint32_t none = bty_step_cells(job->step);
+    const uint32_t none = bty_pass_cells(job->pass);
     if (!kernels->partition || (cells[0] != none && cells[count - 1] != none))
         return count;
     const bty_order order = bty_order_for(BTY_U32, false);
@@ -40,21 +40,21 @@ static int64_t drop_outsiders(const pass *job, uint32_t *cells, int count) {
     return kernels->partition(&order, none - 1, cells, count, cells, outsiders);
 }
 
-static void keep_insiders(const bty_step *step, const char *elements, const uint32_t *cells,
-                          int count) {
-    const int size = bty_size_of(step->order.type);
-    const uint32_t none = bty_step_cells(step);
+static void keep_insiders(const bty_selection_pass *pass, const char *elements,
+                          const uint32_t *cells, int count) {
+    const int size = bty_size_of(pass->order.type);
+    const uint32_t none = bty_pass_cells(pass);
     int inside = 0;
     for (int i = 0; i < count; i++)
         inside += cells[i] != none;
     if (inside == 0)
         return;
-    int64_t place = __atomic_fetch_add(&step->keeping->count, inside, __ATOMIC_RELAXED);
-    if (place + inside > step->keeping->room)
+    int64_t place = __atomic_fetch_add(&pass->candidates->count, inside, __ATOMIC_RELAXED);
+    if (place + inside > pass->candidates->room)
         return;
     for (int64_t i = 0; inside > 0; i++) {
         if (cells[i] != none) {
-            memcpy(step->keeping->elements + place++ * size, elements + i * size, (size_t)size);
+            memcpy(pass->candidates->elements + place++ * size, elements + i * size, (size_t)size);
             inside--;
         }
     }
@@ -63,14 +63,14 @@ static void keep_insiders(const bty_step *step, const char *elements, const uint
 static void count_elements(void *taker, const void *elements, int64_t count) {
     counter *self = taker;
     const bty_kernels *kernels = self->job->sweep.kernels;
-    const int size = bty_size_of(self->job->step->order.type);
+    const int size = bty_size_of(self->job->pass->order.type);
     _Alignas(64) uint32_t cells[BTY_KEY_BATCH];
     for (int64_t done = 0; done < count; done += BTY_KEY_BATCH) {
         const int batch = (int)bty_min(count - done, BTY_KEY_BATCH);
-        kernels->keys[size]->find_cells(self->job->step, (const char *)elements + done * size,
+        kernels->keys[size]->find_cells(self->job->pass, (const char *)elements + done * size,
                                         batch, cells);
-        if (self->job->step->keeping)
-            keep_insiders(self->job->step, (const char *)elements + done * size, cells, batch);
+        if (self->job->pass->candidates)
+            keep_insiders(self->job->pass, (const char *)elements + done * size, cells, batch);
         kernels->count_cells(cells, drop_outsiders(self->job, cells, batch), self->own);
     }
     if ((self->unflushed += count) > INT32_MAX)
@@ -87,15 +87,15 @@ static void count_patches(void *shared, int worker) {
     flush(&self);
 }
 
-bty_status bty_cpu_count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
-                              uint64_t *counts) {
+bty_status bty_cpu_count_pass(bty_context *context, const bty_layout *layout,
+                              const bty_selection_pass *pass, uint64_t *counts) {
     const int64_t samples = bty_layout_samples(layout);
     /* An odd number of cache lines keeps the copies of a cell in different sets. */
-    const int64_t stride = bty_round_up(bty_step_cells(step) + 1, 32) + 16;
+    const int64_t stride = bty_round_up(bty_pass_cells(pass) + 1, 32) + 16;
     const int workers = bty_workers_for(context, bty_min(samples, samples / stride << 16));
     const bool copied = stride * BTY_COPIES * 4 <= BTY_L2_BYTES &&
                         stride * BTY_COPIES * BTY_SAMPLES_PER_COUNTER * workers <= samples;
-    pass job = {.step = step,
+    pass job = {.pass = pass,
                 .counts = counts,
                 .first = {.copies = copied ? BTY_COPIES : 1, .copy_stride = (uint32_t)stride}};
     job.first.wide = bty_scratch(context, (size_t)(4 * stride * workers) * job.first.copies);

@@ -6,9 +6,9 @@ namespace bty {
 namespace {
 
 struct StepJob {
-    bty_step step; // with its starts in GPU memory, unless they are few
+    bty_selection_pass pass; // with its starts in GPU memory, unless they are few
     bool few;
-    uint64_t starts[MOST_TRIED_INTERVALS];
+    uint64_t starts[MAX_TRIED_INTERVALS];
     uint64_t *counts;
 };
 
@@ -21,7 +21,7 @@ class StepCounter {
     using Key = WordFor<Size>;
 
     __device__ explicit StepCounter(const Job &job)
-        : job_(job), cells_(bty_step_cells(&job.step)), words_(shared_words(0), 1) {
+        : job_(job), cells_(bty_pass_cells(&job.pass)), words_(shared_words(0), 1) {
         set_words(shared_words(0), job.few ? cells_ + 1 : 0, 0);
         __syncthreads();
     }
@@ -49,10 +49,10 @@ class StepCounter {
   private:
     template <int N>
     __device__ void take_all(Key (&keys)[N]) {
-        const bty_step &step = job_.step;
+        const bty_selection_pass &pass = job_.pass;
 #pragma unroll
         for (Key &key : keys)
-            key = key_of(step.order.plain, step.order, key);
+            key = key_of(pass.order.plain, pass.order, key);
         if (!job_.few) {
 #pragma unroll
             for (const Key key : keys)
@@ -64,15 +64,15 @@ class StepCounter {
         for (uint32_t &cell : cells)
             cell = cells_;
 #pragma unroll 1
-        for (uint32_t interval = 0; interval < step.intervals; interval++) {
+        for (uint32_t interval = 0; interval < pass.intervals; interval++) {
             const Key start = Key(job_.starts[interval]);
             // Short of wrapping round to the keys below the start.
-            const Key reach = min(Key(bty_step_reach(&step)), Key(~start));
+            const Key reach = min(Key(bty_pass_reach(&pass)), Key(~start));
 #pragma unroll
             for (int i = 0; i < N; i++)
                 if (keys[i] - start <= reach)
                     cells[i] =
-                        (interval << step.digit_bits) + uint32_t((keys[i] - start) >> step.shift);
+                        (interval << pass.digit_bits) + uint32_t((keys[i] - start) >> pass.shift);
         }
 #pragma unroll
         for (const uint32_t cell : cells)
@@ -81,8 +81,8 @@ class StepCounter {
 
     // Lanes with one cell add up first, in case it is that of a very common key.
     __device__ __noinline__ static void search(const Job &job, Key key) {
-        const uint32_t cell = bty_step_cell(&job.step, key);
-        if (cell == bty_step_cells(&job.step))
+        const uint32_t cell = bty_pass_cell(&job.pass, key);
+        if (cell == bty_pass_cells(&job.pass))
             return;
         const unsigned alike = __match_any_sync(__activemask(), cell);
         if (threadIdx.x % WARP == uint32_t(__ffs(int(alike)) - 1))
@@ -96,29 +96,29 @@ class StepCounter {
 
 } // namespace
 
-bty_status count_step(bty_context *context, const bty_layout *layout, const bty_step *step,
-                      uint64_t *counts) {
+bty_status count_pass(bty_context *context, const bty_layout *layout,
+                      const bty_selection_pass *pass, uint64_t *counts) {
     const UseGpu use(context->gpu);
-    const uint32_t cells = bty_step_cells(step);
+    const uint32_t cells = bty_pass_cells(pass);
     auto *added = static_cast<uint64_t *>(bty_scratch(context, sizeof *counts * cells));
     if (!added)
         return BTY_ERROR_MEMORY;
     Scratch scratch(context);
-    BTY_TRY(scratch.reserve_filled(sizeof *counts * (cells + step->intervals), 0));
-    StepJob job = {*step,
-                   step->intervals <= MOST_TRIED_INTERVALS && cells <= BTY_STEP_CELLS,
+    BTY_TRY(scratch.reserve_filled(sizeof *counts * (cells + pass->intervals), 0));
+    StepJob job = {*pass,
+                   pass->intervals <= MAX_TRIED_INTERVALS && cells <= BTY_PASS_CELLS,
                    {},
                    reinterpret_cast<uint64_t *>(scratch.data())};
-    job.step.starts = job.counts + cells;
-    const size_t start_bytes = step->intervals * sizeof *step->starts;
+    job.pass.starts = job.counts + cells;
+    const size_t start_bytes = pass->intervals * sizeof *pass->starts;
     if (job.few)
-        memcpy(job.starts, step->starts, start_bytes);
+        memcpy(job.starts, pass->starts, start_bytes);
     else
         BTY_TRY(
-            copy_bytes(context, job.counts + cells, BTY_CUDA, step->starts, BTY_HOST, start_bytes));
+            copy_bytes(context, job.counts + cells, BTY_CUDA, pass->starts, BTY_HOST, start_bytes));
     const int shared_bytes = job.few ? 4 * int(cells + 1) : 0;
     const auto run =
-        bty_size_of(step->order.type) == 8 ? sweep<StepCounter<8>, 8> : sweep<StepCounter<4>, 4>;
+        bty_size_of(pass->order.type) == 8 ? sweep<StepCounter<8>, 8> : sweep<StepCounter<4>, 4>;
     BTY_TRY(check(context, run(context, *layout, job, RESIDENT_THREADS, shared_bytes),
                   "counting for quantiles"));
     BTY_TRY(copy_bytes(context, added, BTY_HOST, job.counts, BTY_CUDA, sizeof *counts * cells));

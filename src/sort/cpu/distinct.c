@@ -5,8 +5,8 @@
 typedef struct listing {
     const bty_key_kernels *kernels;
     const bty_runs_job *job;
-    uint64_t runs[BTY_MOST_SHARES];
-    uint64_t totals[BTY_MOST_SHARES]; /* up to the end of each share's last run, or 0 */
+    uint64_t runs[BTY_MAX_SHARES];
+    uint64_t totals[BTY_MAX_SHARES]; /* up to the end of each share's last run, or 0 */
 } listing;
 
 static void count_share(void *shared, bty_share share) {

@@ -16,7 +16,7 @@ typedef struct bty_packing {
 
 typedef struct bty_key_kernels {
     /* Takes at least one element. */
-    bty_survey (*survey)(const bty_order *order, const void *elements, int64_t count);
+    bty_key_stats (*key_stats)(const bty_order *order, const void *elements, int64_t count);
     /* How many elements at the front are already in order. */
     int64_t (*count_ordered)(const bty_order *order, const void *elements, int64_t count);
     void (*pack)(const bty_order *order, bty_packing packing, const void *elements, int count,
@@ -34,8 +34,9 @@ typedef struct bty_key_kernels {
      * the keys have changed since they were counted. Null to.keys drops the keys. */
     void (*scatter)(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
                     int64_t *places, int64_t last);
-    /* cells[i] = bty_step_cell(step, key i) */
-    void (*find_cells)(const bty_step *step, const void *elements, int count, uint32_t *cells);
+    /* cells[i] = bty_pass_cell(pass, key i) */
+    void (*find_cells)(const bty_selection_pass *pass, const void *elements, int count,
+                       uint32_t *cells);
     /* Lists the items from `first` on that end a run, counted from `first`. Returns how many. */
     int (*find_run_ends)(const bty_runs_job *job, int64_t first, int count, uint32_t *items);
 } bty_key_kernels;

@@ -2,28 +2,28 @@
 #include "array/cpu/shares.h"
 #include "device/cpu/cpu.h"
 
-typedef struct surveying {
+typedef struct measuring {
     const bty_kernels *kernels;
     const bty_order *order;
     const char *keys;
-    bty_survey *found;
-} surveying;
+    bty_key_stats *found;
+} measuring;
 
-static void survey_share(void *shared, bty_share share) {
-    const surveying *self = shared;
+static void measure_share(void *shared, bty_share share) {
+    const measuring *self = shared;
     const int size = bty_size_of(self->order->type);
-    self->found[share.index] = self->kernels->keys[size]->survey(
+    self->found[share.index] = self->kernels->keys[size]->key_stats(
         self->order, self->keys + share.begin * size, share.end - share.begin);
 }
 
-bty_status bty_cpu_survey(bty_context *context, const bty_order *order, const void *keys,
-                          int64_t length, bty_survey *found) {
-    bty_survey each[BTY_MOST_SHARES];
+bty_status bty_cpu_key_stats(bty_context *context, const bty_order *order, const void *keys,
+                             int64_t length, bty_key_stats *found) {
+    bty_key_stats each[BTY_MAX_SHARES];
     const int shares = bty_shares_for(context, length * bty_size_of(order->type) / 8);
-    bty_run_shares(shares, length, survey_share,
-                   &(surveying){bty_cpu_kernels(context), order, keys, each});
+    bty_run_shares(shares, length, measure_share,
+                   &(measuring){bty_cpu_kernels(context), order, keys, each});
     *found = each[0];
     for (int i = 1; i < shares; i++)
-        *found = bty_join_surveys(*found, each[i]);
+        *found = bty_join_key_stats(*found, each[i]);
     return BTY_OK;
 }

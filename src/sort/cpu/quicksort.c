@@ -30,7 +30,7 @@ static uint64_t greatest_key(const bty_sorter *sorter) {
                            : bty_nan_key(order);
 }
 
-bool bty_can_halve(const bty_sorter *sorter, int64_t length) {
+bool bty_can_quicksort(const bty_sorter *sorter, int64_t length) {
     return sorter->kernels->partition && sorter->value_size == 0 && sorter->key_size >= 4 &&
            length > BTY_LEAF_KEYS;
 }
@@ -41,16 +41,16 @@ static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     const int size = sorter->key_size;
     uint64_t sample[SAMPLE];
     sorter->kernels->gather(size, part->from.keys, part->length / SAMPLE * size, SAMPLE, sample);
-    const bty_survey keys = sorter->for_keys->survey(&sorter->order, sample, SAMPLE);
+    const bty_key_stats keys = sorter->for_keys->key_stats(&sorter->order, sample, SAMPLE);
     const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
-    const uint64_t bucket = (keys.most - keys.least) >> BTY_LEAST_DIGIT_BITS;
+    const uint64_t bucket = (keys.most - keys.least) >> BTY_MIN_DIGIT_BITS;
     return median - keys.least <= bucket || keys.most - median <= bucket;
 }
 
-bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads) {
-    if (threads > BTY_MOST_HALVING_THREADS)
-        return part->length <= BTY_MOST_HALVED_LOPSIDED_KEYS && is_lopsided(sorter, part);
-    const bool quick = sorter->key_size == 4 || part->length <= BTY_MOST_HALVED_WIDE_KEYS;
+bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int threads) {
+    if (threads > BTY_MAX_QUICKSORT_THREADS)
+        return part->length <= BTY_MAX_QUICKSORT_LOPSIDED_KEYS && is_lopsided(sorter, part);
+    const bool quick = sorter->key_size == 4 || part->length <= BTY_MAX_QUICKSORT_WIDE_KEYS;
     return (quick && threads == 1) || !sorter->order.plain || is_lopsided(sorter, part);
 }
 
@@ -68,7 +68,7 @@ static void sort_half(void *shared, int which) {
         bty_sort_part(job->sorter, &job->halves[which], length < whole - whole / 16);
 }
 
-void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
+void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
     const int levels = 2 + (part->length > 8 * (int64_t)BTY_LEAF_KEYS) +
                        (part->length > 128 * (int64_t)BTY_LEAF_KEYS);
     const uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);

@@ -41,12 +41,12 @@ static bool keep_order(const bty_sorter *sorter, const bty_part *part, int share
 /* Aims at buckets of which a few fill a square of the network. */
 static int digit_bits(int64_t length, int varying) {
     const int wanted = bty_bit_length((uint64_t)length / (BTY_NETWORK_PADDING / 2));
-    if (varying <= BTY_MOST_DIGIT_BITS)
+    if (varying <= BTY_MAX_DIGIT_BITS)
         return varying;
-    if (length <= BTY_MOST_BUCKETS * BTY_LEAF_KEYS / 2)
-        return (int)bty_min(bty_max(wanted, BTY_LEAST_DIGIT_BITS), BTY_MOST_DIGIT_BITS);
-    return (int)bty_min(bty_max((bty_min(wanted, varying) + 1) / 2, BTY_LEAST_DIGIT_BITS),
-                        BTY_MOST_DIGIT_BITS);
+    if (length <= BTY_MAX_RADIX_BUCKETS * BTY_LEAF_KEYS / 2)
+        return (int)bty_min(bty_max(wanted, BTY_MIN_DIGIT_BITS), BTY_MAX_DIGIT_BITS);
+    return (int)bty_min(bty_max((bty_min(wanted, varying) + 1) / 2, BTY_MIN_DIGIT_BITS),
+                        BTY_MAX_DIGIT_BITS);
 }
 
 /* A part after its pass. */
@@ -56,11 +56,11 @@ typedef struct split {
     const int64_t *ends;
     int buckets; /* none if the pass has finished the sort */
     int64_t task_length, next_task;
-    int64_t most_alone; /* a longer bucket is left for all threads to sort together */
+    int64_t max_alone; /* a longer bucket is left for all threads to sort together */
 } split;
 
-static split split_part(const bty_sorter *sorter, const bty_part *part, bty_survey keys, int shares,
-                        int64_t *places, int64_t *ends) {
+static split split_part(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys,
+                        int shares, int64_t *places, int64_t *ends) {
     const int varying = bty_high_bit(keys) - bty_low_bit(keys);
     const int bits = digit_bits(part->length, varying);
     const int shift = bty_high_bit(keys) - bits;
@@ -70,10 +70,10 @@ static split split_part(const bty_sorter *sorter, const bty_part *part, bty_surv
                   {in_place ? part->spare : part->to, part->to, part->spare, part->length},
                   ends,
                   .buckets = (int)((keys.most - keys.least) >> shift) + 1,
-                  .most_alone = part->length};
+                  .max_alone = part->length};
     const bty_packing digit = {keys.least, shift, 0, (uint32_t)done.buckets - 1};
-    bty_pass pass = {sorter, part->from,   done.part.from, digit, done.buckets,
-                     shares, part->length, places,         ends};
+    bty_radix_pass pass = {sorter, part->from,   done.part.from, digit, done.buckets,
+                           shares, part->length, places,         ends};
     if (bits == varying && !sorter->keys_wanted)
         pass.to.keys = NULL;
     bty_run_pass(&pass);
@@ -110,30 +110,31 @@ static void sort_buckets(const split *whole, int64_t first, int64_t last) {
         for (bucket++; bucket < whole->buckets && whole->ends[bucket] <= limit;)
             bucket++;
         const bty_part part = stretch_of(whole, begin, start_of(whole, bucket), reused);
-        if (part.length > 0 && part.length <= whole->most_alone)
+        if (part.length > 0 && part.length <= whole->max_alone)
             bty_sort_part(whole->sorter, &part, true);
     }
 }
 
-static void sort_surveyed(const bty_sorter *sorter, const bty_part *part, bty_survey keys) {
+static void sort_with_stats(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys) {
     if (part->length <= BTY_LEAF_KEYS) {
         bty_sort_leaf(sorter, part, keys);
         return;
     }
-    int64_t places[BTY_MOST_BUCKETS];
-    int64_t ends[BTY_MOST_BUCKETS];
+    int64_t places[BTY_MAX_RADIX_BUCKETS];
+    int64_t ends[BTY_MAX_RADIX_BUCKETS];
     const split whole = split_part(sorter, part, keys, 1, places, ends);
     sort_buckets(&whole, 0, part->length);
 }
 
-void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve) {
+void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort) {
     if (keep_order(sorter, part, 1))
         return;
-    if (may_halve && bty_can_halve(sorter, part->length) && bty_halving_pays(sorter, part, 1))
-        bty_sort_halves(sorter, part, false);
+    if (may_quicksort && bty_can_quicksort(sorter, part->length) &&
+        bty_quicksort_pays(sorter, part, 1))
+        bty_quicksort(sorter, part, false);
     else
-        sort_surveyed(sorter, part,
-                      sorter->for_keys->survey(&sorter->order, part->from.keys, part->length));
+        sort_with_stats(sorter, part,
+                        sorter->for_keys->key_stats(&sorter->order, part->from.keys, part->length));
 }
 
 static void take_tasks(void *shared, int worker) {
@@ -147,45 +148,45 @@ static void take_tasks(void *shared, int worker) {
 /* All threads split the part. Then they take tasks of a few buckets each, and together split again
  * any bucket that is too long for one. `known` is null unless the part has been surveyed. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
-                          const bty_survey *known, int64_t *places) {
-    const bool halves = bty_can_halve(sorter, part->length);
-    const int shares = halves && part->length < BTY_LEAST_SHARED_KEYS
+                          const bty_key_stats *known, int64_t *places) {
+    const bool halves = bty_can_quicksort(sorter, part->length);
+    const int shares = halves && part->length < BTY_MIN_SHARED_KEYS
                            ? 1
                            : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
-    if (halves && bty_halving_pays(sorter, part, shares)) {
-        bty_sort_halves(sorter, part, shares > 1);
+    if (halves && bty_quicksort_pays(sorter, part, shares)) {
+        bty_quicksort(sorter, part, shares > 1);
         return;
     }
-    bty_survey keys = known ? *known : (bty_survey){0};
+    bty_key_stats keys = known ? *known : (bty_key_stats){0};
     if (!known)
-        (void)bty_cpu_survey(context, &sorter->order, part->from.keys, part->length, &keys);
+        (void)bty_cpu_key_stats(context, &sorter->order, part->from.keys, part->length, &keys);
     if (shares == 1) {
-        sort_surveyed(sorter, part, keys);
+        sort_with_stats(sorter, part, keys);
         return;
     }
-    int64_t ends[BTY_MOST_BUCKETS];
+    int64_t ends[BTY_MAX_RADIX_BUCKETS];
     split whole = split_part(sorter, part, keys, shares, places, ends);
     whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
-    whole.most_alone = bty_max(whole.task_length, halves ? BTY_LEAST_SHARED_KEYS - 1 : 0);
+    whole.max_alone = bty_max(whole.task_length, halves ? BTY_MIN_SHARED_KEYS - 1 : 0);
     bty_run_workers(shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
-        if (inner.length > whole.most_alone)
+        if (inner.length > whole.max_alone)
             sort_together(context, sorter, &inner, NULL, places);
     }
 }
 
 bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
-    bty_survey keys = job->keys;
+    bty_key_stats keys = job->keys;
     if (job->promised) {
-        BTY_TRY(bty_cpu_survey(context, &job->order, job->from.keys, job->length, &keys));
+        BTY_TRY(bty_cpu_key_stats(context, &job->order, job->from.keys, job->length, &keys));
         if (keys.least < job->keys.least || keys.most > job->keys.most)
             return bty_report(context, BTY_FAULT_KEY);
     }
     const int shares = bty_shares_for(context, job->length * BTY_SAMPLES_PER_SORTED_KEY);
-    int64_t *places = bty_scratch(context, (size_t)shares * BTY_MOST_BUCKETS * sizeof *places);
+    int64_t *places = bty_scratch(context, (size_t)shares * BTY_MAX_RADIX_BUCKETS * sizeof *places);
     if (!places)
         return BTY_ERROR_MEMORY;
     const bty_kernels *kernels = bty_cpu_kernels(context);
@@ -198,6 +199,6 @@ bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
                                job->value_size,
                                !job->indices};
     sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
-                  job->unsurveyed ? NULL : &keys, places);
+                  job->range_is_types ? NULL : &keys, places);
     return BTY_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "array/cpu/shares.h"
 
-enum { BTY_MOST_BUCKETS = 1 << BTY_MOST_DIGIT_BITS };
+enum { BTY_MAX_RADIX_BUCKETS = 1 << BTY_MAX_DIGIT_BITS };
 
 typedef struct bty_sorter {
     const bty_kernels *kernels;
@@ -28,26 +28,26 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
 }
 
 /* On the calling thread. */
-void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_halve);
-bool bty_can_halve(const bty_sorter *sorter, int64_t length);
+void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort);
+bool bty_can_quicksort(const bty_sorter *sorter, int64_t length);
 /* These take a part that can be halved, and whose keys are not all equal. The second splits it in
  * two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
-bool bty_halving_pays(const bty_sorter *sorter, const bty_part *part, int threads);
-void bty_sort_halves(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
+bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int threads);
+void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
 /* Takes up to BTY_LEAF_KEYS keys, not all equal. */
-void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys);
+void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys);
 
-/* One pass. Each share has BTY_MOST_BUCKETS of the `places`. Where each bucket ends is written to
- * `ends`. */
-typedef struct bty_pass {
+/* One pass. Each share has BTY_MAX_RADIX_BUCKETS of the `places`. Where each bucket ends is written
+ * to `ends`. */
+typedef struct bty_radix_pass {
     const bty_sorter *sorter;
     bty_pairs from, to;
     bty_packing digit;
     int buckets, shares;
     int64_t length;
     int64_t *places, *ends;
-} bty_pass;
+} bty_radix_pass;
 
-void bty_run_pass(bty_pass *pass);
+void bty_run_pass(bty_radix_pass *pass);
 
 #endif

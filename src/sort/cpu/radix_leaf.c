@@ -13,7 +13,7 @@ static void permute(const bty_key_kernels *kernels, int size, const uint32_t *wo
 
 /* Moves element i to place ranks[i]. Null elements are absent values. */
 static void rank_few(char *elements, int size, const int *ranks, int64_t count) {
-    uint64_t bits[BTY_MOST_RANKED_KEYS];
+    uint64_t bits[BTY_MAX_RANKED_KEYS];
     for (int64_t i = 0; elements && i < count; i++)
         bits[i] = bty_load_bits(elements + i * size, size);
     for (int64_t i = 0; elements && i < count; i++)
@@ -23,8 +23,8 @@ static void rank_few(char *elements, int size, const int *ranks, int64_t count) 
 /* Compares every pair of keys, which takes no branch on them. */
 static void sort_few(const bty_sorter *sorter, bty_pairs run, int64_t count) {
     const int size = sorter->key_size;
-    uint64_t keys[BTY_MOST_RANKED_KEYS];
-    int ranks[BTY_MOST_RANKED_KEYS];
+    uint64_t keys[BTY_MAX_RANKED_KEYS];
+    int ranks[BTY_MAX_RANKED_KEYS];
     BTY_ASSUME(run.keys);
     for (int64_t i = 0; i < count; i++) {
         keys[i] = bty_key_of(&sorter->order, bty_load_bits(run.keys + i * size, size));
@@ -53,14 +53,14 @@ static void settle_ties(const bty_sorter *sorter, const bty_part *part, const ui
         while (end < part->length && words[end] >> index_bits == top)
             end++;
         const bty_pairs run = bty_pairs_at(sorter, part->to, begin);
-        if (end - begin > BTY_MOST_RANKED_KEYS)
+        if (end - begin > BTY_MAX_RANKED_KEYS)
             bty_sort_part(sorter, &(bty_part){run, run, part->spare, end - begin}, false);
         else
             sort_few(sorter, run, end - begin);
     }
 }
 
-void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_survey keys) {
+void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys) {
     _Static_assert(BTY_LEAF_KEYS % BTY_NETWORK_PADDING == 0, "the network pads the words");
     _Alignas(64) uint32_t words[BTY_LEAF_KEYS];
     const bty_key_kernels *kernels = sorter->for_keys;

@@ -1,9 +1,9 @@
 /* Count the digits, scan the counts, and scatter. */
 #include "sort/cpu/radix.h"
 
-enum { MOST_UNFLUSHED = 1 << 30, COUNTERS = 2 * BTY_MOST_BUCKETS };
+enum { MAX_UNFLUSHED = 1 << 30, COUNTERS = 2 * BTY_MAX_RADIX_BUCKETS };
 
-static int find_digits(const bty_pass *pass, int64_t begin, int64_t end, uint32_t *digits) {
+static int find_digits(const bty_radix_pass *pass, int64_t begin, int64_t end, uint32_t *digits) {
     const bty_sorter *sorter = pass->sorter;
     const int count = (int)bty_min(end - begin, BTY_KEY_BATCH);
     sorter->for_keys->pack(&sorter->order, pass->digit, pass->from.keys + begin * sorter->key_size,
@@ -12,8 +12,8 @@ static int find_digits(const bty_pass *pass, int64_t begin, int64_t end, uint32_
 }
 
 static void count_share(void *shared, bty_share share) {
-    const bty_pass *pass = shared;
-    int64_t *counts = pass->places + share.index * BTY_MOST_BUCKETS;
+    const bty_radix_pass *pass = shared;
+    int64_t *counts = pass->places + share.index * BTY_MAX_RADIX_BUCKETS;
     _Alignas(64) uint32_t digits[BTY_KEY_BATCH];
     _Alignas(64) uint32_t wide[COUNTERS];
     const bty_counters counters = {.wide = wide,
@@ -22,7 +22,7 @@ static void count_share(void *shared, bty_share share) {
     memset(counts, 0, (size_t)pass->buckets * sizeof *counts);
     for (int64_t at = share.begin; at < share.end;) {
         memset(wide, 0, (size_t)counters.copies * counters.copy_stride * sizeof *wide);
-        for (const int64_t end = bty_min(at + MOST_UNFLUSHED, share.end); at < end;) {
+        for (const int64_t end = bty_min(at + MAX_UNFLUSHED, share.end); at < end;) {
             const int count = find_digits(pass, at, end, digits);
             pass->sorter->kernels->count_cells(digits, count, counters);
             at += count;
@@ -34,7 +34,7 @@ static void count_share(void *shared, bty_share share) {
 }
 
 static void scatter_share(void *shared, bty_share share) {
-    const bty_pass *pass = shared;
+    const bty_radix_pass *pass = shared;
     const bty_sorter *sorter = pass->sorter;
     _Alignas(64) uint32_t digits[BTY_KEY_BATCH];
     _Alignas(64) uint64_t numbers[BTY_KEY_BATCH];
@@ -46,16 +46,17 @@ static void scatter_share(void *shared, bty_share share) {
             sorter->for_values->number(at, count, numbers);
         }
         sorter->for_keys->scatter(digits, count, from, sorter->value_size, pass->to,
-                                  pass->places + share.index * BTY_MOST_BUCKETS, pass->length - 1);
+                                  pass->places + share.index * BTY_MAX_RADIX_BUCKETS,
+                                  pass->length - 1);
     }
 }
 
-void bty_run_pass(bty_pass *pass) {
+void bty_run_pass(bty_radix_pass *pass) {
     bty_run_shares(pass->shares, pass->length, count_share, pass);
     int64_t total = 0;
     for (int bucket = 0; bucket < pass->buckets; bucket++) {
         for (int share = 0; share < pass->shares; share++) {
-            int64_t *place = &pass->places[share * BTY_MOST_BUCKETS + bucket];
+            int64_t *place = &pass->places[share * BTY_MAX_RADIX_BUCKETS + bucket];
             const int64_t count = *place;
             *place = total;
             total += count;

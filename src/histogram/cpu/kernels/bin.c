@@ -1,4 +1,4 @@
-/* Applies a rule to samples of one class. Compiled once per class and instruction set. */
+/* Applies a binner to samples of one class. Compiled once per class and instruction set. */
 #include "histogram/cpu/kernels/increment.h"
 
 #include <math.h>
@@ -6,75 +6,75 @@
 #include "histogram/axes/slot.h"
 #include "histogram/cpu/kernels/top_bits.h"
 
-BTY_INLINE sample_t sample_at(const bty_rule *rule, const bits_t *bits, int64_t index) {
-    return sample_from_bits(bits[index], (bits_t)rule->flip);
+BTY_INLINE sample_t sample_at(const bty_binner *binner, const bits_t *bits, int64_t index) {
+    return sample_from_bits(bits[index], (bits_t)binner->flip);
 }
 
-BTY_OUTLINE void settle_even_block(const bty_rule *shared_rule, const bits_t *restrict bits,
+BTY_OUTLINE void settle_even_block(const bty_binner *shared_binner, const bits_t *restrict bits,
                                    int count, uint32_t *restrict slots) {
-    const bty_rule rule = *shared_rule;
+    const bty_binner binner = *shared_binner;
     for (int i = 0; i < count; i++)
-        slots[i] = even_slot_settled(&rule, rule.lookup, sample_at(&rule, bits, i));
+        slots[i] = even_slot_settled(&binner, binner.lookup, sample_at(&binner, bits, i));
 }
 
-BTY_INLINE void map_block(bty_rule_kind kind, const bty_rule *rule, const bits_t *restrict bits,
-                          int count, uint32_t *restrict slots) {
+BTY_INLINE void map_block(bty_binner_kind kind, const bty_binner *binner,
+                          const bits_t *restrict bits, int count, uint32_t *restrict slots) {
     uint32_t any = 0;
     for (int i = 0; i < count; i++) {
-        slots[i] = guess_slot(kind, rule, rule->lookup, sample_at(rule, bits, i));
+        slots[i] = guess_slot(kind, binner, binner->lookup, sample_at(binner, bits, i));
         any |= slots[i];
     }
-    if (kind == BTY_RULE_UNIT || __builtin_expect(!is_doubtful(any), 1))
+    if (kind == BTY_BINNER_UNIT || __builtin_expect(!is_doubtful(any), 1))
         return;
     uint64_t doubtful = top_bits(slots, count);
-    if (kind == BTY_RULE_EVEN && __builtin_popcountll(doubtful) > BTY_BLOCK / 8) {
-        settle_even_block(rule, bits, count, slots);
+    if (kind == BTY_BINNER_EVEN && __builtin_popcountll(doubtful) > BTY_BLOCK / 8) {
+        settle_even_block(binner, bits, count, slots);
         return;
     }
     for (; doubtful; doubtful &= doubtful - 1) {
         const int i = __builtin_ctzll(doubtful);
-        slots[i] = settle_slot(kind, rule, rule->lookup, sample_at(rule, bits, i), slots[i]);
+        slots[i] = settle_slot(kind, binner, binner->lookup, sample_at(binner, bits, i), slots[i]);
     }
 }
 
-BTY_INLINE void map_by(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits, int count,
-                       uint32_t *slots) {
+BTY_INLINE void map_by(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,
+                       int count, uint32_t *slots) {
     int done = 0;
     for (; done + BTY_BLOCK <= count; done += BTY_BLOCK) {
         prefetch_ahead(bits + done, BTY_BLOCK * sizeof *bits);
-        map_block(kind, rule, bits + done, BTY_BLOCK, slots + done);
+        map_block(kind, binner, bits + done, BTY_BLOCK, slots + done);
     }
     if (done < count)
-        map_block(kind, rule, bits + done, count - done, slots + done);
+        map_block(kind, binner, bits + done, count - done, slots + done);
 }
 
-static void map(const bty_rule *shared_rule, const void *samples, int count, uint32_t *slots) {
-    const bty_rule rule = *shared_rule; /* a copy cannot alias the slots */
-    if (rule.kind == BTY_RULE_UNIT && !BTY_FLOAT_CLASS)
-        map_by(BTY_RULE_UNIT, &rule, samples, count, slots);
-    else if (rule.kind == BTY_RULE_EVEN)
-        map_by(BTY_RULE_EVEN, &rule, samples, count, slots);
-    else if (rule.kind == BTY_RULE_TABLE)
-        map_by(BTY_RULE_TABLE, &rule, samples, count, slots);
+static void map(const bty_binner *shared_binner, const void *samples, int count, uint32_t *slots) {
+    const bty_binner binner = *shared_binner; /* a copy cannot alias the slots */
+    if (binner.kind == BTY_BINNER_UNIT && !BTY_FLOAT_CLASS)
+        map_by(BTY_BINNER_UNIT, &binner, samples, count, slots);
+    else if (binner.kind == BTY_BINNER_EVEN)
+        map_by(BTY_BINNER_EVEN, &binner, samples, count, slots);
+    else if (binner.kind == BTY_BINNER_TABLE)
+        map_by(BTY_BINNER_TABLE, &binner, samples, count, slots);
     else
-        map_by(BTY_RULE_PERIODIC, &rule, samples, count, slots);
+        map_by(BTY_BINNER_PERIODIC, &binner, samples, count, slots);
 }
 
 /* How many of the blocks, from the first on, lie wholly in `slot`. Sorted and constant data then
- * need two comparisons a sample, and no rule. */
-BTY_INLINE int64_t blocks_within(const bty_rule *rule, const bits_t *bits, int64_t blocks,
+ * need two comparisons a sample, and no binner. */
+BTY_INLINE int64_t blocks_within(const bty_binner *binner, const bits_t *bits, int64_t blocks,
                                  uint32_t slot) {
-    const uint32_t reached = slot - rule->base;
-    if (!rule->lookup || reached == 0 || reached >= rule->count)
+    const uint32_t reached = slot - binner->base;
+    if (!binner->lookup || reached == 0 || reached >= binner->count)
         return 0;
-    const sample_t least = ((const sample_t *)rule->lookup)[reached - 1];
-    const sample_t end = ((const sample_t *)rule->lookup)[reached];
+    const sample_t least = ((const sample_t *)binner->lookup)[reached - 1];
+    const sample_t end = ((const sample_t *)binner->lookup)[reached];
     for (int64_t block = 0; block < blocks; block++, bits += BTY_BLOCK) {
         prefetch_ahead(bits, BTY_BLOCK * sizeof *bits);
         bits_t inside = 0;
         for (int i = 0; i < BTY_BLOCK; i++) {
-            inside += sample_at(rule, bits, i) >= least;
-            inside += sample_at(rule, bits, i) < end;
+            inside += sample_at(binner, bits, i) >= least;
+            inside += sample_at(binner, bits, i) < end;
         }
         if (inside < 2 * BTY_BLOCK)
             return block;
@@ -82,9 +82,9 @@ BTY_INLINE int64_t blocks_within(const bty_rule *rule, const bits_t *bits, int64
     return blocks;
 }
 
-BTY_INLINE void place_block(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+BTY_INLINE void place_block(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,
                             bool scrambled, uint32_t *places) {
-    map_block(kind, rule, bits, BTY_BLOCK, places);
+    map_block(kind, binner, bits, BTY_BLOCK, places);
     for (int i = 0; scrambled && i < BTY_BLOCK; i++)
         places[i] = bty_place_of(places[i], true);
 }
@@ -96,7 +96,7 @@ BTY_INLINE bool add_runs(const uint32_t *places, uint32_t *wide) {
     for (int i = 0; i < BTY_BLOCK; i++)
         differs[i] = places[i] != places[i + 1] ? UINT32_MAX : 0;
     uint64_t ends = top_bits(differs, BTY_BLOCK) | 1ULL << (BTY_BLOCK - 1);
-    if (__builtin_popcountll(ends) > BTY_MOST_RUNS)
+    if (__builtin_popcountll(ends) > BTY_MAX_RUNS)
         return false;
     for (int previous = -1; ends; ends &= ends - 1) {
         const int last = __builtin_ctzll(ends);
@@ -107,7 +107,7 @@ BTY_INLINE bool add_runs(const uint32_t *places, uint32_t *wide) {
 }
 
 /* Each block is counted while the next is mapped, so that its slots have left the store buffer. */
-BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+BTY_INLINE void count_blocks(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,
                              int64_t blocks, bty_counters counters) {
     _Alignas(64) uint32_t buffers[2][BTY_BLOCK + 16];
     buffers[0][BTY_BLOCK] = buffers[1][BTY_BLOCK] = 0;
@@ -115,12 +115,12 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
     uint32_t *spare = buffers[1];
     increment_style style = INCREMENT_SPREAD;
     bool in_runs = false;
-    place_block(kind, rule, bits, counters.scrambled, mapped);
+    place_block(kind, binner, bits, counters.scrambled, mapped);
     for (int64_t block = 0; block < blocks; block++) {
         bits += BTY_BLOCK;
         prefetch_ahead(bits, BTY_BLOCK * sizeof *bits);
         if (block + 1 < blocks)
-            place_block(kind, rule, bits, counters.scrambled, spare);
+            place_block(kind, binner, bits, counters.scrambled, spare);
         if (block % (BTY_STRETCH / BTY_BLOCK) == 0) {
             style = choose_style(mapped, 4, counters);
             in_runs = style == INCREMENT_SPREAD;
@@ -128,7 +128,7 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
         if (style == INCREMENT_SPREAD && all_equal(mapped, 4, BTY_BLOCK)) {
             /* The blocks after the one that is mapped already. */
             const int64_t more =
-                blocks_within(rule, bits + BTY_BLOCK, bty_max(blocks - block - 2, 0),
+                blocks_within(binner, bits + BTY_BLOCK, bty_max(blocks - block - 2, 0),
                               bty_place_of(mapped[0], counters.scrambled));
             counters.wide[mapped[0]] += (uint32_t)(1 + more) * BTY_BLOCK;
             block += more;
@@ -145,73 +145,73 @@ BTY_INLINE void count_blocks(bty_rule_kind kind, const bty_rule *rule, const bit
 
 #ifdef __AVX512F__
 /* Slots past 255 alias the first three, so they are counted as they are cut to bytes. */
-enum { BYTE_VALUES = 256, MOST_ALIASES = 3 };
+enum { BYTE_VALUES = 256, MAX_ALIASES = 3 };
 
-BTY_INLINE void count_as_bytes(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+BTY_INLINE void count_as_bytes(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,
                                uint32_t *wide) {
-    uint32_t counts[BYTE_VALUES + MOST_ALIASES] = {0};
+    uint32_t counts[BYTE_VALUES + MAX_ALIASES] = {0};
     _Alignas(64) uint8_t bytes[BTY_SLOT_BYTES];
     for (int done = 0; done < BTY_SLOT_BYTES; done += BTY_BLOCK) {
         _Alignas(64) uint32_t slots[BTY_BLOCK];
-        map_block(kind, rule, bits + done, BTY_BLOCK, slots);
+        map_block(kind, binner, bits + done, BTY_BLOCK, slots);
         for (int i = 0; i < BTY_BLOCK; i++)
             bytes[done + i] = (uint8_t)slots[i];
-        if (rule->bins + 2 < BYTE_VALUES)
+        if (binner->bins + 2 < BYTE_VALUES)
             continue;
         uint32_t aliases = 0; /* a byte for each */
         for (int i = 0; i < BTY_BLOCK; i++)
             aliases += slots[i] >> 8 << (8 * slots[i] & 31);
-        for (int i = 0; i < MOST_ALIASES; i++) {
+        for (int i = 0; i < MAX_ALIASES; i++) {
             counts[i] -= aliases >> 8 * i & 0xff;
             counts[BYTE_VALUES + i] += aliases >> 8 * i & 0xff;
         }
     }
     bty_count_bytes_by_bits(bytes, BTY_SLOT_BYTES, counts, (uintptr_t)(bits + BTY_SLOT_BYTES),
                             sizeof *bits);
-    for (size_t slot = 0; slot < rule->bins + 3; slot++)
+    for (size_t slot = 0; slot < binner->bins + 3; slot++)
         wide[slot] += counts[slot];
 }
 
-BTY_INLINE bool looks_constant(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits) {
+BTY_INLINE bool looks_constant(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits) {
     uint32_t slots[BTY_BLOCK];
-    map_block(kind, rule, bits, BTY_BLOCK, slots);
+    map_block(kind, binner, bits, BTY_BLOCK, slots);
     return all_equal(slots, 4, BTY_BLOCK);
 }
 #endif
 
-BTY_INLINE void count_by(bty_rule_kind kind, const bty_rule *rule, const bits_t *bits,
+BTY_INLINE void count_by(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,
                          int64_t length, bty_counters counters) {
     for (int64_t done = 0, taken = 0; done + BTY_BLOCK <= length; done += taken) {
         taken = length - done;
 #ifdef __AVX512F__
-        if (rule->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES && bty_has_byte_instructions()) {
+        if (binner->bins <= BYTE_VALUES && taken >= BTY_SLOT_BYTES && bty_has_byte_instructions()) {
             taken = BTY_SLOT_BYTES;
-            if (!looks_constant(kind, rule, bits + done)) {
-                count_as_bytes(kind, rule, bits + done, counters.wide);
+            if (!looks_constant(kind, binner, bits + done)) {
+                count_as_bytes(kind, binner, bits + done, counters.wide);
                 continue;
             }
         }
 #endif
-        count_blocks(kind, rule, bits + done, taken / BTY_BLOCK, counters);
+        count_blocks(kind, binner, bits + done, taken / BTY_BLOCK, counters);
     }
 }
 
-static void count(const bty_rule *shared_rule, const void *samples, int64_t length,
+static void count(const bty_binner *shared_binner, const void *samples, int64_t length,
                   bty_counters counters) {
-    const bty_rule rule = *shared_rule;
-    if (rule.kind == BTY_RULE_UNIT && !BTY_FLOAT_CLASS)
-        count_by(BTY_RULE_UNIT, &rule, samples, length, counters);
-    else if (rule.kind == BTY_RULE_EVEN)
-        count_by(BTY_RULE_EVEN, &rule, samples, length, counters);
-    else if (rule.kind == BTY_RULE_TABLE)
-        count_by(BTY_RULE_TABLE, &rule, samples, length, counters);
+    const bty_binner binner = *shared_binner;
+    if (binner.kind == BTY_BINNER_UNIT && !BTY_FLOAT_CLASS)
+        count_by(BTY_BINNER_UNIT, &binner, samples, length, counters);
+    else if (binner.kind == BTY_BINNER_EVEN)
+        count_by(BTY_BINNER_EVEN, &binner, samples, length, counters);
+    else if (binner.kind == BTY_BINNER_TABLE)
+        count_by(BTY_BINNER_TABLE, &binner, samples, length, counters);
     else
-        count_by(BTY_RULE_PERIODIC, &rule, samples, length, counters);
+        count_by(BTY_BINNER_PERIODIC, &binner, samples, length, counters);
 
     uint32_t slots[BTY_BLOCK];
     const int left = (int)(length % BTY_BLOCK);
     if (left > 0)
-        map(shared_rule, (const bits_t *)samples + length - left, left, slots);
+        map(shared_binner, (const bits_t *)samples + length - left, left, slots);
     for (int i = 0; i < left; i++)
         counters.wide[bty_place_of(slots[i], counters.scrambled)]++;
 }

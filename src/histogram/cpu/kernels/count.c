@@ -1,4 +1,4 @@
-/* Counts keys that need no rule: bit patterns, and cells. */
+/* Counts keys that need no binner: bit patterns, and cells. */
 #include "histogram/cpu/kernels/increment.h"
 
 BTY_INLINE void count_keys(const void *keys, int size, int64_t count, bty_counters counters) {
@@ -20,8 +20,8 @@ BTY_INLINE void count_keys(const void *keys, int size, int64_t count, bty_counte
 
 void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters) {
 #ifdef __AVX512F__
-    enum { LEAST_FOR_BITS = 768 }; /* below this, summing up the bit planes costs too much */
-    if (count >= LEAST_FOR_BITS) {
+    enum { MIN_FOR_BITS = 768 }; /* below this, summing up the bit planes costs too much */
+    if (count >= MIN_FOR_BITS) {
         bty_count_bytes_by_bits(bytes, count, counters.wide, (uintptr_t)bytes + BTY_PREFETCH_BYTES,
                                 1);
         return;
@@ -59,8 +59,8 @@ bool KERNEL(count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
     return true;
 }
 
-void KERNEL(count_halves)(const uint16_t *halves, int64_t count, bty_counters counters) {
-    count_keys(halves, 2, count, counters);
+void KERNEL(count_u16)(const uint16_t *patterns, int64_t count, bty_counters counters) {
+    count_keys(patterns, 2, count, counters);
 }
 
 void KERNEL(count_cells)(const uint32_t *cells, int64_t count, bty_counters counters) {

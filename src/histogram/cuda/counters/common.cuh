@@ -3,7 +3,7 @@
 //   Counter(counting)   lays out and zeroes its shared memory; a barrier follows
 //   first_slice         of the current patch, which count_patches() sets
 //   add(rows, leads)    takes a thread's rows; `leads` marks the first call of a trip
-//   flush()             moves everything to the tally
+//   flush()             moves everything to the storage
 //
 // All threads of the block call each of these together. A conditional atomic compiles to a branch,
 // so lanes with nothing to add are sent to a spare word instead.
@@ -89,7 +89,7 @@ __device__ inline int64_t slice_start(const Counting &counting, int64_t first_sl
     return slice * counting.cells;
 }
 
-// The tally's cell for a row that is not the discard.
+// The storage's cell for a row that is not the discard.
 __device__ inline int64_t cell_of(const Counting &counting, int64_t first_slice, uint32_t row) {
     if (!counting.local)
         return row;
@@ -98,16 +98,16 @@ __device__ inline int64_t cell_of(const Counting &counting, int64_t first_slice,
     return slice_start(counting, first_slice, local) + cell;
 }
 
-__device__ inline void share_lookup(const PlacedRule &placed) {
+__device__ inline void share_lookup(const PlacedBinner &placed) {
     if (placed.shared_offset == NOT_SHARED)
         return;
-    for (uint32_t i = threadIdx.x; i < placed.rule.lookup_bytes / 16; i += blockDim.x)
+    for (uint32_t i = threadIdx.x; i < placed.binner.lookup_bytes / 16; i += blockDim.x)
         shared_memory[placed.shared_offset / 16 + i] =
-            static_cast<const uint4 *>(placed.rule.lookup)[i];
+            static_cast<const uint4 *>(placed.binner.lookup)[i];
 }
 
-__device__ inline const void *lookup_of(const PlacedRule &placed) {
-    return placed.shared_offset == NOT_SHARED ? placed.rule.lookup
+__device__ inline const void *lookup_of(const PlacedBinner &placed) {
+    return placed.shared_offset == NOT_SHARED ? placed.binner.lookup
                                               : shared_words(placed.shared_offset);
 }
 
@@ -130,7 +130,7 @@ class HotRow {
     uint32_t polls_ = 0;
 };
 
-// A cache in shared memory in front of the tally. Its rows go to the first cells to come, which
+// A cache in shared memory in front of the storage. Its rows go to the first cells to come, which
 // are likely to be the busy ones; other cells go straight to global memory. A tag is a row's cell.
 class RowTags {
   public:

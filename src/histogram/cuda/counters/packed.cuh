@@ -1,6 +1,6 @@
 // Two 16-bit counters to a word of shared memory, for up to twice the bins that otherwise fit. A
-// thread that finds a counter's top bit set clears it and adds 32,768 to the tally. Until then the
-// block can add only one call's rows per thread, so no counter overflows into its neighbour.
+// thread that finds a counter's top bit set clears it and adds 32,768 to the storage. Until then
+// the block can add only one call's rows per thread, so no counter overflows into its neighbour.
 #pragma once
 
 #include "histogram/cuda/counters/common.cuh"
@@ -9,7 +9,7 @@ namespace bty {
 
 constexpr uint32_t GUARD = 1 << 15, GUARDS = GUARD | GUARD << 16;
 
-// Returns the guards that this thread has cleared, and so must add to the tally.
+// Returns the guards that this thread has cleared, and so must add to the storage.
 __device__ inline uint32_t clear_guards(uint32_t *word) {
     return atomicAnd(word, ~GUARDS) & GUARDS;
 }
@@ -83,7 +83,7 @@ class PackedCounter {
     __device__ static void send(const Counting &counting, int64_t first_slice, uint32_t row,
                                 uint32_t count) {
         if (count && row < counting.discard)
-            add_to(counting.tally.counts + cell_of(counting, first_slice, row), count);
+            add_to(counting.storage.counts + cell_of(counting, first_slice, row), count);
     }
 
     __device__ static void send_both(const Counting &counting, int64_t first_slice, uint32_t row,

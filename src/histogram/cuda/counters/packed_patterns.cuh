@@ -1,6 +1,6 @@
 // Counts 16-bit patterns in the packed counters of packed.cuh. Memory brings a sample for every few
 // instructions, so it takes them two at a time, and does nothing about skew. Cleared guards wait in
-// a list, because applying the rule there would cost the loop its registers.
+// a list, because applying the binner there would cost the loop its registers.
 #pragma once
 
 #include "histogram/cuda/counters/packed.cuh"
@@ -14,8 +14,8 @@ class PackedPatternCounter {
 
   public:
     // The counters, the length of the list, and the list.
-    static int64_t shared_bytes(int64_t most_samples) {
-        return 4 * (WORDS + 1 + most_samples / GUARD);
+    static int64_t shared_bytes(int64_t max_samples) {
+        return 4 * (WORDS + 1 + max_samples / GUARD);
     }
 
     __device__ explicit PackedPatternCounter(const VectorPlan &plan)

@@ -27,7 +27,7 @@ class PartitionCounter {
   public:
     static constexpr int THREADS = BATCH_THREADS;
     static constexpr int TILE = 2 * BATCH * THREADS;
-    static constexpr int MOST_GROUPS = RESIDENT_THREADS - 1; // one more takes the discards
+    static constexpr int MAX_GROUPS = RESIDENT_THREADS - 1; // one more takes the discards
     static constexpr int KEY_BYTES = 4 * spread(TILE / 2) / 16 * 16 + 16;
 
     // Each thread scans an odd number of cursors, which keeps a warp in separate banks.
@@ -113,7 +113,7 @@ class PartitionCounter {
         }
         __syncthreads();
 
-        constexpr int GROUPS_EACH = (MOST_GROUPS + 1) / THREADS;
+        constexpr int GROUPS_EACH = (MAX_GROUPS + 1) / THREADS;
         uint2 segments[GROUPS_EACH];
         unsigned long long totals[GROUPS_EACH] = {};
 #pragma unroll

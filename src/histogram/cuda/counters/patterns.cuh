@@ -1,4 +1,4 @@
-// What the counters of 16-bit patterns share: they apply the rule only to what they have counted.
+// What the counters of 16-bit patterns share: they apply the binner only to what they have counted.
 #pragma once
 
 #include "device/cuda/warp.cuh"
@@ -8,15 +8,15 @@
 namespace bty {
 
 __device__ inline uint32_t pattern_slot(const VectorPlan &plan, uint32_t pattern) {
-    const bty_rule &rule = plan.rule.rule;
+    const bty_binner &binner = plan.binner.binner;
     const bty_type type = plan.rows.operand.type;
     const uint32_t bits = bty_widen(type, pattern);
-    return bty_is_float(type) ? F32::slot_of(&rule, rule.lookup, bty_f32_from_bits(bits))
-                              : I32::slot_of(&rule, rule.lookup, int32_t(bits));
+    return bty_is_float(type) ? F32::slot_of(&binner, binner.lookup, bty_f32_from_bits(bits))
+                              : I32::slot_of(&binner, binner.lookup, int32_t(bits));
 }
 
 __device__ inline uint64_t *slice_counts(const VectorPlan &plan, int64_t slice) {
-    return plan.counting.tally.counts + slice * plan.counting.cells;
+    return plan.counting.storage.counts + slice * plan.counting.cells;
 }
 
 // Gives the last lane of each run of one slot the run's total, and the other lanes 0.
@@ -31,7 +31,7 @@ __device__ inline uint32_t merge_runs(uint32_t slot, uint32_t count) {
     return ends >> lane_number() & 1 ? running - (previous_end < 0 ? 0 : before) : 0;
 }
 
-// Adds take(pattern) to the tally for every pattern. The whole block calls this together. Blocks
+// Adds take(pattern) to the storage for every pattern. The whole block calls this together. Blocks
 // start at different patterns, so that their atomics do not queue.
 template <class Take>
 __device__ void flush_patterns(const VectorPlan &plan, int64_t slice, Take take) {

@@ -7,7 +7,7 @@
 
 namespace bty {
 
-// With `Patterns`, a row is the bits of an 8-bit sample, and the rule is applied when flushing.
+// With `Patterns`, a row is the bits of an 8-bit sample, and the binner is applied when flushing.
 template <bool Patterns>
 class SharedCounter {
   public:
@@ -15,9 +15,9 @@ class SharedCounter {
         return Patterns ? row : spread(row);
     }
 
-    __device__ explicit SharedCounter(const Counting &counting, const bty_rule *rule = nullptr,
+    __device__ explicit SharedCounter(const Counting &counting, const bty_binner *binner = nullptr,
                                       bty_type type = BTY_U8)
-        : counting_(counting), rule_(rule), type_(type), words_(shared_words(counting.offset)),
+        : counting_(counting), binner_(binner), type_(type), words_(shared_words(counting.offset)),
           copies_(1U << counting.copy_bits),
           mine_(words_ + (threadIdx.x & (copies_ - 1)), copies_) {
         set_words(words_, place(counting.rows) * copies_, 0);
@@ -34,7 +34,7 @@ class SharedCounter {
         __syncthreads();
         for (uint32_t row = threadIdx.x; row < counting_.discard; row += blockDim.x)
             if (const uint32_t count = take_copies(words_, place(row), copies_))
-                add_to(counting_.tally.counts + cell(row), count);
+                add_to(counting_.storage.counts + cell(row), count);
         __syncthreads();
     }
 
@@ -45,11 +45,11 @@ class SharedCounter {
         if (!Patterns)
             return cell_of(counting_, first_slice, row);
         return slice_start(counting_, first_slice, row / 256) +
-               I32::slot_of(rule_, rule_->lookup, int32_t(bty_widen(type_, row % 256)));
+               I32::slot_of(binner_, binner_->lookup, int32_t(bty_widen(type_, row % 256)));
     }
 
     const Counting &counting_;
-    const bty_rule *rule_;
+    const bty_binner *binner_;
     bty_type type_;
     uint32_t *words_;
     uint32_t copies_;

@@ -7,7 +7,7 @@
 
 namespace bty {
 
-class HalvesCounter {
+class SplitCounter {
     // Multiplying by this odd number permutes the patterns. The top bit of the result is the side,
     // which any data thus shares out evenly, and the others number the counter.
     static constexpr uint32_t SHUFFLE = 40503;
@@ -18,7 +18,7 @@ class HalvesCounter {
   public:
     static constexpr int SHARED_BYTES = 4 * (STRETCH / 2 + 1);
 
-    __device__ HalvesCounter(const VectorPlan &plan, uint32_t side)
+    __device__ SplitCounter(const VectorPlan &plan, uint32_t side)
         : plan_(plan), side_(side * THEIRS), array_(shared_words(0), 1) {
         set_words(shared_words(0), SHARED_BYTES / 4, 0);
     }

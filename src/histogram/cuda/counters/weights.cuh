@@ -1,6 +1,6 @@
 // Counts and exact sums. A row in shared memory has a count and, per sum, a few 32-bit limbs: the
 // digits of base/sums.h that this block's weights have been using. The value that an atomic returns
-// shows its carry, which goes to the next limb. What is rare goes straight to the tally: a carry
+// shows its carry, which goes to the next limb. What is rare goes straight to the storage: a carry
 // out of a weight's last limb, a weight outside the limbs, a cell that the cache has no row for.
 #pragma once
 
@@ -119,7 +119,7 @@ class WeightCounter {
                 if (row != RowTags::NONE)
                     shared_increment(places[i]);
                 else if (rows[i] != counting_.discard)
-                    add_to(counting_.tally.counts + rows[i], 1);
+                    add_to(counting_.storage.counts + rows[i], 1);
             }
         }
     }
@@ -237,8 +237,8 @@ class WeightCounter {
         }
     }
 
-    __device__ static uint64_t *tally_row(const Counting &counting, int sum, int64_t cell) {
-        const bty_sums &sums = counting.tally.sums[sum];
+    __device__ static uint64_t *storage_row(const Counting &counting, int sum, int64_t cell) {
+        const bty_sums &sums = counting.storage.sums[sum];
         return reinterpret_cast<uint64_t *>(sums.words) + cell * bty_row_words(sums.window);
     }
 
@@ -246,10 +246,10 @@ class WeightCounter {
                                              uint32_t row, bty_addend addend) {
         if (row == counting.discard)
             return;
-        uint64_t *words = tally_row(counting, sum, cell_of(counting, first_slice, row));
+        uint64_t *words = storage_row(counting, sum, cell_of(counting, first_slice, row));
         if (addend.non_finite)
             atomicOr(reinterpret_cast<unsigned long long *>(words), addend.non_finite);
-        const bty_window window = counting.tally.sums[sum].window;
+        const bty_window window = counting.storage.sums[sum].window;
         words += 1 + addend.digit - window.first;
 #pragma unroll
         for (int part = 0; part < BTY_PARTS; part++)
@@ -263,7 +263,7 @@ class WeightCounter {
         return value;
     }
 
-    // Moves a row to the tally. collect(plane, zero) empties the row's words of one plane and
+    // Moves a row to the storage. collect(plane, zero) empties the row's words of one plane and
     // returns their sum; threads for which `sends` is false only help it.
     template <class Collect>
     __device__ void drain(uint32_t row, bool sends, Collect collect) {
@@ -273,15 +273,15 @@ class WeightCounter {
         sends = sends && row != counting_.discard;
         const int64_t cell = sends ? cell_of(counting_, first_slice, row) : 0;
         if (sends)
-            add_to(counting_.tally.counts + cell, uint64_t(count));
+            add_to(counting_.storage.counts + cell, uint64_t(count));
         uint32_t *plane = words_ + plane_;
         for (int sum = 0; sum < counting_.sum_count; sum++) {
-            const bty_window window = counting_.tally.sums[sum].window;
+            const bty_window window = counting_.storage.sums[sum].window;
             int32_t digit = sum ? first_digit_[1] : first_digit_[0];
             for (uint32_t limb = 0; limb < counting_.limbs; limb++, digit++, plane += plane_)
                 if (const int64_t amount = collect(plane, LIMB_ZERO);
                     amount && sends && bty_window_has(window, digit))
-                    add_to(tally_row(counting_, sum, cell) + 1 + (digit - window.first),
+                    add_to(storage_row(counting_, sum, cell) + 1 + (digit - window.first),
                            uint64_t(amount));
         }
     }

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-enum { MOST_VECTOR_CHANNELS = 4 };
+enum { MAX_VECTOR_CHANNELS = 4 };
 
 /* Two permutes look up 64 bytes. Returns how many pixels it has done. */
 BTY_INLINE int64_t look_up_vectors(int channels, const uint8_t *tables, const uint8_t *from,
@@ -11,7 +11,7 @@ BTY_INLINE int64_t look_up_vectors(int channels, const uint8_t *tables, const ui
     uint64_t first_channel = 0;
     for (int byte = 0; byte < 64; byte += channels)
         first_channel |= UINT64_C(1) << byte;
-    __m512i quarters[MOST_VECTOR_CHANNELS][4];
+    __m512i quarters[MAX_VECTOR_CHANNELS][4];
     memcpy(quarters, tables, (size_t)channels * 256);
     /* Whole pixels only, so that the channels keep their lanes. */
     const int step = 64 / channels * channels;

@@ -1,24 +1,24 @@
 #include "device/cpu/kernel.h"
 
-#define GAPS_KEY uint8_t
-#define GAPS_FUNCTION narrow_gaps_8
+#define MARGINS_KEY uint8_t
+#define MARGINS_FUNCTION find_margins_8
 #include "reduce/cpu/kernels/margins.h"
-#define GAPS_KEY uint16_t
-#define GAPS_FUNCTION narrow_gaps_16
+#define MARGINS_KEY uint16_t
+#define MARGINS_FUNCTION find_margins_16
 #include "reduce/cpu/kernels/margins.h"
-#define GAPS_KEY uint32_t
-#define GAPS_FUNCTION narrow_gaps_32
+#define MARGINS_KEY uint32_t
+#define MARGINS_FUNCTION find_margins_32
 #include "reduce/cpu/kernels/margins.h"
-#define GAPS_KEY uint64_t
-#define GAPS_FUNCTION narrow_gaps_64
+#define MARGINS_KEY uint64_t
+#define MARGINS_FUNCTION find_margins_64
 #include "reduce/cpu/kernels/margins.h"
 
-void KERNEL(narrow_gaps)(const bty_key_filter *filter, const void *data, int64_t count,
-                         bty_gaps *gaps) {
+void KERNEL(find_margins)(const bty_key_filter *filter, const void *data, int64_t count,
+                          bty_margins *margins) {
     switch (bty_size_of(filter->type)) {
-    case 1: narrow_gaps_8(filter, data, count, gaps); break;
-    case 2: narrow_gaps_16(filter, data, count, gaps); break;
-    case 4: narrow_gaps_32(filter, data, count, gaps); break;
-    default: narrow_gaps_64(filter, data, count, gaps); break;
+    case 1: find_margins_8(filter, data, count, margins); break;
+    case 2: find_margins_16(filter, data, count, margins); break;
+    case 4: find_margins_32(filter, data, count, margins); break;
+    default: find_margins_64(filter, data, count, margins); break;
     }
 }

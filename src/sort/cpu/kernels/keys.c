@@ -20,7 +20,8 @@ BTY_INLINE sort_key key_at(bool plain, bty_order order, const void *elements, in
     return KEY_OF(plain, &order, bits_at(elements, index));
 }
 
-BTY_INLINE bty_survey survey_as(bool plain, bty_order order, const void *elements, int64_t count) {
+BTY_INLINE bty_key_stats key_stats_as(bool plain, bty_order order, const void *elements,
+                                      int64_t count) {
     const sort_key first = key_at(plain, order, elements, 0);
     sort_key least = first;
     sort_key most = first;
@@ -31,12 +32,12 @@ BTY_INLINE bty_survey survey_as(bool plain, bty_order order, const void *element
         most = key > most ? key : most;
         varying |= key ^ first;
     }
-    return (bty_survey){least, most, varying};
+    return (bty_key_stats){least, most, varying};
 }
 
-static bty_survey survey(const bty_order *order, const void *elements, int64_t count) {
-    return order->plain ? survey_as(true, *order, elements, count)
-                        : survey_as(false, *order, elements, count);
+static bty_key_stats key_stats(const bty_order *order, const void *elements, int64_t count) {
+    return order->plain ? key_stats_as(true, *order, elements, count)
+                        : key_stats_as(false, *order, elements, count);
 }
 
 BTY_INLINE int64_t count_ordered_as(bool plain, bty_order order, const void *elements,
@@ -172,20 +173,20 @@ static void scatter(const uint32_t *digits, int count, bty_pairs from, int value
 }
 
 /* Tries a few intervals on each key while it is in a register. */
-BTY_INLINE void try_some(bool plain, int intervals, const bty_step *step, uint32_t first,
+BTY_INLINE void try_some(bool plain, int intervals, const bty_selection_pass *pass, uint32_t first,
                          const void *elements, int count, uint32_t *restrict cells) {
-    const bty_order order = step->order;
-    const uint32_t shift = step->shift;
+    const bty_order order = pass->order;
+    const uint32_t shift = pass->shift;
     sort_key starts[INTERVALS_AT_ONCE];
     sort_key reaches[INTERVALS_AT_ONCE];
     uint32_t first_cells[INTERVALS_AT_ONCE];
     for (int k = 0; k < intervals; k++) {
-        const uint32_t interval = (uint32_t)bty_min(first + (uint32_t)k, step->intervals - 1);
-        const sort_key reach = (sort_key)bty_step_reach(step);
-        starts[k] = (sort_key)step->starts[interval];
+        const uint32_t interval = (uint32_t)bty_min(first + (uint32_t)k, pass->intervals - 1);
+        const sort_key reach = (sort_key)bty_pass_reach(pass);
+        starts[k] = (sort_key)pass->starts[interval];
         /* Short of wrapping round to the keys below the start. */
         reaches[k] = reach < (sort_key)~starts[k] ? reach : (sort_key)~starts[k];
-        first_cells[k] = interval << step->digit_bits;
+        first_cells[k] = interval << pass->digit_bits;
     }
     for (int i = 0; i < count; i++) {
         const sort_key key = key_at(plain, order, elements, i);
@@ -200,32 +201,33 @@ BTY_INLINE void try_some(bool plain, int intervals, const bty_step *step, uint32
     }
 }
 
-BTY_INLINE void try_intervals(bool plain, const bty_step *step, const void *elements, int count,
-                              uint32_t *restrict cells) {
-    const uint32_t none = bty_step_cells(step);
+BTY_INLINE void try_intervals(bool plain, const bty_selection_pass *pass, const void *elements,
+                              int count, uint32_t *restrict cells) {
+    const uint32_t none = bty_pass_cells(pass);
     for (int i = 0; i < count; i++)
         cells[i] = none;
-    for (uint32_t first = 0; first < step->intervals; first += INTERVALS_AT_ONCE) {
-        if (step->intervals - first <= 2)
-            try_some(plain, 2, step, first, elements, count, cells);
+    for (uint32_t first = 0; first < pass->intervals; first += INTERVALS_AT_ONCE) {
+        if (pass->intervals - first <= 2)
+            try_some(plain, 2, pass, first, elements, count, cells);
         else
-            try_some(plain, INTERVALS_AT_ONCE, step, first, elements, count, cells);
+            try_some(plain, INTERVALS_AT_ONCE, pass, first, elements, count, cells);
     }
 }
 
-static void find_cells(const bty_step *step, const void *elements, int count, uint32_t *cells) {
-    const bool few = step->intervals <= BTY_MOST_TRIED_INTERVALS;
+static void find_cells(const bty_selection_pass *pass, const void *elements, int count,
+                       uint32_t *cells) {
+    const bool few = pass->intervals <= BTY_MAX_TRIED_INTERVALS;
     for (int done = 0; few && done < count; done += BTY_BATCH) {
         const char *block = (const char *)elements + (int64_t)done * SIZE;
         prefetch_ahead(block, (size_t)BTY_BATCH * SIZE);
         const int batch = (int)bty_min(count - done, BTY_BATCH);
-        if (step->order.plain)
-            try_intervals(true, step, block, batch, cells + done);
+        if (pass->order.plain)
+            try_intervals(true, pass, block, batch, cells + done);
         else
-            try_intervals(false, step, block, batch, cells + done);
+            try_intervals(false, pass, block, batch, cells + done);
     }
     for (int i = 0; !few && i < count; i++)
-        cells[i] = bty_step_cell(step, key_at(step->order.plain, step->order, elements, i));
+        cells[i] = bty_pass_cell(pass, key_at(pass->order.plain, pass->order, elements, i));
 }
 
 static int find_run_ends(const bty_runs_job *given, int64_t first, int count, uint32_t *items) {
@@ -239,5 +241,5 @@ static int find_run_ends(const bty_runs_job *given, int64_t first, int count, ui
 }
 
 const bty_key_kernels BTY_JOIN(KERNEL(keys), BTY_KEY_BYTES) = {
-    survey,  count_ordered, pack,    keys_suffice, unpack,
-    permute, number,        scatter, find_cells,   find_run_ends};
+    key_stats, count_ordered, pack,    keys_suffice, unpack,
+    permute,   number,        scatter, find_cells,   find_run_ends};

@@ -156,7 +156,7 @@ static void sort_by_insertion(uint32_t *words, int count) {
 }
 
 void KERNEL(sort_words)(uint32_t *words, int count) {
-    if (count <= BTY_MOST_INSERTED_WORDS) {
+    if (count <= BTY_MAX_INSERTED_WORDS) {
         sort_by_insertion(words, count);
         return;
     }

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-enum { MOST_AT_ONCE = 4, WRITE_AHEAD_BYTES = 512 };
+enum { MAX_AT_ONCE = 4, WRITE_AHEAD_BYTES = 512 };
 
 /* With a negative float's magnitude inverted, the elements that go low are one stretch of the
  * circle of unsigned numbers: those for which the sum with `offset` is less than `count`. */
@@ -102,7 +102,7 @@ typedef struct cursors {
 
 /* All loads come before the stores, whose addresses they would otherwise wait for. */
 BTY_INLINE void split_vectors(int size, bool floats, int vectors, stretch lows, cursors *at) {
-    halves split[MOST_AT_ONCE];
+    halves split[MAX_AT_ONCE];
     const size_t bytes = (size_t)vectors * sizeof(vector);
     prefetch_ahead(at->from, bytes);
     prefetch((uintptr_t)at->low + WRITE_AHEAD_BYTES, bytes);
@@ -126,8 +126,8 @@ BTY_INLINE void split_vectors(int size, bool floats, int vectors, stretch lows, 
 BTY_INLINE int64_t partition_as(int size, bool floats, stretch lows, cursors at, int64_t count) {
     const char *const end = at.from + count * size;
     const char *const first_low = at.low;
-    while ((size_t)(end - at.from) >= MOST_AT_ONCE * sizeof(vector))
-        split_vectors(size, floats, MOST_AT_ONCE, lows, &at);
+    while ((size_t)(end - at.from) >= MAX_AT_ONCE * sizeof(vector))
+        split_vectors(size, floats, MAX_AT_ONCE, lows, &at);
     while ((size_t)(end - at.from) >= sizeof(vector))
         split_vectors(size, floats, 1, lows, &at);
     for (; at.from < end; at.from += size) {
