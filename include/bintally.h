@@ -346,8 +346,8 @@ typedef struct bty_histogram_options {
     int32_t squares; /* non-zero: also sum the squared weights, each square rounded to f64 */
 } bty_histogram_options;
 
-/* Memory for the bins is allocated by the first call that needs it. On failure *histogram is NULL.
- */
+/* Memory for the bins is allocated by the first call that needs it. On failure *histogram is
+ * NULL. */
 BTY_API bty_status bty_histogram_create(bty_context *context, const bty_axis *axes, int axis_count,
                                         const bty_histogram_options *options,
                                         bty_histogram **histogram);
@@ -388,6 +388,19 @@ typedef struct bty_fill_options {
  * histogram refuses from then on whatever would move its sums, such as weights of a wider type. */
 BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
                                       const bty_array *samples, const bty_fill_options *options);
+
+enum {
+    /* `out` holds zeros already, so a few samples need not touch all its pages. */
+    BTY_OUT_IS_ZERO = 1
+};
+
+/* Creates, fills, reads and destroys a histogram, with a slice for each that `options` selects.
+ * `out` is as in bty_histogram_read(), and gets the counts, or with weights their sums: exact ones
+ * if it is i64. The context remembers what it has worked out for its latest axes, in up to 32 plans
+ * and 16 MiB, so a call like an earlier one plans nothing. */
+BTY_API bty_status bty_count(bty_context *context, const bty_axis *axes, int axis_count,
+                             const bty_array *samples, const bty_fill_options *options,
+                             uint32_t flags, const bty_array *out);
 
 /* Adds `other`, exactly. Their edges, slices and weighting must agree, except that integer weights
  * may be added to float weights, and unweighted samples to any, as weights of 1. Waits for any GPU

@@ -13,8 +13,7 @@
  *
  * An error on any rank is returned by all, with the same status and text, and the team goes on
  * working. Outputs then hold nothing of use. There are two exceptions: a null team, and
- * BTY_ERROR_MPI, after which the job should end.
- */
+ * BTY_ERROR_MPI, after which the job should end. */
 #ifndef BINTALLY_MPI_H
 #define BINTALLY_MPI_H
 

@@ -1,7 +1,7 @@
 /* What `bintally bench` and the scoreboard share: memory, data, a reference answer and a clock, in
  * host memory or on a GPU. */
-#ifndef BENCH_BENCH_H
-#define BENCH_BENCH_H
+#ifndef SUPPORT_BENCH_H
+#define SUPPORT_BENCH_H
 
 #include "reference.h"
 
@@ -38,8 +38,8 @@ double bench_median_of(double *numbers, size_t count);
 double bench_median(const bench_platform *platform, void (*run)(void *), void *argument,
                     int repeats);
 
-/* What is timed: a histogram is cleared and filled, or with no histogram, the extremes are found.
- */
+/* What is timed: a histogram is cleared and filled, or with no histogram, the extremes are
+ * found. */
 typedef struct bench_call {
     bty_context *context;
     bty_histogram *histogram;

@@ -1,6 +1,6 @@
 /* The answer that benchmarks are checked against. It shares no code with the library. */
-#ifndef BENCH_REFERENCE_H
-#define BENCH_REFERENCE_H
+#ifndef SUPPORT_REFERENCE_H
+#define SUPPORT_REFERENCE_H
 
 #include "workload.h"
 

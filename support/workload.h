@@ -1,7 +1,7 @@
 /* Made-up samples, for `bintally generate` and the benchmarks. Sample i depends on i and the seed
  * alone, through exactly rounded arithmetic, so the CPU and the GPU make the same bits. */
-#ifndef BENCH_WORKLOAD_H
-#define BENCH_WORKLOAD_H
+#ifndef SUPPORT_WORKLOAD_H
+#define SUPPORT_WORKLOAD_H
 
 #include "bintally.h"
 

@@ -1,5 +1,5 @@
 /* Reads Arrow's C data and stream interfaces. Buffers become read-only NumPy arrays of bytes, each
- * of which keeps its chunk alive. bintally/_arrow.py gives them their meaning. */
+ * of which keeps its chunk alive. _arrays/arrow.py gives them their meaning. */
 #include "native.h"
 
 #include <string.h>
@@ -66,7 +66,7 @@ static PyObject *wrap_buffer(const arrow_array *array, int index, int bits, PyOb
     return buffer;
 }
 
-/* The fields of _arrow.Node. A null array stands for an empty one. */
+/* The fields of that file's _Node. A null array stands for an empty one. */
 static PyObject *describe(const arrow_schema *schema, const arrow_array *array, PyObject *owner) {
     static const arrow_array empty = {0};
     if (!schema)
@@ -94,8 +94,7 @@ static PyObject *describe(const arrow_schema *schema, const arrow_array *array, 
     return node;
 }
 
-static PyObject *read_arrow_array(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *read_arrow_array(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *capsules[2];
     if (!PyArg_ParseTuple(arguments, "OO", &capsules[0], &capsules[1]))
         return NULL;
@@ -139,8 +138,7 @@ static bool append_chunk(arrow_stream *stream, const arrow_schema *schema, PyObj
 }
 
 /* Gives at least one chunk. */
-static PyObject *read_arrow_stream(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *read_arrow_stream(PyObject *Py_UNUSED(module), PyObject *capsule) {
     arrow_stream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     arrow_schema schema;
     if (stream && !stream->release)

@@ -101,7 +101,8 @@ bool succeeded(const call *work, bty_status status) {
     if (status != BTY_OK)
         (void)snprintf(cause, sizeof cause, "%s", bty_context_error(work->context));
     bty_status later = where->waits ? bty_context_wait(work->context) : BTY_OK;
-    PyEval_RestoreThread(work->thread);
+    if (work->thread)
+        PyEval_RestoreThread(work->thread);
     for (Py_ssize_t i = 0; where->followers && i < PyTuple_Size(where->followers) && !later; i++)
         later = order_streams(work->context, where->stream,
                               PyLong_AsVoidPtr(PyTuple_GetItem(where->followers, i)));
@@ -120,8 +121,7 @@ PyObject *finish(const call *work, bty_status status) {
     return succeeded(work, status) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *set_threads(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *set_threads(PyObject *Py_UNUSED(module), PyObject *arguments) {
     int threads = 0;
     if (!PyArg_ParseTuple(arguments, "i", &threads))
         return NULL;
@@ -132,16 +132,14 @@ static PyObject *set_threads(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-static PyObject *get_threads(PyObject *module, PyObject *nothing) {
-    (void)module, (void)nothing;
+static PyObject *get_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     bty_cpu_info cpu = BTY_INIT(cpu);
     const call work = begin(ON_CPU);
     return succeeded(&work, bty_describe_cpu(work.context, &cpu)) ? PyLong_FromLong(cpu.threads)
                                                                   : NULL;
 }
 
-static PyObject *wait_for(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *object) {
     place where;
     if (!to_place(object, &where))
         return NULL;
@@ -149,8 +147,7 @@ static PyObject *wait_for(PyObject *module, PyObject *object) {
     return finish(&work, bty_context_wait(work.context));
 }
 
-static PyObject *follow(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *follow(PyObject *Py_UNUSED(module), PyObject *arguments) {
     place leader;
     place where;
     if (!PyArg_ParseTuple(arguments, "O&O&", to_place, &where, to_place, &leader))

@@ -67,8 +67,7 @@ static PyObject *describe(const tensor *array, bool read_only) {
     return result;
 }
 
-static PyObject *read_capsule(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *read_capsule(PyObject *Py_UNUSED(module), PyObject *capsule) {
     if (!PyCapsule_IsValid(capsule, "dltensor_versioned")) {
         const tensor *plain = PyCapsule_GetPointer(capsule, "dltensor");
         return plain ? describe(plain, false) : NULL;

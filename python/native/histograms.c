@@ -4,23 +4,6 @@
 
 #include <string.h>
 
-bty_status count_once(bty_context *context, const axis_list *axes, const bty_array *samples,
-                      const bty_fill_options *fill, int64_t slices, const bty_array *out) {
-    bty_histogram_options options = {sizeof options, .slices = slices};
-    if (fill->weights)
-        options.weighting = out->type == BTY_I64 ? BTY_INTEGER_WEIGHTS : BTY_FLOAT_WEIGHTS;
-    bty_histogram *histogram = NULL;
-    bty_status status =
-        bty_histogram_create(context, axes->items, axes->count, &options, &histogram);
-    if (status == BTY_OK)
-        status = bty_histogram_fill(context, histogram, samples, fill);
-    if (status == BTY_OK)
-        status =
-            bty_histogram_read(context, histogram, fill->weights ? BTY_SUMS : BTY_COUNTS, 0, out);
-    bty_histogram_destroy(context, histogram);
-    return status;
-}
-
 typedef struct batch {
     array_list samples;
     bty_array weights, mask;
@@ -46,26 +29,23 @@ static bool has_samples_for(const batch *given, int axis_count) {
     return given->samples.count == axis_count;
 }
 
-static PyObject *count(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *count(PyObject *Py_UNUSED(module), PyObject *arguments) {
     place where;
     axis_list axes;
     batch given;
-    long long slices = 0;
     bty_array out;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&LO&", to_place, &where, to_axes, &axes, to_batch,
-                          &given, &slices, to_output, &out) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_place, &where, to_axes, &axes, to_batch, &given,
+                          to_output, &out) ||
         !has_samples_for(&given, axes.count))
         return NULL;
     where.waits |= given.options.weights && out.type == BTY_I64; /* to hear of an overflow */
     const call work = begin(where);
-    return finish(
-        &work, count_once(work.context, &axes, given.samples.items, &given.options, slices, &out));
+    return finish(&work, bty_count(work.context, axes.items, axes.count, given.samples.items,
+                                   &given.options, 0, &out));
 }
 
 /* A histogram allocates no bins until it is used, but it does compute its edges, so it gets few. */
-static PyObject *check_axis(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *check_axis(PyObject *Py_UNUSED(module), PyObject *object) {
     bty_axis axis;
     bty_histogram *histogram = NULL;
     if (!to_axis(object, &axis))
@@ -78,8 +58,7 @@ static PyObject *check_axis(PyObject *module, PyObject *object) {
     return finish(&work, status);
 }
 
-static PyObject *edges(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *edges(PyObject *Py_UNUSED(module), PyObject *object) {
     bty_axis axis;
     if (!to_axis(object, &axis))
         return NULL;
@@ -180,8 +159,7 @@ static bool describe_storage(const storage *self, bty_histogram_info *info) {
     return false;
 }
 
-static PyObject *create(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     axis_list axes;
     long long slices = 0;
     int weighting = 0;
@@ -197,8 +175,7 @@ static PyObject *create(PyObject *module, PyObject *arguments) {
     return succeeded(&work, status) ? keep_histogram(made) : NULL;
 }
 
-static PyObject *restore(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *restore(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *bytes = NULL;
     Py_ssize_t size = 0;
     if (!PyArg_ParseTuple(arguments, "y#", &bytes, &size))
@@ -209,8 +186,7 @@ static PyObject *restore(PyObject *module, PyObject *arguments) {
     return succeeded(&work, status) ? keep_histogram(made) : NULL;
 }
 
-static PyObject *fill(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *fill(PyObject *Py_UNUSED(module), PyObject *arguments) {
     place where;
     storage *self = NULL;
     batch given;
@@ -230,8 +206,8 @@ static PyObject *fill(PyObject *module, PyObject *arguments) {
                             "fill one histogram for each GPU, and add them",
                             self->gpu, where.gpu);
     storage_call own = begin_at(self, where);
-    /* Events also refuse a stream that is being captured, whose graph could outlive the histogram.
-     */
+    /* Events also refuse a stream that is being captured, whose graph could outlive the
+     * histogram. */
     if (own.status == BTY_OK && !self->latest)
         own.status = bty_event_record(own.work.context, &self->latest);
     self->gpu = own.status == BTY_OK ? where.gpu : self->gpu;
@@ -239,8 +215,7 @@ static PyObject *fill(PyObject *module, PyObject *arguments) {
     return none_unless_failed(&own);
 }
 
-static PyObject *read_bins(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *read_bins(PyObject *Py_UNUSED(module), PyObject *arguments) {
     storage *self = NULL;
     int quantity = 0;
     unsigned flags = 0;
@@ -269,8 +244,7 @@ int to_host_histogram(PyObject *object, void *histogram) {
     return 1;
 }
 
-static PyObject *merge(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
     storage *self = NULL;
     bty_histogram *other = NULL;
     if (!PyArg_ParseTuple(arguments, "O&O&", to_storage, &self, to_host_histogram, &other))
@@ -280,8 +254,7 @@ static PyObject *merge(PyObject *module, PyObject *arguments) {
     return none_unless_failed(&own);
 }
 
-static PyObject *totals_of(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *totals_of(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
     bty_totals all;
     if (!to_storage(object, &self) || !gather(self, &all))
@@ -291,8 +264,7 @@ static PyObject *totals_of(PyObject *module, PyObject *object) {
                          (wide)all.above, (wide)all.missing, (wide)all.masked);
 }
 
-static PyObject *otsu(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *otsu(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
     int64_t bin = 0;
     if (!to_storage(object, &self))
@@ -308,8 +280,7 @@ static bool export_to(storage *self, char *buffer, size_t *size) {
     return ended(&own);
 }
 
-static PyObject *export_state(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *export_state(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
     size_t size = 0;
     if (!to_storage(object, &self) || !export_to(self, NULL, &size))
@@ -334,8 +305,7 @@ static PyObject *describe_axis(const bty_axis *axis) {
                          axis->hi, list);
 }
 
-static PyObject *describe(PyObject *module, PyObject *object) {
-    (void)module;
+static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
     bty_histogram_info info;
     if (!to_storage(object, &self) || !describe_storage(self, &info))

@@ -3,6 +3,20 @@
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "bintally._native", .m_size = -1};
 
+/* The numbers of bintally.h that the package uses, under their names without BTY_. */
+// clang-format off
+#define CONSTANT(name) {#name, BTY_##name}
+static const struct { const char *name; long value; } constants[] = {
+    CONSTANT(MAX_DIMS), CONSTANT(MAX_BINS), CONSTANT(BOOL),
+    CONSTANT(AXIS_INTEGER), CONSTANT(AXIS_EVEN), CONSTANT(AXIS_LOG), CONSTANT(AXIS_EDGES),
+    CONSTANT(AXIS_OPEN), CONSTANT(AXIS_PERIODIC), CONSTANT(AXIS_UNSIGNED),
+    CONSTANT(UNWEIGHTED), CONSTANT(FLOAT_WEIGHTS), CONSTANT(INTEGER_WEIGHTS),
+    CONSTANT(COUNTS), CONSTANT(SUMS), CONSTANT(SQUARES),
+    CONSTANT(READ_FLOW), CONSTANT(READ_CUMULATIVE), CONSTANT(ONLY_FINITE), CONSTANT(KEEP_NAN),
+    CONSTANT(MODE_WRAP), CONSTANT(MODE_REFLECT), CONSTANT(MODE_MIRROR), CONSTANT(MODE_NEAREST),
+    CONSTANT(MODE_CONSTANT)};
+// clang-format on
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
@@ -15,6 +29,9 @@ PyMODINIT_FUNC PyInit__native(void) {
         prepare_contexts() && prepare_scratch() ? PyModule_Create(&definition) : PyErr_NoMemory();
     for (size_t i = 0; module && i < sizeof groups / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, groups[i]) != 0)
+            Py_CLEAR(module);
+    for (size_t i = 0; module && i < sizeof constants / sizeof *constants; i++)
+        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) != 0)
             Py_CLEAR(module);
     if (module && PyModule_AddStringConstant(module, "version", bty_version()) != 0)
         Py_CLEAR(module);

@@ -23,6 +23,7 @@
 #include "uhi/uhi.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 /* ---- arguments.c: converters for "O&" -------------------------------------------------------- */
 
@@ -110,9 +111,5 @@ PyObject *from_node(bty_node node);
 
 extern PyMethodDef arrow_methods[], bincount_methods[], call_methods[], dlpack_methods[],
     histogram_methods[], operation_methods[], saved_methods[];
-
-/* Creates, fills, reads and destroys a histogram. With weights, `out` gets their sums. */
-bty_status count_once(bty_context *context, const axis_list *axes, const bty_array *samples,
-                      const bty_fill_options *fill, int64_t slices, const bty_array *out);
 
 #endif

@@ -9,8 +9,7 @@ typedef struct operands {
 #define OPERANDS "O&O&O&"
 #define INTO(job) to_place, &(job).where, to_input, &(job).in, to_output, &(job).out
 
-static PyObject *copy(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     if (!PyArg_ParseTuple(arguments, OPERANDS, INTO(job)))
         return NULL;
@@ -18,8 +17,7 @@ static PyObject *copy(PyObject *module, PyObject *arguments) {
     return finish(&work, bty_array_copy(work.context, &job.in, &job.out));
 }
 
-static PyObject *minmax(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *minmax(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     unsigned flags = 0;
     if (!PyArg_ParseTuple(arguments, OPERANDS "I", INTO(job), &flags))
@@ -28,8 +26,7 @@ static PyObject *minmax(PyObject *module, PyObject *arguments) {
     return finish(&work, bty_minmax(work.context, &job.in, flags, &job.out));
 }
 
-static PyObject *sort(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     int descending = 0;
     bty_array values = {0};
@@ -43,8 +40,7 @@ static PyObject *sort(PyObject *module, PyObject *arguments) {
     return finish(&work, bty_sort(work.context, &job.in, &options, &job.out));
 }
 
-static PyObject *argsort(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *argsort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_sort_options options = BTY_INIT(options);
     if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.descending))
@@ -53,8 +49,7 @@ static PyObject *argsort(PyObject *module, PyObject *arguments) {
     return finish(&work, bty_argsort(work.context, &job.in, &options, &job.out));
 }
 
-static PyObject *scan(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_scan_options options = BTY_INIT(options);
     if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.exclusive))
@@ -63,8 +58,7 @@ static PyObject *scan(PyObject *module, PyObject *arguments) {
     return finish(&work, bty_scan(work.context, &job.in, &options, &job.out));
 }
 
-static PyObject *distinct(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *distinct(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_array counts;
     int64_t found = 0;
@@ -76,8 +70,7 @@ static PyObject *distinct(PyObject *module, PyObject *arguments) {
                : NULL;
 }
 
-static PyObject *distinct_otsu(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *distinct_otsu(PyObject *Py_UNUSED(module), PyObject *arguments) {
     bty_array values;
     bty_array counts;
     int64_t index = 0;
@@ -123,8 +116,7 @@ static PyObject *select_from_pieces(PyObject *pieces, const operands *job,
 }
 
 /* With `pieces`, the input gives only the type. */
-static PyObject *quantiles(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *quantiles(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_array fractions;
     bty_array scales;
@@ -142,8 +134,7 @@ static PyObject *quantiles(PyObject *module, PyObject *arguments) {
                                        &options, &job.out));
 }
 
-static PyObject *levels(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *levels(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_levels_options options = BTY_INIT(options);
     bty_array fractions;
@@ -157,8 +148,7 @@ static PyObject *levels(PyObject *module, PyObject *arguments) {
                        : bty_equalize(work.context, &job.in, &options, &job.out));
 }
 
-static PyObject *filter(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *filter(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_array taps;
     int convolves = 0;

@@ -1,4 +1,4 @@
-/* The calls of src/uhi. Labels cross as the tuple that _uhi.Labels names. */
+/* The calls of src/uhi. Labels cross as the tuple that uhi.Labels names. */
 #include "native.h"
 
 enum { CATEGORIES, NAMES, UNITS, UNCOUNTED, WRAPS, NO_VARIANCES };
@@ -60,8 +60,7 @@ static PyObject *from_labels(bty_labels *labels) {
     return from_node(list_of(fields, NO_VARIANCES + 1));
 }
 
-static PyObject *describe_uhi(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *describe_uhi(PyObject *Py_UNUSED(module), PyObject *arguments) {
     bty_histogram *histogram = NULL;
     PyObject *given = NULL;
     int finite = 0;
@@ -78,8 +77,7 @@ static PyObject *describe_uhi(PyObject *module, PyObject *arguments) {
                            succeeded(&work, BTY_OK) && described ? from_node(description) : NULL);
 }
 
-static PyObject *read_uhi(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *read_uhi(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *given = NULL;
     const char *name = NULL;
     bty_document document = {0};
@@ -97,11 +95,10 @@ static PyObject *read_uhi(PyObject *module, PyObject *arguments) {
                                    : NULL);
 }
 
-static PyObject *merge_labels(PyObject *module, PyObject *arguments) {
-    (void)module;
+static PyObject *merge_labels(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *given[2];
     bty_document document = {0};
-    bty_labels labels[2];
+    bty_labels labels[2] = {{0}};
     const bool merged = PyArg_ParseTuple(arguments, "OO", &given[0], &given[1]) &&
                         to_labels(&document, given[0], &labels[0]) &&
                         to_labels(&document, given[1], &labels[1]) &&

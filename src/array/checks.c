@@ -3,40 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* No struct will ever be this large, so a greater size was never set. */
-enum { LARGEST_STRUCT = 4096 };
-
-static bty_status read_size(bty_context *context, const void *given, size_t *size) {
-    memcpy(size, given, sizeof *size);
-    if (*size < sizeof *size || *size > LARGEST_STRUCT)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
-                        "a struct's size field is %zu; set it with BTY_INIT", *size);
-    return BTY_OK;
-}
-
-bty_status bty_read_options(bty_context *context, const void *given, void *ours, size_t size) {
-    memset(ours, 0, size);
-    if (!given)
-        return BTY_OK;
-    size_t given_size = 0;
-    BTY_TRY(read_size(context, given, &given_size));
-    for (size_t i = size; i < given_size; i++)
-        if (((const char *)given)[i] != 0)
-            return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "an option is set that version %s lacks",
-                            bty_version());
-    memcpy(ours, given, given_size < size ? given_size : size);
-    return BTY_OK;
-}
-
-bty_status bty_write_results(bty_context *context, const void *ours, size_t size, void *given) {
-    size_t given_size = 0;
-    BTY_TRY(read_size(context, given, &given_size));
-    memset(given, 0, given_size);
-    memcpy(given, ours, given_size < size ? given_size : size);
-    memcpy(given, &given_size, sizeof given_size);
-    return BTY_OK;
-}
-
 int64_t bty_array_elements(const bty_array *array) {
     uint64_t elements = 1;
     for (int dim = 0; dim < array->ndim; dim++)
@@ -154,20 +120,25 @@ bty_status bty_check_result(bty_context *context, const bty_array *out, const ch
     return check_space(context, out, name, input);
 }
 
-bty_status bty_check_types(bty_context *context, const bty_array *array, const char *name,
-                           uint32_t types) {
-    if (types >> array->type & 1)
-        return BTY_OK;
-    char list[96] = "";
+const char *bty_list_types(uint32_t types, char list[BTY_TYPE_LIST_CHARS]) {
+    list[0] = 0;
     for (bty_type type = BTY_BOOL; type < BTY_TYPE_END; type++) {
         const size_t used = strlen(list);
         const char *separator = types >> type == 1 ? " or " : ", ";
         if (types >> type & 1)
-            (void)snprintf(list + used, sizeof list - used, "%s%s", used ? separator : "",
+            (void)snprintf(list + used, BTY_TYPE_LIST_CHARS - used, "%s%s", used ? separator : "",
                            bty_type_name(type));
     }
+    return list;
+}
+
+bty_status bty_check_types(bty_context *context, const bty_array *array, const char *name,
+                           uint32_t types) {
+    if (types >> array->type & 1)
+        return BTY_OK;
+    char list[BTY_TYPE_LIST_CHARS];
     return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is %s, not %s", name,
-                    bty_type_name(array->type), list);
+                    bty_type_name(array->type), bty_list_types(types, list));
 }
 
 bty_status bty_check_slice_dims(bty_context *context, const bty_array *array, const char *name,
@@ -178,34 +149,10 @@ bty_status bty_check_slice_dims(bty_context *context, const bty_array *array, co
     return BTY_OK;
 }
 
-int64_t bty_slices_of(const bty_array *array, uint32_t slice_dims) {
-    int64_t slices = 1;
-    for (int dim = 0; dim < array->ndim; dim++)
-        slices *= slice_dims >> dim & 1 ? array->shape[dim] : 1;
-    return slices;
-}
-
 bty_status bty_check_fraction(bty_context *context, bty_fraction fraction, const char *name) {
     if (fraction.denominator == 0 || fraction.numerator > fraction.denominator)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "%s is %" PRIu64 "/%" PRIu64 "; it must be from 0 to 1", name,
                         fraction.numerator, fraction.denominator);
-    return BTY_OK;
-}
-
-bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
-                          bty_key_stats *keys) {
-    if (range->space != BTY_HOST)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range must be in host memory");
-    BTY_TRY(bty_check_output(context, range, "range", 2));
-    BTY_TRY(bty_check_types(context, range, "range", 1U << order->type));
-    const int size = bty_size_of(order->type);
-    const bool descending = order->flip & 1;
-    const char *ends = range->data;
-    *keys =
-        (bty_key_stats){bty_key_of(order, bty_load_bits(ends + (descending ? size : 0), size)),
-                        bty_key_of(order, bty_load_bits(ends + (descending ? 0 : size), size)), 1};
-    if (keys->least > keys->most)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range[0] is greater than range[1]");
     return BTY_OK;
 }

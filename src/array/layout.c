@@ -1,5 +1,7 @@
 #include "array/layout.h"
 
+#include "array/lines.h"
+
 /* A broadcast dimension goes outermost, so that the inner ones stay contiguous. */
 static uint64_t sort_key(const bty_array *array, int dim) {
     const int64_t stride = array->strides[dim];
@@ -66,18 +68,11 @@ void bty_layout_init(bty_layout *layout, const bty_array *const *arrays, int cou
     for (int i = 0; i < count; i++)
         layout->operands[i] = (bty_operand){arrays[i]->data, arrays[i]->type, {0}};
 
-    int64_t slice_steps[BTY_MAX_DIMS] = {0};
-    int64_t step = 1;
-    for (int dim = arrays[0]->ndim - 1; dim >= 0; dim--) {
-        if (slice_dims >> dim & 1) {
-            slice_steps[dim] = step;
-            step *= arrays[0]->shape[dim];
-        }
-    }
+    const bty_lines slices = bty_regular_lines(arrays[0], slice_dims);
     int order[BTY_MAX_DIMS];
     const int dims = order_dims(arrays[0], order);
     for (int i = 0; i < dims; i++)
-        append_dim(layout, arrays, order[i], slice_steps[order[i]]);
+        append_dim(layout, arrays, order[i], slices.steps[order[i]]);
 
     for (; layout->ndim < 2; layout->ndim++) {
         copy_dim(layout, 1, 0);
@@ -117,8 +112,8 @@ void bty_layout_select(const bty_layout *layout, int operand, bty_layout *select
     copy_layout(layout, operand, 1, selected);
 }
 
-/* A piece spans `length` indices of dimension `dim`, all of later dimensions, and one of earlier.
- */
+/* A piece spans `length` indices of dimension `dim`, all of later dimensions, and one of
+ * earlier. */
 typedef struct cut {
     int dim;
     int64_t length, per_line;

@@ -31,12 +31,8 @@ static bty_status copy(bty_work *work, const bty_array *array, const bty_array *
     BTY_TRY(bty_upload(work, array, array->space == out->space ? out->data : NULL, &contiguous));
     if (contiguous == out->data)
         return BTY_OK;
-    const bty_space mover = array->space == BTY_CUDA ? BTY_CUDA : out->space;
-    const bty_heap heap = bty_heap_for(work->context, mover);
-    const size_t bytes = (size_t)bty_array_elements(out) * bty_type_size(out->type);
-    return bty_backend_of(mover)->copy(
-        work->context, &heap,
-        bty_flat_copy(out->data, out->space, contiguous, array->space, bytes));
+    return bty_copy_bytes(work->context, out->data, out->space, contiguous, array->space,
+                          (size_t)bty_array_elements(out) * bty_type_size(out->type));
 }
 
 bty_status bty_array_copy(bty_context *context, const bty_array *array, const bty_array *out) {
@@ -49,6 +45,6 @@ bty_status bty_array_copy(bty_context *context, const bty_array *array, const bt
         BTY_TRY(bty_check_apart(context, out, "out", array));
     if (bty_array_elements(array) == 0)
         return BTY_OK;
-    bty_work work = {context, array->space, array->space, .backend = bty_backend_of(array->space)};
+    bty_work work = {context, array->space, array->space, .owned = NULL};
     return bty_finish(&work, copy(&work, array, out));
 }

@@ -20,7 +20,8 @@ static void count_patches(bty_tiling *tiling) {
         tiling->patches *= tiling->shape[dim];
 }
 
-/* Until the parts are a multiple of the workers, or plenty. */
+/* The parts grow in number until they are a multiple of the workers, or so many that a remainder
+ * does not matter. */
 int64_t bty_parts_per_patch(int64_t patches, int64_t workers) {
     return bty_min(workers / greatest_common_divisor(workers, patches),
                    bty_divide_up(PLENTY_OF_PATCHES * workers, patches));

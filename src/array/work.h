@@ -3,25 +3,18 @@
 #define BTY_ARRAY_WORK_H
 
 #include "array/checks.h"
-
-enum { BTY_MAX_HELD = 12 };
+#include "array/job.h"
+#include "base/arena.h"
 
 typedef struct bty_work {
     bty_context *context;
     bty_space space;     /* of the caller's arrays */
     bty_space processor; /* the same, unless host arrays are copied to the GPU */
-    const bty_backend *backend;
-    bty_histogram *histogram;
-    int held_count;
-    struct {
-        void *memory;
-        size_t bytes;
-        bty_space space;
-    } held[BTY_MAX_HELD];
+    bty_arena arena;
+    /* An object of a higher module, such as a histogram, that is to go with the work. */
+    void *owned;
+    void (*release_owned)(bty_context *context, void *owned);
 } bty_work;
-
-/* Where the context's memory in that space comes from. */
-bty_heap bty_heap_for(const bty_context *context, bty_space space);
 
 /* For arrays that have been checked. */
 bty_work bty_work_for(bty_context *context, bty_space space);
@@ -43,11 +36,5 @@ bty_status bty_upload(bty_work *work, const bty_array *array, void *room, void *
 bty_status bty_upload_array(bty_work *work, bty_array *array);
 /* Ends a bty_allocate_output(). For host arrays, first reports what the GPU has found. */
 bty_status bty_download(bty_work *work, const void *place, const bty_array *out, int64_t elements);
-
-/* Fills the work's one histogram, which has unit bins from `first` on. */
-bty_status bty_count_units(bty_work *work, const bty_array *samples, bty_i128 first, int64_t bins,
-                           uint32_t slice_dims);
-/* The counts of its first slice's bins, in the memory of `space`. */
-bty_status bty_unit_counts(bty_work *work, bty_space space, uint64_t **counts);
 
 #endif

@@ -28,11 +28,13 @@ static void release_aligned(void *user, void *memory, size_t bytes, void *stream
 
 const bty_allocator bty_default_host_allocator = {allocate_aligned, release_aligned, NULL};
 
-void bty_set_error(bty_context *context, const char *format, ...) {
+void bty_set_error(char *text, size_t size, const char *format, ...) {
+    char whole[4096];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(context->error, sizeof context->error, format, arguments);
+    (void)vsnprintf(whole, size < sizeof whole ? size : sizeof whole, format, arguments);
     va_end(arguments);
+    memcpy(text, whole, strlen(whole) + 1);
 }
 
 bty_status bty_report(bty_context *context, bty_fault fault) {
@@ -57,7 +59,8 @@ void *bty_allocate(bty_context *context, const bty_allocator *allocator, size_t 
                    const char *purpose) {
     void *memory = allocator->allocate(allocator->user, bytes, NULL);
     if (!memory)
-        bty_set_error(context, "out of host memory: %zu bytes for %s", bytes, purpose);
+        (void)BTY_FAIL(context, BTY_ERROR_MEMORY, "out of host memory: %zu bytes for %s", bytes,
+                       purpose);
     return memory;
 }
 

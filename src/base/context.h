@@ -33,6 +33,8 @@ typedef struct bty_placement {
     double seconds_forgone; /* that a GPU already started might have saved */
 } bty_placement;
 
+enum { BTY_ERROR_CHARS = 512 };
+
 struct bty_context {
     bty_allocator host_allocator;
     bty_allocator cuda_allocator; /* null functions: the CUDA back end's own pool */
@@ -43,18 +45,22 @@ struct bty_context {
     bty_tuning tuning;
     void *scratch;
     size_t scratch_bytes;
-    struct bty_cuda *cuda; /* null until a GPU is used */
+    struct bty_plan *plans; /* the most recently used first */
+    struct bty_cuda *cuda;  /* null until a GPU is used */
     bty_placement placement;
-    char error[512];
+    char error[BTY_ERROR_CHARS];
 };
 
 extern const bty_allocator bty_default_host_allocator;
 
-void bty_set_error(bty_context *context, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* The arguments may point into the old text. */
+void bty_set_error(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-/* Sets the error text, and evaluates to `status`. */
-#define BTY_FAIL(context, status, ...) (bty_set_error(context, __VA_ARGS__), status)
+/* Sets the error text of a context, or of anything else with an `error`, and evaluates to
+ * `status`. */
+#define BTY_FAIL(owner, status, ...)                                                               \
+    (bty_set_error((owner)->error, sizeof(owner)->error, __VA_ARGS__), status)
 
 /* What only the data can reveal. A GPU kernel leaves it for the next wait. */
 typedef enum bty_fault {
@@ -69,8 +75,8 @@ typedef enum bty_fault {
 /* Sets the error text, if there is a fault, and returns the status. */
 bty_status bty_report(bty_context *context, bty_fault fault);
 
-/* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that text.
- */
+/* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that
+ * text. */
 void *bty_allocate(bty_context *context, const bty_allocator *allocator, size_t bytes,
                    const char *purpose);
 /* NULL is allowed. */
@@ -78,6 +84,20 @@ void bty_release(const bty_allocator *allocator, void *memory, size_t bytes);
 
 /* Uninitialised host memory that is the caller's until the next request, or NULL. */
 void *bty_scratch(bty_context *context, size_t bytes);
+
+/* Returns from the calling function if the context or a required pointer is null. */
+#define BTY_REQUIRE(context, pointer)                                                              \
+    do {                                                                                           \
+        if (!(context))                                                                            \
+            return BTY_ERROR_ARGUMENT;                                                             \
+        if (!(pointer))                                                                            \
+            return BTY_FAIL(context, BTY_ERROR_ARGUMENT, #pointer " is null");                     \
+    } while (0)
+
+/* Copies a caller's options, of whatever version, into ours. NULL gives the defaults. */
+bty_status bty_read_options(bty_context *context, const void *given, void *ours, size_t size);
+/* Copies our results into a caller's struct of whatever version. */
+bty_status bty_write_results(bty_context *context, const void *ours, size_t size, void *given);
 
 BTY_END_C
 

@@ -1,6 +1,6 @@
 /* Exact comparisons need round-to-nearest, and subnormals that are not flushed to zero. A program
- * may have changed either, so every thread that does arithmetic for a call brackets it with these.
- */
+ * may have changed either, so every thread that does arithmetic for a call brackets it with
+ * these. */
 #ifndef BTY_BASE_FLOAT_MODE_H
 #define BTY_BASE_FLOAT_MODE_H
 

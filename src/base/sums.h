@@ -40,6 +40,11 @@ BTY_INLINE int64_t bty_row_words(bty_window window) {
     return window.count + 1;
 }
 
+/* Adds up a word of two rows. The first word of a row is flags. */
+BTY_INLINE uint64_t bty_join_words(uint64_t a, uint64_t b, bool flags) {
+    return flags ? a | b : a + b;
+}
+
 /* A window is found from the weights, so only one that has changed since can miss it. */
 BTY_INLINE bool bty_window_has(bty_window window, int32_t digit) {
     return (uint32_t)(digit - window.first) < (uint32_t)window.count;
@@ -113,6 +118,16 @@ BTY_INLINE double bty_square_weight(bty_type type, uint64_t bits) {
 BTY_INLINE int64_t bty_signed_part(const bty_addend *addend, int part) {
     const int64_t sign = -(int64_t)addend->negative;
     return ((int64_t)addend->parts[part] ^ sign) - sign;
+}
+
+/* Digits outside the window are dropped, as only an array that changed during a call can have
+ * them. */
+BTY_INLINE void bty_add_to_row(bty_sums sums, int64_t row, const bty_addend *addend) {
+    int64_t *words = sums.words + row * bty_row_words(sums.window);
+    words[0] |= addend->non_finite;
+    for (int part = 0; part < BTY_PARTS; part++)
+        if (addend->parts[part] && bty_window_has(sums.window, addend->digit + part))
+            words[1 + addend->digit - sums.window.first + part] += bty_signed_part(addend, part);
 }
 
 /* Brings every digit but the last, which keeps the sign, into 0 to 2^32 - 1. */

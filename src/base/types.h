@@ -157,4 +157,12 @@ BTY_INLINE float bty_f32_value(bty_type type, uint64_t bits) {
     return type == BTY_U32 ? (float)widened : (float)(int32_t)widened;
 }
 
+/* The number of `sorted` numbers that are at most `limit`. */
+BTY_INLINE int64_t bty_count_up_to(const uint64_t *sorted, int64_t count, uint64_t limit) {
+    int64_t passed = 0;
+    for (; count > 0; count /= 2)
+        passed += sorted[passed + count / 2] <= limit ? count - count / 2 : 0;
+    return passed;
+}
+
 #endif

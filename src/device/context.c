@@ -1,6 +1,7 @@
-#include "array/checks.h"
+#include "base/plans.h"
 #include "base/threads.h"
-#include "device/cpu/kernels.h"
+#include "device/backend.h"
+#include "device/cpu/isa.h"
 
 enum { MAX_THREADS = 4096 };
 
@@ -31,6 +32,7 @@ void bty_context_destroy(bty_context *context) {
     if (!context)
         return;
     bty_cuda_backend.stop(context);
+    bty_forget_plans(context);
     const bty_allocator allocator = context->host_allocator;
     bty_release(&allocator, context->scratch, context->scratch_bytes);
     bty_release(&allocator, context, sizeof *context);
@@ -83,8 +85,8 @@ bty_status bty_context_wait(bty_context *context) {
 
 bty_status bty_describe_cpu(bty_context *context, bty_cpu_info *info) {
     BTY_REQUIRE(context, info);
-    const bty_cpu_info ours = {sizeof ours, bty_cpu_kernels(context)->name,
-                               bty_thread_limit(context)};
+    static const char *const names[] = {"portable", "avx2", "avx512"};
+    const bty_cpu_info ours = {sizeof ours, names[bty_cpu_isa(context)], bty_thread_limit(context)};
     return bty_write_results(context, &ours, sizeof ours, info);
 }
 

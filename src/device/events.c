@@ -1,10 +1,12 @@
 /* Events, which order the work of two streams. */
-#include "array/checks.h"
+#include "device/backend.h"
 
 bty_status bty_event_record(bty_context *context, bty_event **event) {
     BTY_REQUIRE(context, event);
-    const bty_array nothing = bty_vector(NULL, BTY_U8, BTY_CUDA, 0);
-    BTY_TRY(bty_check_array(context, &nothing, "an event"));
+    if (context->device == BTY_DEVICE_CPU)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "an event is in GPU memory, but the context's device is the CPU");
+    BTY_TRY(bty_cuda_backend.start(context));
     return bty_cuda_backend.record_event(context, event);
 }
 

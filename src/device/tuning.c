@@ -1,5 +1,5 @@
-#include "array/checks.h"
 #include "bintally_tuning.h"
+#include "device/backend.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -67,35 +67,12 @@ static bty_status check_arrays(bty_context *context, const bty_array *const *inp
 
 static void find_lines(const bty_array *const *inputs, int dim, const bty_array *out,
                        bty_filter_job *job) {
-    enum { ARRAYS = BTY_SIGNAL_PARTS + 1 };
-    const bty_array *arrays[ARRAYS] = {inputs[BTY_SLICE], out, inputs[BTY_BEFORE],
-                                       inputs[BTY_AFTER]};
+    const bty_array *arrays[] = {inputs[BTY_SLICE], out, inputs[BTY_BEFORE], inputs[BTY_AFTER]};
     bty_line_view *parts = job->signal.parts;
-    bty_line_view *lines[] = {&parts[BTY_SLICE], &job->out, &parts[BTY_BEFORE], &parts[BTY_AFTER]};
-    bty_array starts = *arrays[0];
-    starts.shape[dim] = 1;
-    const bty_array *operands[ARRAYS] = {&starts};
-    for (size_t i = 1; i < ARRAYS; i++) {
-        arrays[i] = arrays[i] && arrays[i]->shape[dim] > 0 ? arrays[i] : NULL;
-        operands[i] = arrays[i] ? arrays[i] : &starts;
-    }
-    bty_layout layout;
-    bty_layout_init(&layout, operands, ARRAYS, 0, 0);
-    const int padding = layout.shape[0] == 1;
-    job->ndim = layout.ndim - padding;
-    job->lines = bty_layout_samples(&layout);
-    const size_t bytes = (size_t)job->ndim * sizeof *job->shape;
-    memcpy(job->shape, layout.shape + padding, bytes);
-    for (size_t i = 0; i < ARRAYS; i++) {
-        if (!arrays[i])
-            continue;
-        lines[i]->data = (char *)layout.operands[i].data;
-        lines[i]->length = arrays[i]->shape[dim];
-        lines[i]->stride =
-            lines[i]->length > 1 ? arrays[i]->strides[dim] : bty_size_of(arrays[i]->type);
-        memcpy(lines[i]->line_strides, layout.operands[i].strides + padding, bytes);
-        job->signal.length += lines[i] == &job->out ? 0 : lines[i]->length;
-    }
+    bty_line_view *views[] = {&parts[BTY_SLICE], &job->out, &parts[BTY_BEFORE], &parts[BTY_AFTER]};
+    job->lines = bty_view_lines(arrays, BTY_COUNT_OF(arrays), dim, views);
+    for (int part = 0; part < BTY_SIGNAL_PARTS; part++)
+        job->signal.length += parts[part].length;
 }
 
 /* An index near the signal from which the same samples follow. */
@@ -112,8 +89,9 @@ static bty_status run_job(bty_work *work, bty_filter *filter, bty_filter_method 
     BTY_TRY(bty_plan_filter(work, filter, method, job));
     BTY_TRY(bty_prepare_filter(work, filter, reversed, job));
     bty_begin_stage(work, job->fft_bits ? "fft" : "direct");
-    return work->processor == work->space ? work->backend->filter(work->context, job)
-                                          : bty_filter_staged(work, job);
+    return work->processor == work->space
+               ? BTY_BACKEND(filter, work->processor)->filter(work->context, job)
+               : bty_filter_staged(work, job);
 }
 
 static bty_status apply(bty_context *context, const bty_array *signal, bty_filter *filter,

@@ -2,7 +2,7 @@
 #include "filter/filter.h"
 
 #include "base/float_mode.h"
-#include "device/cpu/kernels.h"
+#include "filter/cpu/tiles.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ static bty_status read_taps(bty_work *work, const bty_array *taps, bty_filter *f
     BTY_TRY(bty_upload(work, taps, NULL, &contiguous));
     const bty_copy copy = bty_flat_copy(filter->taps, BTY_HOST, contiguous, taps->space,
                                         (size_t)(filter->count * size));
-    BTY_TRY(work->backend->copy(work->context, &heap, copy));
+    BTY_TRY(bty_backend_of(work->processor)->copy(work->context, &heap, copy));
     /* From the end, so that each grows over those already read. */
     for (int64_t i = filter->count; i-- > 0;)
         filter->taps[i] =
@@ -66,7 +66,7 @@ bty_status bty_filter_create(bty_context *context, const bty_array *taps, bty_fi
     if (!created)
         return BTY_ERROR_MEMORY;
     *created = (bty_filter){.allocator = context->host_allocator, .count = count};
-    bty_work work = {context, taps->space, taps->space, .backend = bty_backend_of(taps->space)};
+    bty_work work = {context, taps->space, taps->space, .owned = NULL};
     const bty_float_mode saved = bty_standard_floats();
     const bty_status status = bty_finish(&work, read_taps(&work, taps, created));
     if (status == BTY_OK)
@@ -139,12 +139,13 @@ static bty_status fill_form(bty_work *work, const bty_filter *filter, const bty_
         char *on_host = NULL;
         BTY_TRY(bty_acquire_in(work, BTY_HOST, bytes, "a filter's taps", &on_host));
         write_taps(filter, job, form->key.reversed, on_host);
-        BTY_TRY(
-            work->backend->copy(work->context, &form->heap,
-                                bty_flat_copy(taps, BTY_CUDA, on_host, BTY_HOST, (size_t)bytes)));
+        BTY_TRY(bty_backend_of(work->processor)
+                    ->copy(work->context, &form->heap,
+                           bty_flat_copy(taps, BTY_CUDA, on_host, BTY_HOST, (size_t)bytes)));
     }
     const char *limbs = taps + filter->count * bty_size_of(job->type);
-    return job->fft_bits ? work->backend->transform_taps(work->context, job, limbs, form->memory)
+    return job->fft_bits ? BTY_BACKEND(filter, work->processor)
+                               ->transform_taps(work->context, job, limbs, form->memory)
                          : BTY_OK;
 }
 
@@ -154,8 +155,9 @@ static bty_status make_form(const bty_work *work, const bty_filter *filter,
     form->heap = bty_heap_for(work->context, work->processor);
     form->bytes = (size_t)(taps_offset(work, job) +
                            (1 + scaled_limbs(job)) * filter->count * bty_size_of(job->type));
-    BTY_TRY(work->backend->allocate(work->context, &form->heap, form->bytes, "a prepared filter",
-                                    &form->memory));
+    BTY_TRY(bty_backend_of(work->processor)
+                ->allocate(work->context, &form->heap, form->bytes, "a prepared filter",
+                           &form->memory));
     bty_work own = bty_work_for(work->context, work->space);
     const bty_status status = bty_finish(&own, fill_form(&own, filter, job, form));
     if (status != BTY_OK)
@@ -171,7 +173,7 @@ static bool is_same_key(const bty_form_key *a, const bty_form_key *b) {
 bty_status bty_prepare_filter(bty_work *work, bty_filter *filter, bool reversed,
                               bty_filter_job *job) {
     const bool on_cpu = work->processor == BTY_HOST;
-    bty_form form = {.key = {on_cpu ? bty_cpu_kernels(work->context) : NULL,
+    bty_form form = {.key = {on_cpu ? bty_filter_kernels_for(work->context, job->type) : NULL,
                              on_cpu ? 0 : work->context->gpu, job->fft_bits, job->tap_limbs.count,
                              job->type, reversed}};
     int place = 0;

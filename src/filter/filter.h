@@ -1,8 +1,9 @@
-/* A filter as the API layer sees it, and the steps of applying one. */
+/* A filter as the library sees it, and the steps of applying one. */
 #ifndef BTY_FILTER_FILTER_H
 #define BTY_FILTER_FILTER_H
 
 #include "array/work.h"
+#include "filter/job.h"
 
 /* What a back end's form of the taps depends on. */
 typedef struct bty_form_key {

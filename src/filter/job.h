@@ -10,16 +10,12 @@
 #ifndef BTY_FILTER_JOB_H
 #define BTY_FILTER_JOB_H
 
-#include "array/layout.h"
+#include "array/lines.h"
+#include "device/backend.h"
 
 #include <math.h>
 
-/* An array as lines along the filtered dimension. The job's shape numbers the lines. */
-typedef struct bty_line_view {
-    char *data;
-    int64_t length, stride;
-    int64_t line_strides[BTY_MAX_DIMS];
-} bty_line_view;
+BTY_BEGIN_C
 
 enum { BTY_BEFORE, BTY_SLICE, BTY_AFTER, BTY_SIGNAL_PARTS };
 
@@ -38,8 +34,7 @@ typedef struct bty_limbs {
 } bty_limbs;
 
 typedef struct bty_filter_job {
-    int ndim; /* of the lines, at least 1. The last has the samples' least stride */
-    int64_t shape[BTY_MAX_DIMS], lines;
+    bty_line_grid lines;
     bty_signal signal;
     int64_t first; /* the signal's index at which the first output's window starts */
     bty_line_view out;
@@ -66,8 +61,8 @@ typedef struct bty_filter_job {
 enum { BTY_MIN_GUARDED_TAPS = 32 };
 
 /* Scaled for a transform, samples below this magnitude would lose digits as subnormal numbers. They
- * are never loud in a first transform, and a later one that has only such samples amplifies them.
- */
+ * are never loud in a first transform, and a later one that has only such samples amplifies
+ * them. */
 BTY_INLINE double bty_faint_magnitude(bty_type type) {
     return type == BTY_F32 ? 0x1p-70 : 0x1p-900;
 }
@@ -99,15 +94,11 @@ BTY_INLINE double bty_limb_of(double whole, bty_limbs limbs, int limb) {
     return from_limb_up - trunc(from_limb_up * bty_limb_unit(limbs, -1)) * unit;
 }
 
-BTY_INLINE char *bty_line_at(const bty_filter_job *job, const bty_line_view *lines, int64_t line) {
-    return lines->data + bty_plane_offset(job->shape, job->ndim, lines->line_strides, line);
-}
-
 /* Whether neighbouring lines lie closer together than a line's neighbouring samples. */
 BTY_INLINE bool bty_lines_interleave(const bty_filter_job *job) {
     const bty_line_view *slice = &job->signal.parts[BTY_SLICE];
-    return job->shape[job->ndim - 1] > 1 &&
-           slice->line_strides[job->ndim - 1] < bty_max(slice->stride, -slice->stride);
+    return job->lines.shape[job->lines.ndim - 1] > 1 &&
+           slice->line_strides[job->lines.ndim - 1] < bty_max(slice->stride, -slice->stride);
 }
 
 /* Samples of the endless signal that lie evenly in one part. */
@@ -157,5 +148,20 @@ BTY_INLINE bty_signal_run bty_run_at(const bty_signal *signal, int64_t index) {
             run.direction > 0 ? signal->parts[run.part].length - run.position : run.position + 1;
     return run;
 }
+
+typedef struct bty_filter_backend {
+    /* A guess at a job's nanoseconds, from its shape and method alone; infinite if the back end has
+     * no transform of that length. */
+    double (*filter_cost)(const bty_context *context, const bty_filter_job *job);
+    /* Writes the spectra that the job needs, from each limb of its scaled taps in turn. The CPU has
+     * room for one spectrum more, and keeps its roots of unity there. */
+    bty_status (*transform_taps)(bty_context *context, const bty_filter_job *job, const void *taps,
+                                 void *spectra);
+    bty_status (*filter)(bty_context *context, const bty_filter_job *job);
+} bty_filter_backend;
+
+BTY_DECLARE_BACKENDS(filter);
+
+BTY_END_C
 
 #endif

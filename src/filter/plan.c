@@ -42,7 +42,7 @@ static double choose_transform(const bty_work *work, const bty_filter *filter, i
     trial.fft_bits = (int)bty_max(bty_bit_length((uint64_t)bty_max(filter->count, wanted) - 1), 1);
     for (int tried = 0; tried < (wanted ? 1 : CANDIDATES) && trial.fft_bits <= MAX_FFT_BITS;
          trial.fft_bits++) {
-        double cost = work->backend->filter_cost(work->context, &trial);
+        double cost = BTY_BACKEND(filter, work->processor)->filter_cost(work->context, &trial);
         if (isinf(cost))
             continue;
         tried++;
@@ -90,11 +90,13 @@ static bty_status measure_signal(const bty_work *work, const bty_filter_job *job
         bty_array samples = {part->data + run.position * part->stride,
                              signal->type,
                              work->space,
-                             job->ndim + 1,
+                             job->lines.ndim + 1,
                              {run.direction ? count : 1},
                              {run.direction * part->stride}};
-        memcpy(samples.shape + 1, job->shape, (size_t)job->ndim * sizeof *job->shape);
-        memcpy(samples.strides + 1, part->line_strides, (size_t)job->ndim * sizeof *job->shape);
+        memcpy(samples.shape + 1, job->lines.shape,
+               (size_t)job->lines.ndim * sizeof *job->lines.shape);
+        memcpy(samples.strides + 1, part->line_strides,
+               (size_t)job->lines.ndim * sizeof *job->lines.shape);
         BTY_TRY(measure_samples(work, &samples, most));
     }
     return BTY_OK;
@@ -118,8 +120,7 @@ static double rounded(bty_type type, double value) {
  * its own greatest magnitude. The two terms are for the error that rounding adds to the samples,
  * and to the outputs. Together they are 1.5 times the worst that has been found by experiment on
  * either back end, on noise, tones, steps and constants, as a proven bound would be far too wide to
- * use.
- */
+ * use. */
 static void set_guard(const bty_filter *filter, bty_filter_job *job) {
     enum { PROMISED_ERROR = 256, SAMPLE_ERROR = 32, OUTPUT_ERROR = 24 };
     const double error = SAMPLE_ERROR * filter->concentration + OUTPUT_ERROR;
@@ -147,7 +148,9 @@ bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_
     fft.exact = whole && constant == trunc(constant) && constant <= 0x1p64;
     if (method == BTY_FILTER_DIRECT || (automatic && must_be_direct(filter, &fft, whole)))
         return BTY_OK;
-    const double to_beat = automatic ? work->backend->filter_cost(work->context, job) : INFINITY;
+    const double to_beat =
+        automatic ? BTY_BACKEND(filter, work->processor)->filter_cost(work->context, job)
+                  : INFINITY;
     if (choose_transform(work, filter, 1, &fft) >= to_beat)
         return BTY_OK;
     if (fft.exact) {

@@ -11,8 +11,8 @@ static bty_filter_job job_for_tile(const bty_filter_job *whole, const bty_tile *
     const int64_t size = bty_size_of(whole->type);
     const int64_t length = tile->rows + whole->tap_count - 1;
     bty_filter_job job = *whole;
-    job.ndim = 1;
-    job.shape[0] = job.lines = tile->columns;
+    job.lines.ndim = 1;
+    job.lines.shape[0] = job.lines.count = tile->columns;
     job.signal = (bty_signal){whole->type, BTY_MODE_CONSTANT, .length = length};
     job.signal.parts[BTY_SLICE] = (bty_line_view){samples, length, tile->columns * size, {size}};
     job.first = 0;
@@ -42,13 +42,15 @@ bty_status bty_filter_staged(bty_work *work, const bty_filter_job *job) {
         const void *from = bty_read_tile(&tiles, &tile, on_host);
         void *to = bty_place_tile(&tiles, &tile, on_host);
         const size_t row_bytes = (size_t)(tile.columns * size);
-        BTY_TRY(work->backend->copy(context, &heap,
-                                    bty_flat_copy(samples, BTY_CUDA, from, BTY_HOST,
-                                                  (size_t)part.signal.length * row_bytes)));
-        BTY_TRY(work->backend->filter(context, &part));
-        BTY_TRY(work->backend->copy(
-            context, &heap,
-            bty_flat_copy(to, BTY_HOST, out, BTY_CUDA, (size_t)tile.rows * row_bytes)));
+        BTY_TRY(bty_backend_of(work->processor)
+                    ->copy(context, &heap,
+                           bty_flat_copy(samples, BTY_CUDA, from, BTY_HOST,
+                                         (size_t)part.signal.length * row_bytes)));
+        BTY_TRY(BTY_BACKEND(filter, work->processor)->filter(context, &part));
+        BTY_TRY(
+            bty_backend_of(work->processor)
+                ->copy(context, &heap,
+                       bty_flat_copy(to, BTY_HOST, out, BTY_CUDA, (size_t)tile.rows * row_bytes)));
         if (to == on_host)
             bty_write_tile(&tiles, &tile, on_host);
     }

@@ -68,7 +68,7 @@ static bty_status list_operands(bty_context *context, const bty_histogram *histo
 static bty_status check_slices(bty_context *context, const bty_histogram *histogram,
                                const bty_array *samples, const bty_fill_options *options) {
     BTY_TRY(bty_check_slice_dims(context, samples, "samples", options->slice_dims));
-    const int64_t slices = bty_slices_of(samples, options->slice_dims);
+    const int64_t slices = bty_regular_lines(samples, options->slice_dims).count;
     if (options->first_slice < 0 || options->first_slice > histogram->grid.slices - slices)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "samples has %" PRId64 " slices from slice %" PRId64
@@ -78,7 +78,7 @@ static bty_status check_slices(bty_context *context, const bty_histogram *histog
 }
 
 static bty_status run(bty_fill *fill, bty_layout *layout) {
-    BTY_TRY(bty_fill_find_windows(fill, layout));
+    BTY_TRY(bty_fill_find_shapes(fill, layout));
     if (fill->space == BTY_CUDA || fill->context->device == BTY_DEVICE_CUDA)
         return bty_fill_on(fill, layout, BTY_CUDA);
     if (fill->context->device == BTY_DEVICE_CPU)

@@ -10,11 +10,11 @@ typedef struct bty_fill {
     bty_space space; /* of the operands */
     bool masked;
     bool captured; /* in a graph, where nothing can be waited for */
-    bty_window windows[BTY_MAX_SUMS];
+    bty_row_shape shapes[BTY_MAX_ACCUMULATORS];
 } bty_fill;
 
-/* Sets the windows that the layout's weights need. */
-bty_status bty_fill_find_windows(bty_fill *fill, const bty_layout *layout);
+/* Sets the shapes that the layout's weights need. */
+bty_status bty_fill_find_shapes(bty_fill *fill, const bty_layout *layout);
 /* Counts the layout with the back end of `processor`. Once that has succeeded for part of the
  * samples, it cannot run out of memory for the rest. */
 bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space processor);

@@ -1,5 +1,6 @@
 /* Prepares a back end's memory for a fill, and hands it the samples. */
 #include "histogram/fill.h"
+#include "reduce/job.h"
 
 #include <float.h>
 
@@ -19,7 +20,7 @@ static bty_status measure_weights(const bty_fill *fill, const bty_layout *layout
     const bty_key_filter filter =
         bty_key_filter_for(type, BTY_ONLY_FINITE | BTY_ONLY_POSITIVE | BTY_IGNORE_SIGN);
     uint64_t extremes[2];
-    BTY_TRY(bty_backend_of(fill->space)
+    BTY_TRY(BTY_BACKEND(reduce, fill->space)
                 ->extremes(fill->context, &weights, &filter, extremes, BTY_HOST));
     const int size = bty_size_of(type);
     *least = bty_float_value(type, bty_load_bits(extremes, size));
@@ -29,9 +30,9 @@ static bty_status measure_weights(const bty_fill *fill, const bty_layout *layout
     return BTY_OK;
 }
 
-bty_status bty_fill_find_windows(bty_fill *fill, const bty_layout *layout) {
+bty_status bty_fill_find_shapes(bty_fill *fill, const bty_layout *layout) {
     const bty_histogram *histogram = fill->histogram;
-    if (histogram->sum_count == 0)
+    if (histogram->weighting == BTY_UNWEIGHTED)
         return BTY_OK;
     const bty_type type = layout->operands[histogram->grid.axis_count].type;
     const int64_t cells = bty_total_cells(histogram);
@@ -42,39 +43,43 @@ bty_status bty_fill_find_windows(bty_fill *fill, const bty_layout *layout) {
     if (bty_is_float(type) && !fill->captured &&
         (many_cells || (fill->space == BTY_HOST && few_samples)))
         BTY_TRY(measure_weights(fill, layout, &least, &most));
-    for (int i = 0; i < histogram->sum_count; i++)
-        fill->windows[i] = bty_window_for(type, least, most, i == 1);
+    const bty_accumulators *all = &histogram->accumulators;
+    for (int i = 0; i < all->count; i++)
+        fill->shapes[i] =
+            all->list[i]->shape_for(all->list[i], (bty_weight_range){type, least, most});
     return BTY_OK;
 }
 
 bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space processor) {
     bty_context *context = fill->context;
     bty_histogram *histogram = fill->histogram;
-    const bty_backend *backend = bty_backend_of(processor);
     bty_layout piece;
     bty_fill_job job = {.layout = &piece,
                         .space = fill->space,
                         .axis_count = histogram->grid.axis_count,
-                        .sum_count = histogram->sum_count,
+                        .weighted = histogram->weighting != BTY_UNWEIGHTED,
+                        .accumulators = &histogram->accumulators,
                         .masked = fill->masked,
                         .cells = histogram->grid.cells,
                         .total_cells = bty_total_cells(histogram),
                         .storage = &histogram->storages[processor]};
-    BTY_TRY(backend->start(context));
-    BTY_TRY(bty_reserve_storage(context, histogram, processor, fill->windows));
+    BTY_TRY(bty_backend_of(processor)->start(context));
+    BTY_TRY(bty_reserve_storage(context, histogram, processor, fill->shapes));
     for (int i = 0; i < job.axis_count; i++)
         BTY_TRY(bty_find_binner(context, histogram, i, layout->operands[i].type, processor,
                                 &job.binners[i]));
 
-    int64_t max_samples = job.sum_count ? BTY_ADDS_PER_CARRY : INT64_MAX;
+    int64_t max_samples = job.weighted ? BTY_ADDS_PER_CARRY : INT64_MAX;
     if (context->tuning.piece_samples > 0)
         max_samples = bty_min(max_samples, context->tuning.piece_samples);
     histogram->in_graph |= fill->captured;
     const int64_t pieces = bty_piece_count(layout, max_samples);
     for (int64_t i = 0; i < pieces; i++) {
         bty_piece_at(layout, max_samples, i, &piece);
-        BTY_TRY(bty_carry_before(context, histogram, processor, bty_layout_samples(&piece)));
-        BTY_TRY(backend->fill(context, &job));
+        BTY_TRY(bty_settle_before(context, histogram, processor, bty_layout_samples(&piece)));
+        for (int k = 0; k < job.accumulators->count; k++)
+            if (job.accumulators->list[k]->fill)
+                BTY_TRY(job.accumulators->list[k]->fill(context, &job, processor));
         histogram->storages[processor].used = true;
     }
     return BTY_OK;

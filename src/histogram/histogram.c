@@ -53,7 +53,6 @@ static bty_status resolve_axis(bty_context *context, const bty_axis *given, bty_
         return BTY_ERROR_MEMORY;
     if (bty_axis_has_computed_edges(given)) {
         *axis = bty_even_axis(given->bins, given->lo, given->hi);
-        bty_axis_compute_edges(given, edges);
     } else {
         *axis = bty_edges_axis(given->bins, NULL);
         axis->edge_type = given->edge_type;
@@ -61,6 +60,8 @@ static bty_status resolve_axis(bty_context *context, const bty_axis *given, bty_
     }
     axis->kind = given->kind;
     axis->flags = given->flags;
+    if (bty_axis_has_computed_edges(given))
+        bty_find_edges(context, axis, edges);
     axis->edges = edges;
     return BTY_OK;
 }
@@ -77,8 +78,8 @@ static bty_status create(bty_context *context, const bty_axis *axes, int axis_co
     *histogram = (bty_histogram){.heaps[BTY_HOST].allocator = context->host_allocator,
                                  .grid = grid,
                                  .weighting = options->weighting,
-                                 .sum_count = (options->weighting != BTY_UNWEIGHTED) +
-                                              (options->squares != 0)};
+                                 .squares = options->squares != 0,
+                                 .accumulators = bty_accumulators_for(options)};
     for (int i = 0; i < axis_count; i++) {
         const bty_status status = resolve_axis(context, &axes[i], &histogram->axes[i]);
         if (status != BTY_OK) {
@@ -126,20 +127,16 @@ bty_status bty_histogram_describe(bty_context *context, const bty_histogram *his
                                   bty_histogram_info *info) {
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, info);
-    const bty_histogram_info ours = {sizeof ours,
-                                     histogram->axes,
-                                     histogram->grid.axis_count,
-                                     histogram->grid.slices,
-                                     histogram->weighting,
-                                     histogram->sum_count == BTY_MAX_SUMS};
+    const bty_histogram_info ours = {
+        sizeof ours,          histogram->axes,   histogram->grid.axis_count, histogram->grid.slices,
+        histogram->weighting, histogram->squares};
     return bty_write_results(context, &ours, sizeof ours, info);
 }
 
 static const char *weighting_text(const bty_histogram *histogram) {
-    static const char *const texts[][BTY_MAX_SUMS] = {
-        {"float weights", "float weights with squares"},
-        {"integer weights", "integer weights with squares"}};
-    return histogram->sum_count ? texts[histogram->weighting - 1][histogram->sum_count - 1]
+    static const char *const texts[][2] = {{"float weights", "float weights with squares"},
+                                           {"integer weights", "integer weights with squares"}};
+    return histogram->weighting ? texts[histogram->weighting - 1][histogram->squares]
                                 : "no weights";
 }
 
@@ -154,7 +151,7 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
                         b->grid.slices);
     if (b->weighting != BTY_UNWEIGHTED &&
         ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
-         a->sum_count != b->sum_count))
+         a->squares != b->squares))
         return BTY_FAIL(context, BTY_ERROR_MISMATCH, "one histogram has %s and the other %s",
                         weighting_text(a), weighting_text(b));
     for (int i = 0; i < a->grid.axis_count; i++) {
@@ -169,7 +166,7 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
 bty_u128 bty_count_samples(const bty_histogram *histogram) {
     bty_u128 total = 0;
     for (int64_t i = 0; i < bty_total_cells(histogram); i++)
-        total += histogram->storages[BTY_HOST].counts[i];
+        total += bty_counts_of(&histogram->storages[BTY_HOST])[i];
     return total;
 }
 

@@ -1,8 +1,9 @@
-/* The histogram as the API layer sees it, and the upkeep of its memory. */
+/* The histogram as the library sees it, and the upkeep of its memory. */
 #ifndef BTY_HISTOGRAM_HISTOGRAM_H
 #define BTY_HISTOGRAM_HISTOGRAM_H
 
-#include "array/checks.h"
+#include "array/work.h"
+#include "histogram/accumulators/accumulator.h"
 
 enum { BTY_SPACES = 2 };
 
@@ -18,11 +19,12 @@ struct bty_histogram {
     bty_heap heaps[BTY_SPACES];
     bool uses_gpu; /* heaps[BTY_CUDA] is set */
     /* A graph may add to the GPU's storage at any time, so that is never known to be empty or
-     * carried, and must stay where it is. */
+     * settled, and must stay where it is. */
     bool in_graph;
     bty_grid grid;
     bty_weighting weighting;
-    int sum_count;
+    bool squares;
+    bty_accumulators accumulators;
     bty_storage storages[BTY_SPACES];
     bty_space faster;            /* for host data, when the devices were last compared */
     int trusted_fills;           /* how many more fills follow that verdict */
@@ -41,26 +43,29 @@ static inline size_t bty_edge_bytes(const bty_axis *axis) {
 
 /* Of the host's storage, which exists. */
 bty_u128 bty_count_samples(const bty_histogram *histogram);
-/* Checks an array of a quantity for each bin, and says how it lies among the cells. */
-bty_status bty_lay_out_bins(bty_context *context, const bty_histogram *histogram,
-                            bty_quantity quantity, uint32_t flags, const bty_array *bins,
-                            const char *name, bty_reading *reading);
+/* Replaces a column with a copy in which each cell of the reading includes those before it on its
+ * line. */
+bty_status bty_accumulate(bty_work *work, const bty_reading *reading, const bty_accumulator *owner,
+                          bty_column *column);
 
-/* Makes the storage in `space` exist, with at least the given windows (NULL for any). */
+/* Makes the storage in `space` exist, with rows of at least the given shapes (NULL for any). */
 bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, bty_space space,
-                               const bty_window *windows);
+                               const bty_row_shape *shapes);
 /* Moves all the numbers into the storage in `space`. */
 bty_status bty_gather_storages(bty_context *context, bty_histogram *histogram, bty_space space);
-/* Propagates the carries of the storage in `space`, if `additions` more would be too many. */
-bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_space space,
-                            int64_t additions);
-/* Adds a host storage of the same shape to the histogram's. One without sums has weights of 1. */
+/* Settles the storage in `space`, if it lacks room for `additions` more samples. */
+bty_status bty_settle_before(bty_context *context, bty_histogram *histogram, bty_space space,
+                             int64_t additions);
+/* Adds a host storage of the same shape to the histogram's. One that has only counts has weights
+ * of 1. */
 bty_status bty_add_storage(bty_context *context, bty_histogram *histogram,
                            const bty_storage *added);
 bty_status bty_clear_storage(bty_context *context, bty_histogram *histogram, bty_space space);
 void bty_release_storage(bty_context *context, const bty_histogram *histogram, bty_space space,
                          bty_storage *storage);
 
+/* Writes the edges of an even or a log axis, from the context's plans if they are there. */
+void bty_find_edges(bty_context *context, const bty_axis *axis, double *edges);
 /* The binner for samples of `type` on an axis. The storage in `space` has been reserved. */
 bty_status bty_find_binner(bty_context *context, bty_histogram *histogram, int axis, bty_type type,
                            bty_space space, const bty_binner **binner);

@@ -1,15 +1,17 @@
-/* The numbers of a histogram, as they lie in one memory space.
+/* The numbers of a histogram as they lie in one memory space, and what a back end is asked to do
+ * with them.
  *
  * Each slice has a cell for every combination of slots below, in and above the axes, in C order,
  * then one for missing samples and one for masked samples. */
 #ifndef BTY_HISTOGRAM_JOB_H
 #define BTY_HISTOGRAM_JOB_H
 
+#include "array/layout.h"
 #include "base/sums.h"
+#include "device/backend.h"
+#include "histogram/axes/binner.h"
 
 BTY_BEGIN_C
-
-enum { BTY_MAX_SUMS = 2 }; /* of the weights, and of their squares */
 
 typedef struct bty_grid {
     int axis_count;
@@ -32,12 +34,50 @@ BTY_INLINE uint32_t bty_extend_cell(uint32_t cell, uint32_t missing, uint32_t sl
     return extended < missing * (bins + 2) ? extended : missing * (bins + 2);
 }
 
+/* How many 64-bit words an accumulator keeps for each cell. What they mean, and what `origin` does,
+ * is its own affair, but a row of zeros holds no samples. */
+typedef struct bty_row_shape {
+    int32_t words, origin;
+} bty_row_shape;
+
+/* One accumulator's rows, for every cell. */
+typedef struct bty_column {
+    int64_t *words; /* null until needed */
+    bty_row_shape shape;
+} bty_column;
+
+enum { BTY_MAX_ACCUMULATORS = 8 };
+
+/* What a cell holds. The first is always the count. */
+typedef struct bty_accumulators {
+    int count;
+    const struct bty_accumulator *list[BTY_MAX_ACCUMULATORS];
+} bty_accumulators;
+
 typedef struct bty_storage {
-    uint64_t *counts; /* null until needed */
-    bty_sums sums[BTY_MAX_SUMS];
-    int64_t uncarried; /* weights added since the sums were last carried */
+    bty_column columns[BTY_MAX_ACCUMULATORS];
+    int64_t unsettled; /* samples added since the columns were last settled */
     bool used;         /* false if all numbers are zero */
 } bty_storage;
+
+BTY_INLINE uint64_t *bty_counts_of(const bty_storage *storage) {
+    return (uint64_t *)storage->columns[0].words;
+}
+
+/* One fill. The layout's operands are the samples of each axis, then any weights, then any mask.
+ * The binners' lookups and the storage are in the back end's memory, and its rows have room for the
+ * weights. */
+typedef struct bty_fill_job {
+    const bty_layout *layout;
+    bty_space space; /* of the operands */
+    const bty_binner *binners[BTY_MAX_AXES];
+    int axis_count;
+    bool weighted, masked;
+    uint32_t cells;      /* per slice */
+    int64_t total_cells; /* over all slices */
+    const bty_accumulators *accumulators;
+    const bty_storage *storage;
+} bty_fill_job;
 
 /* What a read takes from a storage. The output is a series of lines along the last axis. */
 typedef struct bty_reading {
@@ -65,11 +105,6 @@ BTY_INLINE int64_t bty_first_cell_of(const bty_reading *reading, uint32_t line) 
     return (int64_t)line * grid->cells + cell;
 }
 
-/* Adds up a word of two rows. The first word of a sum's row is flags. */
-BTY_INLINE uint64_t bty_join_words(uint64_t a, uint64_t b, bool flags) {
-    return flags ? a | b : a + b;
-}
-
 /* Returns false if the cell's integer sum overflows. */
 BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, uint64_t *out) {
     const int64_t *row = reading->sums.words + cell * bty_row_words(reading->sums.window);
@@ -78,6 +113,19 @@ BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, uint64_t 
     *out = bty_row_to_f64(row, reading->sums.window, reading->as_means ? reading->counts[cell] : 1);
     return true;
 }
+
+typedef struct bty_histogram_backend {
+    /* Either fails before it changes the storage, or completes. */
+    bty_status (*fill)(bty_context *context, const bty_fill_job *job);
+    bty_status (*carry)(bty_context *context, bty_sums sums, int64_t rows);
+    bty_status (*read)(bty_context *context, const bty_reading *reading);
+    /* Makes each of the reading's rows in `words` include those before it on its line. Rows of more
+     * than one word are carried sums. */
+    bty_status (*accumulate)(bty_context *context, const bty_reading *reading, uint64_t *words,
+                             int64_t row_words);
+} bty_histogram_backend;
+
+BTY_DECLARE_BACKENDS(histogram);
 
 BTY_END_C
 

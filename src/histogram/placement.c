@@ -41,9 +41,9 @@ static bty_status run_trial(const bty_fill *fill, bty_layout *layout, bty_space 
 }
 
 static double gathering_seconds(const bty_fill *fill) {
-    int64_t words = 1;
-    for (int i = 0; i < fill->histogram->sum_count; i++)
-        words += bty_row_words(fill->windows[i]);
+    int64_t words = 0;
+    for (int i = 0; i < fill->histogram->accumulators.count; i++)
+        words += bty_max(fill->shapes[i].words, 1);
     return (double)(bty_total_cells(fill->histogram) * words * 8) / GATHERED_BYTES_PER_SECOND;
 }
 
@@ -56,13 +56,14 @@ static double best_gpu_seconds(const bty_fill *fill, const bty_layout *layout) {
 /* Sets *seconds to infinity if the GPU cannot take the job: the CPU then does it all. */
 static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
     bty_placement *placement = &fill->context->placement;
-    const bool has_storage = fill->histogram->storages[BTY_CUDA].counts != NULL;
+    const bool has_storage = bty_counts_of(&fill->histogram->storages[BTY_CUDA]) != NULL;
     bty_status status = BTY_OK;
     if (!(placement->warm && has_storage))
         status = run_trial(fill, layout, BTY_CUDA, WARM_UP_PARTS, seconds);
     if (status == BTY_OK)
         status = run_trial(fill, layout, BTY_CUDA, TRIAL_PARTS, seconds);
-    /* The first long job also pins a buffer for every thread. */
+    /* The first long job also pins a buffer for every thread, which can make its trial seem
+     * slow. */
     if (status == BTY_OK && *seconds > 4 * best_gpu_seconds(fill, layout))
         status = run_trial(fill, layout, BTY_CUDA, TRIAL_PARTS, seconds);
     placement->warm = placement->warm || status == BTY_OK;
@@ -71,8 +72,8 @@ static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seco
     return status == BTY_ERROR_DEVICE ? status : BTY_OK;
 }
 
-/* Starting the GPU pays once it would have saved as much as it costs, over this and earlier fills.
- */
+/* Starting the GPU pays once it would have saved as much as it costs, over this and earlier
+ * fills. */
 static bool is_worth_starting(const bty_placement *placement, double saving) {
     return placement->warm || placement->seconds_forgone + saving > START_SECONDS;
 }

@@ -1,30 +1,34 @@
-/* Results: the bins, and the account of every sample. */
-#include "array/work.h"
+/* Arrays with a number for each bin: reading them, and adding those that were found elsewhere. Also
+ * the account of every sample. */
 #include "histogram/histogram.h"
 
 #include <inttypes.h>
 
+/* Sets *index to that of the accumulator that gives the quantity. */
 static bty_status check_quantity(bty_context *context, const bty_histogram *histogram,
-                                 bty_quantity quantity, const char *name, bty_type type) {
+                                 bty_quantity quantity, const char *name, bty_type type,
+                                 int *index) {
     static const char *const names[] = {"counts", "sums", "squares", "means"};
+    const bty_accumulators *all = &histogram->accumulators;
     if ((unsigned)quantity >= BTY_COUNT_OF(names))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a quantity", (int)quantity);
-    if ((quantity == BTY_MEANS ? BTY_SUMS : (int)quantity) > histogram->sum_count)
+    for (*index = 0; *index < all->count && !(all->list[*index]->quantities >> quantity & 1);)
+        ++*index;
+    if (*index == all->count)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the histogram was created without %s",
                         quantity == BTY_SQUARES ? "squares" : "weights");
-    const bool integers = quantity == BTY_SUMS && histogram->weighting == BTY_INTEGER_WEIGHTS;
-    if (quantity == BTY_COUNTS ? type == BTY_U64 || type == BTY_I64
-                               : type == BTY_F64 || (integers && type == BTY_I64))
-        return BTY_OK;
-    const char *sum_types = integers ? "i64 or f64" : "f64";
-    return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is %s, but these %s are read as %s", name,
-                    bty_type_name(type), names[quantity],
-                    quantity == BTY_COUNTS ? "u64 or i64" : sum_types);
+    const uint32_t types = all->list[*index]->types_of(quantity, histogram->weighting);
+    return types >> type & 1
+               ? BTY_OK
+               : BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is %s, but these %s are read as %s",
+                          name, bty_type_name(type), names[quantity],
+                          bty_list_types(types, (char[BTY_TYPE_LIST_CHARS]){0}));
 }
 
-bty_status bty_lay_out_bins(bty_context *context, const bty_histogram *histogram,
-                            bty_quantity quantity, uint32_t flags, const bty_array *bins,
-                            const char *name, bty_reading *reading) {
+/* Checks such an array, and says how it lies among the cells. */
+static bty_status lay_out_bins(bty_context *context, const bty_histogram *histogram,
+                               bty_quantity quantity, uint32_t flags, const bty_array *bins,
+                               const char *name, bty_reading *reading, int *index) {
     *reading = (bty_reading){.grid = histogram->grid,
                              .flow = flags & BTY_READ_FLOW,
                              .as_integers = bins->type != BTY_F64,
@@ -37,35 +41,21 @@ bty_status bty_lay_out_bins(bty_context *context, const bty_histogram *histogram
         reading->line_length = histogram->grid.bins[axis] + 2 * reading->flow;
     }
     BTY_TRY(bty_check_output(context, bins, name, reading->lines * reading->line_length));
-    return check_quantity(context, histogram, quantity, name, bins->type);
+    return check_quantity(context, histogram, quantity, name, bins->type, index);
 }
 
-/* Replaces a table of the reading with a copy of running totals. */
-static bty_status accumulate(bty_work *work, const bty_reading *reading, const void *table,
-                             bty_window window, void **totals) {
+bty_status bty_accumulate(bty_work *work, const bty_reading *reading, const bty_accumulator *owner,
+                          bty_column *column) {
     const int64_t cells = reading->grid.cells * reading->grid.slices;
-    const int64_t words = bty_row_words(window);
-    const bty_heap heap = {work->context->cuda_allocator, work->context->gpu};
-    BTY_TRY(bty_acquire(work, 8 * words * cells, "running totals", totals));
-    BTY_TRY(work->backend->copy(work->context, &heap,
-                                bty_flat_copy(*totals, work->processor, table, work->processor,
-                                              (size_t)(8 * words * cells))));
-    if (words > 1)
-        BTY_TRY(work->backend->carry(work->context, (bty_sums){*totals, window}, cells));
-    return work->backend->accumulate(work->context, reading, *totals, words);
-}
-
-static bty_status read_cumulative(bty_work *work, bty_reading *reading) {
-    void *totals = NULL;
-    if (!reading->sums.words || reading->as_means) {
-        BTY_TRY(accumulate(work, reading, reading->counts, (bty_window){0}, &totals));
-        reading->counts = totals;
-    }
-    if (reading->sums.words && reading->sums.window.count > 0) {
-        BTY_TRY(accumulate(work, reading, reading->sums.words, reading->sums.window, &totals));
-        reading->sums.words = totals;
-    }
-    return work->backend->read(work->context, reading);
+    const int64_t bytes = cells * column->shape.words * (int64_t)sizeof(int64_t);
+    const int64_t *own = column->words;
+    BTY_TRY(bty_acquire(work, bytes, "running totals", &column->words));
+    BTY_TRY(bty_copy_bytes(work->context, column->words, work->processor, own, work->processor,
+                           (size_t)bytes));
+    if (owner->settle)
+        BTY_TRY(owner->settle(work->context, work->processor, *column, cells));
+    return BTY_BACKEND(histogram, work->processor)
+        ->accumulate(work->context, reading, (uint64_t *)column->words, column->shape.words);
 }
 
 bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
@@ -75,15 +65,32 @@ bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram, bt
     if (flags & ~(uint32_t)(BTY_READ_FLOW | BTY_READ_CUMULATIVE))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of a read", flags);
     bty_reading reading;
-    BTY_TRY(bty_lay_out_bins(context, histogram, quantity, flags, out, "out", &reading));
+    int index = 0;
+    BTY_TRY(lay_out_bins(context, histogram, quantity, flags, out, "out", &reading, &index));
     BTY_TRY(bty_gather_storages(context, histogram, out->space));
     const bty_storage *storage = &histogram->storages[out->space];
-    reading.counts = storage->counts;
-    if (quantity != BTY_COUNTS)
-        reading.sums = storage->sums[quantity == BTY_SQUARES];
-    bty_work work = {context, out->space, out->space, .backend = bty_backend_of(out->space)};
-    return bty_finish(&work, flags & BTY_READ_CUMULATIVE ? read_cumulative(&work, &reading)
-                                                         : work.backend->read(context, &reading));
+    reading.counts = bty_counts_of(storage);
+    bty_work work = {context, out->space, out->space, .owned = NULL};
+    return bty_finish(
+        &work, histogram->accumulators.list[index]->read(&work, &reading, storage->columns[index],
+                                                         flags & BTY_READ_CUMULATIVE));
+}
+
+bty_status bty_histogram_add(bty_context *context, bty_histogram *histogram, bty_quantity quantity,
+                             uint32_t flags, const bty_array *bins) {
+    BTY_REQUIRE(context, histogram);
+    BTY_REQUIRE(context, bins);
+    if (flags & ~(uint32_t)BTY_READ_FLOW)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of an addition",
+                        flags);
+    if (bins->space != BTY_HOST)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bins must be in host memory");
+    bty_reading layout;
+    int index = 0;
+    BTY_TRY(lay_out_bins(context, histogram, quantity, flags, bins, "bins", &layout, &index));
+    BTY_TRY(histogram->accumulators.list[index]->add_bins(context, histogram, index, &layout));
+    histogram->storages[BTY_HOST].used = true;
+    return BTY_OK;
 }
 
 static uint64_t sum_of(const uint64_t *counts, int64_t length) {
@@ -120,7 +127,7 @@ bty_status bty_histogram_totals(bty_context *context, bty_histogram *histogram, 
     bty_totals ours = BTY_INIT(ours);
     const int64_t end = slice == BTY_ALL_SLICES ? grid->slices : slice + 1;
     for (int64_t i = bty_max(slice, 0); i < end; i++) {
-        const uint64_t *counts = histogram->storages[BTY_HOST].counts + i * grid->cells;
+        const uint64_t *counts = bty_counts_of(&histogram->storages[BTY_HOST]) + i * grid->cells;
         account(grid, 0, counts, bty_missing_cell(grid->cells), &ours);
         ours.missing += counts[bty_missing_cell(grid->cells)];
         ours.masked += counts[bty_masked_cell(grid->cells)];

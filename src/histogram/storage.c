@@ -1,92 +1,63 @@
 /* Allocates, widens, moves and clears a histogram's storages. */
 #include "histogram/histogram.h"
 
-static size_t count_bytes(const bty_histogram *histogram) {
-    return (size_t)bty_total_cells(histogram) * sizeof(uint64_t);
+static size_t column_bytes(const bty_histogram *histogram, bty_row_shape shape) {
+    return (size_t)(bty_total_cells(histogram) * shape.words) * sizeof(int64_t);
 }
 
-static size_t row_bytes(bty_window window) {
-    return (size_t)bty_row_words(window) * sizeof(int64_t);
+static void release_column(bty_context *context, const bty_histogram *histogram, bty_space space,
+                           bty_column column) {
+    if (column.words)
+        bty_backend_of(space)->release(context, &histogram->heaps[space], column.words,
+                                       column_bytes(histogram, column.shape));
 }
 
-static size_t sum_bytes(const bty_histogram *histogram, bty_window window) {
-    return (size_t)bty_total_cells(histogram) * row_bytes(window);
-}
-
-static bty_status allocate_zeros(bty_context *context, const bty_histogram *histogram,
-                                 bty_space space, size_t bytes, const char *purpose,
-                                 void **memory) {
-    const bty_backend *backend = bty_backend_of(space);
-    const bty_heap *heap = &histogram->heaps[space];
-    BTY_TRY(backend->allocate(context, heap, bytes, purpose, memory));
-    const bty_status status = backend->zero(context, heap, *memory, bytes);
-    if (status != BTY_OK)
-        backend->release(context, heap, *memory, bytes);
-    return status;
-}
-
-static void release(bty_context *context, const bty_histogram *histogram, bty_space space,
-                    void *memory, size_t bytes) {
-    if (memory)
-        bty_backend_of(space)->release(context, &histogram->heaps[space], memory, bytes);
-}
-
-/* Copies each row of `from` to its place in the wider rows of `to`. */
-static bty_status copy_rows(bty_context *context, const bty_histogram *histogram, bty_sums to,
-                            bty_space to_space, bty_sums from, bty_space from_space) {
+/* Into zeros of a shape that can hold it. */
+static bty_status copy_column(bty_context *context, const bty_histogram *histogram, int index,
+                              bty_column to, bty_space to_space, bty_column from,
+                              bty_space from_space) {
     const bty_space mover = to_space == BTY_CUDA ? BTY_CUDA : from_space;
-    const bty_backend *backend = bty_backend_of(mover);
     const bty_heap *heap = &histogram->heaps[mover];
-    bty_copy copy =
-        bty_flat_copy(to.words, to_space, from.words, from_space, sum_bytes(histogram, to.window));
-    if (to.window.count == from.window.count)
-        return backend->copy(context, heap, copy);
-    copy.bytes = sizeof(int64_t);
-    copy.rows = (size_t)bty_total_cells(histogram);
-    copy.to_pitch = row_bytes(to.window);
-    copy.from_pitch = row_bytes(from.window);
-    BTY_TRY(backend->copy(context, heap, copy));
-    copy.to = to.words + 1 + (from.window.first - to.window.first);
-    copy.from = from.words + 1;
-    copy.bytes *= (size_t)from.window.count;
-    return copy.bytes ? backend->copy(context, heap, copy) : BTY_OK;
+    const bty_copy whole = bty_flat_copy(to.words, to_space, from.words, from_space,
+                                         column_bytes(histogram, to.shape));
+    return to.shape.words == from.shape.words ? bty_backend_of(mover)->copy(context, heap, whole)
+                                              : histogram->accumulators.list[index]->copy(
+                                                    context, heap, whole, to.shape, from.shape);
 }
 
-static bty_status widen_sums(bty_context *context, const bty_histogram *histogram, bty_space space,
-                             bty_sums *sums, bty_window window) {
-    window = bty_window_union(sums->window, window);
-    if (sums->words && window.count == sums->window.count)
+static bty_status widen_column(bty_context *context, const bty_histogram *histogram, int index,
+                               bty_space space, bty_column *column, bty_row_shape shape) {
+    const bty_backend *backend = bty_backend_of(space);
+    bty_column wider = {NULL,
+                        histogram->accumulators.list[index]->join_shapes(column->shape, shape)};
+    if (column->words && wider.shape.words == column->shape.words)
         return BTY_OK;
-    if (sums->words && space == BTY_CUDA && histogram->in_graph)
+    if (column->words && space == BTY_CUDA && histogram->in_graph)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "a captured graph fills this histogram, so its sums cannot be widened");
+    const size_t bytes = column_bytes(histogram, wider.shape);
     void *words = NULL;
-    BTY_TRY(allocate_zeros(context, histogram, space, sum_bytes(histogram, window),
-                           "the sums of weights", &words));
-    const bty_sums old = *sums;
-    *sums = (bty_sums){words, window};
-    const bty_status status =
-        old.words ? copy_rows(context, histogram, *sums, space, old, space) : BTY_OK;
-    release(context, histogram, space, old.words, sum_bytes(histogram, old.window));
+    BTY_TRY(backend->allocate(context, &histogram->heaps[space], bytes,
+                              index ? "the sums of weights" : "the counts", &words));
+    wider.words = words;
+    bty_status status = backend->zero(context, &histogram->heaps[space], words, bytes);
+    if (status == BTY_OK && column->words)
+        status = copy_column(context, histogram, index, wider, space, *column, space);
+    release_column(context, histogram, space, status == BTY_OK ? *column : wider);
+    *column = status == BTY_OK ? wider : *column;
     return status;
 }
 
 static bty_status reserve(bty_context *context, const bty_histogram *histogram, bty_space space,
-                          bty_storage *storage, const bty_window *windows) {
-    if (!storage->counts) {
-        void *counts = NULL;
-        BTY_TRY(allocate_zeros(context, histogram, space, count_bytes(histogram), "the counts",
-                               &counts));
-        storage->counts = counts;
-    }
-    for (int i = 0; i < histogram->sum_count && i < BTY_MAX_SUMS; i++)
-        BTY_TRY(widen_sums(context, histogram, space, &storage->sums[i],
-                           windows ? windows[i] : (bty_window){0}));
+                          bty_storage *storage, const bty_row_shape *shapes) {
+    for (int i = 0; i < histogram->accumulators.count; i++)
+        BTY_TRY(widen_column(context, histogram, i, space, &storage->columns[i],
+                             shapes ? shapes[i] : (bty_row_shape){0}));
     return BTY_OK;
 }
 
 bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, bty_space space,
-                               const bty_window *windows) {
+                               const bty_row_shape *shapes) {
     if (space == BTY_CUDA && !histogram->uses_gpu) {
         histogram->heaps[BTY_CUDA] = (bty_heap){context->cuda_allocator, context->gpu};
         histogram->uses_gpu = true;
@@ -96,94 +67,80 @@ bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, b
                         "the histogram is on GPU %d and the context on GPU %d; "
                         "fill one histogram per GPU, and merge them",
                         histogram->heaps[BTY_CUDA].gpu, context->gpu);
-    return reserve(context, histogram, space, &histogram->storages[space], windows);
+    return reserve(context, histogram, space, &histogram->storages[space], shapes);
 }
 
 void bty_release_storage(bty_context *context, const bty_histogram *histogram, bty_space space,
                          bty_storage *storage) {
-    release(context, histogram, space, storage->counts, count_bytes(histogram));
-    for (int i = 0; i < histogram->sum_count; i++)
-        release(context, histogram, space, storage->sums[i].words,
-                sum_bytes(histogram, storage->sums[i].window));
+    for (int i = 0; i < histogram->accumulators.count; i++)
+        release_column(context, histogram, space, storage->columns[i]);
     *storage = (bty_storage){0};
 }
 
 bty_status bty_clear_storage(bty_context *context, bty_histogram *histogram, bty_space space) {
-    const bty_backend *backend = bty_backend_of(space);
-    const bty_heap *heap = &histogram->heaps[space];
     bty_storage *storage = &histogram->storages[space];
     if (!storage->used)
         return BTY_OK;
-    BTY_TRY(backend->zero(context, heap, storage->counts, count_bytes(histogram)));
-    for (int i = 0; i < histogram->sum_count; i++)
-        BTY_TRY(backend->zero(context, heap, storage->sums[i].words,
-                              sum_bytes(histogram, storage->sums[i].window)));
+    for (const bty_column *each = storage->columns;
+         each < storage->columns + histogram->accumulators.count; each++)
+        BTY_TRY(bty_backend_of(space)->zero(context, &histogram->heaps[space], each->words,
+                                            column_bytes(histogram, each->shape)));
     storage->used = space == BTY_CUDA && histogram->in_graph;
-    storage->uncarried = 0;
+    storage->unsettled = 0;
     return BTY_OK;
 }
 
-bty_status bty_carry_before(bty_context *context, bty_histogram *histogram, bty_space space,
-                            int64_t additions) {
+static bty_status settle(bty_context *context, bty_histogram *histogram, bty_space space) {
+    for (int i = 0; i < histogram->accumulators.count; i++)
+        if (histogram->accumulators.list[i]->settle)
+            BTY_TRY(histogram->accumulators.list[i]->settle(
+                context, space, histogram->storages[space].columns[i], bty_total_cells(histogram)));
+    histogram->storages[space].unsettled = 0;
+    return BTY_OK;
+}
+
+bty_status bty_settle_before(bty_context *context, bty_histogram *histogram, bty_space space,
+                             int64_t additions) {
     bty_storage *storage = &histogram->storages[space];
-    if (histogram->sum_count == 0)
-        return BTY_OK;
-    if (storage->uncarried + additions > BTY_ADDS_PER_CARRY ||
-        (space == BTY_CUDA && histogram->in_graph)) {
-        for (int i = 0; i < histogram->sum_count; i++)
-            BTY_TRY(bty_backend_of(space)->carry(context, storage->sums[i],
-                                                 bty_total_cells(histogram)));
-        storage->uncarried = 0;
-    }
-    storage->uncarried += additions;
+    if (storage->unsettled + additions > BTY_ADDS_PER_CARRY ||
+        (space == BTY_CUDA && histogram->in_graph))
+        BTY_TRY(settle(context, histogram, space));
+    storage->unsettled += additions;
     return BTY_OK;
-}
-
-static void add_unit_weights(bty_sums sums, const uint64_t *counts, int64_t cells) {
-    for (int64_t cell = 0; cell < cells; cell++) {
-        int64_t *digits =
-            sums.words + cell * bty_row_words(sums.window) + 1 + BTY_UNIT_DIGIT - sums.window.first;
-        digits[0] += (uint32_t)counts[cell];
-        digits[1] += (int64_t)(counts[cell] >> 32);
-    }
 }
 
 bty_status bty_add_storage(bty_context *context, bty_histogram *histogram,
                            const bty_storage *added) {
+    const bty_accumulators *all = &histogram->accumulators;
     bty_storage *storage = &histogram->storages[BTY_HOST];
-    const int64_t cells = bty_total_cells(histogram);
-    const bool weighted = added->sums[0].words != NULL;
-    const bty_window units = bty_window_for(BTY_U64, 1, 1, false);
-    const bty_window windows[BTY_MAX_SUMS] = {weighted ? added->sums[0].window : units,
-                                              weighted ? added->sums[1].window : units};
-    BTY_TRY(bty_reserve_storage(context, histogram, BTY_HOST, windows));
-    for (int64_t i = 0; i < cells; i++)
-        storage->counts[i] += added->counts[i];
-    for (int i = 0; i < histogram->sum_count; i++) {
-        bty_sums_carry(storage->sums[i], cells);
-        if (weighted)
-            bty_sums_add(storage->sums[i], added->sums[i], cells);
+    bty_row_shape shapes[BTY_MAX_ACCUMULATORS] = {{0}};
+    for (int i = 0; i < all->count; i++)
+        shapes[i] = added->columns[i].words
+                        ? added->columns[i].shape
+                        : all->list[i]->shape_for(all->list[i], (bty_weight_range){BTY_U64, 1, 1});
+    BTY_TRY(bty_reserve_storage(context, histogram, BTY_HOST, shapes));
+    BTY_TRY(settle(context, histogram, BTY_HOST));
+    for (int i = 0; i < all->count; i++) {
+        if (added->columns[i].words)
+            all->list[i]->merge(storage->columns[i], added->columns[i], bty_total_cells(histogram));
         else
-            add_unit_weights(storage->sums[i], added->counts, cells);
-        bty_sums_carry(storage->sums[i], cells);
+            all->list[i]->add_unweighted(storage->columns[i], bty_counts_of(added),
+                                         bty_total_cells(histogram));
     }
-    storage->uncarried = 0;
     storage->used = true;
-    return BTY_OK;
+    return settle(context, histogram, BTY_HOST);
 }
 
 /* Overwrites a storage of zeros in one space with that in the other. */
 static bty_status transfer(bty_context *context, const bty_histogram *histogram, bty_space to_space,
                            bty_storage *to, const bty_storage *from) {
-    const bty_window windows[BTY_MAX_SUMS] = {from->sums[0].window, from->sums[1].window};
-    const bty_space from_space = to_space == BTY_HOST ? BTY_CUDA : BTY_HOST;
-    BTY_TRY(reserve(context, histogram, to_space, to, windows));
-    BTY_TRY(bty_cuda_backend.copy(
-        context, &histogram->heaps[BTY_CUDA],
-        bty_flat_copy(to->counts, to_space, from->counts, from_space, count_bytes(histogram))));
-    for (int i = 0; i < histogram->sum_count; i++)
-        BTY_TRY(copy_rows(context, histogram, to->sums[i], to_space, from->sums[i], from_space));
-    to->uncarried = from->uncarried;
+    for (int i = 0; i < histogram->accumulators.count; i++)
+        BTY_TRY(
+            widen_column(context, histogram, i, to_space, &to->columns[i], from->columns[i].shape));
+    for (int i = 0; i < histogram->accumulators.count; i++)
+        BTY_TRY(copy_column(context, histogram, i, to->columns[i], to_space, from->columns[i],
+                            to_space == BTY_HOST ? BTY_CUDA : BTY_HOST));
+    to->unsettled = from->unsettled;
     to->used = true;
     return BTY_OK;
 }

@@ -4,7 +4,9 @@
 #define BTY_IMAGE_JOB_H
 
 #include "array/layout.h"
-#include "sort/job.h"
+#include "device/backend.h"
+
+BTY_BEGIN_C
 
 /* The image is planes of interleaved channels. Each plane is contiguous, and `out` is laid out
  * alike. */
@@ -91,5 +93,14 @@ BTY_INLINE uint32_t bty_new_pattern(const bty_levels_job *job, const bty_curve *
     return bty_divide_to_even((x - curve->low) * (job->levels - 1), curve->high - curve->low) ^
            flip;
 }
+
+typedef struct bty_image_backend {
+    /* The job's memory is the back end's own, and it is not empty. */
+    bty_status (*map_levels)(bty_context *context, const bty_levels_job *job);
+} bty_image_backend;
+
+BTY_DECLARE_BACKENDS(image);
+
+BTY_END_C
 
 #endif

@@ -1,6 +1,8 @@
 /* Equalise and stretch: count, accumulate, and map through a table. */
 #include "array/work.h"
 #include "histogram/histogram.h"
+#include "histogram/units.h"
+#include "image/job.h"
 
 #include <inttypes.h>
 
@@ -51,21 +53,16 @@ static bty_status check_histogram(bty_context *context, const bty_histogram *his
  * batch is the largest, so memory cannot run out once part of the image has been overwritten. */
 static bty_status count_batch(bty_work *work, bty_levels_job *job, const bty_array *batch,
                               uint32_t slice_dims) {
-    if (work->histogram) {
-        const bty_fill_options fill = {sizeof fill, .slice_dims = slice_dims};
-        BTY_TRY(bty_histogram_clear(work->context, work->histogram));
-        BTY_TRY(bty_histogram_fill(work->context, work->histogram, batch, &fill));
-    } else {
-        BTY_TRY(bty_count_units(work, batch, bty_min_integer(job->type), job->levels, slice_dims));
-    }
     uint64_t *counts = NULL;
-    BTY_TRY(bty_unit_counts(work, work->processor, &counts));
-    const bty_reading lines = {work->histogram->grid, .lines = job->slices,
+    BTY_TRY(bty_count_units(work, batch, bty_min_integer(job->type), job->levels, slice_dims,
+                            work->processor, &counts));
+    const bty_reading lines = {((bty_histogram *)work->owned)->grid, .lines = job->slices,
                                .line_length = job->levels};
     job->cdfs = counts;
     job->cdf_stride = lines.grid.cells;
     job->counted_here = true;
-    return work->backend->accumulate(work->context, &lines, counts - 1, 1);
+    return BTY_BACKEND(histogram, work->processor)
+        ->accumulate(work->context, &lines, counts - 1, 1);
 }
 
 static bty_status read_given_counts(bty_work *work, bty_levels_job *job, bty_histogram *histogram) {
@@ -88,20 +85,21 @@ static bty_status map_batch(bty_work *work, bty_levels_job *whole, const bty_arr
     job.tables = whole->tables;
     BTY_TRY(options->histogram ? read_given_counts(work, &job, options->histogram)
                                : count_batch(work, &job, batch, options->slice_dims));
-    return work->backend->map_levels(work->context, &job);
+    return BTY_BACKEND(image, work->processor)->map_levels(work->context, &job);
 }
 
 /* Cuts a part of the image along its outermost dimension of slices, until it has few enough. */
 static bty_status map_in_batches(bty_work *work, bty_levels_job *job, bty_array part,
                                  const bty_levels_options *options, int64_t max_slices) {
-    const int64_t slices = bty_slices_of(&part, options->slice_dims);
+    const int64_t slices = bty_regular_lines(&part, options->slice_dims).count;
     if (slices <= max_slices)
         return map_batch(work, job, &part, options);
     int dim = 0;
     while (!(options->slice_dims >> dim & 1) || part.shape[dim] == 1)
         dim++;
     const int64_t length = part.shape[dim];
-    const int64_t batches = bty_divide_up(length, bty_max(max_slices / (slices / length), 1));
+    const int64_t batches =
+        bty_divide_up(length, bty_max(max_slices / bty_max(slices / length, 1), 1));
     const int64_t step = bty_divide_up(length, batches);
     for (int64_t done = 0; done < length; done += step) {
         bty_array cut = part;
@@ -142,7 +140,7 @@ static bty_status check_and_map(bty_context *context, bty_levels_job *job, const
         return BTY_OK;
     job->type = image->type;
     job->levels = bty_size_of(image->type) == 1 ? 256 : 65536;
-    job->slices = bty_slices_of(image, chosen.slice_dims);
+    job->slices = bty_regular_lines(image, chosen.slice_dims).count;
     if (chosen.histogram)
         BTY_TRY(check_histogram(context, chosen.histogram, job));
     bty_work work = bty_work_for(context, image->space);

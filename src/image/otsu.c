@@ -75,7 +75,8 @@ bty_status bty_histogram_otsu(bty_context *context, bty_histogram *histogram, in
                         "slice is %" PRId64 ", but the histogram has %" PRId64, slice,
                         grid->slices);
     BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
-    const uint64_t *counts = histogram->storages[BTY_HOST].counts + slice * grid->cells + 1;
+    const uint64_t *counts =
+        bty_counts_of(&histogram->storages[BTY_HOST]) + slice * grid->cells + 1;
     *bin = best_split(&(levels){NULL, counts, grid->bins[0]});
     return BTY_OK;
 }

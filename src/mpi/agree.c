@@ -31,7 +31,7 @@ static bty_status spread_failure(bty_mpi_team *team, const ballot *votes, bty_st
     const int culprit = team->ranks - (int)votes->first_failure;
     struct {
         int status;
-        char text[BTY_ERROR_CHARS];
+        char text[BTY_TEAM_ERROR_CHARS];
     } report = {(int)status, ""};
     memcpy(report.text, team->error, sizeof report.text);
     BTY_TRY(
@@ -74,6 +74,6 @@ bty_status bty_mpi_agree(bty_mpi_team *team, bty_status status, const char *text
     if (!team)
         return BTY_ERROR_ARGUMENT;
     if (status != BTY_OK)
-        bty_team_set_error(team, "%s", text ? text : bty_context_error(team->context));
+        (void)BTY_FAIL(team, status, "%s", text ? text : bty_context_error(team->context));
     return bty_team_agree(team, status, NULL);
 }

@@ -1,5 +1,5 @@
-/* Histograms travel as their exported state, so that every count and every digit of a sum arrives.
- */
+/* Histograms travel as their exported state, so that every count and every digit of a sum
+ * arrives. */
 #include "mpi/tree.h"
 
 typedef struct summing {

@@ -2,15 +2,12 @@
 #include "mpi/team.h"
 
 bty_status bty_team_acquire(bty_mpi_team *team, bty_space space, int64_t bytes, void *memory) {
-    int slot = 0;
-    while (slot < BTY_MAX_HELD - 1 && team->held[slot].memory)
-        slot++;
-    void **taken = &team->held[slot].memory;
-    team->held[slot].bytes = (size_t)bytes;
-    team->held[slot].space = space;
-    const bty_status status = bty_memory_allocate(team->context, space, (size_t)bytes, taken);
-    memcpy(memory, taken, sizeof *taken);
-    return bty_local(team, status);
+    bty_arena_block *block = bty_arena_add(team->context, &team->arena, space, (size_t)bytes);
+    BTY_TRY(bty_local(
+        team, block ? bty_memory_allocate(team->context, space, (size_t)bytes, &block->memory)
+                    : BTY_ERROR_MEMORY));
+    memcpy(memory, &block->memory, sizeof block->memory);
+    return BTY_OK;
 }
 
 bty_status bty_team_acquire_vector(bty_mpi_team *team, bty_type type, bty_space space,
@@ -20,18 +17,11 @@ bty_status bty_team_acquire_vector(bty_mpi_team *team, bty_type type, bty_space 
 }
 
 void bty_team_drop(bty_mpi_team *team, const void *memory) {
-    for (int slot = 0; memory && slot < BTY_MAX_HELD; slot++) {
-        if (team->held[slot].memory != memory)
-            continue;
-        bty_memory_release(team->context, team->held[slot].space, team->held[slot].memory,
-                           team->held[slot].bytes);
-        team->held[slot].memory = NULL;
-    }
+    bty_arena_drop(team->context, &team->arena, memory, bty_memory_release);
 }
 
 bty_status bty_team_finish(bty_mpi_team *team, bty_status status) {
-    for (int slot = 0; slot < BTY_MAX_HELD; slot++)
-        bty_team_drop(team, team->held[slot].memory);
+    bty_arena_clear(team->context, &team->arena, bty_memory_release);
     team->transfers = NULL;
     team->transfer_count = team->transfer_room = 0;
     return status;

@@ -4,10 +4,6 @@
 
 #include "mpi/team.h"
 
-static inline bool bty_is_float(bty_type type) {
-    return type >= BTY_F16;
-}
-
 /* Element `index` of a host array, as an unsigned number of the same width that rises as bty_sort()
  * orders it. Integers that are one apart get places that are one apart. */
 uint64_t bty_team_place(bty_type type, const void *elements, int64_t index);

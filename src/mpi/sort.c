@@ -52,8 +52,8 @@ static void take_whole_type(bty_type type, void *range) {
     const uint8_t bytes[] = {type == BTY_I8 ? 0x80 : 0, type == BTY_BOOL ? 1
                                                         : type == BTY_I8 ? 0x7f
                                                                          : 0xff};
-    const uint16_t halves[] = {type == BTY_I16 ? 0x8000 : 0, type == BTY_I16 ? 0x7fff : 0xffff};
-    memcpy(range, bty_size_of(type) == 1 ? (const void *)bytes : halves, 2 * bty_type_size(type));
+    const uint16_t shorts[] = {type == BTY_I16 ? 0x8000 : 0, type == BTY_I16 ? 0x7fff : 0xffff};
+    memcpy(range, bty_size_of(type) == 1 ? (const void *)bytes : shorts, 2 * bty_type_size(type));
 }
 
 static bty_status sort_integers(bty_mpi_team *team, bty_sorting *job) {

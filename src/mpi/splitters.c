@@ -23,8 +23,8 @@ static int64_t count_below(sorted_keys own, uint64_t place, bool or_equal) {
     return low;
 }
 
-/* Each splitter grows to the greatest place that has no more keys below it than its rank's start.
- */
+/* Each splitter grows to the greatest place that has no more keys below it than its rank's
+ * start. */
 static bty_status refine(bty_mpi_team *team, sorted_keys own, int shift, uint64_t *splitters,
                          int64_t *below, int64_t *counts) {
     for (int64_t rank = 0; rank < team->ranks; rank++)

@@ -1,21 +1,7 @@
 /* A team's life, and its error text. */
 #include "mpi/team.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #define MAX_MESSAGE_BYTES (INT64_C(1) << 30)
-/* No struct will ever be this large, so a greater size was never set. */
-enum { LARGEST_STRUCT = 4096 };
-
-void bty_team_set_error(bty_mpi_team *team, const char *format, ...) {
-    char text[BTY_ERROR_CHARS]; /* apart, as an argument may be the text so far */
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    memcpy(team->error, text, strlen(text) + 1);
-}
 
 bty_status bty_team_check_mpi(bty_mpi_team *team, int code) {
     if (code == MPI_SUCCESS)
@@ -24,31 +10,6 @@ bty_status bty_team_check_mpi(bty_mpi_team *team, int code) {
     int length = 0;
     MPI_Error_string(code, text, &length);
     return BTY_FAIL(team, BTY_ERROR_MPI, "MPI failed on rank %d: %s", team->rank, text);
-}
-
-static bty_status read_size(bty_mpi_team *team, const void *given, size_t *size) {
-    memcpy(size, given, sizeof *size);
-    if (*size >= sizeof *size && *size <= LARGEST_STRUCT)
-        return BTY_OK;
-    return BTY_FAIL(team, BTY_ERROR_ARGUMENT, "a struct's size field is %zu; set it with BTY_INIT",
-                    *size);
-}
-
-bty_status bty_team_read_options(bty_mpi_team *team, const void *given, void *ours, size_t size) {
-    size_t given_size = 0;
-    memset(ours, 0, size);
-    if (given)
-        BTY_TRY(read_size(team, given, &given_size));
-    for (size_t i = 0; i < given_size; i++) {
-        const char byte = ((const char *)given)[i];
-        if (i < size)
-            ((char *)ours)[i] = byte;
-        else if (byte != 0)
-            return BTY_FAIL(team, BTY_ERROR_ARGUMENT, "an option is set that version %s lacks",
-                            bty_version());
-    }
-    memcpy(ours, &size, sizeof size);
-    return BTY_OK;
 }
 
 bty_status bty_team_check_root(bty_mpi_team *team, int root, bool all_allowed) {
@@ -65,6 +26,7 @@ static size_t team_bytes(int ranks) {
 static bty_status prepare(bty_mpi_team *draft, const bty_mpi_options *options, bty_mpi_team **team,
                           void **memory) {
     BTY_REQUIRE(draft, team);
+    BTY_REQUIRE(draft, draft->context);
     bty_mpi_options chosen;
     BTY_TRY(bty_team_read_options(draft, options, &chosen, sizeof chosen));
     if (chosen.most_message_bytes < 0 || chosen.most_message_bytes > MAX_MESSAGE_BYTES)
@@ -125,15 +87,9 @@ const char *bty_mpi_error(const bty_mpi_team *team) {
 }
 
 bty_status bty_mpi_describe(bty_mpi_team *team, bty_mpi_info *info) {
-    if (!team)
-        return BTY_ERROR_ARGUMENT;
     BTY_REQUIRE(team, info);
-    size_t size = 0;
-    BTY_TRY(read_size(team, info, &size));
     const bty_mpi_info ours = {
-        size,           team->rank,       team->ranks,       team->gpu,
+        sizeof ours,    team->rank,       team->ranks,       team->gpu,
         team->messages, team->bytes_sent, team->collectives, team->collective_bytes};
-    memset(info, 0, size);
-    memcpy(info, &ours, size < sizeof ours ? size : sizeof ours);
-    return BTY_OK;
+    return bty_local(team, bty_write_results(team->context, &ours, sizeof ours, info));
 }

@@ -2,25 +2,19 @@
  *
  * No rank may leave a call while others wait for it. So an operation alternates between steps that
  * a rank takes alone, whose status it passes to an agreement, and exchanges, for which everything
- * has been allocated and checked. A status that comes out of an agreement is the same everywhere.
- */
+ * has been allocated and checked. A status that comes out of an agreement is the same
+ * everywhere. */
 #ifndef BTY_MPI_TEAM_H
 #define BTY_MPI_TEAM_H
 
+#include "base/arena.h"
+#include "base/types.h"
 #include "bintally_mpi.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
-#include <string.h>
 
-#define BTY_TRY(call)                                                                              \
-    do {                                                                                           \
-        const bty_status tried = (call);                                                           \
-        if (tried != BTY_OK)                                                                       \
-            return tried;                                                                          \
-    } while (0)
-
-enum { BTY_MAX_HELD = 16, BTY_ERROR_CHARS = 2304 };
+/* Room for a message of the tool's, which passes through an agreement. */
+enum { BTY_TEAM_ERROR_CHARS = 2304 };
 
 typedef struct bty_transfer {
     char *data;
@@ -35,14 +29,10 @@ struct bty_mpi_team {
     int rank, ranks, gpu;
     int64_t most_message_bytes;
     uint64_t messages, bytes_sent, collectives, collective_bytes;
-    char error[BTY_ERROR_CHARS];
+    char error[BTY_TEAM_ERROR_CHARS];
 
     /* These belong to the current call. */
-    struct {
-        void *memory;
-        size_t bytes;
-        bty_space space;
-    } held[BTY_MAX_HELD];
+    bty_arena arena;
     bty_transfer *transfers;
     size_t transfer_count, transfer_room;
 
@@ -51,25 +41,7 @@ struct bty_mpi_team {
     uint64_t *pairs; /* room for two words from each rank */
 };
 
-static inline int64_t bty_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static inline int64_t bty_max(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
 /* ---- Errors: team.c -------------------------------------------------------------------------- */
-
-void bty_team_set_error(bty_mpi_team *team, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-/* Sets the error text, and evaluates to `status`. */
-#define BTY_FAIL(team, status, ...) (bty_team_set_error(team, __VA_ARGS__), status)
-#define BTY_REQUIRE(team, pointer)                                                                 \
-    do {                                                                                           \
-        if (!(pointer))                                                                            \
-            return BTY_FAIL(team, BTY_ERROR_ARGUMENT, #pointer " is null");                        \
-    } while (0)
 
 /* Passes on the status of a call on the team's context, with its text. */
 static inline bty_status bty_local(bty_mpi_team *team, bty_status status) {
@@ -79,8 +51,12 @@ static inline bty_status bty_local(bty_mpi_team *team, bty_status status) {
 
 /* Likewise for an MPI call. */
 bty_status bty_team_check_mpi(bty_mpi_team *team, int code);
-/* Copies a caller's options, of whatever version, into ours. NULL gives the defaults. */
-bty_status bty_team_read_options(bty_mpi_team *team, const void *given, void *ours, size_t size);
+
+static inline bty_status bty_team_read_options(bty_mpi_team *team, const void *given, void *ours,
+                                               size_t size) {
+    return bty_local(team, bty_read_options(team->context, given, ours, size));
+}
+
 bty_status bty_team_check_root(bty_mpi_team *team, int root, bool all_allowed);
 
 /* ---- Agreements: agree.c --------------------------------------------------------------------- */
@@ -121,10 +97,6 @@ bty_status bty_team_acquire_vector(bty_mpi_team *team, bty_type type, bty_space 
 void bty_team_drop(bty_mpi_team *team, const void *memory);
 /* Drops everything, and returns `status`. */
 bty_status bty_team_finish(bty_mpi_team *team, bty_status status);
-
-static inline int64_t bty_size_of(bty_type type) {
-    return (int64_t)bty_type_size(type);
-}
 
 /* Checks an array, and counts its elements. `name` is for the error text. */
 bty_status bty_team_length(bty_mpi_team *team, const bty_array *array, const char *name,

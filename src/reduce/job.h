@@ -6,7 +6,8 @@
 #ifndef BTY_REDUCE_JOB_H
 #define BTY_REDUCE_JOB_H
 
-#include "base/types.h"
+#include "array/layout.h"
+#include "device/backend.h"
 
 BTY_BEGIN_C
 
@@ -49,6 +50,14 @@ BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_margins mar
                    any ? bty_key_to_bits(filter, filter->most - margins.below_most)
                        : filter->empty[1]);
 }
+
+typedef struct bty_reduce_backend {
+    /* Writes two elements to `out`, which is in `out_space`: the back end's own, or the host. */
+    bty_status (*extremes)(bty_context *context, const bty_layout *layout,
+                           const bty_key_filter *filter, void *out, bty_space out_space);
+} bty_reduce_backend;
+
+BTY_DECLARE_BACKENDS(reduce);
 
 BTY_END_C
 

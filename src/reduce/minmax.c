@@ -1,4 +1,5 @@
 #include "array/checks.h"
+#include "reduce/job.h"
 
 bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t flags,
                       const bty_array *out) {
@@ -20,14 +21,11 @@ bty_status bty_minmax(bty_context *context, const bty_array *values, uint32_t fl
     } else {
         bty_layout layout;
         bty_layout_init(&layout, &values, 1, 0, 0);
-        const bty_backend *backend = bty_backend_of(values->space);
+        const bty_reduce_backend *backend = BTY_BACKEND(reduce, values->space);
         if (values->space == BTY_CUDA)
             return backend->extremes(context, &layout, &filter, out->data, out->space);
         BTY_TRY(backend->extremes(context, &layout, &filter, on_host, BTY_HOST));
     }
-    const bty_heap heap = {context->cuda_allocator, context->gpu};
-    return bty_backend_of(out->space)
-        ->copy(
-            context, &heap,
-            bty_flat_copy(out->data, out->space, on_host, BTY_HOST, 2 * bty_type_size(out->type)));
+    return bty_copy_bytes(context, out->data, out->space, on_host, BTY_HOST,
+                          2 * bty_type_size(out->type));
 }

@@ -1,12 +1,13 @@
 #include "array/work.h"
+#include "scan/job.h"
 
 static bty_status scan(bty_work *work, const bty_array *values, bty_scan_job *job,
                        const bty_array *out) {
     BTY_TRY(bty_allocate_output(work, out, &job->out));
     void *room = bty_size_of(values->type) == sizeof *job->out ? job->out : NULL;
     BTY_TRY(bty_upload(work, values, room, &job->values));
-    BTY_TRY(work->backend->scan(work->context, job));
-    /* Sums that have overflowed are delivered too. */
+    BTY_TRY(BTY_BACKEND(scan, work->processor)->scan(work->context, job));
+    /* Sums that have overflowed are downloaded too. */
     const bty_status status =
         work->processor == work->space ? BTY_OK : bty_context_wait(work->context);
     BTY_TRY(bty_download(work, job->out, out, job->length));

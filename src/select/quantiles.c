@@ -1,8 +1,8 @@
 /* What each method makes of a fraction, and the selection's passes in one call. */
 #include "select/selection.h"
 
-/* The whole denominator, or if that is greater, one that is over twice any position in the values.
- */
+/* The whole denominator, or if that is greater, one that is over twice any position in the
+ * values. */
 static bty_u128 capped_denominator(const bty_proportion *part) {
     const bty_u128 cap = (bty_u128)1 << 124;
     bty_u128 whole = part->denominator;
@@ -81,15 +81,13 @@ static bty_status write_results(bty_context *context, const bty_selection *selec
         return BTY_FAIL(context, BTY_ERROR_RANGE, "there are no values to pick a quantile from");
     const int size = bty_size_of(out->type);
     char *results = (char *)selection->counts; /* done with, and long enough */
-    const bty_heap heap = {context->cuda_allocator, context->gpu};
     for (int64_t i = 0; i < count; i++)
         bty_store_bits(results + i * size, size,
                        neighbours
                            ? bty_element_of(&selection->pass.order, selection->targets[i].start)
                            : quantile_bits(selection, i, out->type));
-    return bty_backend_of(out->space)
-        ->copy(context, &heap,
-               bty_flat_copy(out->data, out->space, results, BTY_HOST, (size_t)(count * size)));
+    return bty_copy_bytes(context, out->data, out->space, results, BTY_HOST,
+                          (size_t)(count * size));
 }
 
 bty_status bty_selection_read(bty_context *context, const bty_selection *selection,
@@ -150,7 +148,6 @@ bty_status bty_quantiles(bty_context *context, const bty_array *values,
     bty_quantile_options chosen;
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
     BTY_TRY(bty_check_array(context, values, "values"));
-    chosen.size = sizeof chosen;
     /* 64-bit integers seldom use their high bits, so a pass for the range saves several. */
     uint64_t extremes[2];
     const bty_array range = bty_vector(extremes, values->type, BTY_HOST, 2);

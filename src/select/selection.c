@@ -1,4 +1,10 @@
-/* The passes of a selection. */
+/* A selection finds the values of given ranks by counting, without moving any.
+ *
+ * Each wanted rank is a target, which is known to lie in an interval of keys: at first, all of
+ * them. A pass cuts every interval into cells by the next digit, and counts the keys in each cell.
+ * The running total of those counts shows which cell holds the target, and that cell is its next
+ * interval. When a cell is one key wide, the target is found. Counts from several pieces or
+ * machines simply add up, so the values need never be in one place. */
 #include "select/selection.h"
 
 #include <inttypes.h>
@@ -97,8 +103,7 @@ static bty_status count_patterns(bty_work *work, bty_selection *selection, bty_a
     const int64_t patterns = INT64_C(1) << 8 * bty_size_of(values.type);
     uint64_t *counts = NULL;
     values.type = patterns > 256 ? BTY_U16 : BTY_U8;
-    BTY_TRY(bty_count_units(work, &values, 0, patterns, 0));
-    BTY_TRY(bty_unit_counts(work, BTY_HOST, &counts));
+    BTY_TRY(bty_count_units(work, &values, 0, patterns, 0, BTY_HOST, &counts));
     for (int64_t bits = 0; bits < patterns; bits++) {
         const uint32_t cell = counts[bits]
                                   ? bty_pass_cell(pass, bty_key_of(&pass->order, (uint64_t)bits))
@@ -113,7 +118,8 @@ static bty_status count_keys(bty_work *work, bty_selection *selection, bty_array
     BTY_TRY(bty_upload_array(work, &values));
     bty_layout layout;
     bty_layout_init(&layout, (const bty_array *[]){&values}, 1, 0, 0);
-    return work->backend->count_pass(work->context, &layout, &selection->pass, selection->counts);
+    return BTY_BACKEND(select, work->processor)
+        ->count_pass(work->context, &layout, &selection->pass, selection->counts);
 }
 
 static bty_status check_unfinished(bty_context *context, const bty_selection *selection) {

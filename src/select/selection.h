@@ -2,8 +2,9 @@
 #ifndef BTY_SELECT_SELECTION_H
 #define BTY_SELECT_SELECTION_H
 
-#include "array/work.h"
 #include "select/interpolate.h"
+#include "select/job.h"
+#include "sort/sort.h"
 
 typedef struct bty_target {
     uint64_t rank;  /* among the keys of its interval */

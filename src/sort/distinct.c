@@ -25,7 +25,7 @@ static bty_status find_items(bty_work *work, const bty_array *keys, const bty_ar
     BTY_TRY(bty_radix_sort(work, &job));
     runs->keys = job.to.keys;
     scan.values = runs->ends = scan.out;
-    return weights ? work->backend->scan(work->context, &scan) : BTY_OK;
+    return weights ? BTY_BACKEND(scan, work->processor)->scan(work->context, &scan) : BTY_OK;
 }
 
 static bty_status list(bty_work *work, const bty_array *keys, const bty_array *weights,
@@ -36,7 +36,7 @@ static bty_status list(bty_work *work, const bty_array *keys, const bty_array *w
     BTY_TRY(bty_allocate_output(work, values, &job.values));
     BTY_TRY(bty_allocate_output(work, counts, &job.counts));
     BTY_TRY(find_items(work, keys, weights, &job));
-    BTY_TRY(work->backend->list_runs(work->context, &job, found));
+    BTY_TRY(BTY_BACKEND(sort, work->processor)->list_runs(work->context, &job, found));
     if (*found > job.room)
         return BTY_FAIL(work->context, BTY_ERROR_LIMIT,
                         "there are %" PRId64 " distinct keys, but values has room for %" PRId64,

@@ -1,4 +1,4 @@
-#include "array/work.h"
+#include "sort/sort.h"
 
 #include <inttypes.h>
 
@@ -13,9 +13,9 @@ static bty_status expand(bty_work *work, bty_array counts, bty_expand_job *job,
     BTY_TRY(bty_acquire(work, 8 * job->bins, "the sums of the counts", &scan.out));
     BTY_TRY(bty_allocate_output(work, out, &job->out));
     BTY_TRY(bty_upload(work, &counts, scan.out, &scan.values));
-    BTY_TRY(work->backend->scan(work->context, &scan));
+    BTY_TRY(BTY_BACKEND(scan, work->processor)->scan(work->context, &scan));
     job->ends = scan.out;
-    BTY_TRY(work->backend->expand(work->context, job));
+    BTY_TRY(BTY_BACKEND(sort, work->processor)->expand(work->context, job));
     return bty_download(work, job->out, out, job->length);
 }
 

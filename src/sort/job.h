@@ -1,9 +1,11 @@
-/* The jobs that sorts, distinct values and quantiles give a back end. Arrays are contiguous. */
+/* The jobs that sorts and distinct values give a back end. Arrays are contiguous. */
 #ifndef BTY_SORT_JOB_H
 #define BTY_SORT_JOB_H
 
-#include "base/context.h"
 #include "base/order.h"
+#include "device/backend.h"
+
+BTY_BEGIN_C
 
 /* What a pass over keys has found. */
 typedef struct bty_key_stats {
@@ -40,8 +42,8 @@ typedef struct bty_sort_job {
     bool indices;   /* from.values is null and stands for 0, 1, 2 ...; to.keys is only scratch */
     bty_pairs from, to, spare;
     bty_key_stats keys;
-    bool range_is_types; /* the survey is only that of the type; on the CPU alone */
-    bool promised; /* the survey is the caller's word: check it before anything is overwritten */
+    bool range_is_types; /* `keys` only spans the type, as no pass has looked; on the CPU alone */
+    bool promised;       /* `keys` is the caller's claim: check it before anything is overwritten */
 } bty_sort_job;
 
 /* Bin i stands for the key first + i * step, at the positions from ends[i - 1] up to ends[i]. */
@@ -58,14 +60,6 @@ typedef struct bty_expand_job {
 
 BTY_INLINE bool bty_falls_short(const bty_expand_job *job) {
     return job->ends[job->bins - 1] < job->skip + (uint64_t)job->length;
-}
-
-/* The number of `sorted` numbers that are at most `limit`. */
-BTY_INLINE int64_t bty_count_up_to(const uint64_t *sorted, int64_t count, uint64_t limit) {
-    int64_t passed = 0;
-    for (; count > 0; count /= 2)
-        passed += sorted[passed + count / 2] <= limit ? count - count / 2 : 0;
-    return passed;
 }
 
 /* Runs of equal keys. Without `keys`, item i is the key first + i, and a run unless it is empty. */
@@ -100,41 +94,21 @@ BTY_INLINE uint64_t bty_store_run(const bty_runs_job *job, int size, int64_t ite
     return job->ends ? job->ends[item] : (uint64_t)item + 1;
 }
 
-/* Where the CPU copies the elements that a pass counts, in any order. */
-typedef struct bty_candidates {
-    char *elements;
-    int64_t room, count; /* the count goes on past the room */
-} bty_candidates;
+/* These take memory of the back end's own space, and nothing that is empty. */
+typedef struct bty_sort_backend {
+    /* Waits. The keys are wider than a byte. */
+    bty_status (*key_stats)(bty_context *context, const bty_order *order, const void *keys,
+                            int64_t length, bty_key_stats *found);
+    bty_status (*expand)(bty_context *context, const bty_expand_job *job);
+    bty_status (*radix_sort)(bty_context *context, const bty_sort_job *job);
+    /* Writes nothing if there are more runs than the job has room for. Waits. */
+    bty_status (*list_runs)(bty_context *context, const bty_runs_job *job, int64_t *found);
+    /* The widest range of keys that is quicker to count than to sort by radix passes. */
+    int64_t max_counted_keys;
+} bty_sort_backend;
 
-/* A pass of a selection. From each start runs an interval of 2^digit_bits cells, each of 2^shift
- * keys. The starts rise, and a key belongs to the last interval that it reaches, if to any. */
-typedef struct bty_selection_pass {
-    bty_order order;
-    const uint64_t *starts;
-    uint32_t intervals, digit_bits, shift;
-    bty_candidates *candidates; /* or null */
-} bty_selection_pass;
+BTY_DECLARE_BACKENDS(sort);
 
-/* More cells than this are slow on a GPU: they do not fit 48 KiB of shared memory. */
-enum { BTY_PASS_CELLS = 12000 };
-
-BTY_INLINE uint32_t bty_pass_cells(const bty_selection_pass *pass) {
-    return pass->intervals << pass->digit_bits;
-}
-
-/* From an interval's first key to its last. */
-BTY_INLINE uint64_t bty_pass_reach(const bty_selection_pass *pass) {
-    const uint32_t bits = pass->digit_bits + pass->shift;
-    return bits < 64 ? (UINT64_C(1) << bits) - 1 : UINT64_MAX;
-}
-
-/* A key in no interval gets the cell after the last. */
-BTY_INLINE uint32_t bty_pass_cell(const bty_selection_pass *pass, uint64_t key) {
-    const int64_t reached = bty_count_up_to(pass->starts, pass->intervals, key);
-    const uint64_t digit = (key - pass->starts[reached > 0 ? reached - 1 : 0]) >> pass->shift;
-    const bool inside = reached > 0 && digit >> pass->digit_bits == 0;
-    return inside ? (uint32_t)(reached - 1) << pass->digit_bits | (uint32_t)digit
-                  : bty_pass_cells(pass);
-}
+BTY_END_C
 
 #endif

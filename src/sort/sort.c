@@ -1,4 +1,8 @@
-/* Sort and argsort: range, count, scan and fill, or else radix passes. */
+/* Sort and argsort. Elements are compared by their keys, which base/order.h defines.
+ *
+ * A first pass finds the range of the keys. Integers whose range is small beside their number get a
+ * counting sort: they are counted in a histogram, the counts are scanned, and the output is filled
+ * from the running totals. All else gets the back end's radix sort. */
 #include "sort/sort.h"
 
 #include <inttypes.h>
@@ -16,7 +20,7 @@ static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job, cons
     if (!ends)
         BTY_TRY(bty_count_keys(work, job, &expand.ends));
     bty_begin_stage(work, "fill");
-    return work->backend->expand(work->context, &expand);
+    return BTY_BACKEND(sort, work->processor)->expand(work->context, &expand);
 }
 
 static bty_status put_in_order(bty_work *work, bty_sort_job *job) {

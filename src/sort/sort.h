@@ -3,6 +3,9 @@
 #define BTY_SORT_SORT_H
 
 #include "array/work.h"
+#include "histogram/units.h"
+#include "scan/job.h"
+#include "sort/job.h"
 
 /* Finds the range of job->from.keys, unless it is promised or not worth a pass. */
 bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job);
@@ -12,5 +15,9 @@ bool bty_counting_pays(const bty_work *work, const bty_sort_job *job);
 bty_status bty_count_keys(bty_work *work, const bty_sort_job *job, const uint64_t **ends);
 /* Takes whichever spare arrays the job lacks, and sorts. */
 bty_status bty_radix_sort(bty_work *work, bty_sort_job *job);
+
+/* Turns a caller's least and greatest element into keys. */
+bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
+                          bty_key_stats *keys);
 
 #endif

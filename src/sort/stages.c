@@ -21,12 +21,13 @@ bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
     if (job->range_is_types)
         return BTY_OK;
     bty_begin_stage(work, "range");
-    return work->backend->key_stats(work->context, &job->order, job->from.keys, job->length,
-                                    &job->keys);
+    return BTY_BACKEND(sort, work->processor)
+        ->key_stats(work->context, &job->order, job->from.keys, job->length, &job->keys);
 }
 
 bool bty_counting_pays(const bty_work *work, const bty_sort_job *job) {
-    const int64_t most = bty_min(job->length / MIN_KEYS_PER_BIN, work->backend->max_counted_keys);
+    const int64_t most = bty_min(job->length / MIN_KEYS_PER_BIN,
+                                 BTY_BACKEND(sort, work->processor)->max_counted_keys);
     return job->value_size == 0 && !bty_is_float(job->order.type) &&
            (job->order.type == BTY_BOOL || job->keys.most - job->keys.least < (uint64_t)most);
 }
@@ -40,17 +41,17 @@ bty_status bty_count_keys(bty_work *work, const bty_sort_job *job, const uint64_
     bty_scan_job scan = {.type = BTY_U64,
                          .length = (int64_t)(job->keys.most - job->keys.least) + 1};
     bty_begin_stage(work, "count");
-    BTY_TRY(bty_count_units(work, &keys, bty_integer_value(type, lowest), scan.length, 0));
-    BTY_TRY(bty_unit_counts(work, work->processor, &scan.out));
+    BTY_TRY(bty_count_units(work, &keys, bty_integer_value(type, lowest), scan.length, 0,
+                            work->processor, &scan.out));
     bty_begin_stage(work, "scan");
     if (descending) {
         const bty_sequence reversed = {
             (char *)(scan.out + scan.length - 1), 8, 1, scan.length, {scan.length}, {-8}};
         BTY_TRY(bty_acquire(work, 8 * scan.length, "the counts", &scan.out));
-        BTY_TRY(work->backend->gather(work->context, &reversed, scan.out));
+        BTY_TRY(BTY_BACKEND(array, work->processor)->gather(work->context, &reversed, scan.out));
     }
     scan.values = *ends = scan.out;
-    return work->backend->scan(work->context, &scan);
+    return BTY_BACKEND(scan, work->processor)->scan(work->context, &scan);
 }
 
 bty_status bty_radix_sort(bty_work *work, bty_sort_job *job) {
@@ -62,5 +63,22 @@ bty_status bty_radix_sort(bty_work *work, bty_sort_job *job) {
     if (job->value_size > 0)
         BTY_TRY(bty_acquire(work, job->length * job->value_size, "a copy of the values",
                             &job->spare.values));
-    return work->backend->radix_sort(work->context, job);
+    return BTY_BACKEND(sort, work->processor)->radix_sort(work->context, job);
+}
+
+bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
+                          bty_key_stats *keys) {
+    if (range->space != BTY_HOST)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range must be in host memory");
+    BTY_TRY(bty_check_output(context, range, "range", 2));
+    BTY_TRY(bty_check_types(context, range, "range", 1U << order->type));
+    const int size = bty_size_of(order->type);
+    const bool descending = order->flip & 1;
+    const char *ends = range->data;
+    *keys =
+        (bty_key_stats){bty_key_of(order, bty_load_bits(ends + (descending ? size : 0), size)),
+                        bty_key_of(order, bty_load_bits(ends + (descending ? 0 : size), size)), 1};
+    if (keys->least > keys->most)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "range[0] is greater than range[1]");
+    return BTY_OK;
 }

@@ -7,8 +7,8 @@
 /* The version of what bintally adds in writer_info. */
 enum { BTY_UHI_FORMAT = 1 };
 
-/* Boost.Histogram takes sums for their own variances, unless this member of the metadata is false.
- */
+/* Boost.Histogram takes sums for their own variances, unless this member of the metadata is
+ * false. */
 #define BTY_VARIANCES_KNOWN "_variance_known"
 
 #define BTY_NOT_UHI(document, ...)                                                                 \

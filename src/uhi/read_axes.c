@@ -48,8 +48,8 @@ static bool read_categories(bty_document *document, bty_node axis, bty_node *lab
     return document->status == BTY_OK;
 }
 
-/* Unit bins, or wider ones, of whole numbers become an integer axis, which alone can be periodic.
- */
+/* Unit bins, or wider ones, of whole numbers become an integer axis, which alone can be
+ * periodic. */
 static bool read_regular(bty_document *document, bty_node axis, bool open, bty_axis *out,
                          bool *descends) {
     const bty_node bins = bty_member(axis, "bins");

@@ -22,9 +22,7 @@ _NUMBERS = frozenset([bool, int, float, complex, *np.sctypeDict.values()])
 
 
 class Input(NamedTuple):
-    values: (
-        Any  # once it has been taken, Values. Before, a plain array, a Column or a list of those
-    )
+    values: Any  # Values once taken. Before that, a plain array, a Column or a list of those
     hidden: NDArray[np.bool_] | None = None  # true where it is masked
     dims: tuple[Hashable, ...] | None = None
     labels: Mapping[Hashable, Any] = {}  # a pandas Index for some of the dimensions

@@ -75,7 +75,7 @@ class Namespace:
         self.place = Place(gpu, stream, waits, owner, (), self._allocator())
 
     def _allocator(self) -> Callable[[int], Operand]:
-        """It is bound to a copy of the namespace, so that no cycle keeps the call's arrays alive."""
+        """It is bound to a copy of the namespace, so no cycle keeps the call's arrays alive."""
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return lambda size: twin.empty((size,), _BYTE)[1]
@@ -106,7 +106,7 @@ class Namespace:
             self.place = own._replace(followers=followers, owner=(own.owner, guest.owner))
 
     def view(self, array: Array, name: str, writes: bool = False) -> Operand:
-        """Takes a plain array of any library. Arguments come by way of _inputs.py."""
+        """Takes a plain array of any library. Arguments come by way of inputs.py."""
         if isinstance(array, np.ndarray):
             return from_numpy(array, name)
         if self._owns(array):
@@ -129,7 +129,7 @@ class Namespace:
         return array, array
 
     def result(self, shape: Shape, dtype: np.dtype[Any], out: Array) -> tuple[Array, Operand]:
-        """The caller's `out`, which _inputs.py has accepted, or else a new array."""
+        """The caller's `out`, which inputs.py has accepted, or else a new array."""
         if out is None:
             return self.empty(shape, dtype)
         view = np.asarray(out) if isinstance(out, np.ndarray) else self.view(out, "out", True)
@@ -185,7 +185,7 @@ class Namespace:
         flags, chosen = (self.empty((array.size,), each.dtype)[1] for each in (mask, array))
         _native.sort(self.place, mask, flags, True, array, chosen)
         trues = np.empty(1, INT64)
-        _native.count(self.place, (unit_bins(1, 1),), ((mask,), None, None, 0), 1, trues)
+        _native.count(self.place, (unit_bins(1, 1),), ((mask,), None, None, 0), trues)
         return cut(chosen, 0, int(trues[0]))
 
     def as_float64(self, array: Array) -> Array:

@@ -5,16 +5,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native
+
 # kind, flags, bins, first, width, lo, hi, edges
 AxisSpec: TypeAlias = tuple[int, int, int, int, int, float, float, NDArray[Any] | None]
 
-INTEGER, EVEN, LOG, EDGES = 1, 2, 3, 4
-OPEN, PERIODIC, UNSIGNED = 1, 2, 4
 _WIDEST = {"f": np.float64, "i": np.int64, "u": np.uint64, "b": np.int64}
 
 
 def unit_bins(bins: int, first: int = 0) -> AxisSpec:
-    return INTEGER, 0, bins, first, 1, 0, 0, None
+    return _native.AXIS_INTEGER, 0, bins, first, 1, 0, 0, None
 
 
 def widened(edges: NDArray[Any]) -> NDArray[Any]:
@@ -22,4 +22,4 @@ def widened(edges: NDArray[Any]) -> NDArray[Any]:
 
 
 def listed_bins(edges: NDArray[Any], flags: int = 0) -> AxisSpec:
-    return EDGES, flags, len(edges) - 1, 0, 0, 0, 0, widened(edges)
+    return _native.AXIS_EDGES, flags, len(edges) - 1, 0, 0, 0, 0, widened(edges)

@@ -12,14 +12,10 @@ from numpy.typing import NDArray
 
 from .. import _native
 
-MAX_DIMENSIONS = 8
-
 # NumPy has no bfloat16. This stands in for it, and like that of ml_dtypes, is of the kind "V".
 BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
-# By their numbers in bintally.h.
-_TYPES: dict[int, np.dtype[Any]] = dict(
-    enumerate([*map(np.dtype, "?BbHhIi"), np.dtype("u8"), np.dtype("i8"), np.dtype("e")], 1)
-) | {11: BFLOAT16, 12: np.dtype(np.float32), 13: np.dtype(np.float64)}
+_IN_ORDER: list[Any] = [*"?BbHhIi", "u8", "i8", "e", BFLOAT16, "f", "d"]  # that of bty_type
+_TYPES: dict[int, np.dtype[Any]] = dict(enumerate(map(np.dtype, _IN_ORDER), _native.BOOL))
 
 
 class View(NamedTuple):
@@ -115,7 +111,7 @@ def cut(vector: Operand, begin: int, end: int) -> Operand:
 
 def flattened_if_deep(array: Operand) -> Operand:
     """For operations that do not mind the shape, when the library cannot hold it."""
-    is_deep = array.ndim > MAX_DIMENSIONS
+    is_deep = array.ndim > _native.MAX_DIMS
     return array.reshape(-1) if is_deep and isinstance(array, np.ndarray) else array
 
 

@@ -94,7 +94,7 @@ class BinnedAxis(Axis):
 
     @property
     def traits(self) -> Traits:
-        return Traits(bool(self._spec[1] & specs.PERIODIC), False, True, True)
+        return Traits(bool(self._spec[1] & _native.AXIS_PERIODIC), False, True, True)
 
     def __len__(self) -> int:
         return self._spec[2]
@@ -127,8 +127,8 @@ class Integer(BinnedAxis):
             raise ValueError(
                 f"first is {first} and width {width}; they must fit 64 bits, width > 0"
             )
-        flags = specs.PERIODIC * bool(periodic) | specs.UNSIGNED * (first >= 2**63)
-        spec = specs.INTEGER, flags, bins, first, width, 0, 0, None
+        flags = _native.AXIS_PERIODIC * bool(periodic) | _native.AXIS_UNSIGNED * (first >= 2**63)
+        spec = _native.AXIS_INTEGER, flags, bins, first, width, 0, 0, None
         super().__init__(spec, bins, first, width, periodic=bool(periodic), name=name)
 
 
@@ -144,7 +144,7 @@ class _Ranged(BinnedAxis):
         if ends is not None:
             (lo, hi), self._unit = take_small(Namespace(), ends, "the ends"), ends.unit
         bins, lo, hi = operator.index(bins), float(lo), float(hi)
-        spec = self._kind, specs.OPEN * bool(open_end), bins, 0, 0, lo, hi, None
+        spec = self._kind, _native.AXIS_OPEN * bool(open_end), bins, 0, 0, lo, hi, None
         super().__init__(spec, bins, lo, hi, open_end=bool(open_end), name=name)
 
 
@@ -157,7 +157,7 @@ class Even(_Ranged):
     (0.3, 0.4)
     """
 
-    _kind = specs.EVEN
+    _kind = _native.AXIS_EVEN
 
 
 class Log(_Ranged):
@@ -167,7 +167,7 @@ class Log(_Ranged):
     array([   1.,   10.,  100., 1000.])
     """
 
-    _kind = specs.LOG
+    _kind = _native.AXIS_LOG
 
 
 class Edges(BinnedAxis):
@@ -183,7 +183,7 @@ class Edges(BinnedAxis):
         self._unit = given.unit
         if own.ndim != 1:
             raise ValueError(f"edges has {own.ndim} dimensions; it must have one")
-        spec = specs.listed_bins(own, specs.OPEN * bool(open_end))
+        spec = specs.listed_bins(own, _native.AXIS_OPEN * bool(open_end))
         super().__init__(spec, spec[7], open_end=bool(open_end), name=name)
 
 
@@ -215,10 +215,10 @@ class Categories(Axis):
 
 def axis_from(spec: AxisSpec, name: str | None) -> BinnedAxis:
     kind, flags, bins, first, width, lo, hi, edges = spec
-    if kind == specs.INTEGER:
-        first = first % 2**64 if flags & specs.UNSIGNED else first
-        return Integer(bins, first, width, periodic=bool(flags & specs.PERIODIC), name=name)
-    open_end = bool(flags & specs.OPEN)
-    if kind == specs.EDGES:
+    if kind == _native.AXIS_INTEGER:
+        first = first % 2**64 if flags & _native.AXIS_UNSIGNED else first
+        return Integer(bins, first, width, periodic=bool(flags & _native.AXIS_PERIODIC), name=name)
+    open_end = bool(flags & _native.AXIS_OPEN)
+    if kind == _native.AXIS_EDGES:
         return Edges(edges, open_end=open_end, name=name)
-    return (Even if kind == specs.EVEN else Log)(bins, lo, hi, open_end=open_end, name=name)
+    return (Even if kind == _native.AXIS_EVEN else Log)(bins, lo, hi, open_end=open_end, name=name)

@@ -8,8 +8,6 @@ from .._arrays.specs import unit_bins
 from .._arrays.views import is_float
 from .counting import Axes, batch_of, count, extremes
 
-_MAX_BINS = 1 << 30
-
 
 def bincount(
     x: Array,
@@ -56,7 +54,7 @@ def bincount(
         least, most = extremes(namespace, batch).tolist()
         if least < 0:
             raise ValueError(f"x holds {least}, but must have no negative elements")
-        if most >= _MAX_BINS:
+        if most >= _native.MAX_BINS:
             raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
         bins = max(bins, most + 1 if least <= most else 0)
     elif operator.index(length) < bins:

@@ -1,7 +1,6 @@
 """What the functions that count have in common: weights, `where`, `axis` and `out`."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -14,7 +13,7 @@ from .._arrays.arrow import Column
 from .._arrays.inputs import Input, Values, densify, line_up, take
 from .._arrays.namespaces import INT64, Array, Namespace, Shape
 from .._arrays.specs import AxisSpec
-from .._arrays.views import MAX_DIMENSIONS, Operand, cut, flattened_if_deep, readable
+from .._arrays.views import Operand, cut, flattened_if_deep, readable
 
 if TYPE_CHECKING:
     from .._native import Storage
@@ -23,8 +22,6 @@ Axes: TypeAlias = int | Sequence[int] | None
 # Samples, weights, mask, and a bit for each dimension that selects the slice.
 Piece: TypeAlias = tuple[tuple[Operand, ...], Operand | None, Operand | None, int]
 
-ONLY_FINITE, KEEP_NAN = 1, 4  # for extremes
-UNWEIGHTED, FLOAT_WEIGHTS, INTEGER_WEIGHTS = range(3)
 # A column with nulls is cut into about this many pieces of at least this length, and only one piece
 # at a time has its nulls taken out.
 _PIECES, _MIN_PIECE_LENGTH = 256, 1 << 14
@@ -86,7 +83,7 @@ def batch_of(
     for each in hidden:
         mask = np.asarray(~each if mask is None else namespace.download(mask) & ~each)
     arrays = [each.values for each in inputs]
-    if axis is None and ndim > MAX_DIMENSIONS:
+    if axis is None and ndim > _native.MAX_DIMS:
         arrays = list(map(flattened_if_deep, arrays))
         mask = None if mask is None else flattened_if_deep(mask)
     units = (*(each.unit for each in inputs), *[None] * (weights is None))
@@ -203,11 +200,11 @@ def count(
     if 0 in shape:
         return result
     if not batch.columns:
-        _native.count(namespace.place, axes, next(pieces(namespace, batch)), math.prod(kept), view)
+        _native.count(namespace.place, axes, next(pieces(namespace, batch)), view)
         return result
     weighted = batch.weights is not None
-    weighting = INTEGER_WEIGHTS if dtype == INT64 else FLOAT_WEIGHTS
-    storage = _native.create(axes, 1, weighting if weighted else UNWEIGHTED, False)
+    weighting = _native.INTEGER_WEIGHTS if dtype == INT64 else _native.FLOAT_WEIGHTS
+    storage = _native.create(axes, 1, weighting if weighted else _native.UNWEIGHTED, False)
     for piece in pieces(namespace, batch):
         _native.fill(None, storage, piece)
     _native.read(storage, weighted, 0, view)

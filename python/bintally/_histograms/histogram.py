@@ -16,8 +16,6 @@ from .axes import Axis, BinnedAxis, Categories, Integer, Log
 from .counting import Axes, batch_of, fill
 from .locks import Lock
 from .state import (
-    COUNTS,
-    SQUARES,
     State,
     adopted_state,
     empty_state,
@@ -208,7 +206,7 @@ class Histogram:
         with self._held() as state:
             if not state.weighted:
                 return state.values(flow)
-            return state.read(SQUARES, flow) if state.squares else None
+            return state.read(_native.SQUARES, flow) if state.squares else None
 
     def counts(self, flow: bool = False) -> NDArray[Any] | None:
         """Return the number of samples in each bin, whatever their weights.
@@ -216,7 +214,7 @@ class Histogram:
         This is None if another program saved the histogram with only its sums.
         """
         with self._held() as state:
-            return state.read(COUNTS, flow) if state.counted else None
+            return state.read(_native.COUNTS, flow) if state.counted else None
 
     def totals(self) -> Totals:
         """Account for every sample."""

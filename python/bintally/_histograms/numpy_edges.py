@@ -12,7 +12,7 @@ from .. import _native
 from .._arrays.inputs import Values, common_unit, take_small, unwrap
 from .._arrays.namespaces import FLOAT64, Array, Namespace
 from .._arrays.views import Operand, is_float
-from .counting import KEEP_NAN, Batch, counted_samples, extremes
+from .counting import Batch, counted_samples, extremes
 
 Range: TypeAlias = Any  # two numbers, or None
 
@@ -23,7 +23,7 @@ _QUARTILES = np.array([[1, 4], [3, 4]], np.uint64), None
 
 
 def _own_range(namespace: Namespace, batch: Batch, index: int = 0) -> tuple[Any, Any]:
-    ends = extremes(namespace, batch, KEEP_NAN, index)
+    ends = extremes(namespace, batch, _native.KEEP_NAN, index)
     lo, hi = ends.view(np.uint8) if ends.dtype.kind == "b" else ends
     if lo > hi:
         return 0, 1

@@ -10,12 +10,9 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.inputs import common_unit
 from .axes import BinnedAxis, Categories, axis_from
-from .counting import INTEGER_WEIGHTS
 
 if TYPE_CHECKING:
     from .._native import Storage
-
-COUNTS, SUMS, SQUARES = range(3)
 
 
 class State(NamedTuple):
@@ -33,13 +30,14 @@ class State(NamedTuple):
         return *map(len, self.categories), *(len(axis) + 2 * flow for axis in self.binned)
 
     def read(self, quantity: int, flow: bool, cumulative: bool = False) -> NDArray[Any]:
-        cells = np.empty(self.shape(flow), np.int64 if quantity == COUNTS else np.float64)
+        cells = np.empty(self.shape(flow), np.int64 if quantity == _native.COUNTS else np.float64)
         if cells.size > 0:
-            _native.read(self.storage, quantity, bool(flow) | cumulative << 1, cells)
+            flags = bool(flow) * _native.READ_FLOW | cumulative * _native.READ_CUMULATIVE
+            _native.read(self.storage, quantity, flags, cells)
         return cells
 
     def values(self, flow: bool, cumulative: bool = False) -> NDArray[Any]:
-        return self.read(SUMS if self.weighted else COUNTS, flow, cumulative)
+        return self.read(_native.SUMS if self.weighted else _native.COUNTS, flow, cumulative)
 
 
 def with_units(state: State, units: Sequence[str | None]) -> State:
@@ -72,7 +70,7 @@ def adopted_state(
     if slices != max(math.prod(map(len, categories)), 1) or len(specs) > len(names):
         raise ValueError("the exact state does not fit its axes")
     binned = tuple(map(axis_from, specs, names))
-    if weighting == INTEGER_WEIGHTS:
+    if weighting == _native.INTEGER_WEIGHTS:
         integers, storage = storage, empty_state(categories, binned, True, bool(squares)).storage
         _native.merge(storage, integers)
     return State(categories, binned, storage, bool(weighting), bool(squares))

@@ -13,8 +13,12 @@ from .._arrays.views import is_float
 
 Method: TypeAlias = Literal["auto", "direct", "fft"]
 
-_MODES = {"wrap": 0, "reflect": 1, "mirror": 2, "nearest": 3, "constant": 4}
-_MODES |= {"grid-wrap": 0, "grid-mirror": 1, "grid-constant": 4}
+_MODES = {
+    name: getattr(_native, f"MODE_{name.upper()}")
+    for name in ("wrap", "reflect", "mirror", "nearest", "constant")
+}
+_MODES |= {"grid-wrap": _MODES["wrap"], "grid-mirror": _MODES["reflect"]}
+_MODES |= {"grid-constant": _MODES["constant"]}
 
 
 def _filter(

@@ -13,7 +13,6 @@ from .._arrays.inputs import densify, take_main, whole
 from .._arrays.namespaces import FLOAT64, INT64, Array, Namespace, Place
 from .._arrays.views import Operand, flattened_if_deep, is_float, part_at, readable, transpose
 from .._histograms.counting import (
-    ONLY_FINITE,
     Axes,
     batch_of,
     counted_pieces,
@@ -131,7 +130,7 @@ def minmax(a: Array, /, *, finite: bool = False) -> tuple[Any, Any]:
     """
     namespace, given = take_main(a, "a")
     batch = batch_of(namespace, [given], None, None, None)
-    ends = raw_extremes(namespace, batch, ONLY_FINITE if finite else 0)
+    ends = raw_extremes(namespace, batch, _native.ONLY_FINITE if finite else 0)
     least, most = readable(ends)
     if least > most:
         raise ValueError(f"a holds no {'finite ' * finite}numbers")

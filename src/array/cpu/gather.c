@@ -1,9 +1,9 @@
 /* Copies a strided array in C order. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "array/job.h"
 
 typedef struct gathering {
-    const bty_kernels *kernels;
+    const bty_load_kernels *kernels;
     const bty_sequence *from;
     char *out;
 } gathering;
@@ -20,8 +20,10 @@ static void gather_share(void *shared, bty_share share) {
     }
 }
 
-bty_status bty_cpu_gather(bty_context *context, const bty_sequence *sequence, void *out) {
+static bty_status gather(bty_context *context, const bty_sequence *sequence, void *out) {
     bty_run_shares(bty_shares_for(context, sequence->length), sequence->length, gather_share,
-                   &(gathering){bty_cpu_kernels(context), sequence, out});
+                   &(gathering){BTY_LOAD_KERNELS(context), sequence, out});
     return BTY_OK;
 }
+
+const bty_array_backend bty_cpu_array_backend = {gather};

@@ -36,7 +36,7 @@ void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const 
 
 void bty_sweep_init(bty_sweep *sweep, const bty_context *context, const bty_layout *layout,
                     int workers) {
-    *sweep = (bty_sweep){.kernels = bty_cpu_kernels(context), .layout = layout};
+    *sweep = (bty_sweep){.kernels = BTY_LOAD_KERNELS(context), .layout = layout};
     bty_tiling_init(&sweep->tiling, layout, bty_thread_goal(workers, INT64_MAX));
 }
 

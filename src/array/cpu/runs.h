@@ -2,9 +2,9 @@
 #ifndef BTY_ARRAY_CPU_RUNS_H
 #define BTY_ARRAY_CPU_RUNS_H
 
+#include "array/cpu/kernels.h"
 #include "array/tiling.h"
 #include "base/context.h"
-#include "device/cpu/kernels.h"
 
 typedef struct bty_run {
     const char *data[BTY_MAX_OPERANDS];
@@ -22,7 +22,7 @@ void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const 
 
 /* Hands the elements of a layout's one operand to several threads, in any order. */
 typedef struct bty_sweep {
-    const bty_kernels *kernels;
+    const bty_load_kernels *kernels;
     const bty_layout *layout;
     bty_tiling tiling;
     int64_t next_patch;

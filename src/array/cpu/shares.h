@@ -2,7 +2,7 @@
 #ifndef BTY_ARRAY_CPU_SHARES_H
 #define BTY_ARRAY_CPU_SHARES_H
 
-#include "device/cpu/kernels.h"
+#include "array/cpu/kernels.h"
 
 enum { BTY_MAX_SHARES = 256 };
 

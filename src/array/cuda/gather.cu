@@ -1,4 +1,5 @@
 // Copies a strided array in C order.
+#include "array/job.h"
 #include "device/cuda/device.cuh"
 
 namespace bty {
@@ -27,3 +28,5 @@ bty_status gather(bty_context *context, const bty_sequence *sequence, void *out)
 }
 
 } // namespace bty
+
+const bty_array_backend bty_cuda_array_backend = {bty::gather};

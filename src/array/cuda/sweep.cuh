@@ -8,6 +8,7 @@
 #pragma once
 
 #include "array/cuda/batch.cuh"
+#include "base/order.h"
 
 #include <type_traits>
 

@@ -1,6 +1,8 @@
-// How a block walks its patches: as 16-byte vectors where rows are contiguous (else see batch.cuh).
-// All threads of a block make the same number of trips, so a visitor
-// may use barriers and warp votes.
+// How a block walks its patches: as 16-byte vectors where rows are contiguous, and otherwise as
+// batch.cuh does.
+//
+// A trip is one turn of the block's loop, in which each thread loads a few vectors or samples. All
+// threads of a block make the same number of trips, so a visitor may use barriers and warp votes.
 #pragma once
 
 #include "array/tiling.h"

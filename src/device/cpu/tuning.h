@@ -8,8 +8,8 @@ enum {
     BTY_BLOCK = 64,
     /* Samples between two looks at whether neighbours repeat. */
     BTY_STRETCH = 4096,
-    /* With up to this many runs of equal slots in a block, adding their lengths beats increments.
-     */
+    /* With up to this many runs of equal slots in a block, adding their lengths beats
+     * increments. */
     BTY_MAX_RUNS = 12,
     /* Samples that pass through all stages together, when there are several operands. */
     BTY_BATCH = 256,
@@ -55,6 +55,10 @@ enum {
     /* How many samples ahead to prefetch counters of a table that does not fit the cache. */
     BTY_PREFETCH_CELLS = 32,
 
+    /* Up to this many integers, or as many as there are bins, are counted straight into a result.
+     * With weights, setting up the general sums pays later. */
+    BTY_MAX_SHORT_SAMPLES = 1 << 12,
+    BTY_MAX_SHORT_WEIGHTS = 1 << 14,
     /* Samples that make it worth waking a thread, at about 10 us. */
     BTY_SAMPLES_PER_THREAD = 1 << 16,
     /* Patches for each thread, so that a slow thread does not hold up the rest. */
@@ -86,9 +90,11 @@ enum {
     BTY_MAX_QUICKSORT_WIDE_KEYS = 1 << 17,
     /* With fewer keys, one thread that splits in two beats two that start with a radix pass. */
     BTY_MIN_SHARED_KEYS = 1 << 18,
-    /* Floats and lopsided keys need several radix passes. So few threads do better to halve. */
+    /* Floats and lopsided keys need several radix passes. Up to this many threads, quicksort is
+       sooner done. */
     BTY_MAX_QUICKSORT_THREADS = 3,
-    /* With so few lopsided keys, 16 threads take longer over those passes than one to halve. */
+    /* Up to this many lopsided keys, one thread quicksorts them sooner than 16 do the radix
+     * passes. */
     BTY_MAX_QUICKSORT_LOPSIDED_KEYS = 1 << 20,
     /* Up to this many keys that a leaf left tied, comparing all pairs beats another leaf. */
     BTY_MAX_RANKED_KEYS = 12,

@@ -1,4 +1,4 @@
-// The context's GPU, and the operations of the back end. device/backend.h has their contracts.
+// The context's GPU: its memory, its streams, and how kernels are launched on it.
 #pragma once
 
 #include "device/backend.h"
@@ -53,9 +53,6 @@ bty_status allocate(bty_context *context, const bty_heap *heap, size_t bytes, co
                     void **memory);
 void release(bty_context *context, const bty_heap *heap, void *memory, size_t bytes);
 
-// As the back end's `copy`.
-bty_status copy_bytes(bty_context *context, void *to, bty_space to_space, const void *from,
-                      bty_space from_space, size_t bytes);
 // Fails if the stream is being captured, where a call cannot have what it `needs`.
 bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
 bty_status find_fault_word(bty_context *context, int **word);
@@ -148,27 +145,7 @@ void destroy_event(bty_context *context, bty_event *event);
 // Copies from host memory that is read now, and not when a captured graph is launched.
 bty_status copy_by_value(bty_context *context, cudaStream_t stream, bty_copy copy);
 
-bty_status fill(bty_context *context, const bty_fill_job *job);
-bty_status carry(bty_context *context, bty_sums sums, int64_t rows);
-bty_status read(bty_context *context, const bty_reading *reading);
-bty_status extremes(bty_context *context, const bty_layout *layout, const bty_key_filter *filter,
-                    void *out, bty_space out_space);
-bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t *words,
-                      int64_t row_words);
-bty_status gather(bty_context *context, const bty_sequence *sequence, void *out);
-bty_status scan(bty_context *context, const bty_scan_job *job);
-bty_status key_stats(bty_context *context, const bty_order *order, const void *keys, int64_t length,
-                     bty_key_stats *found);
-bty_status expand(bty_context *context, const bty_expand_job *job);
-bty_status radix_sort(bty_context *context, const bty_sort_job *job);
-bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
-bty_status count_pass(bty_context *context, const bty_layout *layout,
-                      const bty_selection_pass *step, uint64_t *counts);
-bty_status map_levels(bty_context *context, const bty_levels_job *job);
-double filter_cost(const bty_context *context, const bty_filter_job *job);
-bty_status transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
-                          void *spectra);
-bty_status filter(bty_context *context, const bty_filter_job *job);
+void release_stage(bty_context *context, const bty_stage &stage);
 void release_stages(bty_context *context);
 
 } // namespace bty

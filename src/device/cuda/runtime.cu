@@ -180,12 +180,6 @@ bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) 
 
 } // namespace
 
-bty_status copy_bytes(bty_context *context, void *to, bty_space to_space, const void *from,
-                      bty_space from_space, size_t bytes) {
-    const bty_heap heap = heap_of(context);
-    return copy_rows(context, &heap, bty_flat_copy(to, to_space, from, from_space, bytes));
-}
-
 bty_status find_fault_word(bty_context *context, int **word) {
     int *&fault = context->cuda->fault;
     if (!fault) {
@@ -228,17 +222,24 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
         cudaFreeAsync(memory, stream_for(context, heap));
 }
 
+void release_stage(bty_context *context, const bty_stage &stage) {
+    const bty_heap heap = heap_of(context);
+    if (stage.stream)
+        cudaStreamDestroy(stage.stream);
+    if (stage.device)
+        release(context, &heap, stage.device, context->cuda->stage_bytes);
+    cudaFreeHost(stage.pinned);
+}
+
+void release_stages(bty_context *context) {
+    for (bty_cuda &cuda = *context->cuda; cuda.stage_count > 0;)
+        release_stage(context, cuda.stages[--cuda.stage_count]);
+}
+
 } // namespace bty
 
 const bty_backend bty_cuda_backend = {
-    bty::start,          bty::stop,          bty::wait,
-    bty::describe,       bty::check_pointer, bty::is_capturing,
-    bty::record_event,   bty::await_event,   bty::destroy_event,
-    bty::allocate,       bty::release,       bty::zero,
-    bty::copy_rows,      bty::fill,          bty::carry,
-    bty::read,           bty::extremes,      bty::accumulate,
-    bty::gather,         bty::scan,          bty::survey,
-    bty::expand,         bty::radix_sort,    bty::list_runs,
-    bty::count_pass,     bty::map_levels,    bty::filter_cost,
-    bty::transform_taps, bty::filter,        bty::MAX_COUNTED_KEYS,
+    bty::start,        bty::stop,         bty::wait,        bty::describe,      bty::check_pointer,
+    bty::is_capturing, bty::record_event, bty::await_event, bty::destroy_event, bty::allocate,
+    bty::release,      bty::zero,         bty::copy_rows,
 };

@@ -34,14 +34,16 @@ constexpr double MIN_SAMPLES_PER_COUNTER = 0.25;
 // Samples per block that repay folding 16-bit patterns into bins.
 constexpr int MIN_SAMPLES_FOR_PATTERNS = 1 << 18;
 
-// Packed counters take them unless the most lanes that share a pattern, summed over a trip's four
-// vectors, come to this. A photo does, and takes 0.42 ms in halves against 0.74.
+// Packed counters serialise where many lanes of a warp have the same pattern. A probe finds the
+// size of the largest such group in each of four vectors. If the sizes add up to this, split
+// counters are used instead. On a photograph they take 0.42 ms against 0.74.
 constexpr int MIN_CROWDS = 9;
-// Trips between the meetings of two blocks that count halves. All pairs' leads fit the L2 cache.
+// The two blocks of a split counter wait for each other after this many trips. What one has read
+// and the other has not then fits the L2 cache, for all pairs at once.
 constexpr int TRIPS_PER_MEETING = 8;
 
-// A warp adopts a new hot cell when it leads the old one by this many of 32 votes. Changing is
-// cheap for counts, and dearer for sums.
+// A warp changes its hot cell when another has this many more of its 32 lanes. A change flushes the
+// old cell, which costs more for sums than for counts.
 constexpr int HOT_LEAD_FOR_COUNTS = 4;
 constexpr int HOT_LEAD_FOR_SUMS = 8;
 // 32-bit limbs per sum in shared memory. Six take f64 weights across at least 96 binades.
@@ -54,8 +56,8 @@ constexpr int BATCHES_PER_REVIEW = 64;
 constexpr int64_t MIN_PARTITION_SAMPLES = 1 << 21;
 constexpr int64_t PARTITION_SAMPLES = 1 << 27;
 
-// Host data: one core copies about a fifth of what PCIe carries, and a buffer this long makes the
-// cost of its two launches small.
+// Host data is packed by several threads, as one core copies about a fifth of what PCIe carries. A
+// buffer is long enough for the cost of its copy's and its kernel's launches to be small.
 constexpr int MAX_STAGING_THREADS = 16;
 constexpr int STAGING_BYTES = 4 << 20;
 
@@ -71,9 +73,10 @@ constexpr int SCAN_PREFETCH_BYTES = 6 << 20;
 constexpr int FILL_VECTORS = 8;
 // Beyond this range, counting can no longer partition and is slower than radix passes.
 constexpr int64_t MAX_COUNTED_KEYS = 1 << 24;
-// A radix pass pays for each run of one digit that it stores, so tiles are as large as 128
-// registers allow: for keys of up to 4 bytes and of 8, with values of 0, 4 and 8. No tile is a
-// multiple of 4,096 keys, as evenly spread digits would then all start in two banks.
+// The stores of a radix pass coalesce only within one digit of one tile, so tiles are as large as
+// 128 registers a thread allow. The rows below are for keys of up to 4 bytes and of 8, and the
+// columns for values of 0, 4 and 8. No tile is a multiple of 4,096 keys, as evenly spread digits
+// would then all start in two banks of shared memory.
 constexpr int RADIX_THREADS = 512, RADIX_THREADS_STEP = 128;
 constexpr int RADIX_KEYS_PER_THREAD[2][3] = {{52, 44, 28}, {36, 28, 20}};
 // For short arrays, and for 48 KiB of shared memory.

@@ -1,6 +1,7 @@
 // Sums and exchanges across the lanes of a warp. All 32 call these together.
 #pragma once
 
+#include "base/sums.h"
 #include "device/cuda/device.cuh"
 
 namespace bty {

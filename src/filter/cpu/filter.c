@@ -1,6 +1,5 @@
 /* Filters on the CPU: the shape of the tiles, their cost, and the threads that take them. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
 #include "filter/cpu/tiles.h"
 
 enum { CACHE_LINE = 64 };
@@ -23,28 +22,28 @@ static bty_tiles plan_tiles(const bty_context *context, const bty_filter_job *jo
     const int64_t fitting = bty_max(BTY_BUNDLE_BYTES / (2 * job->tap_count * size), 1);
     const bool bundled = interleaved || job->out.length <= BTY_SHORT_LINE;
     const int64_t columns =
-        bundled ? bty_min(bty_min(best, fitting), job->shape[job->ndim - 1]) : 1;
+        bundled ? bty_min(bty_min(best, fitting), job->lines.shape[job->lines.ndim - 1]) : 1;
     const int64_t rows = bty_max(BTY_TILE_BYTES / (columns * size), job->tap_count);
     return bty_tiles_of(context, job, columns, rows, false);
 }
 
-double bty_cpu_filter_cost(const bty_context *context, const bty_filter_job *job) {
+static double filter_cost(const bty_context *context, const bty_filter_job *job) {
     if (job->fft_bits && job->fft_bits < BTY_MIN_FFT_BITS)
         return INFINITY;
     const bty_tiles tiles = plan_tiles(context, job);
-    const double outputs = (double)job->lines * (double)job->out.length;
+    const double outputs = (double)job->lines.count * (double)job->out.length;
     const double moving = outputs * 2 * bty_size_of(job->type) * BYTE_COST;
     const double starting = (double)tiles.count * TILE_COST;
     if (!job->fft_bits)
         return starting + moving + outputs * (double)job->tap_count * tiles.kernels->tap_cost;
-    const double transforms = (double)job->lines * (double)tiles.down;
+    const double transforms = (double)job->lines.count * (double)tiles.down;
     const double points = ldexp(transforms, job->fft_bits);
     return starting + moving + transforms * bty_transform_cost(tiles.kernels, job) +
            (tiles.columns > 1 ? (2 * points + outputs) * STRIDED_COST : 0);
 }
 
-bty_status bty_cpu_transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
-                                  void *spectra) {
+static bty_status transform_taps(bty_context *context, const bty_filter_job *job, const void *taps,
+                                 void *spectra) {
     const bty_filter_kernels *kernels = bty_filter_kernels_for(context, job->type);
     char *roots = (char *)spectra + job->tap_limbs.count * bty_spectrum_bytes(job);
     bty_write_roots(job, kernels->lanes, roots);
@@ -68,7 +67,7 @@ static void filter_share(void *shared, bty_share share) {
     const int64_t size = bty_size_of(job->type);
     char *sample_room = whole->scratch + share.index * whole->worker_bytes;
     char *out_room = sample_room + tiles->sample_bytes;
-    const bool large = job->lines * job->out.length * size >= BTY_STREAMED_BYTES;
+    const bool large = job->lines.count * job->out.length * size >= BTY_STREAMED_BYTES;
     for (int64_t index = share.begin; index < share.end; index++) {
         const bty_tile tile = bty_tile_at(tiles, index);
         const char *samples = bty_read_tile(tiles, &tile, sample_room);
@@ -90,10 +89,10 @@ static void filter_share(void *shared, bty_share share) {
     }
 }
 
-bty_status bty_cpu_filter(bty_context *context, const bty_filter_job *job) {
+static bty_status filter(bty_context *context, const bty_filter_job *job) {
     team whole = {.tiles = plan_tiles(context, job)};
     /* Counting a sample takes about a nanosecond. */
-    const int64_t work = (int64_t)fmin(bty_cpu_filter_cost(context, job), 1e15);
+    const int64_t work = (int64_t)fmin(filter_cost(context, job), 1e15);
     const int shares = (int)bty_min(bty_shares_for(context, work), whole.tiles.count);
     whole.worker_bytes = whole.tiles.sample_bytes + whole.tiles.out_bytes +
                          (job->fft_bits ? bty_spectrum_bytes(job) : 0);
@@ -103,3 +102,5 @@ bty_status bty_cpu_filter(bty_context *context, const bty_filter_job *job) {
     bty_run_shares(shares, whole.tiles.count, filter_share, &whole);
     return BTY_OK;
 }
+
+const bty_filter_backend bty_cpu_filter_backend = {filter_cost, transform_taps, filter};

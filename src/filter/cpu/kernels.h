@@ -3,6 +3,7 @@
 #ifndef BTY_FILTER_CPU_KERNELS_H
 #define BTY_FILTER_CPU_KERNELS_H
 
+#include "device/cpu/isa.h"
 #include "filter/job.h"
 
 /* The shortest transform: 16 of the longest vectors. */
@@ -64,8 +65,8 @@ typedef struct bty_filter_kernels {
     /* The first run of outputs, from `from` on, whose windows hold no NaN and no magnitude above
      * `limit`. It is as long as it can be, and empty if there is none. */
     bty_quiet_run (*find_quiet_run)(const bty_fft_task *task, double limit, int64_t from);
-    /* Replaces each output whose window holds samples that are not finite by their products' sum.
-     */
+    /* Replaces each output whose window holds samples that are not finite by their products'
+     * sum. */
     void (*apply_non_finite)(const bty_fft_task *task);
 } bty_filter_kernels;
 
@@ -82,5 +83,8 @@ double bty_transform_cost(const bty_filter_kernels *kernels, const bty_filter_jo
  * starts with a complex vector for each step of each group: in each lane, root(2b) for the part b
  * that the lane then holds. From the middle of the table on come root(0), root(1) ... as pairs. */
 void bty_write_roots(const bty_filter_job *job, int lanes, void *roots);
+
+BTY_DECLARE_KERNELS(bty_filter_kernels, bty_filters_4);
+BTY_DECLARE_KERNELS(bty_filter_kernels, bty_filters_8);
 
 #endif

@@ -1,19 +1,20 @@
 #include "filter/cpu/tiles.h"
 
 const bty_filter_kernels *bty_filter_kernels_for(const bty_context *context, bty_type type) {
-    return bty_cpu_kernels(context)->filters[type == BTY_F64];
+    const bty_isa isa = bty_cpu_isa(context);
+    return type == BTY_F64 ? BTY_KERNELS(bty_filters_8, isa) : BTY_KERNELS(bty_filters_4, isa);
 }
 
 bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, int64_t max_columns,
                        int64_t max_rows, bool by_columns) {
-    const int64_t width = job->shape[job->ndim - 1];
+    const int64_t width = job->lines.shape[job->lines.ndim - 1];
     bty_tiles tiles = {job, bty_filter_kernels_for(context, job->type),
                        .columns = bty_min(max_columns, width),
                        .rows = bty_min(max_rows, job->out.length)};
     const int64_t row_bytes = tiles.columns * bty_size_of(job->type);
     tiles.across = bty_divide_up(width, tiles.columns);
     tiles.down = bty_divide_up(job->out.length, tiles.rows);
-    tiles.count = job->lines / width * tiles.across * tiles.down;
+    tiles.count = job->lines.count / width * tiles.across * tiles.down;
     tiles.sample_bytes = bty_round_up((tiles.rows + job->tap_count - 1) * row_bytes, 64);
     tiles.out_bytes = bty_round_up(tiles.rows * row_bytes, 64);
     if (by_columns) {
@@ -28,7 +29,7 @@ bty_tiles bty_tiles_of(const bty_context *context, const bty_filter_job *job, in
 /* Consecutive tiles follow the samples through memory. */
 bty_tile bty_tile_at(const bty_tiles *tiles, int64_t index) {
     const bty_filter_job *job = tiles->job;
-    const int64_t width = job->shape[job->ndim - 1];
+    const int64_t width = job->lines.shape[job->lines.ndim - 1];
     const int64_t plane = index / (tiles->across * tiles->down);
     const int64_t within = index % (tiles->across * tiles->down);
     const bool interleaved = bty_lines_interleave(job);
@@ -42,8 +43,8 @@ bty_tile bty_tile_at(const bty_tiles *tiles, int64_t index) {
 
 static bty_block block_of(const bty_filter_job *job, const bty_line_view *lines,
                           const bty_tile *tile, int64_t row, int direction) {
-    return (bty_block){bty_line_at(job, lines, tile->line) + row * lines->stride,
-                       direction * lines->stride, lines->line_strides[job->ndim - 1]};
+    return (bty_block){bty_line_at(&job->lines, lines, tile->line) + row * lines->stride,
+                       direction * lines->stride, lines->line_strides[job->lines.ndim - 1]};
 }
 
 static bty_block packed(const bty_tiles *tiles, const bty_tile *tile, const void *data) {

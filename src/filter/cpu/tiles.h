@@ -4,7 +4,7 @@
 #ifndef BTY_FILTER_CPU_TILES_H
 #define BTY_FILTER_CPU_TILES_H
 
-#include "device/cpu/kernels.h"
+#include "filter/cpu/kernels.h"
 
 typedef struct bty_tiles {
     const bty_filter_job *job;

@@ -86,7 +86,7 @@ __device__ __forceinline__ void copy_row(const bty_filter_job &job, int64_t line
     const int begin =
         job.signal.type == TYPE_OF<Real> ? int(bty_min(bty_max(-position, 0), count)) : count;
     const int end = int(bty_min(bty_max(slice.length - position, begin), count));
-    const char *from = bty_line_at(&job, &slice, line) + (position + place) * stride;
+    const char *from = bty_line_at(&job.lines, &slice, line) + (position + place) * stride;
     const auto copy = [&](int at) {
         if (uint32_t(at - begin) < uint32_t(end - begin))
             __pipeline_memcpy_async(row + at, from, sizeof(Real));
@@ -128,14 +128,15 @@ __global__ void __launch_bounds__(DIRECT_THREADS, F == PLAIN       ? DIRECT_BLOC
         summing = {thread / step, thread % step};
         copying = plan.interleaved ? Seat{thread % plan.lines, thread / plan.lines} : summing;
     }
-    if (job.lines > 1) {
+    if (job.lines.count > 1) {
         const uint32_t inner = uint32_t(plan.interleaved ? plan.across : plan.down);
         bundle = plan.interleaved ? blockIdx.x % inner : blockIdx.x / inner;
         stretch = plan.interleaved ? blockIdx.x / inner : blockIdx.x % inner;
     }
     const int64_t line = int64_t(bundle) * plan.lines + copying.line;
     const int64_t begin = int64_t(stretch) * (step * OUTPUTS);
-    const int outputs = line < job.lines ? int(bty_min(step * OUTPUTS, job.out.length - begin)) : 0;
+    const int outputs =
+        line < job.lines.count ? int(bty_min(step * OUTPUTS, job.out.length - begin)) : 0;
 
     Real *taps = shared_elements<Real>();
     Real *row = taps + plan.taps_per_round + copying.line * plan.pitch;
@@ -163,7 +164,7 @@ __global__ void __launch_bounds__(DIRECT_THREADS, F == PLAIN       ? DIRECT_BLOC
         summed[i] = window.sums[i];
     __syncthreads();
     const int64_t stride = F == PLAIN ? sizeof(Real) : job.out.stride;
-    char *out = bty_line_at(&job, &job.out, line) + (begin + copying.place) * stride;
+    char *out = bty_line_at(&job.lines, &job.out, line) + (begin + copying.place) * stride;
 #pragma unroll
     for (int i = 0; i < OUTPUTS; i++, out += stride * step)
         if (copying.place + i * step < outputs)
@@ -178,13 +179,13 @@ DirectPlan plan_for(const bty_filter_job *job) {
     plan.job = *job;
     plan.interleaved = bty_lines_interleave(job);
     const int side_by_side =
-        plan.interleaved ? int(bty_min(job->shape[job->ndim - 1], 128 / size)) : 1;
+        plan.interleaved ? int(bty_min(job->lines.shape[job->lines.ndim - 1], 128 / size)) : 1;
     const int most = DIRECT_THREADS / side_by_side;
     const int64_t needed = bty_divide_up(job->out.length, outputs);
     const int even = int(bty_divide_up(needed, bty_divide_up(needed, most)));
     plan.threads_per_line = int(bty_min(bty_round_up(even, even > WARP ? WARP : 1), most));
-    plan.lines = int(bty_min(DIRECT_THREADS / plan.threads_per_line, job->lines));
-    plan.across = bty_divide_up(job->lines, plan.lines);
+    plan.lines = int(bty_min(DIRECT_THREADS / plan.threads_per_line, job->lines.count));
+    plan.across = bty_divide_up(job->lines.count, plan.lines);
     plan.down = bty_divide_up(job->out.length, plan.threads_per_line * outputs);
     const int row = plan.threads_per_line * outputs;
     const int room = (DIRECT_SHARED_BYTES / size - plan.lines * (row + vector)) / (plan.lines + 1);
@@ -208,7 +209,7 @@ auto kernel_for(const DirectPlan &plan) {
 
 double direct_filter_cost(const bty_context *context, const bty_filter_job *job) {
     const DirectPlan plan = plan_for(job);
-    const double outputs = double(job->lines) * double(job->out.length);
+    const double outputs = double(job->lines.count) * double(job->out.length);
     const double blocks = fmax(double(plan.across * plan.down), context->cuda->multiprocessors);
     const double moving = outputs * 2 * bty_size_of(job->type) * BYTE_COST;
     const double adding = blocks * double(job->tap_count) * DIRECT_TAP_COST;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cuda/device.cuh"
+#include "filter/job.h"
 
 #include <cuda_pipeline_primitives.h>
 #include <type_traits>
@@ -84,7 +85,8 @@ __device__ __forceinline__ void read_samples(const bty_filter_job &job, Samples 
                 to[i * apart] = Real(signal.constant);
         } else {
             const bty_line_view &part = signal.parts[run.part];
-            const char *from = bty_line_at(&job, &part, samples.line) + run.position * part.stride;
+            const char *from =
+                bty_line_at(&job.lines, &part, samples.line) + run.position * part.stride;
             const int64_t stride = part.stride * (run.direction * samples.step);
             if (signal.type == TYPE_OF<Real>)
                 start_copies(from, stride, count, to, apart);

@@ -24,7 +24,7 @@ constexpr int max_fused_bits(int size) {
 template <class Real, int Bits>
 constexpr int RESIDENT_BLOCKS = 1 << (max_fused_bits(sizeof(Real)) - Bits);
 
-// The team of filter_guard.cuh that is one block of the fused kernel. Its guard follows the
+// The team of guard.cuh that is one block of the fused kernel. Its guard follows the
 // transform's shared memory, and its words lie in the gaps of that.
 template <class Real, int Bits>
 struct BlockTeam {
@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(PASS_THREADS) pass_kernel(const __grid_constan
     });
 }
 
-// The team of filter_guard.cuh that is a cooperative grid. Its words take the place of the points.
+// The team of guard.cuh that is a cooperative grid. Its words take the place of the points.
 template <class Real>
 struct GridTeam {
     const FftPlan &plan;
@@ -371,7 +371,7 @@ bty_status queue_passes(bty_context *context, FftPlan plan) {
 bty_status run_pairs(bty_context *context, FftPlan plan) {
     const bty_filter_job &job = plan.job;
     const bool single = job.type == BTY_F32;
-    const int64_t pairs = plan.pairs_per_line * job.lines;
+    const int64_t pairs = plan.pairs_per_line * job.lines.count;
     const Kernel fused = fused_kernel_for(context, plan);
     const int64_t most = fused.function ? INT32_MAX : bty_min(pairs_per_batch(job), pairs);
     Scratch scratch(context);
@@ -419,14 +419,14 @@ double filter_cost(const bty_context *context, const bty_filter_job *job) {
         return INFINITY;
     const int size = bty_size_of(job->type);
     const FftPlan plan = plan_for(*job, 0);
-    const double pairs = double(plan.pairs_per_line * job->lines);
+    const double pairs = double(plan.pairs_per_line * job->lines.count);
     const double bytes = double(bty_spectrum_bytes(job));
     const int64_t stride = job->signal.parts[BTY_SLICE].stride;
     const double spread = fmin(fabs(double(stride)) / size, 32 / size);
     const double strided = spread > 1 ? pairs * bytes * spread * BYTE_COST : 0;
     if (fused_kernel_for(context, plan).function) {
         const double blocks = fmax(pairs, context->cuda->multiprocessors);
-        const double moving = double(job->lines * job->out.length) * 2.2 * size * BYTE_COST;
+        const double moving = double(job->lines.count * job->out.length) * 2.2 * size * BYTE_COST;
         return LAUNCH_COST + strided +
                fmax(moving,
                     blocks * bytes * FUSED_BYTE_COSTS[max_fused_bits(size) - job->fft_bits]);
@@ -443,8 +443,8 @@ bty_status transform_taps(bty_context *context, const bty_filter_job *job, const
     const int size = bty_size_of(job->type);
     // One output, whose window is the taps. The rest of the transform is then zeros.
     bty_filter_job alone = {};
-    alone.ndim = 1;
-    alone.lines = alone.shape[0] = alone.out.length = 1;
+    alone.lines.ndim = 1;
+    alone.lines.count = alone.lines.shape[0] = alone.out.length = 1;
     alone.type = alone.signal.type = job->type;
     alone.signal.mode = BTY_MODE_CONSTANT;
     alone.tap_count = alone.signal.length = job->tap_count;
@@ -479,3 +479,6 @@ bty_status filter(bty_context *context, const bty_filter_job *job) {
 }
 
 } // namespace bty
+
+const bty_filter_backend bty_cuda_filter_backend = {bty::filter_cost, bty::transform_taps,
+                                                    bty::filter};

@@ -42,16 +42,16 @@ struct Source {
     __device__ Source(const FftPlan &plan, int64_t number) : line(0), plain(nullptr) {
         const bty_filter_job &job = plan.job;
         number += plan.first_pair;
-        if (job.lines > 1) {
-            line = plan.interleaved ? number % job.lines : number / plan.pairs_per_line;
-            number = plan.interleaved ? number / job.lines : number % plan.pairs_per_line;
+        if (job.lines.count > 1) {
+            line = plan.interleaved ? number % job.lines.count : number / plan.pairs_per_line;
+            number = plan.interleaved ? number / job.lines.count : number % plan.pairs_per_line;
         }
         begin = number * 2 * plan.hop;
         const bty_line_view &slice = job.signal.parts[BTY_SLICE];
         const int64_t position = job.first + begin - job.signal.parts[BTY_BEFORE].length;
         if (plan.plain && position >= 0 &&
             position + plan.hop + (1 << job.fft_bits) <= slice.length)
-            plain = bty_line_at(&job, &slice, line) + position * slice.stride;
+            plain = bty_line_at(&job.lines, &slice, line) + position * slice.stride;
     }
 
     __device__ int count_outputs(const FftPlan &plan, int half) const {
@@ -72,7 +72,8 @@ struct alignas(16) Pair {
     Source source;
 
     __device__ Pair(const FftPlan &plan, Source from)
-        : out(bty_line_at(&plan.job, &plan.job.out, from.line) + from.begin * plan.job.out.stride),
+        : out(bty_line_at(&plan.job.lines, &plan.job.out, from.line) +
+              from.begin * plan.job.out.stride),
           outputs{from.count_outputs(plan, 0), from.count_outputs(plan, 1)}, source(from) {}
 
     __device__ char *output(const FftPlan &plan, int half, int place) const {

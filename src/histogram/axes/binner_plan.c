@@ -1,4 +1,10 @@
-/* Chooses and calibrates the binner for one class of samples. Compiled once per class. */
+/* Plans the binner for one class of samples. Compiled once per class.
+ *
+ * First each edge becomes a threshold: the least sample of the type that reaches it. The quickest
+ * kind of binner that suits them is then chosen. Consecutive integers need only a subtraction.
+ * Evenly spaced thresholds need a multiplication, whose rounding is measured at every threshold to
+ * find how near one a sample must be to need checking. Any others get a table that is indexed by a
+ * sample's leading bits. */
 #include "histogram/axes/axis.h"
 #include "histogram/axes/binner.h"
 
@@ -10,7 +16,7 @@
  * cells, or this many per threshold if that is more. Both keep 1,000 bins within 64 KiB. */
 enum { TABLE_CELLS = 8192, TABLE_CELLS_PER_THRESHOLD = 8 };
 
-/* A larger table misses the caches so often that a line, found sample by sample, is quicker. */
+/* A larger table misses the caches so often that a bty_linear_guess is quicker. */
 enum { MAX_CELLS_BEFORE_LINE = 1 << 21 };
 
 typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
@@ -110,9 +116,8 @@ static int64_t raw_position(const bty_binner *binner, sample_t x) {
     return position >= 0 && position < (real_t)0x1p31 ? (int32_t)position : INT64_C(1) << 40;
 }
 
-/* Measures how far the multiplication strays at every threshold. As it is monotonic, that bounds
- * it for every sample, whatever the spacing. Returns false if too many samples would be in doubt.
- */
+/* Measures how far the multiplication strays at every threshold. As it is monotonic, that bounds it
+ * for every sample, whatever the spacing. Returns false if too many samples would be in doubt. */
 static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_binner *binner) {
     if (binner->count < 2 || thresholds[0] == thresholds[1])
         return false;
@@ -208,9 +213,10 @@ static void write_table(const sample_t *thresholds, const bty_binner *binner, en
     }
 }
 
-/* Floats crowd round zero, where most axes have few edges. The floor lies a binade under the least
- * threshold that matters. One that is a thousand times less than the next, such as the 1e-17 that
- * rounding leaves in place of a zero, is cheaper to search for than to give cells. */
+/* Half of all floats lie close to zero, where most axes have few edges, so a table treats all
+ * magnitudes below a floor as one. The floor lies a binade under the least threshold that matters.
+ * A threshold a thousand times less than the next, such as the 1e-17 that rounding leaves in place
+ * of a zero, does not matter: searching for it costs less than the cells that it would need. */
 static uint64_t choose_floor(const sample_t *thresholds, uint32_t count) {
     double least = INFINITY;
     double second = INFINITY;

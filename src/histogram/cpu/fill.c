@@ -1,7 +1,6 @@
 #include "histogram/cpu/fill.h"
 
 #include "base/threads.h"
-#include "device/cpu/cpu.h"
 
 /* A run's first row of the table being counted into, and the step from one sample's to the next. */
 typedef struct row_line {
@@ -35,7 +34,7 @@ static const void *widened(const bty_fill_plan *plan, const bty_run *run, int op
     const char *data = run->data[operand] + start * run->strides[operand];
     if (bty_size_of(type) >= 4 && run->strides[operand] == bty_size_of(type))
         return data;
-    plan->kernels->widen(type, data, run->strides[operand], count, buffer);
+    plan->loads->widen(type, data, run->strides[operand], count, buffer);
     return buffer;
 }
 
@@ -46,7 +45,7 @@ static const void *gathered(const bty_fill_plan *plan, const bty_run *run, int o
     const char *data = run->data[operand] + start * run->strides[operand];
     if (run->strides[operand] == size)
         return data;
-    plan->kernels->gather(size, data, run->strides[operand], count, buffer);
+    plan->loads->gather(size, data, run->strides[operand], count, buffer);
     return buffer;
 }
 
@@ -113,7 +112,7 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
 }
 
 static void count_directly(const bty_fill_job *job, const uint32_t *cells, int count) {
-    uint64_t *counts = job->storage->counts;
+    uint64_t *counts = bty_counts_of(job->storage);
     const bool beyond_cache = (int64_t)job->cells * (int64_t)sizeof *counts > BTY_L2_BYTES;
     int done = 0;
     if (beyond_cache) {
@@ -150,9 +149,8 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const vo
         count_directly(job, cells, count);
     else
         plan->kernels->count_cells(cells, count, worker->counters);
-    for (int i = 0; i < job->sum_count; i++)
-        plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, cells, count,
-                                   direct ? job->storage->sums[i] : worker->sums[i]);
+    bty_add_to_columns(plan, direct ? job->storage->columns : worker->columns, cells, weights,
+                       count);
 }
 
 static void count_run(void *visitor, const bty_run *run) {
@@ -171,7 +169,7 @@ static void count_run(void *visitor, const bty_run *run) {
         const int count = (int)bty_min(run->length - done, BTY_BATCH);
         find_cells(plan, run, rows, done, count, cells);
         const void *weights =
-            job->sum_count ? widened(plan, run, job->axis_count, done, count, buffer) : NULL;
+            job->weighted ? widened(plan, run, job->axis_count, done, count, buffer) : NULL;
         count_batch(worker, cells, weights, count);
     }
 }

@@ -1,10 +1,17 @@
-/* A fill on the CPU: fill_plan.c chooses the method, fill.c walks the samples, and fill_flush.c,
- * fill_cache.c and fill_buckets.c bring what the threads have counted into the histogram. */
+/* A fill on the CPU.
+ *
+ * fill_plan.c chooses a method, and cuts the samples into patches. Each thread then takes patches
+ * until none are left (fill.c), turns blocks of samples into cells on vectors, and increments a
+ * counter for each. Usually those counters are the thread's own, in several copies so that equal
+ * neighbours do not wait for each other, and are added to the histogram when the slices change
+ * (fill_flush.c). Weights go through lanes (fill_lanes.c). Where the cells are too many to copy for
+ * every thread, the threads share the histogram's own, through fill_cache.c and fill_buckets.c. */
 #ifndef BTY_HISTOGRAM_CPU_FILL_H
 #define BTY_HISTOGRAM_CPU_FILL_H
 
 #include "array/cpu/runs.h"
-#include "device/cpu/kernels.h"
+#include "histogram/accumulators/accumulator.h"
+#include "histogram/cpu/kernels.h"
 
 #include <pthread.h>
 
@@ -19,7 +26,8 @@ enum { BTY_FILL_LOCKS = 64 };
 
 typedef struct bty_fill_plan {
     const bty_fill_job *job;
-    const bty_kernels *kernels;
+    const bty_histogram_kernels *kernels;
+    const bty_load_kernels *loads;
     bty_fill_method method;
     int workers;
     bty_tiling tiling;
@@ -69,8 +77,9 @@ typedef struct bty_fill_worker {
     bty_patch patch;
     int64_t unflushed; /* samples */
     bty_counters counters;
-    bty_sums sums[BTY_MAX_SUMS];
-    bty_lanes lanes[BTY_MAX_SUMS];
+    /* For each accumulator but the count. */
+    bty_column columns[BTY_MAX_ACCUMULATORS];
+    bty_lanes lanes[BTY_MAX_ACCUMULATORS];
     int64_t in_lanes, strays; /* samples since the lanes were flushed */
     uint32_t *tags;       /* of the cache: a row's cell plus one, or zero while the row is free */
     int uncached_batches; /* still to go straight to the buckets */
@@ -78,6 +87,7 @@ typedef struct bty_fill_worker {
     uint16_t *bucket_keys;
 } bty_fill_worker;
 
+bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job);
 /* With `frugal`, the plan needs no scratch. */
 void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool frugal,
                    bty_fill_plan *plan);
@@ -114,6 +124,17 @@ void bty_move_cache_beside_buckets(bty_fill_worker *worker);
 
 static inline bty_type bty_weight_type(const bty_fill_job *job) {
     return bty_widened_type(job->layout->operands[job->axis_count].type);
+}
+
+/* Gives a batch to every accumulator but the count. */
+static inline void bty_add_to_columns(const bty_fill_plan *plan, const bty_column *columns,
+                                      const uint32_t *rows, const void *weights, int count) {
+    const bty_accumulators *all = plan->job->accumulators;
+    for (int i = 1; i < all->count; i++)
+        all->list[i]->add(
+            all->list[i],
+            &(bty_row_batch){plan->kernels, rows, count, bty_weight_type(plan->job), weights},
+            columns[i]);
 }
 
 #endif

@@ -9,7 +9,7 @@ static void empty_bucket(bty_fill_worker *worker, uint32_t bucket) {
     const bty_fill_plan *plan = &worker->team->plan;
     const uint16_t *keys = worker->bucket_keys + (size_t)bucket * plan->bucket_stride;
     const uint32_t count = worker->bucket_sizes[bucket];
-    uint64_t *counts = plan->job->storage->counts + ((size_t)bucket << plan->bucket_bits);
+    uint64_t *counts = bty_counts_of(plan->job->storage) + ((size_t)bucket << plan->bucket_bits);
     bty_fill_guard guard = {worker->team, NULL};
     bty_guard_part(&guard, bucket);
     uint32_t done = 0;
@@ -43,7 +43,7 @@ static void sort_into_buckets(bty_fill_worker *worker, const uint32_t *cells, in
 
 static void count_within_bucket(bty_fill_worker *worker, const uint32_t *cells, int count) {
     const bty_fill_plan *plan = &worker->team->plan;
-    uint64_t *counts = plan->job->storage->counts;
+    uint64_t *counts = bty_counts_of(plan->job->storage);
     bty_fill_guard guard = {worker->team, NULL};
     bty_guard_part(&guard, cells[0] >> plan->bucket_bits);
 #pragma GCC unroll 8
@@ -63,7 +63,8 @@ void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, i
     const bool uncached = worker->uncached_batches > 0;
     if (uncached) {
         worker->uncached_batches--;
-        /* The cache must still be emptied to notice new busy cells, but refilling it is a waste. */
+        /* The cache is emptied after so many samples, to notice new busy cells. It has been of
+         * little use, so these samples count for less, and it is refilled less often. */
         worker->unflushed += count / 4;
     }
     if (varying >> plan->bucket_bits == 0 && (uncached || plan->workers == 1)) {
@@ -78,8 +79,8 @@ void bty_count_through_buckets(bty_fill_worker *worker, const uint32_t *cells, i
     }
 }
 
-/* Busy cells often share a bucket, so the rows are first chained by lock, and each is taken once.
- */
+/* Busy cells often share a bucket, so the rows are first chained by lock, and each is taken
+ * once. */
 void bty_move_cache_beside_buckets(bty_fill_worker *worker) {
     enum { END = BTY_CACHE_ROWS };
     const bty_fill_plan *plan = &worker->team->plan;
@@ -98,7 +99,7 @@ void bty_move_cache_beside_buckets(bty_fill_worker *worker) {
     for (uint32_t lock = 0; lock < BTY_FILL_LOCKS; lock++) {
         for (uint32_t row = firsts[lock]; row != END; row = nexts[row]) {
             bty_guard_part(&guard, lock);
-            plan->job->storage->counts[worker->tags[row] - 1] += worker->counters.wide[row];
+            bty_counts_of(plan->job->storage)[worker->tags[row] - 1] += worker->counters.wide[row];
             worker->tags[row] = worker->counters.wide[row] = 0;
         }
     }

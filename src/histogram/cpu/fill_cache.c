@@ -6,29 +6,24 @@
 
 enum { SAMPLES_PER_FLUSH = 64 * BTY_CACHE_ROWS };
 
-static void move_sums(const bty_fill_worker *worker, uint32_t row, uint32_t cell) {
+static void move_row(const bty_fill_worker *worker, uint32_t row, uint32_t cell) {
     const bty_fill_job *job = worker->team->plan.job;
-    for (int i = 0; i < job->sum_count; i++) {
-        const int64_t words = bty_row_words(worker->sums[i].window);
-        int64_t *from = worker->sums[i].words + row * words;
-        int64_t *to = job->storage->sums[i].words + cell * words;
-        if (from[0])
-            __atomic_fetch_or(&to[0], from[0], __ATOMIC_RELAXED);
-        for (int64_t word = 1; word < words; word++)
-            if (from[word])
-                __atomic_fetch_add(&to[word], from[word], __ATOMIC_RELAXED);
-        memset(from, 0, (size_t)words * sizeof *from);
+    for (int i = 1; i < job->accumulators->count; i++) {
+        const bty_column from = bty_rows_from(worker->columns[i], row);
+        job->accumulators->list[i]->merge_atomically(bty_rows_from(job->storage->columns[i], cell),
+                                                     from);
+        memset(from.words, 0, (size_t)from.shape.words * sizeof *from.words);
     }
 }
 
 static void move_cache_atomically(bty_fill_worker *worker) {
-    uint64_t *counts = worker->team->plan.job->storage->counts;
+    uint64_t *counts = bty_counts_of(worker->team->plan.job->storage);
     for (uint32_t row = 0; row < BTY_CACHE_ROWS; row++) {
         if (worker->tags[row] == 0)
             continue;
         const uint32_t cell = worker->tags[row] - 1;
         __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
-        move_sums(worker, row, cell);
+        move_row(worker, row, cell);
         worker->tags[row] = worker->counters.wide[row] = 0;
     }
 }
@@ -59,11 +54,9 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
 }
 
 static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
-    __builtin_prefetch(&job->storage->counts[cell], 1);
-    for (int i = 0; i < job->sum_count; i++) {
-        const bty_sums *sums = &job->storage->sums[i];
-        __builtin_prefetch(sums->words + cell * bty_row_words(sums->window) + 2, 1);
-    }
+    __builtin_prefetch(&bty_counts_of(job->storage)[cell], 1);
+    for (int i = 1; i < job->accumulators->count; i++)
+        __builtin_prefetch(bty_rows_from(job->storage->columns[i], cell).words + 2, 1);
 }
 
 static void age_cache(bty_fill_worker *worker, int count) {
@@ -95,9 +88,7 @@ int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const
         prefetch_cell(job, misses[i]);
     /* The counters of the spare rows are never read. */
     plan->kernels->count_cells(rows, count, worker->counters);
-    for (int i = 0; i < job->sum_count; i++)
-        plan->kernels->add_weights(bty_weight_type(job), weights, i == 1, rows, count,
-                                   worker->sums[i]);
+    bty_add_to_columns(plan, worker->columns, rows, weights, count);
     return missed;
 }
 
@@ -109,8 +100,8 @@ void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, con
     for (int i = 0; i < missed; i++) {
         if (i + BTY_PREFETCH_CELLS < missed)
             prefetch_cell(job, misses[i + BTY_PREFETCH_CELLS]);
-        __atomic_fetch_add(&job->storage->counts[misses[i]], 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(&bty_counts_of(job->storage)[misses[i]], 1, __ATOMIC_RELAXED);
         if (weights)
-            move_sums(worker, BTY_CACHE_ROWS + (uint32_t)i, misses[i]);
+            move_row(worker, BTY_CACHE_ROWS + (uint32_t)i, misses[i]);
     }
 }

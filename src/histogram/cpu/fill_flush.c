@@ -78,15 +78,12 @@ static void add_cells(bty_fill_worker *worker, bty_fill_guard *guard, const stri
     const int64_t first = part->slice * job->cells + part->start;
     guard_cell(guard, part->slice, part->start);
     for (size_t i = 0; i < part->length; i++)
-        job->storage->counts[first + (int64_t)i] += part->totals[i];
-    for (int i = 0; i < job->sum_count; i++) {
-        bty_sums to = job->storage->sums[i];
-        bty_sums from = worker->sums[i];
-        const int64_t words = bty_row_words(to.window);
-        to.words += first * words;
-        from.words += part->row * words;
-        bty_sums_add(to, from, part->length);
-        memset(from.words, 0, (size_t)(part->length * words) * sizeof *from.words);
+        bty_counts_of(job->storage)[first + (int64_t)i] += part->totals[i];
+    for (int i = 1; i < job->accumulators->count; i++) {
+        const bty_column from = bty_rows_from(worker->columns[i], part->row);
+        job->accumulators->list[i]->merge(bty_rows_from(job->storage->columns[i], first), from,
+                                          part->length);
+        memset(from.words, 0, (size_t)part->length * (size_t)from.shape.words * sizeof *from.words);
     }
 }
 
@@ -100,7 +97,7 @@ static void fold_patterns(bty_fill_worker *worker, bty_fill_guard *guard, const 
         samples[i] = bty_widen(type, part->start + i);
     plan->kernels->classes[bty_class_of(type)]->map(job->binners[0], samples, (int)part->length,
                                                     slots);
-    uint64_t *counts = job->storage->counts + part->slice * job->cells;
+    uint64_t *counts = bty_counts_of(job->storage) + part->slice * job->cells;
     for (uint32_t i = 0; i < part->length; i++) {
         guard_cell(guard, part->slice, slots[i]);
         counts[slots[i]] += part->totals[i];

@@ -1,4 +1,7 @@
-/* Keeps a thread's lanes centred on the weights, and empties them into its private tables. */
+/* Lanes are a thread's quick, exact sums, which histogram/cpu/kernels.h describes. They span only
+ * 128 bits, so this file centres them on the weights that have been arriving, sends the weights
+ * that do not fit to the general sums, and empties the lanes into those before they can
+ * overflow. */
 #include "histogram/cpu/fill.h"
 
 #include <math.h>
@@ -7,6 +10,11 @@
 enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1, MAX_SAMPLES = 1 << 20 };
 /* Between these, every rounder is a normal double. */
 enum { MIN_GRID = -1074, MAX_GRID = 1010 - SPAN_BITS };
+
+/* `sum` is the index of an accumulator. */
+static bool adds_squares(const bty_fill_plan *plan, int sum) {
+    return plan->job->accumulators->list[sum]->term == BTY_TERM_SQUARE;
+}
 
 static int grid_of(const bty_lanes *lanes, int lane) {
     return lanes->finest_grid + PART_BITS * (BTY_LANES - 1 - lane);
@@ -38,10 +46,7 @@ static void add_part(bty_sums sums, uint32_t row, uint64_t part, int grid) {
     const uint32_t negative = (uint32_t)(part >> 63);
     const bty_addend addend =
         bty_split(negative ? 0 - part : part, (uint32_t)(grid + 32 * BTY_UNIT_DIGIT), negative);
-    const int64_t first = row * bty_row_words(sums.window) + 1 + addend.digit - sums.window.first;
-    for (int i = 0; i < BTY_PARTS; i++)
-        if (addend.parts[i] && bty_window_has(sums.window, addend.digit + i))
-            sums.words[first + i] += bty_signed_part(&addend, i);
+    bty_add_to_row(sums, row, &addend);
 }
 
 static void empty_row(bty_fill_worker *worker, int sum, uint32_t row) {
@@ -54,16 +59,16 @@ static void empty_row(bty_fill_worker *worker, int sum, uint32_t row) {
             words[lane] = 0;
         }
     }
-    worker->counters.wide[row] += sum == 0 ? (uint32_t)totals[0] : 0;
+    worker->counters.wide[row] += sum == 1 ? (uint32_t)totals[0] : 0;
     for (int lane = 1; totals[0] > 0 && lane < BTY_LANES; lane++)
-        add_part(worker->sums[sum], row,
+        add_part(bty_sums_of(worker->columns[sum]), row,
                  totals[lane] - totals[0] * bty_f64_bits(lanes->rounders[lane]),
                  grid_of(lanes, lane));
 }
 
 void bty_flush_lanes(bty_fill_worker *worker) {
     const bty_fill_plan *plan = &worker->team->plan;
-    for (int sum = 0; worker->in_lanes > 0 && sum < plan->job->sum_count; sum++)
+    for (int sum = 1; worker->in_lanes > 0 && sum < plan->job->accumulators->count; sum++)
         for (uint32_t row = 0; row < plan->rows; row++)
             empty_row(worker, sum, row);
     worker->in_lanes = worker->strays = 0;
@@ -81,7 +86,8 @@ static void add_strays(bty_fill_worker *worker, int sum, const uint32_t *rows, c
         bty_store_bits(their_weights + i * size, size,
                        bty_load_bits(weights + strays[i] * size, size));
     }
-    plan->kernels->add_weights(type, their_weights, sum == 1, their_rows, count, worker->sums[sum]);
+    plan->kernels->add_weights(type, their_weights, adds_squares(plan, sum), their_rows, count,
+                               bty_sums_of(worker->columns[sum]));
     worker->strays += count;
 }
 
@@ -92,14 +98,14 @@ void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, cons
     /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
     if (worker->in_lanes + count > MAX_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
         bty_flush_lanes(worker);
-    for (int sum = 0; sum < plan->job->sum_count; sum++) {
+    for (int sum = 1; sum < plan->job->accumulators->count; sum++) {
         _Alignas(64) double converted[BTY_BATCH];
         int strays[BTY_BATCH];
-        const double *reals = type == BTY_F64 && sum == 0 ? weights : converted;
+        const double *reals = type == BTY_F64 && !adds_squares(plan, sum) ? weights : converted;
         if (reals == converted)
-            plan->kernels->weights_to_f64(type, weights, sum == 1, count, converted);
+            plan->kernels->weights_to_f64(type, weights, adds_squares(plan, sum), count, converted);
         if (worker->in_lanes == 0)
-            centre(&worker->lanes[sum], reals, count, type, sum == 1);
+            centre(&worker->lanes[sum], reals, count, type, adds_squares(plan, sum));
         const int stray_count =
             plan->kernels->add_to_lanes(&worker->lanes[sum], reals, rows, count, strays);
         if (stray_count > 0)

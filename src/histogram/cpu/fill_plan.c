@@ -17,10 +17,10 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
         take_scratch(scratch, &used, sizeof(uint32_t) * plan->copies * plan->copy_stride);
     worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? plan->copy_stride : 0);
     worker->tags = take_scratch(scratch, &used, cached ? sizeof(uint32_t) * rows : 0);
-    for (int i = 0; i < plan->job->sum_count; i++) {
-        const bty_window window = plan->job->storage->sums[i].window;
-        const size_t bytes = sizeof(int64_t) * rows * (size_t)bty_row_words(window);
-        worker->sums[i] = (bty_sums){take_scratch(scratch, &used, bytes), window};
+    for (int i = 1; i < plan->job->accumulators->count; i++) {
+        const bty_row_shape shape = plan->job->storage->columns[i].shape;
+        worker->columns[i] = (bty_column){
+            take_scratch(scratch, &used, sizeof(int64_t) * rows * (size_t)shape.words), shape};
         bty_lanes *lanes = &worker->lanes[i];
         lanes->copies = plan->lane_copies;
         lanes->copy_stride = plan->copy_stride + 2; /* again an odd number of lines */
@@ -36,8 +36,8 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
 /* The private memory for one cell, with one wide and one narrow counter. */
 static int64_t row_bytes(const bty_fill_job *job) {
     int64_t bytes = sizeof(uint32_t) + sizeof(uint8_t);
-    for (int i = 0; i < job->sum_count; i++)
-        bytes += (int64_t)sizeof(int64_t) * bty_row_words(job->storage->sums[i].window);
+    for (int i = 1; i < job->accumulators->count; i++)
+        bytes += (int64_t)sizeof(int64_t) * job->storage->columns[i].shape.words;
     return bytes;
 }
 
@@ -70,6 +70,14 @@ static uint32_t count_copies(const bty_fill_plan *plan, int64_t share, int64_t b
     return copies;
 }
 
+/* Lanes serve a cell only if all that it holds, besides the count, is sums of terms. */
+static int count_lane_sums(const bty_accumulators *all) {
+    for (int i = 1; i < all->count; i++)
+        if (all->list[i]->term == BTY_NO_TERM)
+            return 0;
+    return all->count - 1;
+}
+
 /* `share` is roughly how many samples a worker puts in a slice between flushes. */
 static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t slice_rows,
                         int64_t share) {
@@ -82,7 +90,8 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
     plan->copy_stride =
         (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
-    const int64_t lane_bytes = (int64_t)sizeof(uint64_t) * BTY_LANES * plan->job->sum_count;
+    const int64_t lane_bytes =
+        (int64_t)sizeof(uint64_t) * BTY_LANES * count_lane_sums(plan->job->accumulators);
     if (lane_bytes > 0 && plan->rows <= BTY_MAX_LANE_ROWS)
         plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
     const uint32_t most = plan->lane_copies > 0 ? 1 : BTY_COPIES;
@@ -116,7 +125,7 @@ static bool slices_are_exclusive(const bty_tiling *tiling) {
 }
 
 static bool can_use_buckets(const bty_fill_job *job) {
-    return job->sum_count == 0 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
+    return job->accumulators->count == 1 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
 }
 
 static bool buckets_beat_direct_counting(const bty_fill_plan *plan) {
@@ -170,7 +179,10 @@ static void choose_method(bty_fill_plan *plan) {
 
 void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool frugal,
                    bty_fill_plan *plan) {
-    *plan = (bty_fill_plan){.job = job, .kernels = bty_cpu_kernels(context), .workers = 1};
+    *plan = (bty_fill_plan){.job = job,
+                            .kernels = bty_histogram_kernels_for(context),
+                            .loads = BTY_LOAD_KERNELS(context),
+                            .workers = 1};
     if (frugal) {
         tile(plan, INT64_MAX);
         return;

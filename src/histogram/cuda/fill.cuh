@@ -10,6 +10,7 @@
 #pragma once
 
 #include "array/cuda/walk.cuh"
+#include "histogram/accumulators/accumulator.h"
 
 namespace bty {
 
@@ -32,9 +33,18 @@ struct Partitions {
     unsigned long long *totals; // per group, segments << 32 | keys
 };
 
+constexpr int MAX_TERMS = 2;
+
+// The columns that the kernels add to: the counts, and the sums of the weights and of their
+// squares.
+struct FusedColumns {
+    uint64_t *counts;
+    bty_sums sums[MAX_TERMS];
+};
+
 struct Counting {
     Patches patches;
-    bty_storage storage;
+    FusedColumns storage;
     uint32_t cells; // per slice
     int sum_count;
 
@@ -78,6 +88,9 @@ BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter
 // The second pass of partitioning.
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream);
+
+// In histogram/job.h's table, which is in read.cu.
+bty_status fill(bty_context *context, const bty_fill_job *job);
 
 // Queues the tuned kernels for a layout in GPU memory. Only with `may_allocate` does it write to
 // the context.

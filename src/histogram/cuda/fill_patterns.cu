@@ -1,5 +1,10 @@
-// The kernel for many 16-bit samples, which counts their bit patterns. Blocks come in pairs. With
-// packed counters the two take turns at reading; where those would be slow, both read everything.
+// The kernel for many 16-bit samples, which counts their 65,536 bit patterns and applies the binner
+// to those afterwards.
+//
+// So many 32-bit counters do not fit one block's shared memory, so blocks come in pairs, and a
+// probe of the data chooses how a pair works. Usually each block has 16-bit packed counters for all
+// patterns, and reads every other trip. Those serialise on skewed data. There each block has 32-bit
+// split counters for half of the patterns, and both read every sample.
 #include "device/cuda/warp.cuh"
 #include "histogram/cuda/counters/packed_patterns.cuh"
 #include "histogram/cuda/counters/split.cuh"
@@ -45,8 +50,8 @@ __device__ void meet_partner() {
 #endif
 }
 
-// The second to read a vector finds it in the L2 cache. Where the GPU can, the blocks wait for each
-// other now and then, lest one run so far ahead that the other misses the cache.
+// The block that reads a vector second finds it in the L2 cache. Where the GPU has clusters, the
+// two wait for each other now and then, so that neither runs too far ahead for that.
 __device__ void count_split(const VectorPlan &plan) {
     SplitCounter counter(plan, blockIdx.x % 2);
     uint32_t trips = 0;

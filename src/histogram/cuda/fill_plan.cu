@@ -52,9 +52,11 @@ class Planner {
     void start(Counting &counting, int threads, int columns_per_thread, int samples_per_column) {
         counting_ = &counting;
         counting = {};
-        counting.storage = *job_.storage;
+        counting.storage.counts = bty_counts_of(job_.storage);
+        for (int i = 0; i < job_.accumulators->count; i++)
+            if (job_.accumulators->list[i]->term != BTY_NO_TERM)
+                counting.storage.sums[counting.sum_count++] = bty_sums_of(job_.storage->columns[i]);
         counting.cells = job_.cells;
-        counting.sum_count = job_.sum_count;
         counting.slice_rows = Divisor::of(job_.cells);
         counting.channels = Divisor::of(1);
         threads_ = threads;
@@ -92,7 +94,8 @@ class Planner {
         counting_->offset = 0;
         for (int axis = 0; axis < job_.axis_count; axis++) {
             const bty_binner &binner = *job_.binners[axis];
-            // An even binner that is never in doubt never looks.
+            // An even binner reads its thresholds only for samples in doubt, and some axes leave
+            // none.
             const bool looks = binner.kind == BTY_BINNER_TABLE ||
                                (binner.kind == BTY_BINNER_EVEN && binner.as.even.doubt > 0);
             const bool shared = looks && int64_t(counting_->offset + binner.lookup_bytes) <= room;
@@ -103,7 +106,8 @@ class Planner {
 
     void cut(const bty_layout &layout, int64_t max_slices, int blocks_each) {
         const int blocks = context_->cuda->multiprocessors * blocks_each;
-        // On sorted data, blocks that take turns would all flush their hot sums to one cell.
+        // Weighted blocks do not interleave their trips. On sorted data they would all be in one
+        // cell at a time, and queue to add their sums to it.
         counting_->patches.cut(layout, max_slices, blocks, shape.threads * columns_per_thread_,
                                counter != Counter::Weights);
         shape.blocks = int(counting_->patches.workers);
@@ -126,7 +130,7 @@ class Planner {
         set_local_slices(1);
         counting_->local = true;
         shape.threads = threads_;
-        counter = job_.sum_count ? Counter::Weights : Counter::Shared;
+        counter = job_.weighted ? Counter::Weights : Counter::Shared;
         if (counter == Counter::Weights) {
             size_weight_rows();
             while (counter_bytes() > limit_ && counting_->limbs > BTY_PARTS + 1)
@@ -145,7 +149,8 @@ class Planner {
         return rows * (layout.slice_steps[layout.ndim - 1] ? columns : 1);
     }
 
-    // Pays where the binner is more than a subtraction, or the bins would need packed counters.
+    // Counting bit patterns pays where the binner is more than a subtraction, or where the bins
+    // would need packed counters.
     bool plan_patterns(const bty_layout &layout, PlacedBinner &binner) {
         const int pairs = context_->cuda->multiprocessors / 2;
         const int64_t share =
@@ -216,7 +221,7 @@ class Planner {
         partitions.group_bits = uint32_t(bty_min(bty_bit_length(uint64_t(limit_) / 5) - 1, 15));
         const int64_t groups = bty_divide_up(job_.total_cells, 1 << partitions.group_bits);
         const bool long_slices = samples / bty_layout_slices(&layout_) >= job_.cells / 8;
-        if (job_.sum_count || groups > PartitionCounter::MAX_GROUPS || !long_slices ||
+        if (job_.weighted || groups > PartitionCounter::MAX_GROUPS || !long_slices ||
             samples < MIN_PARTITION_SAMPLES)
             return false;
         counter = Counter::Partition;
@@ -239,7 +244,7 @@ class Planner {
 
     void plan_cache(PlacedBinner *binners) {
         Counting &counting = *counting_;
-        counter = job_.sum_count ? Counter::Weights : Counter::Cached;
+        counter = job_.weighted ? Counter::Weights : Counter::Cached;
         counting.local = false;
         counting.discard = RowTags::NONE - 1;
         counting.copy_bits = 0;
@@ -310,7 +315,7 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_
 cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
                        cudaStream_t stream, bool may_allocate) {
     const bool might_partition =
-        may_allocate && !job.sum_count &&
+        may_allocate && !job.weighted &&
         4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
     const int64_t max_samples = might_partition ? PARTITION_SAMPLES : MAX_SAMPLES_PER_LAUNCH;
     const int64_t pieces = bty_piece_count(&layout, max_samples);

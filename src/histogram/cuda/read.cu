@@ -1,5 +1,7 @@
 // Kernels that visit every cell of a storage: reading it, accumulating it, and carrying its sums.
 #include "device/cuda/warp.cuh"
+#include "histogram/cuda/fill.cuh"
+#include "scan/job.h"
 
 namespace bty {
 namespace {
@@ -87,9 +89,12 @@ bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t
     for (uint32_t line = 0; line < reading->lines; line++) {
         uint64_t *counts = words + bty_first_cell_of(reading, line);
         const bty_scan_job job = {counts, BTY_U64, reading->line_length, false, 0, 0, counts};
-        BTY_TRY(scan(context, &job));
+        BTY_TRY(bty_cuda_scan_backend.scan(context, &job));
     }
     return BTY_OK;
 }
 
 } // namespace bty
+
+const bty_histogram_backend bty_cuda_histogram_backend = {bty::fill, bty::carry, bty::read,
+                                                          bty::accumulate};

@@ -51,7 +51,8 @@ __device__ void with_kind(const bty_binner &binner, Run run) {
         run(KindOfBinner<BTY_BINNER_PERIODIC>());
 }
 
-// Samples near an edge or outside the axis are seldom, so each kind is a branch for all N.
+// Few samples are near an edge or outside the axis, so each of those cases is one branch for all N
+// samples.
 template <class Class, int N>
 __device__ void find_even_slots(const bty_binner &binner, const void *lookup,
                                 const typename Class::sample_t (&samples)[N],

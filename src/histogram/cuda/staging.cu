@@ -6,15 +6,6 @@
 namespace bty {
 namespace {
 
-void release_stage(bty_context *context, const bty_stage &stage) {
-    const bty_heap heap = heap_of(context);
-    if (stage.stream)
-        cudaStreamDestroy(stage.stream);
-    if (stage.device)
-        release(context, &heap, stage.device, context->cuda->stage_bytes);
-    cudaFreeHost(stage.pinned);
-}
-
 bty_status create_stage(bty_context *context, bty_stage &stage) {
     const bty_heap heap = heap_of(context);
     const size_t bytes = context->cuda->stage_bytes;
@@ -86,11 +77,6 @@ void send_pieces(void *shared, int worker) {
 }
 
 } // namespace
-
-void release_stages(bty_context *context) {
-    for (bty_cuda &cuda = *context->cuda; cuda.stage_count > 0;)
-        release_stage(context, cuda.stages[--cuda.stage_count]);
-}
 
 bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Strategy *strategy) {
     BTY_TRY(refuse_capture(context, stream_of(context), "to read host memory"));

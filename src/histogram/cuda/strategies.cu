@@ -200,7 +200,7 @@ cudaError_t fill_by_strategy(const bty_context *context, const Strategy &strateg
         const auto offset = [&](const int64_t *steps) {
             return bty_plane_offset(others, layout.ndim, steps, i);
         };
-        line.counts = reinterpret_cast<unsigned long long *>(job.storage->counts) +
+        line.counts = reinterpret_cast<unsigned long long *>(bty_counts_of(job.storage)) +
                       (layout.first_slice + offset(layout.slice_steps)) * job.cells;
         for (int64_t done = 0; done < length; done += MAX_SAMPLES_PER_LAUNCH) {
             line.data = operand.data + offset(operand.strides) + done * line.stride;

@@ -1,9 +1,10 @@
 /* Builds each slice's table of new levels, and maps an image through them. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "image/cpu/kernels.h"
+#include "image/job.h"
 
 typedef struct mapping {
-    const bty_kernels *kernels;
+    const bty_image_kernels *kernels;
     const bty_levels_job *job;
     int size;
 } mapping;
@@ -37,8 +38,9 @@ static void map_pixels(void *shared, bty_share share) {
     }
 }
 
-bty_status bty_cpu_map_levels(bty_context *context, const bty_levels_job *job) {
-    mapping self = {bty_cpu_kernels(context), job, bty_size_of(job->type)};
+static bty_status map_levels(bty_context *context, const bty_levels_job *job) {
+    mapping self = {BTY_KERNELS(bty_image_kernels, bty_byte_isa(context)), job,
+                    bty_size_of(job->type)};
     const int64_t samples = job->planes * job->plane_length;
     bty_run_shares(bty_shares_for(context, job->slices * job->levels), job->slices, build_tables,
                    &self);
@@ -46,3 +48,5 @@ bty_status bty_cpu_map_levels(bty_context *context, const bty_levels_job *job) {
                    &self);
     return BTY_OK;
 }
+
+const bty_image_backend bty_cpu_image_backend = {map_levels};

@@ -1,6 +1,7 @@
 // Builds each slice's table of new levels, and maps an image through them.
 #include "array/cuda/sweep.cuh"
 #include "histogram/cuda/counters/common.cuh"
+#include "image/job.h"
 
 namespace bty {
 namespace {
@@ -156,3 +157,5 @@ bty_status map_levels(bty_context *context, const bty_levels_job *job) {
 }
 
 } // namespace bty
+
+const bty_image_backend bty_cuda_image_backend = {bty::map_levels};

@@ -1,11 +1,12 @@
 #include "array/cpu/runs.h"
 #include "base/threads.h"
-#include "device/cpu/cpu.h"
+#include "reduce/cpu/kernels.h"
 
 #include <pthread.h>
 
 typedef struct search {
     bty_sweep sweep;
+    const bty_reduce_kernels *kernels;
     const bty_key_filter *filter;
     pthread_mutex_t lock;
     bty_margins margins;
@@ -18,7 +19,7 @@ typedef struct searcher {
 
 static void search_elements(void *taker, const void *elements, int64_t count) {
     searcher *self = taker;
-    self->job->sweep.kernels->find_margins(self->job->filter, elements, count, &self->margins);
+    self->job->kernels->find_margins(self->job->filter, elements, count, &self->margins);
 }
 
 static void search_patches(void *shared, int worker) {
@@ -31,16 +32,19 @@ static void search_patches(void *shared, int worker) {
     pthread_mutex_unlock(&job->lock);
 }
 
-bty_status bty_cpu_extremes(bty_context *context, const bty_layout *layout,
-                            const bty_key_filter *filter, void *out, bty_space out_space) {
+static bty_status extremes(bty_context *context, const bty_layout *layout,
+                           const bty_key_filter *filter, void *out, bty_space out_space) {
     (void)out_space;
     search job = {
         .filter = filter, .lock = PTHREAD_MUTEX_INITIALIZER, .margins = {UINT64_MAX, UINT64_MAX}};
     /* Searching 8 bytes takes about as long as counting one sample. */
     const int workers =
         bty_workers_for(context, bty_layout_samples(layout) * bty_size_of(filter->type) / 8);
+    job.kernels = BTY_KERNELS(bty_reduce_kernels, bty_cpu_isa(context));
     bty_sweep_init(&job.sweep, context, layout, workers);
     bty_run_workers(workers, search_patches, &job);
     bty_store_extremes(filter, job.margins, out);
     return BTY_OK;
 }
+
+const bty_reduce_backend bty_cpu_reduce_backend = {extremes};

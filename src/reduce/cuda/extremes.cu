@@ -1,5 +1,6 @@
 // Minimum and maximum, as reduce/job.h defines them.
 #include "array/cuda/sweep.cuh"
+#include "reduce/job.h"
 
 namespace bty {
 namespace {
@@ -89,9 +90,11 @@ bty_status extremes(bty_context *context, const bty_layout *layout, const bty_ke
     if (out_space == BTY_CUDA)
         return queue(context, store_kernel, {1, 1, 0}, StoreJob{job, out}, "finding extremes");
     bty_margins margins;
-    BTY_TRY(copy_bytes(context, &margins, BTY_HOST, job.margins, BTY_CUDA, sizeof margins));
+    BTY_TRY(bty_copy_bytes(context, &margins, BTY_HOST, job.margins, BTY_CUDA, sizeof margins));
     bty_store_extremes(filter, margins, out);
     return BTY_OK;
 }
 
 } // namespace bty
+
+const bty_reduce_backend bty_cuda_reduce_backend = {bty::extremes};

@@ -1,9 +1,9 @@
 /* Prefix sums. Threads first add up their shares, and then scan them. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "scan/cpu/kernels.h"
 
 typedef struct scanning {
-    const bty_kernels *kernels;
+    const bty_scan_kernels *kernels;
     const bty_scan_job *job;
     uint64_t carries[BTY_MAX_SHARES];
     bool overflowed;
@@ -20,8 +20,8 @@ static void scan_share(void *shared, bty_share share) {
         __atomic_store_n(&self->overflowed, true, __ATOMIC_RELAXED);
 }
 
-bty_status bty_cpu_scan(bty_context *context, const bty_scan_job *job) {
-    scanning self = {.kernels = bty_cpu_kernels(context), .job = job};
+static bty_status scan(bty_context *context, const bty_scan_job *job) {
+    scanning self = {.kernels = BTY_KERNELS(bty_scan_kernels, bty_cpu_isa(context)), .job = job};
     const int shares = bty_shares_for(context, job->length);
     if (shares > 1)
         bty_run_shares(shares, job->length, add_share, &self);
@@ -29,3 +29,5 @@ bty_status bty_cpu_scan(bty_context *context, const bty_scan_job *job) {
     bty_run_shares(shares, job->length, scan_share, &self);
     return bty_report(context, self.overflowed ? BTY_FAULT_SCAN : BTY_NO_FAULT);
 }
+
+const bty_scan_backend bty_cpu_scan_backend = {scan};

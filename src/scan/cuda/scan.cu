@@ -2,6 +2,7 @@
 // until one has published a running total (Merrill and Garland's decoupled look-back).
 #include "array/cuda/sweep.cuh"
 #include "device/cuda/warp.cuh"
+#include "scan/job.h"
 
 namespace bty {
 namespace {
@@ -166,3 +167,5 @@ bty_status scan(bty_context *context, const bty_scan_job *job) {
 }
 
 } // namespace bty
+
+const bty_scan_backend bty_cuda_scan_backend = {bty::scan};

@@ -1,17 +1,22 @@
 /* Counts one pass of a selection. */
 #include "array/cpu/runs.h"
 #include "base/threads.h"
-#include "device/cpu/cpu.h"
+#include "histogram/cpu/kernels.h"
+#include "select/cpu/kernels.h"
+#include "sort/cpu/kernels.h"
 
-typedef struct pass {
+typedef struct sweeping {
     bty_sweep sweep;
+    const bty_select_kernels *kernels;
+    const bty_sort_kernels *sorting;
+    const bty_histogram_kernels *counting;
     const bty_selection_pass *pass;
     uint64_t *counts;
     bty_counters first; /* the first worker's; the others' follow */
-} pass;
+} sweeping;
 
 typedef struct counter {
-    const pass *job;
+    const sweeping *job;
     bty_counters own;
     int64_t unflushed;
 } counter;
@@ -30,8 +35,8 @@ static void flush(counter *self) {
 }
 
 /* After the first pass, most keys are in no interval. Returns how many cells are left. */
-static int64_t drop_outsiders(const pass *job, uint32_t *cells, int count) {
-    const bty_kernels *kernels = job->sweep.kernels;
+static int64_t drop_outsiders(const sweeping *job, uint32_t *cells, int count) {
+    const bty_sort_kernels *kernels = job->sorting;
     const uint32_t none = bty_pass_cells(job->pass);
     if (!kernels->partition || (cells[0] != none && cells[count - 1] != none))
         return count;
@@ -62,23 +67,22 @@ static void keep_insiders(const bty_selection_pass *pass, const char *elements,
 
 static void count_elements(void *taker, const void *elements, int64_t count) {
     counter *self = taker;
-    const bty_kernels *kernels = self->job->sweep.kernels;
     const int size = bty_size_of(self->job->pass->order.type);
     _Alignas(64) uint32_t cells[BTY_KEY_BATCH];
     for (int64_t done = 0; done < count; done += BTY_KEY_BATCH) {
         const int batch = (int)bty_min(count - done, BTY_KEY_BATCH);
-        kernels->keys[size]->find_cells(self->job->pass, (const char *)elements + done * size,
-                                        batch, cells);
+        self->job->kernels->find_cells(self->job->pass, (const char *)elements + done * size, batch,
+                                       cells);
         if (self->job->pass->candidates)
             keep_insiders(self->job->pass, (const char *)elements + done * size, cells, batch);
-        kernels->count_cells(cells, drop_outsiders(self->job, cells, batch), self->own);
+        self->job->counting->count_cells(cells, drop_outsiders(self->job, cells, batch), self->own);
     }
     if ((self->unflushed += count) > INT32_MAX)
         flush(self);
 }
 
 static void count_patches(void *shared, int worker) {
-    pass *job = shared;
+    sweeping *job = shared;
     counter self = {job, job->first, 0};
     const size_t words = (size_t)self.own.copies * self.own.copy_stride;
     self.own.wide += (size_t)worker * words;
@@ -87,21 +91,28 @@ static void count_patches(void *shared, int worker) {
     flush(&self);
 }
 
-bty_status bty_cpu_count_pass(bty_context *context, const bty_layout *layout,
-                              const bty_selection_pass *pass, uint64_t *counts) {
+static bty_status count_pass(bty_context *context, const bty_layout *layout,
+                             const bty_selection_pass *pass, uint64_t *counts) {
     const int64_t samples = bty_layout_samples(layout);
     /* An odd number of cache lines keeps the copies of a cell in different sets. */
     const int64_t stride = bty_round_up(bty_pass_cells(pass) + 1, 32) + 16;
     const int workers = bty_workers_for(context, bty_min(samples, samples / stride << 16));
     const bool copied = stride * BTY_COPIES * 4 <= BTY_L2_BYTES &&
                         stride * BTY_COPIES * BTY_SAMPLES_PER_COUNTER * workers <= samples;
-    pass job = {.pass = pass,
-                .counts = counts,
-                .first = {.copies = copied ? BTY_COPIES : 1, .copy_stride = (uint32_t)stride}};
+    sweeping job = {.pass = pass,
+                    .counts = counts,
+                    .first = {.copies = copied ? BTY_COPIES : 1, .copy_stride = (uint32_t)stride}};
     job.first.wide = bty_scratch(context, (size_t)(4 * stride * workers) * job.first.copies);
     if (!job.first.wide)
         return BTY_ERROR_MEMORY;
+    const bty_isa isa = bty_cpu_isa(context);
+    job.kernels = bty_size_of(pass->order.type) == 8 ? BTY_KERNELS(bty_select_kernels_8, isa)
+                                                     : BTY_KERNELS(bty_select_kernels_4, isa);
+    job.sorting = BTY_SORT_KERNELS(context);
+    job.counting = bty_histogram_kernels_for(context);
     bty_sweep_init(&job.sweep, context, layout, workers);
     bty_run_workers(workers, count_patches, &job);
     return BTY_OK;
 }
+
+const bty_select_backend bty_cpu_select_backend = {count_pass};

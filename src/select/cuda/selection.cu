@@ -1,11 +1,12 @@
 // Counts one pass of a selection.
 #include "array/cuda/sweep.cuh"
 #include "histogram/cuda/counters/common.cuh"
+#include "select/job.h"
 
 namespace bty {
 namespace {
 
-struct StepJob {
+struct PassJob {
     bty_selection_pass pass; // with its starts in GPU memory, unless they are few
     bool few;
     uint64_t starts[MAX_TRIED_INTERVALS];
@@ -15,12 +16,12 @@ struct StepJob {
 // A few intervals are tried in turn, and counted in shared memory. Otherwise each key is searched
 // for, and most lie in no interval.
 template <int Size>
-class StepCounter {
+class PassCounter {
   public:
-    using Job = StepJob;
+    using Job = PassJob;
     using Key = WordFor<Size>;
 
-    __device__ explicit StepCounter(const Job &job)
+    __device__ explicit PassCounter(const Job &job)
         : job_(job), cells_(bty_pass_cells(&job.pass)), words_(shared_words(0), 1) {
         set_words(shared_words(0), job.few ? cells_ + 1 : 0, 0);
         __syncthreads();
@@ -105,7 +106,7 @@ bty_status count_pass(bty_context *context, const bty_layout *layout,
         return BTY_ERROR_MEMORY;
     Scratch scratch(context);
     BTY_TRY(scratch.reserve_filled(sizeof *counts * (cells + pass->intervals), 0));
-    StepJob job = {*pass,
+    PassJob job = {*pass,
                    pass->intervals <= MAX_TRIED_INTERVALS && cells <= BTY_PASS_CELLS,
                    {},
                    reinterpret_cast<uint64_t *>(scratch.data())};
@@ -114,17 +115,19 @@ bty_status count_pass(bty_context *context, const bty_layout *layout,
     if (job.few)
         memcpy(job.starts, pass->starts, start_bytes);
     else
-        BTY_TRY(
-            copy_bytes(context, job.counts + cells, BTY_CUDA, pass->starts, BTY_HOST, start_bytes));
+        BTY_TRY(bty_copy_bytes(context, job.counts + cells, BTY_CUDA, pass->starts, BTY_HOST,
+                               start_bytes));
     const int shared_bytes = job.few ? 4 * int(cells + 1) : 0;
     const auto run =
-        bty_size_of(pass->order.type) == 8 ? sweep<StepCounter<8>, 8> : sweep<StepCounter<4>, 4>;
+        bty_size_of(pass->order.type) == 8 ? sweep<PassCounter<8>, 8> : sweep<PassCounter<4>, 4>;
     BTY_TRY(check(context, run(context, *layout, job, RESIDENT_THREADS, shared_bytes),
                   "counting for quantiles"));
-    BTY_TRY(copy_bytes(context, added, BTY_HOST, job.counts, BTY_CUDA, sizeof *counts * cells));
+    BTY_TRY(bty_copy_bytes(context, added, BTY_HOST, job.counts, BTY_CUDA, sizeof *counts * cells));
     for (uint32_t cell = 0; cell < cells; cell++)
         counts[cell] += added[cell];
     return BTY_OK;
 }
 
 } // namespace bty
+
+const bty_select_backend bty_cuda_select_backend = {bty::count_pass};

@@ -1,6 +1,6 @@
 /* Lists runs of equal keys. Threads first count the runs in their shares, and then write them. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "sort/cpu/kernels.h"
 
 typedef struct listing {
     const bty_key_kernels *kernels;
@@ -40,7 +40,7 @@ static void write_share(void *shared, bty_share share) {
 }
 
 bty_status bty_cpu_list_runs(bty_context *context, const bty_runs_job *job, int64_t *found) {
-    listing self = {.kernels = bty_cpu_kernels(context)->keys[bty_size_of(job->order.type)],
+    listing self = {.kernels = BTY_SORT_KERNELS(context)->keys[bty_size_of(job->order.type)],
                     .job = job};
     const int shares = bty_shares_for(context, job->length);
     bty_run_shares(shares, job->length, count_share, &self);

@@ -1,9 +1,9 @@
 /* A counting sort's fill. Threads share out the output, not the bins, so skew costs nothing. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "sort/cpu/kernels.h"
 
 typedef struct expansion {
-    const bty_kernels *kernels;
+    const bty_sort_kernels *kernels;
     const bty_expand_job *job;
 } expansion;
 
@@ -16,6 +16,6 @@ bty_status bty_cpu_expand(bty_context *context, const bty_expand_job *job) {
     if (bty_falls_short(job))
         return bty_report(context, job->if_short);
     bty_run_shares(bty_shares_for(context, job->length * job->size / 8), job->length, expand_share,
-                   &(expansion){bty_cpu_kernels(context), job});
+                   &(expansion){BTY_SORT_KERNELS(context), job});
     return BTY_OK;
 }

@@ -1,8 +1,8 @@
-/* The CPU kernels that sorts and selections use, compiled once for each size of element. Arrays are
- * contiguous, and keys are those of base/order.h. */
+/* The CPU's kernels for sorts. Arrays are contiguous, and keys are those of base/order.h. */
 #ifndef BTY_SORT_CPU_KERNELS_H
 #define BTY_SORT_CPU_KERNELS_H
 
+#include "device/cpu/isa.h"
 #include "sort/job.h"
 
 /* Element i becomes the word ((key - least) >> shift) << index_bits, with i in the index bits.
@@ -14,6 +14,7 @@ typedef struct bty_packing {
     uint32_t max_top;
 } bty_packing;
 
+/* These are compiled once for each size of element. */
 typedef struct bty_key_kernels {
     /* Takes at least one element. */
     bty_key_stats (*key_stats)(const bty_order *order, const void *elements, int64_t count);
@@ -34,11 +35,44 @@ typedef struct bty_key_kernels {
      * the keys have changed since they were counted. Null to.keys drops the keys. */
     void (*scatter)(const uint32_t *digits, int count, bty_pairs from, int value_size, bty_pairs to,
                     int64_t *places, int64_t last);
-    /* cells[i] = bty_pass_cell(pass, key i) */
-    void (*find_cells)(const bty_selection_pass *pass, const void *elements, int count,
-                       uint32_t *cells);
     /* Lists the items from `first` on that end a run, counted from `first`. Returns how many. */
     int (*find_run_ends)(const bty_runs_job *job, int64_t first, int count, uint32_t *items);
 } bty_key_kernels;
+
+/* The sorting network may write past its words, up to a multiple of this many. */
+enum { BTY_NETWORK_PADDING = 256 };
+
+typedef struct bty_sort_kernels {
+    const bty_key_kernels *keys[9]; /* by the size of an element */
+    /* `words` is aligned to 64 bytes. */
+    void (*sort_words)(uint32_t *words, int count);
+
+    /* Null without vectors. Elements whose keys are at most `pivot`, which is not the greatest key
+     * of the type, go to `low` and the others to `high`. Both have room for all, and either may be
+     * `from`. Returns how many went low. */
+    int64_t (*partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
+                         void *low, void *high);
+
+    /* Writes the job's keys from `begin` up to `end`. */
+    void (*expand)(const bty_expand_job *job, int64_t begin, int64_t end);
+} bty_sort_kernels;
+
+BTY_DECLARE_KERNELS(bty_sort_kernels, bty_sort_kernels);
+
+#define BTY_SORT_KERNELS(context) BTY_KERNELS(bty_sort_kernels, bty_cpu_isa(context))
+
+#ifdef KERNEL
+extern const bty_key_kernels KERNEL(keys_1), KERNEL(keys_2), KERNEL(keys_4), KERNEL(keys_8);
+void KERNEL(sort_words)(uint32_t *words, int count);
+int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
+                          void *low, void *high);
+void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
+#endif
+
+/* The back end's table lists these beside the radix sort. */
+bty_status bty_cpu_key_stats(bty_context *context, const bty_order *order, const void *keys,
+                             int64_t length, bty_key_stats *found);
+bty_status bty_cpu_expand(bty_context *context, const bty_expand_job *job);
+bty_status bty_cpu_list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
 
 #endif

@@ -1,9 +1,9 @@
 /* The range of some keys, and the bits in which they differ. */
 #include "array/cpu/shares.h"
-#include "device/cpu/cpu.h"
+#include "sort/cpu/kernels.h"
 
 typedef struct measuring {
-    const bty_kernels *kernels;
+    const bty_sort_kernels *kernels;
     const bty_order *order;
     const char *keys;
     bty_key_stats *found;
@@ -21,7 +21,7 @@ bty_status bty_cpu_key_stats(bty_context *context, const bty_order *order, const
     bty_key_stats each[BTY_MAX_SHARES];
     const int shares = bty_shares_for(context, length * bty_size_of(order->type) / 8);
     bty_run_shares(shares, length, measure_share,
-                   &(measuring){bty_cpu_kernels(context), order, keys, each});
+                   &(measuring){BTY_SORT_KERNELS(context), order, keys, each});
     *found = each[0];
     for (int i = 1; i < shares; i++)
         *found = bty_join_key_stats(*found, each[i]);

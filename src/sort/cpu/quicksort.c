@@ -40,7 +40,7 @@ static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     enum { SAMPLE = 256 };
     const int size = sorter->key_size;
     uint64_t sample[SAMPLE];
-    sorter->kernels->gather(size, part->from.keys, part->length / SAMPLE * size, SAMPLE, sample);
+    sorter->loads->gather(size, part->from.keys, part->length / SAMPLE * size, SAMPLE, sample);
     const bty_key_stats keys = sorter->for_keys->key_stats(&sorter->order, sample, SAMPLE);
     const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
     const uint64_t bucket = (keys.most - keys.least) >> BTY_MIN_DIGIT_BITS;
@@ -54,18 +54,18 @@ bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int thre
     return (quick && threads == 1) || !sorter->order.plain || is_lopsided(sorter, part);
 }
 
-typedef struct halving {
+typedef struct both_sides {
     const bty_sorter *sorter;
-    bty_part halves[2];
-} halving;
+    bty_part sides[2];
+} both_sides;
 
-static void sort_half(void *shared, int which) {
-    const halving *job = shared;
-    const int64_t length = job->halves[which].length;
-    const int64_t whole = job->halves[0].length + job->halves[1].length;
+static void sort_side(void *shared, int which) {
+    const both_sides *job = shared;
+    const int64_t length = job->sides[which].length;
+    const int64_t whole = job->sides[0].length + job->sides[1].length;
     /* After an uneven split, a radix pass makes sure of progress. */
     if (length > 0)
-        bty_sort_part(job->sorter, &job->halves[which], length < whole - whole / 16);
+        bty_sort_part(job->sorter, &job->sides[which], length < whole - whole / 16);
 }
 
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
@@ -83,16 +83,16 @@ void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_
     if (lows == part->length)
         lows = sorter->kernels->partition(&sorter->order, pivot - 1, from, lows, part->to.keys,
                                           part->spare.keys);
-    /* On one thread the high half goes first, and so frees its spare memory for the low one. */
+    /* On one thread the high side goes first, and so frees its spare memory for the low one. */
     const int64_t highs = part->length - lows;
-    halving job = {
+    both_sides job = {
         sorter,
         {{part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, highs},
          {part->to, part->to, bty_pairs_at(sorter, part->spare, side_by_side ? highs : 0), lows}}};
     if (side_by_side) {
-        bty_run_workers(2, sort_half, &job);
+        bty_run_workers(2, sort_side, &job);
     } else {
-        sort_half(&job, 0);
-        sort_half(&job, 1);
+        sort_side(&job, 0);
+        sort_side(&job, 1);
     }
 }

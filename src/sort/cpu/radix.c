@@ -2,7 +2,6 @@
 #include "sort/cpu/radix.h"
 
 #include "base/threads.h"
-#include "device/cpu/cpu.h"
 
 typedef struct copying {
     const bty_sorter *sorter;
@@ -146,16 +145,16 @@ static void take_tasks(void *shared, int worker) {
 }
 
 /* All threads split the part. Then they take tasks of a few buckets each, and together split again
- * any bucket that is too long for one. `known` is null unless the part has been surveyed. */
+ * any bucket that is too long for one. `known` is null unless the part's range has been found. */
 static void sort_together(bty_context *context, const bty_sorter *sorter, const bty_part *part,
                           const bty_key_stats *known, int64_t *places) {
-    const bool halves = bty_can_quicksort(sorter, part->length);
-    const int shares = halves && part->length < BTY_MIN_SHARED_KEYS
+    const bool may_quicksort = bty_can_quicksort(sorter, part->length);
+    const int shares = may_quicksort && part->length < BTY_MIN_SHARED_KEYS
                            ? 1
                            : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
-    if (halves && bty_quicksort_pays(sorter, part, shares)) {
+    if (may_quicksort && bty_quicksort_pays(sorter, part, shares)) {
         bty_quicksort(sorter, part, shares > 1);
         return;
     }
@@ -169,7 +168,7 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     int64_t ends[BTY_MAX_RADIX_BUCKETS];
     split whole = split_part(sorter, part, keys, shares, places, ends);
     whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
-    whole.max_alone = bty_max(whole.task_length, halves ? BTY_MIN_SHARED_KEYS - 1 : 0);
+    whole.max_alone = bty_max(whole.task_length, may_quicksort ? BTY_MIN_SHARED_KEYS - 1 : 0);
     bty_run_workers(shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
@@ -178,7 +177,7 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     }
 }
 
-bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
+static bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     bty_key_stats keys = job->keys;
     if (job->promised) {
         BTY_TRY(bty_cpu_key_stats(context, &job->order, job->from.keys, job->length, &keys));
@@ -189,9 +188,11 @@ bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
     int64_t *places = bty_scratch(context, (size_t)shares * BTY_MAX_RADIX_BUCKETS * sizeof *places);
     if (!places)
         return BTY_ERROR_MEMORY;
-    const bty_kernels *kernels = bty_cpu_kernels(context);
+    const bty_sort_kernels *kernels = BTY_SORT_KERNELS(context);
     const int key_size = bty_size_of(job->order.type);
     const bty_sorter sorter = {kernels,
+                               BTY_LOAD_KERNELS(context),
+                               bty_histogram_kernels_for(context),
                                kernels->keys[key_size],
                                kernels->keys[job->value_size],
                                job->order,
@@ -202,3 +203,6 @@ bty_status bty_cpu_radix_sort(bty_context *context, const bty_sort_job *job) {
                   job->range_is_types ? NULL : &keys, places);
     return BTY_OK;
 }
+
+const bty_sort_backend bty_cpu_sort_backend = {bty_cpu_key_stats, bty_cpu_expand, radix_sort,
+                                               bty_cpu_list_runs, BTY_MAX_COUNTED_KEYS};

@@ -1,14 +1,23 @@
-/* A stable radix sort from the top digit down. A pass splits a part by the top bits of its own
- * range, until the buckets are short enough for the sorting network. */
+/* The CPU's stable sort, which works from the top digit down.
+ *
+ * A part is a stretch of pairs that is still to be sorted. A radix pass splits it into buckets by
+ * the top bits of its own range of keys (radix_pass.c), and each bucket is a part in turn. Keys
+ * without values are often split in two at a pivot instead, which vectors do sooner (quicksort.c).
+ * A part of up to BTY_LEAF_KEYS keys is a leaf, and is finished by a sorting network
+ * (radix_leaf.c). The threads share the first pass, and then take whole buckets each (radix.c). */
 #ifndef BTY_SORT_CPU_RADIX_H
 #define BTY_SORT_CPU_RADIX_H
 
 #include "array/cpu/shares.h"
+#include "histogram/cpu/kernels.h"
+#include "sort/cpu/kernels.h"
 
 enum { BTY_MAX_RADIX_BUCKETS = 1 << BTY_MAX_DIGIT_BITS };
 
 typedef struct bty_sorter {
-    const bty_kernels *kernels;
+    const bty_sort_kernels *kernels;
+    const bty_load_kernels *loads;
+    const bty_histogram_kernels *counting;
     const bty_key_kernels *for_keys, *for_values;
     bty_order order;
     int key_size, value_size;
@@ -30,8 +39,8 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
 /* On the calling thread. */
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort);
 bool bty_can_quicksort(const bty_sorter *sorter, int64_t length);
-/* These take a part that can be halved, and whose keys are not all equal. The second splits it in
- * two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
+/* These take a part that can be quicksorted, and whose keys are not all equal. The second splits it
+ * in two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
 bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int threads);
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
 /* Takes up to BTY_LEAF_KEYS keys, not all equal. */

@@ -24,7 +24,7 @@ static void count_share(void *shared, bty_share share) {
         memset(wide, 0, (size_t)counters.copies * counters.copy_stride * sizeof *wide);
         for (const int64_t end = bty_min(at + MAX_UNFLUSHED, share.end); at < end;) {
             const int count = find_digits(pass, at, end, digits);
-            pass->sorter->kernels->count_cells(digits, count, counters);
+            pass->sorter->counting->count_cells(digits, count, counters);
             at += count;
         }
         for (uint32_t copy = 0; copy < counters.copies; copy++)

@@ -1,6 +1,6 @@
 // Lists runs of equal keys. Warps count the runs in their stretches; after a scan, they write them.
-#include "array/cuda/sweep.cuh"
 #include "device/cuda/warp.cuh"
+#include "sort/cuda/sort.cuh"
 
 namespace bty {
 namespace {
@@ -82,9 +82,9 @@ bty_status list_runs(bty_context *context, const bty_runs_job *job, int64_t *fou
     const bty_scan_job sums = {runs, BTY_U64, stretches, false, 0, 0, runs};
     return with_size(bty_size_of(job->order.type), [&](auto size) {
         BTY_TRY(queue(context, count_runs<size()>, warps, plan, doing));
-        BTY_TRY(scan(context, &sums));
-        BTY_TRY(
-            copy_bytes(context, found, BTY_HOST, runs + stretches - 1, BTY_CUDA, sizeof *found));
+        BTY_TRY(bty_cuda_scan_backend.scan(context, &sums));
+        BTY_TRY(bty_copy_bytes(context, found, BTY_HOST, runs + stretches - 1, BTY_CUDA,
+                               sizeof *found));
         if (*found > job->room)
             return BTY_OK;
         BTY_TRY(queue(context, write_runs<size()>, warps, plan, doing));

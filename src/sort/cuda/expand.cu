@@ -1,6 +1,6 @@
 // A counting sort's fill. A block owns a stretch of the output, not a bin, so skew costs nothing.
-#include "array/cuda/sweep.cuh"
 #include "device/cuda/warp.cuh"
+#include "sort/cuda/sort.cuh"
 
 namespace bty {
 namespace {

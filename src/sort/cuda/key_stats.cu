@@ -1,5 +1,5 @@
 // The range of some keys, and the bits in which they differ.
-#include "array/cuda/sweep.cuh"
+#include "sort/cuda/sort.cuh"
 
 namespace bty {
 namespace {
@@ -79,7 +79,7 @@ bty_status key_stats(bty_context *context, const bty_order *order, const void *k
     const cudaError_t error = run(context, layout, job, threads, 0);
     BTY_TRY(check(context, error, "finding the keys' range"));
     Findings findings;
-    BTY_TRY(copy_bytes(context, &findings, BTY_HOST, job.findings, BTY_CUDA, sizeof findings));
+    BTY_TRY(bty_copy_bytes(context, &findings, BTY_HOST, job.findings, BTY_CUDA, sizeof findings));
     *found = {findings.least, ~findings.max_inverted & bty_all_bits(size), ~findings.constant_bits};
     return BTY_OK;
 }

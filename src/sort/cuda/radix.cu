@@ -1,6 +1,14 @@
-// A stable radix sort, from the lowest digit that varies to the highest. CUB's sort is as
-// quick on plain keys, but it orders NaNs by their bits, cannot check or subtract a range, and
-// needs an argsort's indices written out first.
+// The GPU's stable radix sort, which takes 8-bit digits from the lowest that varies to the highest.
+//
+// One kernel first reads the keys and counts the digits of every pass (radix_totals.cuh). A scan of
+// those counts tells where each digit's keys start in each pass. A pass is then one kernel that
+// reads and writes the keys once (radix.cuh): a block sorts a tile of keys by the digit in shared
+// memory, learns how many keys of each digit the earlier tiles hold (radix_chain.cuh), and stores
+// each digit's keys as one run. The passes go back and forth between the output and a spare array,
+// and start so that the last one ends in the output.
+//
+// CUB's sort is as quick on plain keys, but it orders NaNs by their bits, cannot check or subtract
+// a range, and needs an argsort's indices written out first.
 #include "sort/cuda/radix.cuh"
 
 namespace bty {
@@ -20,7 +28,7 @@ RadixKernels kernels_of(int threads) {
 // The largest tile that fits, if there are enough keys to give each multiprocessor one.
 template <int KeySize, int ValueSize>
 RadixKernels fit_kernels(const bty_context *context, int64_t length) {
-    if constexpr (KeySize > 1 || ValueSize > 0) { // so many bytes alone are always counted
+    if constexpr (KeySize > 1 || ValueSize > 0) { // long arrays of bare bytes get a counting sort
         constexpr int N = RADIX_KEYS_PER_THREAD[KeySize / 8][ValueSize / 4];
         for (int threads = RADIX_THREADS; threads >= DIGITS; threads -= RADIX_THREADS_STEP) {
             const RadixKernels large = kernels_of<KeySize, ValueSize, N>(threads);
@@ -41,7 +49,7 @@ RadixKernels choose_kernels(const bty_context *context, const bty_sort_job &job,
     });
 }
 
-// Leaves the sums of the totals before each.
+// Leaves in `totals.totals` where the keys of each digit start, for every pass.
 bty_status find_digit_starts(bty_context *context, const bty_sort_job &job, TotalsJob totals) {
     const int64_t share = job.length / context->cuda->multiprocessors;
     const int64_t room = bty_min(bty_min(shared_memory_limit(context), COPIES_BYTES), share);
@@ -56,15 +64,16 @@ bty_status find_digit_starts(bty_context *context, const bty_sort_job &job, Tota
     BTY_TRY(check(context, error, "sorting"));
     const bty_scan_job sums = {totals.totals, BTY_U64, totals.passes * DIGITS, true, 0, 0,
                                totals.totals};
-    return scan(context, &sums);
+    return bty_cuda_scan_backend.scan(context, &sums);
 }
 
-// The last pass must write to `to`, and no pass can write where it reads.
+// With an odd number of passes, the first writes to `to`. A sort in place would then overwrite its
+// input, so the input is moved to the spare array.
 bty_status make_way(bty_context *context, char *&from, char *to, char *spare, int64_t bytes) {
     if (!from || from != to)
         return BTY_OK;
     from = spare;
-    return copy_bytes(context, spare, BTY_CUDA, to, BTY_CUDA, size_t(bytes));
+    return bty_copy_bytes(context, spare, BTY_CUDA, to, BTY_CUDA, size_t(bytes));
 }
 
 } // namespace
@@ -118,3 +127,6 @@ bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
 }
 
 } // namespace bty
+
+const bty_sort_backend bty_cuda_sort_backend = {bty::key_stats, bty::expand, bty::radix_sort,
+                                                bty::list_runs, bty::MAX_COUNTED_KEYS};

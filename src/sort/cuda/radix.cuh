@@ -1,5 +1,13 @@
-// One pass of a stable radix sort: each block sorts a tile by one digit, and scatters it. Elements
-// keep their bits, and become keys only while a digit is taken.
+// One pass of the radix sort, in which each block takes one tile of keys.
+//
+// Each warp loads a stretch of the tile and counts its digits. Adding up the warps' counts gives
+// every warp the place in the sorted tile where its keys of each digit begin. The warps then rank
+// their keys, 32 at a time: a vote finds the lanes that have the same digit, and those take
+// consecutive places, which keeps the sort stable. The keys go to those places in shared memory.
+// Once the block knows how many keys of each digit the earlier tiles have, it copies the tile out,
+// and neighbouring threads store to neighbouring addresses.
+//
+// Elements keep their bits, and become keys only while a digit is taken.
 #pragma once
 
 #include "device/cuda/warp.cuh"
@@ -56,8 +64,10 @@ __device__ uint32_t digit_of(const RadixPass &pass, Word offset) {
     return uint32_t(offset >> pass.shift) % DIGITS;
 }
 
-// The lanes that agree with this one on a bit of their digits. A multiplication inverts the vote,
-// because the units that do logic are the busy ones. `minus_one` is hidden from the compiler.
+// Returns the lanes whose digits agree with this lane's on one bit. A lane whose bit is clear needs
+// the complement of the vote, and gets it as vote * -1 + -1, because the logic units are the busy
+// ones and the multiplier is idle. The -1 is an argument, or the compiler would turn that back into
+// logic.
 __device__ inline unsigned lanes_agreeing(uint32_t digit, int bit, int minus_one) {
     unsigned lanes;
     asm volatile("{ .reg .pred set; .reg .b32 vote; and.b32 vote, %1, %2; setp.ne.u32 set, vote, 0;"
@@ -133,7 +143,9 @@ class TileSorter {
             if constexpr (ValueSize > 0)
                 tile_values_[place] = values[k];
         }
-        // Testing the thread's number again would keep a predicate live, and ranking needs all 7.
+        // Only the threads that took a digit go on. They are told apart by `total`, because a test
+        // of the thread's number would hold one of the 7 predicate registers through the ranking
+        // above, which needs them all.
         if (total != NO_DIGIT)
             join_earlier_tiles(total);
         __syncthreads();
@@ -151,7 +163,8 @@ class TileSorter {
         return __byte_perm(words[k / 4], 0, 0x4440 + k % 4);
     }
 
-    // One block fills a multiprocessor, so nothing else would load while it ranks.
+    // A block has its multiprocessor to itself, so memory would be idle while it ranks. It
+    // therefore asks for a tile that a later block will need.
     __device__ void prefetch(const char *array, int size) const {
         const int64_t first = (start() + int64_t(pass_.ahead) * pass_.tile) * size;
         const int64_t end = bty_min(first + pass_.tile * size, pass_.length * size);
@@ -167,8 +180,9 @@ class TileSorter {
                pass_.number * pass_.length;
     }
 
-    // If the keys have changed since their digits were counted, a digit's keys may end beyond the
-    // output. They then stay in the tile's own stretch.
+    // Adds the earlier tiles' keys of this thread's digit to its destination. If the caller has
+    // changed the keys since their digits were counted, that may lie beyond the output. Such keys
+    // are written to the tile's own part of it instead.
     __device__ void join_earlier_tiles(uint32_t total) const {
         const int64_t earlier = int64_t(chain().join(total));
         const int64_t padding =
@@ -177,7 +191,8 @@ class TileSorter {
         header_.shifts[threadIdx.x] = fits ? header_.shifts[threadIdx.x] + earlier : start();
     }
 
-    // Packs the digits four to a word. Places past the end come last of all.
+    // Counts this warp's digits, and keeps them packed four to a word. Places past the end of the
+    // array get the greatest digit, so they are sorted last and never stored.
     __device__ void count_within_warp(const Key (&keys)[N], uint32_t (&digits)[N / 4]) const {
         uint4 *zeroed = reinterpret_cast<uint4 *>(own_counts()) + lane_number();
         zeroed[0] = zeroed[WARP] = {};

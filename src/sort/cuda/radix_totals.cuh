@@ -2,8 +2,8 @@
 // keys lie in their range.
 #pragma once
 
-#include "array/cuda/sweep.cuh"
 #include "histogram/cuda/counters/common.cuh"
+#include "sort/cuda/sort.cuh"
 
 namespace bty {
 

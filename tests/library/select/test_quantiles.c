@@ -123,6 +123,20 @@ static void selections_merge(fixture *f) {
     }
 }
 
+static void neighbours_keep_their_type(fixture *f) {
+    const bty_array values = on_target(f, VECTOR(f, BTY_I64, 7, -0x1p62 - 1.0L, 9, 0x1p62 + 1.0L));
+    bty_selection *selection = new_selection(f, BTY_I64, (bty_fraction[]){{1, 4}, {1, 3}, {9, 10}});
+    for (int done = 0; !done;) {
+        assert_ok(f, bty_selection_count(f->context, selection, &values));
+        assert_ok(f, bty_selection_narrow(f->context, selection, &done));
+    }
+    const bty_array out = new_output(f, BTY_I64, 6);
+    assert_ok(f, bty_selection_neighbours(f->context, selection, &out));
+    bty_selection_destroy(selection);
+    const bty_array wanted = VECTOR(f, BTY_I64, -0x1p62 - 1.0L, 7, 7, 7, 9, 0x1p62 + 1.0L);
+    check_equal(f, &out, &wanted);
+}
+
 static void misuse_is_reported(fixture *f) {
     bty_context *context = f->context;
     const bty_fraction fractions[] = {{1, 2}, {1, 2}, {1, 2}, {3, 2}};
@@ -211,6 +225,7 @@ int main(int argc, char **argv) {
         TEST(fractions_of_any_fineness, ONCE | GPU),
         TEST(a_nan_is_kept_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
+        TEST(neighbours_keep_their_type, ONCE | GPU),
         TEST(misuse_is_reported, ONCE),
         TEST(sums_and_means_are_exact, CPUS | GPU | STAGED),
     };

@@ -1,4 +1,5 @@
 /* Turns strided or narrow elements into the contiguous ones that other kernels take. */
+#include "array/cpu/kernels.h"
 #include "device/cpu/kernel.h"
 
 /* With constant arguments this vectorises. `type` matters only where the size grows. */
@@ -26,7 +27,7 @@ BTY_INLINE void gather_size(int size, const char *data, int64_t stride, int coun
         copy_elements(size, size, BTY_U32, data, stride, count, out);
 }
 
-void KERNEL(gather)(int size, const char *data, int64_t stride, int count, void *out) {
+static void gather(int size, const char *data, int64_t stride, int count, void *out) {
     switch (size) {
     case 1: gather_size(1, data, stride, count, out); break;
     case 2: gather_size(2, data, stride, count, out); break;
@@ -45,7 +46,7 @@ BTY_INLINE void widen_type(bty_type type, const char *data, int64_t stride, int 
     }
 }
 
-void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, void *out) {
+static void widen(bty_type type, const char *data, int64_t stride, int count, void *out) {
     switch (type) {
     case BTY_BOOL: widen_type(BTY_BOOL, data, stride, count, out); break;
     case BTY_U8: widen_type(BTY_U8, data, stride, count, out); break;
@@ -54,6 +55,8 @@ void KERNEL(widen)(bty_type type, const char *data, int64_t stride, int count, v
     case BTY_I16: widen_type(BTY_I16, data, stride, count, out); break;
     case BTY_F16: widen_type(BTY_F16, data, stride, count, out); break;
     case BTY_BF16: widen_type(BTY_BF16, data, stride, count, out); break;
-    default: KERNEL(gather)(bty_size_of(type), data, stride, count, out); break;
+    default: gather(bty_size_of(type), data, stride, count, out); break;
     }
 }
+
+const bty_load_kernels KERNEL(load_kernels) = {gather, widen};

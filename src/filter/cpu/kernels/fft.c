@@ -189,8 +189,8 @@ static real gain_of(const bty_fft_task *task) {
 
 /* A half is the real or the imaginary parts of the points: every other vector. This fills one with
  * `count` samples and then zeros, and adds them to the summary. Samples above the task's ceiling
- * are left out. So are those that are not finite if `careful`, and otherwise they spoil the half.
- */
+ * are left out. So are those that are not finite if `careful`, and otherwise they spoil the
+ * half. */
 BTY_INLINE void fill_half(const bty_fft_task *task, bool careful, const real *samples,
                           int64_t count, vector *half, bty_sample_summary *summary) {
     const bty_limbs limbs = task->job->sample_limbs;

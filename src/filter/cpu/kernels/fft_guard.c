@@ -26,7 +26,7 @@ static int64_t start_of_quiet(const real *samples, int64_t begin, int64_t end, r
     return end;
 }
 
-/* A window is searched from its end, as a loud sample there binners out nearly as many outputs as
+/* A window is searched from its end, as a loud sample there rules out nearly as many outputs as
  * there are taps. Of ordinary data, the search therefore reads about one vector for each window. */
 bty_quiet_run REAL_KERNEL(find_quiet_run)(const bty_fft_task *task, double limit, int64_t from) {
     const real *samples = task->samples;

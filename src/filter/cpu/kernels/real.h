@@ -3,6 +3,7 @@
 #define BTY_FILTER_CPU_KERNELS_REAL_H
 
 #include "device/cpu/kernel.h"
+#include "filter/cpu/kernels.h"
 
 #include <float.h>
 
@@ -10,7 +11,7 @@
 #include <immintrin.h>
 #endif
 
-#define REAL_KERNEL(name) BTY_JOIN(KERNEL(name), BTY_REAL_BYTES)
+#define REAL_KERNEL(name) KERNEL(BTY_JOIN(name, BTY_REAL_BYTES))
 
 #if BTY_REAL_BYTES == 4
 typedef float real;

@@ -144,7 +144,8 @@ BTY_INLINE void count_blocks(bty_binner_kind kind, const bty_binner *binner, con
 }
 
 #ifdef __AVX512F__
-/* Slots past 255 alias the first three, so they are counted as they are cut to bytes. */
+/* With up to 256 bins there are up to three slots past 255, which as bytes look like the first
+ * three. They are counted apart while the slots are narrowed, and subtracted afterwards. */
 enum { BYTE_VALUES = 256, MAX_ALIASES = 3 };
 
 BTY_INLINE void count_as_bytes(bty_binner_kind kind, const bty_binner *binner, const bits_t *bits,

@@ -1,5 +1,6 @@
 /* Combines slots, masks and slices into cells. */
 #include "device/cpu/kernel.h"
+#include "histogram/cpu/kernels.h"
 
 void KERNEL(extend_cells)(uint32_t *restrict cells, const uint32_t *restrict slots, int count,
                           uint32_t bins, uint32_t missing) {

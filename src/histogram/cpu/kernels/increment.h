@@ -3,6 +3,7 @@
 #define BTY_HISTOGRAM_CPU_KERNELS_INCREMENT_H
 
 #include "device/cpu/kernel.h"
+#include "histogram/cpu/kernels.h"
 
 typedef enum increment_style {
     INCREMENT_SPREAD, /* over the copies: for few counters, or keys that repeat */

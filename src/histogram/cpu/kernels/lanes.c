@@ -46,8 +46,8 @@ void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, in
     }
 }
 
-/* Adding a rounder leaves the nearest multiple of its grid in the low bits. Returns non-zero for a
- * stray. */
+/* A rounder is a constant so large that its last bit is worth one step of a grid. Adding it to a
+ * weight leaves the nearest multiple of that step in the low bits. Returns non-zero for a stray. */
 BTY_INLINE uint64_t split(const bty_lanes *lanes, double weight, uint64_t *parts) {
     double rest = weight;
     parts[0] = 1;
@@ -81,8 +81,8 @@ BTY_INLINE void add_row(const bty_lanes *lanes, uint32_t offset, const lane_row 
 }
 
 #ifdef BY_FOURS
-/* The lower halves of `low` and `high` make one row, and the upper halves that of two weights on.
- */
+/* Adds the rows of two weights that lie two apart. The first is the lower 128 bits of `low` and of
+ * `high`, and the second their upper 128 bits. */
 BTY_INLINE void add_two_rows(const bty_lanes *lanes, const uint32_t *offsets, __m256d low,
                              __m256d high) {
     const __m256d middle = _mm256_permute2f128_pd(low, high, 0x21);

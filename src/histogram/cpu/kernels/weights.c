@@ -1,6 +1,7 @@
 /* Adds weights exactly. A vector pass splits them into digits, and a scalar pass adds those. Every
  * weight costs the same, however large or small. */
 #include "device/cpu/kernel.h"
+#include "histogram/cpu/kernels.h"
 
 BTY_INLINE bty_addend addend_at(bty_type type, const void *weights, bool squares, int64_t index) {
     const int size = bty_size_of(type);

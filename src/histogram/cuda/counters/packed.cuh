@@ -9,7 +9,8 @@ namespace bty {
 
 constexpr uint32_t GUARD = 1 << 15, GUARDS = GUARD | GUARD << 16;
 
-// Returns the guards that this thread has cleared, and so must add to the storage.
+// A counter's top bit is its guard. Returns the guards that this thread has cleared, and so must
+// add to the storage.
 __device__ inline uint32_t clear_guards(uint32_t *word) {
     return atomicAnd(word, ~GUARDS) & GUARDS;
 }
@@ -45,8 +46,8 @@ class PackedCounter {
 #pragma unroll
         for (const uint32_t row : rows)
             seen |= shared_add(array_[word_of(row)], row < half_ ? 1 : 1 << 16);
-        // Most warps may see a guard before it is cleared, so only the one that does so makes a
-        // call.
+        // Many warps may see a guard bit before it is cleared. Only the thread that clears it adds
+        // to the storage.
         if (seen & GUARDS) {
 #pragma unroll
             for (const uint32_t row : rows)

@@ -305,7 +305,7 @@ class WeightCounter {
             flush();
         uint32_t *poll = words_ - POLL_WORDS;
 #pragma unroll
-        for (int sum = 0; sum < BTY_MAX_SUMS; sum++) {
+        for (int sum = 0; sum < MAX_TERMS; sum++) {
             const bty_addend addend = split(sum, weight);
             const bool votes = row != counting_.discard &&
                                (addend.parts[0] | addend.parts[1] | addend.parts[2]) != 0;
@@ -330,7 +330,7 @@ class WeightCounter {
     uint32_t *words_;
     RowTags tags_;
     HotRow hot_;
-    int32_t first_digit_[BTY_MAX_SUMS] = {};
+    int32_t first_digit_[MAX_TERMS] = {};
     uint32_t batches_ = 0, strays_ = 0;
 };
 

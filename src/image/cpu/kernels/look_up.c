@@ -1,5 +1,6 @@
 /* Replaces 8- and 16-bit samples by their entries in a table for each channel. */
 #include "device/cpu/kernel.h"
+#include "image/cpu/kernels.h"
 
 BTY_INLINE void look_up_as(int size, int64_t channels, const char *tables, const char *from,
                            char *to, int64_t pixels) {
@@ -29,10 +30,12 @@ BTY_INLINE void look_up_size(int size, int64_t channels, const void *tables, con
     }
 }
 
-void KERNEL(look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
-                     int64_t pixels) {
+static void look_up(int size, int64_t channels, const void *tables, const void *from, void *to,
+                    int64_t pixels) {
     if (size == 1)
         look_up_size(1, channels, tables, from, to, pixels);
     else
         look_up_size(2, channels, tables, from, to, pixels);
 }
+
+const bty_image_kernels KERNEL(image_kernels) = {look_up};

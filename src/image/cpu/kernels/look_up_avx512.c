@@ -1,5 +1,6 @@
 /* Tables of bytes, held in registers. */
 #include "device/cpu/kernel.h"
+#include "image/cpu/kernels.h"
 
 #include <immintrin.h>
 

@@ -1,65 +1,5 @@
-/* Kernels that write far more than they read: expanding counts, and prefix sums. Each makes a chunk
- * in the cache, from where a large output goes to memory without its old contents being read. */
-#include "device/cpu/kernel.h"
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-enum { LINE = 64, CHUNK = 2048 };
-
-/* Chunks end at multiples of their size, so all but the first and last are whole lines. */
-BTY_INLINE int64_t chunk_length(const void *out, int size, int64_t left) {
-    return bty_min(left, (int64_t)(CHUNK - (uintptr_t)out % CHUNK) / size);
-}
-
-BTY_INLINE void put_chunk(char *out, const void *chunk, int64_t bytes, bool large) {
-#ifdef __SSE2__
-    if (large && bytes == CHUNK) {
-#ifdef __AVX2__
-        for (size_t i = 0; i < CHUNK / sizeof(__m256i); i++)
-            _mm256_stream_si256((__m256i *)out + i, ((const __m256i *)chunk)[i]);
-#else
-        for (size_t i = 0; i < CHUNK / sizeof(__m128i); i++)
-            _mm_stream_si128((__m128i *)out + i, ((const __m128i *)chunk)[i]);
-#endif
-        return;
-    }
-#endif
-    (void)large;
-    memcpy(out, chunk, (size_t)bytes);
-}
-
-/* Every bin writes at least a whole line, which later ones overwrite. That spares short runs a
- * branch that cannot be predicted. */
-void KERNEL(expand)(const bty_expand_job *given, int64_t begin, int64_t end) {
-    typedef uint64_t line __attribute__((vector_size(LINE), aligned(1), may_alias));
-    const bty_expand_job job = *given;
-    const uint64_t mask = bty_all_bits(job.size);
-    const uint64_t repeater = UINT64_MAX / mask;
-    _Alignas(LINE) char chunk[CHUNK + LINE];
-    int64_t bin = bty_count_up_to(job.ends, job.bins, job.skip + (uint64_t)begin);
-    while (begin < end) {
-        char *out = (char *)job.out + begin * job.size;
-        const int64_t length = chunk_length(out, job.size, end - begin);
-        for (char *at = chunk;; bin++) {
-            const uint64_t reach = job.ends[bin] - job.skip - (uint64_t)begin;
-            const bool last = reach >= (uint64_t)length;
-            char *stop = chunk + (last ? length : (int64_t)reach) * job.size;
-            const line keys =
-                (line){0} + ((job.first + (uint64_t)bin * job.step) & mask) * repeater;
-            do
-                *(line *)at = keys;
-            while ((at += LINE) < stop);
-            at = stop;
-            if (last)
-                break;
-        }
-        put_chunk(out, chunk, length * job.size, job.length * job.size >= BTY_STREAMED_BYTES);
-        begin += length;
-    }
-    finish_streaming();
-}
+#include "device/cpu/chunks.h"
+#include "scan/cpu/kernels.h"
 
 BTY_INLINE void extend_as(bty_type type, const void *values, int64_t first, int64_t count,
                           uint64_t *restrict out) {
@@ -87,7 +27,7 @@ static void extend(const bty_scan_job *job, int64_t first, int64_t count, uint64
     }
 }
 
-uint64_t KERNEL(add_up)(const bty_scan_job *job, int64_t begin, int64_t end) {
+static uint64_t add_up(const bty_scan_job *job, int64_t begin, int64_t end) {
     _Alignas(LINE) uint64_t values[CHUNK / 8];
     uint64_t sum = 0;
     for (; begin < end; begin += CHUNK / 8) {
@@ -99,7 +39,7 @@ uint64_t KERNEL(add_up)(const bty_scan_job *job, int64_t begin, int64_t end) {
     return sum;
 }
 
-bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry) {
+static bool scan(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry) {
     const bool is_signed = bty_is_signed(job->type);
     const uint64_t bias = job->bias;
     _Alignas(LINE) uint64_t values[CHUNK / 8];
@@ -130,3 +70,5 @@ bool KERNEL(scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t 
     finish_streaming();
     return !wrapped;
 }
+
+const bty_scan_kernels KERNEL(scan_kernels) = {add_up, scan};

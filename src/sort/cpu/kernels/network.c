@@ -1,6 +1,7 @@
 /* A bitonic sorting network for 32-bit words. A square of LANES vectors is sorted in registers, and
  * sorted squares are then merged through memory. */
 #include "device/cpu/kernel.h"
+#include "sort/cpu/kernels.h"
 
 #if defined(__AVX512F__)
 #define LEVELS 4

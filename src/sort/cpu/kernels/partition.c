@@ -1,5 +1,6 @@
 /* Splits 4- or 8-byte elements in two, stably, a vector at a time. */
 #include "device/cpu/kernel.h"
+#include "sort/cpu/kernels.h"
 
 #include <immintrin.h>
 
@@ -35,30 +36,30 @@ typedef long long vector __attribute__((vector_size(32)));
 #endif
 
 /* The first `low_bytes` of one vector are wanted, and what that leaves of the other. */
-typedef struct halves {
+typedef struct sides {
     vector low, high;
     size_t low_bytes;
-} halves;
+} sides;
 
 BTY_INLINE vector repeated(int size, uint64_t bits) {
     return (vector){0} + (long long)(size == 4 ? (uint32_t)bits * UINT64_C(0x100000001) : bits);
 }
 
 #ifdef __AVX512F__
-BTY_INLINE halves split_vector(int size, bool floats, vector bits, vector offset, vector count) {
+BTY_INLINE sides split_vector(int size, bool floats, vector bits, vector offset, vector count) {
     const vector magnitude = repeated(size, floats ? bits_of_magnitude(size) : 0);
     if (size == 4) {
         const vector turned = bits ^ (_mm512_srai_epi32(bits, 31) & magnitude);
         const __mmask16 lows = _mm512_cmplt_epu32_mask(_mm512_add_epi32(turned, offset), count);
-        return (halves){_mm512_mask_compress_epi32(bits, lows, bits),
-                        _mm512_mask_compress_epi32(bits, _knot_mask16(lows), bits),
-                        4 * (size_t)__builtin_popcountll(lows)};
+        return (sides){_mm512_mask_compress_epi32(bits, lows, bits),
+                       _mm512_mask_compress_epi32(bits, _knot_mask16(lows), bits),
+                       4 * (size_t)__builtin_popcountll(lows)};
     }
     const vector turned = bits ^ (_mm512_srai_epi64(bits, 63) & magnitude);
     const __mmask8 lows = _mm512_cmplt_epu64_mask(_mm512_add_epi64(turned, offset), count);
-    return (halves){_mm512_mask_compress_epi64(bits, lows, bits),
-                    _mm512_mask_compress_epi64(bits, _knot_mask8(lows), bits),
-                    8 * (size_t)__builtin_popcountll(lows)};
+    return (sides){_mm512_mask_compress_epi64(bits, lows, bits),
+                   _mm512_mask_compress_epi64(bits, _knot_mask8(lows), bits),
+                   8 * (size_t)__builtin_popcountll(lows)};
 }
 #else
 /* For each mask, the numbers of the lanes that it has, four bits to each. */
@@ -82,7 +83,7 @@ BTY_INLINE vector greater(int size, vector a, vector b) {
 }
 
 /* Comparisons are signed here, so both sides have their top bits inverted. */
-BTY_INLINE halves split_vector(int size, bool floats, vector bits, vector offset, vector count) {
+BTY_INLINE sides split_vector(int size, bool floats, vector bits, vector offset, vector count) {
     const vector magnitude = repeated(size, floats ? bits_of_magnitude(size) : 0);
     const vector turned = bits ^ (greater(size, (vector){0}, bits) & magnitude);
     const vector top = repeated(size, ~bits_of_magnitude(size));
@@ -90,8 +91,8 @@ BTY_INLINE halves split_vector(int size, bool floats, vector bits, vector offset
     const vector sum =
         size == 4 ? _mm256_add_epi32(turned, offset) : _mm256_add_epi64(turned, offset);
     const unsigned lows = (unsigned)_mm256_movemask_ps((__m256)greater(size, count ^ top, sum));
-    return (halves){compressed(bits, lows), compressed(bits, lows ^ 0xff),
-                    4 * (size_t)__builtin_popcountll(lows)};
+    return (sides){compressed(bits, lows), compressed(bits, lows ^ 0xff),
+                   4 * (size_t)__builtin_popcountll(lows)};
 }
 #endif
 
@@ -102,7 +103,7 @@ typedef struct cursors {
 
 /* All loads come before the stores, whose addresses they would otherwise wait for. */
 BTY_INLINE void split_vectors(int size, bool floats, int vectors, stretch lows, cursors *at) {
-    halves split[MAX_AT_ONCE];
+    sides split[MAX_AT_ONCE];
     const size_t bytes = (size_t)vectors * sizeof(vector);
     prefetch_ahead(at->from, bytes);
     prefetch((uintptr_t)at->low + WRITE_AHEAD_BYTES, bytes);

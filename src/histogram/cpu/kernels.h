@@ -1,15 +1,13 @@
-/* The CPU kernels. Each instruction set has one table of them, built from the same sources.
- * Kernels never allocate, fail or start threads. */
-#ifndef BTY_DEVICE_CPU_KERNELS_H
-#define BTY_DEVICE_CPU_KERNELS_H
+/* The CPU's kernels for histograms. */
+#ifndef BTY_HISTOGRAM_CPU_KERNELS_H
+#define BTY_HISTOGRAM_CPU_KERNELS_H
 
-#include "device/backend.h"
-#include "device/cpu/tuning.h"
-#include "filter/cpu/kernels.h"
-#include "sort/cpu/kernels.h"
+#include "base/sums.h"
+#include "device/cpu/isa.h"
+#include "histogram/job.h"
 
-/* A thread's private counters. A cell's count is the sum over the copies, plus its narrow counter.
- */
+/* A thread's private counters. A cell's count is the sum over the copies, plus its narrow
+ * counter. */
 typedef struct bty_counters {
     uint32_t *wide;
     uint8_t *narrow;      /* null, or one copy that carries into the first wide one */
@@ -46,18 +44,8 @@ typedef struct bty_class_kernels {
                   bty_counters counters);
 } bty_class_kernels;
 
-/* The sorting network may write past its words, up to a multiple of this many. */
-enum { BTY_NETWORK_PADDING = 256 };
-
-typedef struct bty_kernels {
-    const char *name;
+typedef struct bty_histogram_kernels {
     const bty_class_kernels *classes[BTY_CLASS_COUNT];
-    const bty_key_kernels *keys[9];       /* by the size of an element */
-    const bty_filter_kernels *filters[2]; /* for f32 and f64 */
-
-    /* Copy strided elements to a contiguous buffer, unchanged or as their widened type. */
-    void (*gather)(int size, const char *data, int64_t stride, int count, void *out);
-    void (*widen)(bty_type type, const char *data, int64_t stride, int count, void *out);
 
     /* Count bit patterns or cells. */
     void (*count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
@@ -86,40 +74,34 @@ typedef struct bty_kernels {
     /* Strays are counted but not added. Lists their indices, and returns their number. */
     int (*add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                         int count, int *strays);
+} bty_histogram_kernels;
 
-    /* Lowers the margins to take in contiguous elements. */
-    void (*find_margins)(const bty_key_filter *filter, const void *data, int64_t count,
-                         bty_margins *margins);
+BTY_DECLARE_KERNELS(bty_histogram_kernels, bty_histogram_kernels);
 
-    /* `words` is aligned to 64 bytes. */
-    void (*sort_words)(uint32_t *words, int count);
+const bty_histogram_kernels *bty_histogram_kernels_for(const bty_context *context);
 
-    /* Null without vectors. Elements whose keys are at most `pivot`, which is not the greatest key
-     * of the type, go to `low` and the others to `high`. Both have room for all, and either may be
-     * `from`. Returns how many went low. */
-    int64_t (*partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
-                         void *low, void *high);
+#ifdef KERNEL
+extern const bty_class_kernels KERNEL(i32), KERNEL(i64), KERNEL(f32), KERNEL(f64);
+void KERNEL(count_bytes)(const uint8_t *bytes, int64_t count, bty_counters counters);
+bool KERNEL(count_channel)(const uint8_t *bytes, int64_t stride, int64_t count,
+                           bty_counters counters);
+void KERNEL(count_u16)(const uint16_t *patterns, int64_t count, bty_counters counters);
+void KERNEL(count_cells)(const uint32_t *cells, int64_t count, bty_counters counters);
+void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uint32_t bins,
+                          uint32_t missing);
+void KERNEL(place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
+                         uint32_t first, uint32_t step);
+void KERNEL(add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,
+                         int count, bty_sums sums);
+void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
+                            double *out);
+int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
+                         int count, int *strays);
+/* Counts into one table of 256, by positional population count, which needs the byte instructions.
+ * Meanwhile it prefetches `size` bytes for each, from the address `upcoming` on. */
+void bty_count_bytes_by_bits(const uint8_t *bytes, int64_t count, uint32_t *counts,
+                             uintptr_t upcoming, size_t size);
 
-    /* These do the elements of a job from `begin` up to `end`. A scan starts from `carry`, and
-     * returns whether all its sums fit. */
-    void (*expand)(const bty_expand_job *job, int64_t begin, int64_t end);
-    uint64_t (*add_up)(const bty_scan_job *job, int64_t begin, int64_t end);
-    bool (*scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry);
-
-    /* Each interleaved channel has a table, with an entry for every bit pattern. */
-    void (*look_up)(int size, int64_t channels, const void *tables, const void *from, void *to,
-                    int64_t pixels);
-} bty_kernels;
-
-#ifdef __x86_64__
-/* The additions to AVX-512 of Ice Lake and Zen 4. */
-BTY_INLINE bool bty_has_byte_instructions(void) {
-    return __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
-           __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");
-}
 #endif
-
-/* The best table that the processor runs and the context allows. */
-const bty_kernels *bty_cpu_kernels(const bty_context *context);
 
 #endif

@@ -1,0 +1,12 @@
+/* Integers that are too few to repay setting up a histogram. */
+#ifndef BTY_HISTOGRAM_CPU_SHORT_H
+#define BTY_HISTOGRAM_CPU_SHORT_H
+
+#include "array/checks.h"
+
+/* Does a bty_count() of valid samples straight into `out`. Returns false, with `out` undefined, if
+ * the call is not a short, plain and valid one. */
+bool bty_count_short(bty_context *context, const bty_axis *axis, const bty_array *samples,
+                     const bty_fill_options *fill, bool zeroed, const bty_array *out);
+
+#endif
