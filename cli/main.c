@@ -1,7 +1,7 @@
 #include "commands/tool.h"
 
-static void run(const command *chosen, options *given) {
-    chosen->run(given);
+static void run(const command *chosen, const void *settings) {
+    chosen->run(settings);
 }
 
 int main(int argc, char **argv) {

@@ -23,8 +23,8 @@ static unfinished own;
 static unfinished *file = &own;
 
 void remove_unfinished_file(void) {
-    /* The thread that creates the file blocks signals meanwhile, so it is another that waits here.
-     */
+    /* The thread that creates the file blocks signals meanwhile, so it is another that waits
+     * here. */
     while (file->state == BEING_CREATED)
         ;
     if (file->state == PRESENT)

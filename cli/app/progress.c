@@ -1,7 +1,7 @@
 #include "app/progress.h"
 
+#include "app/launch.h"
 #include "app/report.h"
-#include "pipeline/ranks.h"
 
 #include "bench.h"
 

@@ -1,8 +1,8 @@
 #include "app/report.h"
 
 #include "app/cleanup.h"
+#include "app/launch.h"
 #include "app/progress.h"
-#include "pipeline/ranks.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 enum { MESSAGE_CHARS = 2048 };
+
+launch_settings launch;
 
 void say(const char *prefix, const char *text) {
     flockfile(stderr);
@@ -24,8 +26,8 @@ void say(const char *prefix, const char *text) {
 /* Other threads may still be at work, so nothing that they use is torn down. */
 static _Noreturn void leave(int status, const char *text) {
     flockfile(stderr); /* for good: only the first failure is told */
-    if (ranks.fail)
-        ranks.fail(status, text);
+    if (launch.fail)
+        launch.fail(status, text);
     say("bintally: ", text);
     remove_unfinished_file();
     fflush(stdout);
@@ -84,4 +86,16 @@ void *reallocate(void *memory, size_t count, size_t size) {
 
 char *copy_text(const char *text, size_t length) {
     return memcpy(allocate(length + 1, 1), text, length);
+}
+
+FILE *open_text_stream(char **text, size_t *length) {
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        fail("out of memory");
+    return stream;
+}
+
+void close_text_stream(FILE *stream) {
+    if (ferror(stream) || fclose(stream) != 0)
+        fail("out of memory");
 }

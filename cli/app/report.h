@@ -30,5 +30,8 @@ void *reallocate(void *memory, size_t count, size_t size);
 
 /* A copy that ends with a null. */
 char *copy_text(const char *text, size_t length);
+/* As open_memstream() and fclose(), or a failure. */
+FILE *open_text_stream(char **text, size_t *length);
+void close_text_stream(FILE *stream);
 
 #endif

@@ -4,7 +4,6 @@
 #include "commands/commands.h"
 #include "commands/taps.h"
 #include "output/arrays/array.h"
-#include "output/file.h"
 #include "pipeline/values.h"
 
 #include <stdlib.h>
@@ -124,25 +123,26 @@ static void filter_signal(job *self, const bty_array *signal, int64_t taps) {
     free(self->slab);
 }
 
-static void filter_file(options *given, bool convolves) {
-    if (given->file_count > 1)
-        misuse("give one signal, not %d; the filter goes with --taps", given->file_count);
+static void filter_file(const filter_settings *given, bool convolves) {
+    const text_list files = given->input.files;
+    if (files.count > 1)
+        misuse("give one signal, not %d; the filter goes with --taps", files.count);
     if (given->taps && strcmp(given->taps, "-") == 0 &&
-        (given->file_count == 0 || strcmp(given->files[0], "-") == 0))
+        (files.count == 0 || strcmp(files.items[0], "-") == 0))
         misuse("the signal and the taps cannot both come from standard input");
-    const array_form *form = choose_array_form(given, true);
-    job self = {open_context(given), .convolves = convolves};
+    const array_form *form = choose_array_form(&given->output, given->input.raw.type, true);
+    job self = {open_context(&given->input.device), .convolves = convolves};
     self.bank = taps_option(self.context, given);
-    FILE *stream = open_output(given->output);
-    int count = 0;
-    value_set *input = open_value_sets(
-        self.context, given, VALUES_KEEP_MISSING | VALUES_READ_ONLY | VALUES_METADATA, &count);
+    FILE *stream = open_output(&given->output);
+    const value_sets sets = open_value_sets(
+        self.context, &given->input, VALUES_KEEP_MISSING | VALUES_READ_ONLY | VALUES_METADATA);
+    value_set *input = sets.sets;
     const reader *from = &input->first;
     check_levels(from);
     check_filters_suit(&self.bank, from);
     self.how = filter_options(given, from, self.bank.taps, convolves);
     self.silence = input->type == BTY_U8 ? silence_of(from) : 0;
-    self.name = input->inputs->name;
+    self.name = input->name;
     bty_array signal = load_values(input);
     self.how.dim = axis_option(given, signal.ndim - (from->channels > 1));
     if (self.bank.channels > from->channels) {
@@ -158,52 +158,64 @@ static void filter_file(options *given, bool convolves) {
     filter_signal(&self, &signal, self.bank.taps);
     end_array(&self.writer);
     close_output(stream);
-    close_value_sets(input, count);
+    close_value_sets(&sets);
     release_filters(self.context, &self.bank);
     bty_context_destroy(self.context);
 }
 
-static void correlate(options *given) {
-    filter_file(given, false);
+static void correlate(const void *settings) {
+    filter_file(settings, false);
 }
 
-static void convolve(options *given) {
-    filter_file(given, true);
+static void convolve(const void *settings) {
+    filter_file(settings, true);
 }
 
-#define FILTER_OPTIONS INPUT_OPTIONS "--taps --mode --constant --origin --axis --method "
-#define FILTER_HELP                                                                                \
+#define FILTER(field) SETS(filter_settings, field)
+
+static const option options[] = {
+    {"--taps", "LIST|FILE", "the filter: 1,2,1, a file of numbers, or a WAV at the signal's rate",
+     FILTER(taps)},
+    {"--mode", "M",
+     "past the ends: wrap, reflect, mirror, nearest or constant, as in SciPy;\n"
+     "or full, which keeps the tail, as a sound's convolution does by default",
+     FILTER(mode), .absent = MODE_UNSET,
+     .choices =
+         (const char *const[]){"wrap", "reflect", "mirror", "nearest", "constant", "full", NULL}},
+    {"--constant", "V", "the value for --mode constant; 0 by default", FILTER(constant)},
+    {"--origin", "K", "a number, or centre for the middle tap; 0 by default, except for images",
+     FILTER(origin)},
+    {"--axis", "DIM", "the dimension to filter along, channels aside; the last by default",
+     FILTER(axis)},
+    {"--method", "M", "auto, direct or fft", FILTER(method), .choices = filter_methods},
+    OUTPUT_OPTIONS(filter_settings, "a .txt, .csv, .npy, .raw, .png, .tif or .wav file",
+                   "one of those"),
+    GROUP(filter_settings, input, input_options),
+    {0}};
+
+#define ABOUT_FILTERS                                                                              \
     "Each channel is filtered apart. Integers give f64, exactly if the taps are whole. PNG and\n"  \
     "WAV results are rounded and clipped to the input's depth. By default, an image is centred\n"  \
-    "and reflected, a sound has silence outside it, and all else is circular.\n"                   \
-    "\n"                                                                                           \
-    "  --taps LIST|FILE  the filter: 1,2,1, a file of numbers, or a WAV at the signal's rate\n"    \
-    "  --mode M          past the ends: wrap, reflect, mirror, nearest or constant, as in "        \
-    "SciPy;\n"                                                                                     \
-    "                    or full, which keeps the tail, as a sound's convolution does by "         \
-    "default\n"                                                                                    \
-    "  --constant V      the value for --mode constant; 0 by default\n"                            \
-    "  --origin K        a number, or centre for the middle tap; 0 by default, except for "        \
-    "images\n"                                                                                     \
-    "  --axis DIM        the dimension to filter along, channels aside; the last by default\n"     \
-    "  --method M        auto, direct or fft\n"                                                    \
-    "  -o OUT            write to a .txt, .csv, .npy, .raw, .png, .tif or .wav file\n"             \
-    "  --format F        one of those, whatever the name\n" INPUT_HELP "\n"
+    "and reflected, a sound has silence outside it, and all else is circular.\n"
 
 const command correlate_command = {
-    "correlate", "slide a filter along a signal", FILTER_OPTIONS,
-    "usage: bintally correlate [FILE] --taps LIST|FILE [options]\n"
-    "\n"
-    "y[i] is the sum over p of x[i + p - origin] * taps[p].\n" FILTER_HELP "examples:\n"
-    "  seq 6 | bintally correlate --taps 1,10\n"
-    "  bintally correlate trace.npy --taps pulse.npy --mode constant -o matches.npy\n",
+    "correlate",
+    "[FILE] --taps LIST|FILE [options]",
+    "slide a filter along a signal",
+    "y[i] is the sum over p of x[i + p - origin] * taps[p].\n" ABOUT_FILTERS,
+    "seq 6 | bintally correlate --taps 1,10\n"
+    "bintally correlate trace.npy --taps pulse.npy --mode constant -o matches.npy\n",
+    options,
+    sizeof(filter_settings),
     correlate};
 
 const command convolve_command = {
-    "convolve", "apply a filter to a signal", FILTER_OPTIONS,
-    "usage: bintally convolve [FILE] --taps LIST|FILE [options]\n"
-    "\n"
-    "y[i] is the sum over p of x[i - p + origin] * taps[p].\n" FILTER_HELP "examples:\n"
-    "  bintally convolve voice.wav --taps room.wav -o echo.wav\n"
-    "  bintally convolve photo.png --taps .25,.5,.25 -o soft.png\n",
+    "convolve",
+    "[FILE] --taps LIST|FILE [options]",
+    "apply a filter to a signal",
+    "y[i] is the sum over p of x[i - p + origin] * taps[p].\n" ABOUT_FILTERS,
+    "bintally convolve voice.wav --taps room.wav -o echo.wav\n"
+    "bintally convolve photo.png --taps .25,.5,.25 -o soft.png\n",
+    options,
+    sizeof(filter_settings),
     convolve};

@@ -1,8 +1,14 @@
-#include "commands/hist_axis.h"
+#include "commands/hist.h"
+#include "output/saved.h"
 
 #include <stdlib.h>
 
 enum { DEFAULT_BINS = 100 };
+
+/* The options of one axis as typed, or NULL if not given. */
+typedef struct axis_options {
+    const char *bins, *width, *edges, *range, *log, *wrap;
+} axis_options;
 
 typedef struct request {
     input_summary *inputs;
@@ -178,12 +184,65 @@ static axis_options combine(axis_options own, axis_options common) {
                           own.wrap ? own.wrap : common.wrap};
 }
 
-int choose_axes(input_summary *inputs, bty_axis *axes) {
-    const options *given = inputs->given;
-    const int count = given->column_count ? given->column_count : 1;
+/* A null column stands for none in particular. */
+static const char *value_for(const column_values *all, const char *column) {
+    for (int i = 0; column && i < all->columns.count; i++)
+        if (strcmp(all->columns.items[i], column) == 0)
+            return all->values.items[i];
+    return column ? NULL : all->common;
+}
+
+static axis_options options_for(const hist_settings *given, const char *column) {
+    return (axis_options){value_for(&given->bins, column),  value_for(&given->width, column),
+                          value_for(&given->edges, column), value_for(&given->range, column),
+                          value_for(&given->log, column),   value_for(&given->wrap, column)};
+}
+
+static void check_scope(const hist_settings *given, const column_values *all) {
+    const text_list known = given->input.columns;
+    for (int i = 0; i < all->columns.count; i++) {
+        bool found = false;
+        for (int k = 0; k < known.count; k++)
+            found = found || strcmp(known.items[k], all->columns.items[i]) == 0;
+        if (!found)
+            misuse("%s is given for '%s', which no -c names", all->option, all->columns.items[i]);
+    }
+    if (given->like && (all->common || all->columns.count > 0))
+        misuse("--like gives the bins, so it cannot go with other options for them");
+}
+
+static void copy_axes(bty_context *context, const char *path, int count, bty_axis *axes) {
+    source in = source_for(path);
+    saved_file saved = read_saved(context, &in, NULL);
+    const bty_histogram_info info = describe_histogram(context, saved.histogram);
+    if (info.axis_count != count)
+        misuse("%s has %d ax%cs; give -c once for each", path, info.axis_count,
+               info.axis_count > 1 ? 'e' : 'i');
+    for (int i = 0; i < count; i++) {
+        axes[i] = info.axes[i];
+        axes[i].edges = axes[i].kind == BTY_AXIS_EDGES
+                            ? copy_text(axes[i].edges, 8 * ((size_t)axes[i].bins + 1))
+                            : NULL;
+    }
+    release_saved(context, &saved);
+}
+
+int choose_axes(const hist_settings *given, input_summary *inputs, bty_axis *axes) {
+    const column_values *const all[] = {&given->bins,  &given->width, &given->edges,
+                                        &given->range, &given->log,   &given->wrap};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        check_scope(given, all[i]);
+    const text_list columns = given->input.columns;
+    const int count = columns.count ? columns.count : 1;
+    if (given->like) {
+        copy_axes(inputs->context, given->like, count, axes);
+        return count;
+    }
     axis_options chosen[BTY_MAX_AXES];
     for (int i = 0; i < count; i++) {
-        chosen[i] = combine(given->column_axes[i], given->axis);
+        chosen[i] = options_for(given, NULL);
+        if (columns.count > 0)
+            chosen[i] = combine(options_for(given, columns.items[i]), chosen[i]);
         inputs->flags[i] = BTY_ONLY_FINITE | (chosen[i].log ? BTY_ONLY_POSITIVE : 0);
     }
     for (int i = 0; i < count; i++)

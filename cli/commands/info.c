@@ -1,4 +1,3 @@
-#include "app/progress.h"
 #include "commands/commands.h"
 #include "input/unpacker.h"
 #include "pipeline/summary.h"
@@ -43,13 +42,11 @@ static void print_extreme(const char *label, bty_type type, number value) {
     printf("%-9s %s\n", label, text);
 }
 
-static void describe_file(bty_context *context, const options *given, const char *path) {
+static void describe_file(bty_context *context, const read_settings *given, const char *path) {
     source in = source_for(path);
-    reader from = open_reader(&in, given, 0);
-    input_summary all = {.context = context};
-    summarise_reader(&all, &from);
-    clear_progress();
-    const field_summary found = all.fields[0];
+    input_summary all = {context, {given, &in, 1}, .is_only_pass = true};
+    const field_summary found = *summarise_field(&all, 0, SUMMARY_EXTREMES);
+    const reader from = all.last;
     const bty_type type = from.stored_type;
     char shape[SHAPE_CHARS];
     fputs("file      ", stdout);
@@ -77,30 +74,32 @@ static void describe_file(bty_context *context, const options *given, const char
         print_extreme("min", type, found.least);
         print_extreme("max", type, found.most);
     }
-    close_reader(&from);
-    source_close(&in);
 }
 
-static void run(options *given) {
-    if (given->column_count > 1)
+static void run(const void *settings) {
+    const read_settings *given = settings;
+    if (given->columns.count > 1)
         misuse("info describes one column at a time");
-    bty_context *context = open_context(given);
-    if (given->file_count == 0)
+    bty_context *context = open_context(&given->device);
+    if (given->files.count == 0)
         describe_machine(context);
-    for (int i = 0; i < given->file_count; i++) {
+    for (int i = 0; i < given->files.count; i++) {
         fputs(i > 0 ? "\n" : "", stdout);
-        describe_file(context, given, given->files[i]);
+        describe_file(context, given, given->files.items[i]);
     }
     bty_context_destroy(context);
 }
 
+static const option options[] = {
+    {.group = format_options}, GROUP(read_settings, device, thread_options), {0}};
+
 const command info_command = {
-    "info", "describe this build and machine, or a file", READING_OPTIONS,
-    "usage: bintally info [FILE...] [options]\n"
-    "\n"
+    "info",
+    "[FILE...] [options]",
+    "describe this build and machine, or a file",
     "With no FILE, lists the instruction set, the GPUs and the formats that were built in.\n"
-    "With one, gives its format, type, shape, channels, number of samples and extremes.\n"
-    "\n" READING_HELP "\n"
-    "example:\n"
-    "  bintally info photo.png\n",
+    "With one, gives its format, type, shape, channels, number of samples and extremes.\n",
+    "bintally info photo.png\n",
+    options,
+    sizeof(read_settings),
     run};

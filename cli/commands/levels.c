@@ -1,17 +1,22 @@
 /* equalize and stretch. */
 #include "commands/commands.h"
 #include "output/arrays/array.h"
-#include "output/file.h"
 #include "pipeline/values.h"
 
 #include <stdlib.h>
 
+typedef struct levels_settings {
+    read_settings input;
+    output_settings output;
+    percentile_list clip; /* empty for equalize */
+} levels_settings;
+
 static uint32_t find_slice_dims(const value_set *input, const bty_array *image) {
     const int ndim = image->ndim - (input->first.channels > 1);
     uint32_t dims = input->first.channels > 1 ? 1U << ndim : 0;
-    if (per_page(input->given))
+    if (input->inputs.given->per.kind == PER_PAGE)
         return dims | (ndim > 2);
-    for (const char *at = input->given->per; at; at = *at ? at + 1 : NULL) {
+    for (const char *at = input->inputs.given->per.text; at; at = *at ? at + 1 : NULL) {
         char text[NUMBER_CHARS];
         const size_t length = strcspn(at, ",");
         snprintf(text, sizeof text, "%.*s", (int)length, at);
@@ -23,9 +28,8 @@ static uint32_t find_slice_dims(const value_set *input, const bty_array *image) 
 }
 
 static bty_array load_image(value_set *input) {
-    const char *name = input->inputs->name;
     if (input->type < BTY_U8 || input->type > BTY_I16)
-        fail("%s holds %s; its samples must be 8- or 16-bit integers", name,
+        fail("%s holds %s; its samples must be 8- or 16-bit integers", input->name,
              input->first.types[0] ? bty_type_name(input->type) : "text");
     check_levels(&input->first);
     return load_values(input);
@@ -84,19 +88,35 @@ static void restore_samples(const reader *from, const bty_array *image, const ui
     }
 }
 
-/* Without `clip`, equalises. */
-static void map_levels(options *given, const bty_fraction *clip) {
-    if (given->file_count > 1)
-        misuse("give one image, not %d; a stack is one TIFF or .npy array", given->file_count);
-    if (!given->output && !given->format)
+static void check_settings(const levels_settings *given) {
+    const bty_fraction *ends = given->clip.fractions;
+    /* The library takes denominators up to 2^32. */
+    if (ends &&
+        (given->clip.count != 2 || (ends[0].denominator | ends[1].denominator) >> 32 ||
+         ends[0].numerator * ends[1].denominator >= ends[1].numerator * ends[0].denominator))
+        misuse("--clip is '%s'; it must be two rising percentages, such as 0.5,99.5, with up to 7 "
+               "decimals",
+               given->clip.text);
+    if (given->input.files.count > 1)
+        misuse("give one image, not %d; a stack is one TIFF or .npy array",
+               given->input.files.count);
+    if (!given->output.path && !given->output.format)
         misuse("name the result with -o, such as -o out.png");
-    if (per_file(given))
-        misuse("--per is '%s'; it must be page, or list numbers of dimensions", given->per);
-    const array_form *form = choose_array_form(given, true);
-    bty_context *context = open_context(given);
-    FILE *stream = open_output(given->output);
-    int count = 0;
-    value_set *input = open_value_sets(context, given, VALUES_METADATA | VALUES_UNMARKED, &count);
+    if (given->input.per.kind == PER_FILE)
+        misuse("--per is '%s'; it must be page, or list numbers of dimensions",
+               given->input.per.text);
+}
+
+static void run(const void *settings) {
+    const levels_settings *given = settings;
+    check_settings(given);
+    const bty_fraction *clip = given->clip.fractions;
+    const array_form *form = choose_array_form(&given->output, given->input.raw.type, true);
+    bty_context *context = open_context(&given->input.device);
+    FILE *stream = open_output(&given->output);
+    const value_sets from =
+        open_value_sets(context, &given->input, VALUES_METADATA | VALUES_UNMARKED);
+    value_set *input = from.sets;
     const bty_array loaded = load_image(input);
     const size_t bytes = (size_t)length_of(&loaded) * bty_type_size(loaded.type);
     const bty_array out =
@@ -121,50 +141,40 @@ static void map_levels(options *given, const bty_fraction *clip) {
     free(valid);
     close_output(stream);
     free(out.data);
-    close_value_sets(input, count);
+    close_value_sets(&from);
     bty_context_destroy(context);
 }
 
-static void equalize(options *given) {
-    map_levels(given, NULL);
-}
+static const option options[] = {
+    {"--clip", "LO,HI", "the percentiles that become black and white", SETS(levels_settings, clip),
+     .fallback = "0.5,99.5"},
+    /* The rest are equalize's too. */
+    {"--per", "page|DIM,..", "a mapping for each page, or each index of these dimensions",
+     SETS(levels_settings, input.per)},
+    OUTPUT_OPTIONS(levels_settings, "a .png, .tif, .npy, .raw or .txt file",
+                   "png, tif, npy, raw or txt"),
+    GROUP(levels_settings, input, input_options),
+    {0}};
 
-static void stretch(options *given) {
-    const char *text = given->clip ? given->clip : "0.5,99.5";
-    const percentile_list clip = percentiles_option("--clip", text);
-    const bty_fraction *ends = clip.fractions;
-    /* The library takes denominators up to 2^32. */
-    if (clip.count != 2 || (ends[0].denominator | ends[1].denominator) >> 32 ||
-        ends[0].numerator * ends[1].denominator >= ends[1].numerator * ends[0].denominator)
-        misuse("--clip is '%s'; it must be two rising percentages, such as 0.5,99.5, with up to 7 "
-               "decimals",
-               text);
-    map_levels(given, ends);
-    free_percentiles(&clip);
-}
+static const char about[] =
+    "The image keeps its type, of 8 or 16 bits. Each colour channel gets its own mapping, and\n"
+    "alpha and nodata are unchanged. Pages share a mapping, unless --per says otherwise.\n";
 
-#define LEVELS_HELP                                                                                \
-    "The image keeps its type, of 8 or 16 bits. Each colour channel gets its own mapping, and\n"   \
-    "alpha and nodata are unchanged. Pages share a mapping, unless --per says otherwise.\n"        \
-    "\n"                                                                                           \
-    "  --per page|DIM,.. a mapping for each page, or each index of these dimensions\n"             \
-    "  -o OUT            write to a .png, .tif, .npy, .raw or .txt file\n"                         \
-    "  --format F        png, tif, npy, raw or txt, whatever the name\n"
+const command equalize_command = {"equalize",
+                                  "IMAGE -o OUT [options]",
+                                  "flatten an image's histogram",
+                                  about,
+                                  "bintally equalize xray.png -o clear.png\n"
+                                  "bintally equalize stack.tif --per page -o pages.tif\n",
+                                  options + 1,
+                                  sizeof(levels_settings),
+                                  run};
 
-const command equalize_command = {"equalize", "flatten an image's histogram",
-                                  INPUT_OPTIONS "--per ",
-                                  "usage: bintally equalize IMAGE -o OUT [options]\n"
-                                  "\n" LEVELS_HELP INPUT_HELP "\n"
-                                  "examples:\n"
-                                  "  bintally equalize xray.png -o clear.png\n"
-                                  "  bintally equalize stack.tif --per page -o pages.tif\n",
-                                  equalize};
-
-const command stretch_command = {
-    "stretch", "spread an image's levels over its whole range", INPUT_OPTIONS "--per --clip ",
-    "usage: bintally stretch IMAGE -o OUT [options]\n"
-    "\n" LEVELS_HELP "  --clip LO,HI      the percentiles that become black and white; 0.5,99.5 by "
-    "default\n" INPUT_HELP "\n"
-    "example:\n"
-    "  bintally stretch cells.png --clip 1,99.9 -o bright.png\n",
-    stretch};
+const command stretch_command = {"stretch",
+                                 "IMAGE -o OUT [options]",
+                                 "spread an image's levels over its whole range",
+                                 about,
+                                 "bintally stretch cells.png --clip 1,99.9 -o bright.png\n",
+                                 options,
+                                 sizeof(levels_settings),
+                                 run};

@@ -1,47 +1,87 @@
 #include "commands/manual.h"
 
-enum { OPTION_COLUMN = 2 };
+enum { HELP_COLUMN = 20, HEADING_CHARS = 64 };
 
-static void put_roff(FILE *stream, const char *text, size_t length) {
-    fputs("\\&", stream);
-    for (size_t i = 0; i < length; i++)
-        fputs(text[i] == '-'    ? "\\-"
-              : text[i] == '\'' ? "\\(aq"
-              : text[i] == '^'  ? "\\(ha"
-                                : (char[]){text[i], 0},
-              stream);
+void write_usage(FILE *stream, const char *invocation, const command *const *commands) {
+    fprintf(stream, "usage: %s COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
+            invocation);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+    fprintf(stream,
+            "\n'%s COMMAND --help' gives a command's options, and examples.\n"
+            "--version gives the version, and --man a page for 'man -l -'.\n",
+            invocation);
+}
+
+static char *heading_of(const option *each, char text[HEADING_CHARS]) {
+    snprintf(text, HEADING_CHARS, "%s%s%s", each->name, each->value ? " " : "",
+             each->value ? each->value : "");
+    return text;
+}
+
+/* Indents each line but the first, and does not end the last. */
+static void put_indented(FILE *stream, const char *text, int indent) {
+    for (; *text; text++)
+        if (*text != '\n')
+            putc(*text, stream);
+        else if (text[1])
+            fprintf(stream, "\n%*s", indent, "");
+}
+
+static void put_help_option(void *stream, const option *each, size_t offset) {
+    (void)offset;
+    if (!each->help)
+        return;
+    fprintf(stream, "  %-*s ", HELP_COLUMN - 3, heading_of(each, (char[HEADING_CHARS]){0}));
+    put_indented(stream, each->help, HELP_COLUMN);
+    if (each->fallback)
+        fprintf(stream, "; %s by default", each->fallback);
     putc('\n', stream);
 }
 
-/* An option's name ends at a gap of two spaces, or at the space before a word in lower case. */
-static void put_option(FILE *stream, const char *line, size_t length) {
-    size_t name = 0;
-    while (name < length &&
-           !(line[name] == ' ' && (line[name + 1] == ' ' || (name > 16 && line[name + 1] >= 'a'))))
-        name++;
-    const size_t gap = name + strspn(line + name, " ");
-    fputs(".TP\n.B\n", stream);
-    put_roff(stream, line, name);
-    put_roff(stream, line + gap, length - gap);
+void write_help(FILE *stream, const char *invocation, const command *chosen) {
+    fprintf(stream, "usage: %s %s %s\n\n%s\n", invocation, chosen->name, chosen->arguments,
+            chosen->about);
+    visit_options(chosen->options, 0, put_help_option, stream);
+    fputs("\nexamples:\n  ", stream);
+    put_indented(stream, chosen->examples, 2);
+    putc('\n', stream);
 }
 
-/* Help is paragraphs, options that are indented by two spaces, and examples likewise. */
-static void put_help(FILE *stream, const char *help) {
-    for (const char *line = help; *line; line += strcspn(line, "\n") + 1) {
-        const size_t indent = strspn(line, " ");
-        const size_t length = strcspn(line, "\n") - indent;
-        if (indent == OPTION_COLUMN && line[indent] == '-') {
-            put_option(stream, line + indent, length);
-        } else if (indent > 0) {
-            fputs(indent == OPTION_COLUMN ? ".EX\n" : ".br\n", stream);
-            put_roff(stream, line + indent, length);
-            fputs(indent == OPTION_COLUMN ? ".EE\n" : "", stream);
-        } else if (length == 0) {
-            fputs(".PP\n", stream);
-        } else {
-            put_roff(stream, line, length);
-        }
+/* \& keeps a line that starts with a full stop from being taken as a request. */
+static void put_roff(FILE *stream, const char *text) {
+    for (const char *at = text; *at; at++) {
+        fputs(at == text || at[-1] == '\n' ? "\\&" : "", stream);
+        fputs(*at == '-'    ? "\\-"
+              : *at == '\'' ? "\\(aq"
+              : *at == '^'  ? "\\(ha"
+                            : (char[]){*at, 0},
+              stream);
     }
+}
+
+static void put_manual_option(void *stream, const option *each, size_t offset) {
+    (void)offset;
+    if (!each->help)
+        return;
+    fputs(".TP\n.B\n", stream);
+    put_roff(stream, heading_of(each, (char[HEADING_CHARS]){0}));
+    putc('\n', stream);
+    put_roff(stream, each->help);
+    if (each->fallback)
+        fprintf(stream, "; %s by default", each->fallback);
+    putc('\n', stream);
+}
+
+static void put_manual_command(FILE *stream, const command *each) {
+    fprintf(stream, ".SS %s: %s\nbintally %s ", each->name, each->summary, each->name);
+    put_roff(stream, each->arguments);
+    fputs("\n.PP\n", stream);
+    put_roff(stream, each->about);
+    visit_options(each->options, 0, put_manual_option, stream);
+    fputs(".PP\n.EX\n", stream);
+    put_roff(stream, each->examples);
+    fputs(".EE\n", stream);
 }
 
 void write_manual(FILE *stream, const command *const *commands) {
@@ -58,10 +98,8 @@ void write_manual(FILE *stream, const command *const *commands) {
         "to standard error. A file named by \\-o is replaced only once the new one is whole.\n"
         ".SH COMMANDS\n",
         bty_version());
-    for (; *commands; commands++) {
-        fprintf(stream, ".SS %s: %s\n", (*commands)->name, (*commands)->summary);
-        put_help(stream, (*commands)->help);
-    }
+    for (; *commands; commands++)
+        put_manual_command(stream, *commands);
     fputs(".SH ENVIRONMENT\n"
           ".TP\n.B NO_COLOR\nif not empty, plots have no colour\n"
           ".TP\n.B COLUMNS\nthe width of plots, in place of the terminal's\n"

@@ -1,11 +1,15 @@
 /* merge and show. */
 #include "commands/commands.h"
-#include "output/file.h"
 #include "output/result.h"
 #include "output/saved.h"
-#include "pipeline/inputs.h"
 
 #include <stdlib.h>
+
+typedef struct merge_settings {
+    text_list files;
+    const char *name; /* of a histogram in each */
+    result_settings result;
+} merge_settings;
 
 static bty_histogram_info describe(bty_context *context, const saved_file *saved) {
     return describe_histogram(context, saved->histogram);
@@ -116,51 +120,59 @@ static void add_saved(bty_context *context, saved_file *total, saved_file other)
     release_saved(context, &other);
 }
 
-static void merge(options *given) {
-    if (given->column_count > 1)
-        misuse("-c names one histogram, so it cannot be given %d times", given->column_count);
-    choose_result_form(given, 1);
-    bty_context *context = open_context(given);
-    FILE *stream = open_output(given->output);
-    source *inputs = list_inputs(given);
-    saved_file total = read_saved(context, inputs, given->columns[0]);
-    for (int i = 1; i < given->file_count; i++)
-        add_saved(context, &total, read_saved(context, &inputs[i], given->columns[0]));
-    const result_form form = choose_result_form(given, describe(context, &total).axis_count);
-    write_result(context, given, stream, form, total.histogram, view_of_saved(&total));
+static saved_file read_file(bty_context *context, const merge_settings *given, int index) {
+    source in = source_for(given->files.count ? given->files.items[index] : "-");
+    return read_saved(context, &in, given->name);
+}
+
+static void merge(const void *settings) {
+    const merge_settings *given = settings;
+    choose_result_form(&given->result, 1);
+    bty_context *context = open_context(&(device_settings){0});
+    FILE *stream = open_output(&given->result.output);
+    saved_file total = read_file(context, given, 0);
+    for (int i = 1; i < given->files.count; i++)
+        add_saved(context, &total, read_file(context, given, i));
+    const result_form form =
+        choose_result_form(&given->result, describe(context, &total).axis_count);
+    write_result(context, &given->result, stream, form, total.histogram, view_of_saved(&total));
     release_saved(context, &total);
-    free(inputs);
     bty_context_destroy(context);
 }
 
-static void show(options *given) {
-    if (given->file_count > 1)
-        misuse("show takes one file, not %d; 'bintally merge' adds several up", given->file_count);
-    merge(given);
+static void show(const void *settings) {
+    const int count = ((const merge_settings *)settings)->files.count;
+    if (count > 1)
+        misuse("show takes one file, not %d; 'bintally merge' adds several up", count);
+    merge(settings);
 }
 
-#define SAVED_OPTIONS RESULT_OPTIONS "-c -p -o --format "
-#define SAVED_HELP                                                                                 \
-    "\n  -c NAME           this histogram of a file that holds several\n"                          \
-    "  -p A,B,...        list estimates of these percentiles, with the bins that hold "            \
-    "them\n" RESULT_HELP "\n"
+static const option options[] = {
+    {"", NULL, NULL, SETS(merge_settings, files)},
+    {"-c", "NAME", "this histogram of a file that holds several", SETS(merge_settings, name)},
+    {"-p", "A,B,...", "list estimates of these percentiles, with the bins that hold them",
+     SETS(merge_settings, result.percentiles)},
+    GROUP(merge_settings, result, result_options),
+    {0}};
 
 const command merge_command = {
-    "merge", "add saved histograms up", SAVED_OPTIONS,
-    "usage: bintally merge SAVED.json... [options]\n"
-    "\n"
-    "The result is that of one run over all the data, to the last bit. The histograms must have "
-    "the\n"
-    "same bins: give 'hist' the same options for each, or --like.\n" SAVED_HELP "example:\n"
-    "  bintally merge monday.json tuesday.json -o week.json\n",
+    "merge",
+    "SAVED.json... [options]",
+    "add saved histograms up",
+    "The result is that of one run over all the data, to the last bit. The histograms must have\n"
+    "the same bins: give 'hist' the same options for each, or --like.\n",
+    "bintally merge monday.json tuesday.json -o week.json\n",
+    options,
+    sizeof(merge_settings),
     merge};
 
 const command show_command = {
-    "show", "plot or list a saved histogram", SAVED_OPTIONS,
-    "usage: bintally show [SAVED.json] [options]\n"
-    "\n"
-    "Reads UHI JSON, from 'hist -o x.json' or from Python's hist and boost-histogram.\n" SAVED_HELP
-    "examples:\n"
-    "  bintally show week.json --log-counts\n"
-    "  bintally show week.json --error-bars -o week.svg\n",
+    "show",
+    "[SAVED.json] [options]",
+    "plot or list a saved histogram",
+    "Reads UHI JSON, from 'hist -o x.json' or from Python's hist and boost-histogram.\n",
+    "bintally show week.json --log-counts\n"
+    "bintally show week.json --error-bars -o week.svg\n",
+    options,
+    sizeof(merge_settings),
     show};

@@ -1,6 +1,5 @@
 #include "commands/commands.h"
 #include "output/arrays/array.h"
-#include "output/file.h"
 #include "pipeline/values.h"
 
 #include <stdlib.h>
@@ -13,7 +12,7 @@ static void put_span(FILE *stream, const char *text, size_t begin, size_t end) {
 /* Comments and blank rows move with the row below them. A last row that has no line ending is
  * given that of the first. */
 static void write_rows(FILE *stream, const value_set *table, const int64_t *order) {
-    const char *text = table->inputs->buffer;
+    const char *text = table->inputs.sources->buffer;
     const size_t *ends = table->row_ends;
     const int64_t rows = table->row_count;
     put_span(stream, text, 0, table->first.first_row);
@@ -24,22 +23,24 @@ static void write_rows(FILE *stream, const value_set *table, const int64_t *orde
             put_span(stream, text, ends[0] - (starts_with(text + ends[0] - 2, 2, "\r\n") ? 2 : 1),
                      ends[0]);
     }
-    put_span(stream, text, rows ? ends[rows - 1] : table->first.first_row, table->inputs->end);
+    put_span(stream, text, rows ? ends[rows - 1] : table->first.first_row,
+             table->inputs.sources->end);
 }
 
-static void run(options *given) {
-    if (given->file_count > 1)
-        misuse("sort takes one file, not %d", given->file_count);
-    const array_form *form = choose_array_form(given, false);
-    const bool wants_rows =
-        given->column_count > 0 && !given->argsort && (form == &tsv_form || form == &csv_form);
-    bty_context *context = open_context(given);
-    FILE *stream = open_output(given->output);
-    int count = 0;
-    value_set *input = open_value_sets(
-        context, given, VALUES_KEEP_MISSING | (wants_rows ? VALUES_ROWS : 0), &count);
+static void run(const void *settings) {
+    const sort_settings *given = settings;
+    if (given->input.files.count > 1)
+        misuse("sort takes one file, not %d", given->input.files.count);
+    const array_form *form = choose_array_form(&given->output, given->input.raw.type, false);
+    const bool wants_rows = given->input.columns.count > 0 && !given->argsort &&
+                            (form == &tsv_form || form == &csv_form);
+    bty_context *context = open_context(&given->input.device);
+    FILE *stream = open_output(&given->output);
+    const value_sets from = open_value_sets(context, &given->input,
+                                            VALUES_KEEP_MISSING | (wants_rows ? VALUES_ROWS : 0));
+    value_set *input = from.sets;
     if (input->first.channels > 1)
-        fail("%s has %d channels; choose one with -c", input->inputs->name, input->first.channels);
+        fail("%s has %d channels; choose one with -c", input->name, input->first.channels);
     const bool by_rows = wants_rows && input->first.format == &text_format;
     const bool indices = given->argsort || by_rows;
     const bty_array keys = load_values(input);
@@ -48,7 +49,7 @@ static void run(options *given) {
         bty_vector(keys.data, indices ? BTY_I64 : keys.type, BTY_HOST, length_of(&keys));
     if (!in_place)
         out.data = allocate((size_t)out.shape[0], bty_type_size(out.type));
-    const bty_sort_options how = {sizeof how, .descending = given->reverse != NULL};
+    const bty_sort_options how = {sizeof how, .descending = given->reverse};
     check(context, (indices ? bty_argsort : bty_sort)(context, &keys, &how, &out));
     if (by_rows)
         write_rows(stream, input, out.data);
@@ -57,23 +58,29 @@ static void run(options *given) {
     close_output(stream);
     if (!in_place)
         free(out.data);
-    close_value_sets(input, count);
+    close_value_sets(&from);
     bty_context_destroy(context);
 }
 
+static const option options[] = {
+    {"--argsort", NULL, "write each value's position, from 0, in its place",
+     SETS(sort_settings, argsort)},
+    {"--reverse", NULL, "greatest first; equal values still keep their order (or --descending)",
+     SETS(sort_settings, reverse), .synonym = "--descending"},
+    OUTPUT_OPTIONS(sort_settings, "a .txt, .npy or .raw file, or a table's rows to a .csv",
+                   "txt, npy or raw"),
+    GROUP(sort_settings, input, input_options),
+    {0}};
+
 const command sort_command = {
-    "sort", "put values in order", INPUT_OPTIONS "--argsort --reverse ",
-    "usage: bintally sort [FILE] [options]\n"
-    "\n"
+    "sort",
+    "[FILE] [options]",
+    "put values in order",
     "A stable sort of all the values, taken in C order. Missing values are the greatest.\n"
-    "With -c on a table, whole rows are sorted, and their text is unchanged.\n"
-    "\n"
-    "  --argsort         write each value's position, from 0, in its place\n"
-    "  --reverse         greatest first; equal values still keep their order (or --descending)\n"
-    "  -o OUT            write to a .txt, .npy or .raw file, or a table's rows to a .csv\n"
-    "  --format F        txt, npy or raw, whatever the name\n" INPUT_HELP "\n"
-    "examples:\n"
-    "  cut -f3 requests.log | bintally sort --reverse | head\n"
-    "  bintally sort events.csv -c mass -o sorted.csv\n"
-    "  bintally sort ids.npy --argsort -o order.npy\n",
+    "With -c on a table, whole rows are sorted, and their text is unchanged.\n",
+    "cut -f3 requests.log | bintally sort --reverse | head\n"
+    "bintally sort events.csv -c mass -o sorted.csv\n"
+    "bintally sort ids.npy --argsort -o order.npy\n",
+    options,
+    sizeof(sort_settings),
     run};

@@ -2,6 +2,16 @@
 
 #include <float.h>
 
+const option synthetic_options[] = {
+    {"--range", "LO:HI", "both ends included; by default all of an integer type, or 0:1",
+     SETS(synthetic_settings, range)},
+    {"--dist", "D", "uniform, constant, normal, zipf or sorted", SETS(synthetic_settings, dist),
+     .fallback = "uniform",
+     .choices = (const char *const[]){"uniform", "constant", "normal", "zipf", "sorted", NULL}},
+    {"--seed", "S", "a whole number", SETS(synthetic_settings, seed), .most = INT64_MAX,
+     .fallback = "0"},
+    {0}};
+
 static void set_integer_range(workload *load, const char *range) {
     const int bits = load->type == BTY_BOOL ? 1 : 8 * (int)bty_type_size(load->type);
     const i128 least = is_signed_type(load->type) ? -((i128)1 << (bits - 1)) : 0;
@@ -32,11 +42,9 @@ static void set_real_range(workload *load, const char *range) {
     load->hi = hi.real;
 }
 
-workload workload_for(const options *given, bty_type type, int64_t length) {
-    workload load = {.dist = dist_option(given->dist),
-                     .type = type,
-                     .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
-                     .length = length};
-    (is_float_type(type) ? set_real_range : set_integer_range)(&load, given->axis.range);
+workload workload_for(const synthetic_settings *given, bty_type usual) {
+    workload load = {(distribution)given->dist, given->type ? given->type : usual,
+                     (uint64_t)given->seed, .length = given->length};
+    (is_float_type(load.type) ? set_real_range : set_integer_range)(&load, given->range);
     return load;
 }

@@ -6,6 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+const char *const filter_methods[] = {"auto", "direct", "fft", NULL};
+
 /* Numbers with commas between them, or else blanks. Returns how many, or 0 for any other text. A
  * mixture is refused, as "0,25 0,5" could have decimal commas. */
 static int64_t scan_list(const char *text, double *taps) {
@@ -64,9 +66,10 @@ static void take_sound(bty_context *context, const reader *from, const bty_array
     free(taps);
 }
 
-static void read_filters(bty_context *context, const options *given, source *in,
+static void read_filters(bty_context *context, const read_settings *given, source *in,
                          filter_bank *bank) {
-    value_set input = open_values(context, given, in, 1, VALUES_KEEP_MISSING | VALUES_COMPANION);
+    value_set input =
+        open_values(context, (input_list){given, in, 1}, VALUES_KEEP_MISSING | VALUES_COMPANION);
     const bty_array taps = load_values(&input);
     bank->rate = input.first.rate;
     bank->channels = bank->rate > 0 ? input.first.channels : 1;
@@ -85,7 +88,7 @@ static void read_filters(bty_context *context, const options *given, source *in,
     close_values(&input);
 }
 
-filter_bank taps_option(bty_context *context, const options *given) {
+filter_bank taps_option(bty_context *context, const filter_settings *given) {
     if (!given->taps || !given->taps[0])
         misuse("give the filter with --taps, as a list such as 1,2,1 or as a file");
     filter_bank bank = {allocate(1, sizeof(bty_filter *)), .channels = 1};
@@ -98,7 +101,7 @@ filter_bank taps_option(bty_context *context, const options *given) {
     source in = source_for(given->taps);
     *bank.filters = filter_on_one_line(context, &in, &bank.taps);
     if (!*bank.filters)
-        read_filters(context, given, &in, &bank);
+        read_filters(context, &given->input, &in, &bank);
     source_close(&in);
     return bank;
 }
@@ -119,28 +122,24 @@ void check_filters_suit(const filter_bank *bank, const reader *signal) {
              signal->channels);
 }
 
-bool is_full(const options *given, const reader *signal, bool convolves) {
-    return given->mode ? strcasecmp(given->mode, "full") == 0
-                       : signal->rate > 0 && convolves && !given->origin;
+bool is_full(const filter_settings *given, const reader *signal, bool convolves) {
+    return given->mode != MODE_UNSET ? given->mode == MODE_FULL
+                                     : signal->rate > 0 && convolves && !given->origin;
 }
 
-bty_filter_options filter_options(const options *given, const reader *signal, int64_t taps,
+bty_filter_options filter_options(const filter_settings *given, const reader *signal, int64_t taps,
                                   bool convolves) {
-    static const char *const modes[] = {"wrap",     "reflect", "mirror", "nearest",
-                                        "constant", "full",    NULL};
-    static const char *const methods[] = {"auto", "direct", "fft", NULL};
     const bool full = is_full(given, signal, convolves);
-    bty_filter_options how = {sizeof how, .constant = silence_of(signal)};
+    bty_filter_options how = {sizeof how, .method = (bty_filter_method)given->method,
+                              .constant = silence_of(signal)};
     how.mode = signal->rate > 0 || full ? BTY_MODE_CONSTANT
                : signal->pages > 0      ? BTY_MODE_REFLECT
                                         : BTY_MODE_WRAP;
-    if (given->mode && !full)
-        how.mode = (bty_filter_mode)choice_option("--mode", given->mode, modes);
+    if (given->mode != MODE_UNSET && !full)
+        how.mode = (bty_filter_mode)given->mode;
     if (full && given->origin)
         misuse(
             "--mode full starts where the filter first meets the signal, so it takes no --origin");
-    if (given->method)
-        how.method = (bty_filter_method)choice_option("--method", given->method, methods);
     if (given->constant && (full || how.mode != BTY_MODE_CONSTANT))
         misuse("--constant needs --mode constant");
     if (given->constant)
@@ -159,7 +158,7 @@ bty_filter_options filter_options(const options *given, const reader *signal, in
     return how;
 }
 
-int axis_option(const options *given, int ndim) {
-    const int dim = (int)count_option("--axis", given->axis_number, -ndim, ndim - 1, -1);
+int axis_option(const filter_settings *given, int ndim) {
+    const int dim = (int)count_option("--axis", given->axis, -ndim, ndim - 1, -1);
     return dim < 0 ? dim + ndim : dim;
 }

@@ -1,35 +1,25 @@
 #include "commands/tool.h"
 
 #include "app/cleanup.h"
+#include "app/launch.h"
 #include "commands/manual.h"
-#include "output/file.h"
-#include "pipeline/ranks.h"
 
-static void write_usage(FILE *stream, const char *invocation, const command *const *commands) {
-    fprintf(stream, "usage: %s COMMAND [options]\n\nExact counting at the speed of memory.\n\n",
-            invocation);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    fprintf(stream,
-            "\n'%s COMMAND --help' gives a command's options, and examples.\n"
-            "--version gives the version, and --man a page for 'man -l -'.\n",
-            invocation);
-}
+/* They last as long as the program, as the arguments do. */
+static void *settings;
 
 static void run_command(const tool *self, const command *chosen, int argc, char **argv) {
-    options given;
-    if (parse_options(chosen->name, chosen->accepted, argc, argv, &given))
-        self->run(chosen, &given);
+    settings = allocate(1, chosen->settings_size);
+    if (parse_options(chosen->name, chosen->options, argc, argv, settings))
+        self->run(chosen, settings);
     else
-        fputs(chosen->help, stdout);
-    release_options(&given);
+        write_help(stdout, self->invocation, chosen);
 }
 
 int run_tool(const tool *self, int argc, char **argv) {
     const char *invocation = self->invocation;
     const command *const *commands = self->commands;
     if (argc < 2) {
-        if (is_first_rank())
+        if (!launch.silent)
             write_usage(stderr, invocation, commands);
         return 2;
     }

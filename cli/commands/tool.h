@@ -7,7 +7,7 @@
 typedef struct tool {
     const char *invocation;
     const command *const *commands; /* ends with NULL */
-    void (*run)(const command *chosen, options *given);
+    void (*run)(const command *chosen, const void *settings);
 } tool;
 
 /* Runs one of the commands, or gives help. Returns the exit status. */

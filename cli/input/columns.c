@@ -74,19 +74,19 @@ static bool are_utf8(column_list columns) {
 }
 
 void pick_columns(reader *self, column_list columns) {
-    const options *given = self->given;
+    const read_settings *given = self->given;
     for (int i = 0; i < MAX_FIELDS; i++)
         self->types[i] = columns.type;
     self->stored_type = columns.type;
-    self->field_count = picks_columns(self) ? given->column_count : 1;
+    self->field_count = picks_columns(self) ? given->columns.count : 1;
     self->channels = picks_columns(self) ? 1 : columns.count;
     if (!picks_columns(self)) {
         self->channel_names = columns.names;
         return;
     }
-    for (int i = 0; i < given->column_count; i++) {
+    for (int i = 0; i < given->columns.count; i++) {
         char text[LIST_CHARS];
-        self->picks[i] = find_column(self, columns, given->columns[i]);
+        self->picks[i] = find_column(self, columns, given->columns.items[i]);
         if (self->picks[i] != ABSENT)
             continue;
         list_columns(columns, text);
@@ -95,7 +95,7 @@ void pick_columns(reader *self, column_list columns) {
             : are_utf8(columns)
                 ? ""
                 : ". These names are not UTF-8; give the file's --encoding, such as latin1";
-        fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns[i], text,
+        fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns.items[i], text,
              self->format == &text_format ? advice : "");
     }
     const int weights = given->weight ? find_column(self, columns, given->weight) : ABSENT;

@@ -10,7 +10,5 @@
 
 /* Fails with the line of any fault. `name` is the file's. */
 bty_node read_json(bty_document *document, const char *name, const char *text, size_t length);
-/* Its numbers are finite. */
-void write_json(FILE *stream, bty_node tree);
 
 #endif

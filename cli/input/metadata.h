@@ -1,5 +1,5 @@
-/* What an image or a sound says about itself besides its samples, so that a result can say it too.
- */
+/* What an image or a sound says about itself besides its samples, so that a result can say it
+ * too. */
 #ifndef CLI_INPUT_METADATA_H
 #define CLI_INPUT_METADATA_H
 

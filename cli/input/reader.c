@@ -1,10 +1,7 @@
 #include "input/reader.h"
 
-#include "app/progress.h"
 #include "input/formats/plain.h"
 #include "input/unread.h"
-#include "pipeline/inputs.h"
-#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,8 +11,8 @@ const format *const formats[] = {&npy_format, &npz_format, &png_format,  &jpeg_f
 
 /* Any bytes could be raw samples, so only --dtype can say that they are. A name settles the rare
  * file that starts as another format does. */
-static const format *choose_format(source *in, const options *given) {
-    if (given->dtype && has_extension(in->path, (const char *const[]){"raw", "bin", NULL}))
+static const format *choose_format(source *in, const read_settings *given) {
+    if (given->raw.type && has_extension(in->path, (const char *const[]){"raw", "bin", NULL}))
         return &raw_format;
     source_unpack(in);
     const bool named_as_text =
@@ -28,9 +25,9 @@ static const format *choose_format(source *in, const options *given) {
         found++;
     if (*found != &text_format && *found != &raw_format)
         return *found;
-    if (*found == &text_format && given->dtype && named_as_text)
+    if (*found == &text_format && given->raw.type && named_as_text)
         misuse("%s is text, and --dtype is for raw binary files", in->name);
-    if (given->dtype)
+    if (given->raw.type)
         return &raw_format;
     refuse_unread_format(in->name, head, length);
     if (given->encoding)
@@ -43,7 +40,7 @@ static const format *choose_format(source *in, const options *given) {
     return &text_format;
 }
 
-reader open_reader(source *in, const options *given, unsigned flags) {
+reader open_reader(source *in, const read_settings *given, unsigned flags) {
     reader self = {choose_format(in, given), in, given, flags | (owns(in) ? 0 : READ_QUIETLY),
                    .channels = 1};
     if (self.format->missing_package)
@@ -63,12 +60,7 @@ bool next_chunk(reader *self, chunk *out) {
     *out = (chunk){0};
     if (self->elsewhere)
         return false;
-    let_others_run();
-    const bool any =
-        marks_missing(self) ? next_marked_chunk(self, out) : self->format->next(self, out);
-    resume_turn();
-    show_progress(self->in->name, source_share_read(self->in));
-    return any;
+    return marks_missing(self) ? next_marked_chunk(self, out) : self->format->next(self, out);
 }
 
 void close_reader(reader *self) {
@@ -79,7 +71,7 @@ void close_reader(reader *self) {
         free(self->marked[i]);
 }
 
-reader describe_input(source *in, const options *given, unsigned flags) {
+reader describe_input(source *in, const read_settings *given, unsigned flags) {
     in->keep = true;
     reader self = open_reader(in, given, flags | READ_QUIETLY);
     close_reader(&self);
@@ -88,7 +80,7 @@ reader describe_input(source *in, const options *given, unsigned flags) {
 }
 
 int64_t pages_apart(const reader *self) {
-    if (!per_page(self->given) || self->flags & READ_COMPANION)
+    if (self->given->per.kind != PER_PAGE || self->flags & READ_COMPANION)
         return 1;
     if (self->pages == 0)
         fail("--per page needs an image, which %s is not", self->in->name);

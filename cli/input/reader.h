@@ -2,8 +2,8 @@
 #ifndef CLI_INPUT_READER_H
 #define CLI_INPUT_READER_H
 
-#include "app/options.h"
 #include "input/metadata.h"
+#include "input/settings.h"
 #include "input/source.h"
 
 enum { MAX_FIELDS = BTY_MAX_AXES + 1, MAX_FILE_DIMS = 64 };
@@ -43,7 +43,7 @@ enum {
 typedef struct reader {
     const struct format *format;
     source *in;
-    const options *given;
+    const read_settings *given;
     unsigned flags;
     void *state;
 
@@ -75,9 +75,9 @@ typedef struct reader {
     int64_t shape[MAX_FILE_DIMS];
     bool column_major;
 
-    /* Of a shared source. A plain array is divided, and any other is read by one rank. */
+    /* Of a shared source. A plain array is divided, and any other is read by one process. */
     bool divisible, elsewhere;
-    int64_t rows_before, rows_after; /* that other ranks read */
+    int64_t rows_before, rows_after; /* that other processes read */
 } reader;
 
 typedef struct format {
@@ -95,11 +95,11 @@ extern const format jpeg_format, npy_format, npz_format, png_format, pnm_format,
 /* Ends with NULL. */
 extern const format *const formats[];
 
-reader open_reader(source *in, const options *given, unsigned flags);
+reader open_reader(source *in, const read_settings *given, unsigned flags);
 bool next_chunk(reader *self, chunk *out);
 void close_reader(reader *self);
 /* A reader that has been opened quietly and closed again, and its source rewound. */
-reader describe_input(source *in, const options *given, unsigned flags);
+reader describe_input(source *in, const read_settings *given, unsigned flags);
 
 /* With --per page, how many pages there are and which one a chunk is of. Otherwise 1 and 0. */
 int64_t pages_apart(const reader *self);
@@ -124,7 +124,7 @@ static inline bool marks_missing(const reader *self) {
 bool next_marked_chunk(reader *self, chunk *out);
 
 static inline bool picks_columns(const reader *self) {
-    return !(self->flags & READ_COMPANION) && self->given->column_count > 0;
+    return !(self->flags & READ_COMPANION) && self->given->columns.count > 0;
 }
 
 /* What a file offers to -c. Channels are numbered from 0, and the columns of tables from 1. */

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The stretch of a file's bytes that falls to this MPI rank. `total` is 0 if it reads alone. */
+/* The stretch of a file's bytes that falls to this process. `total` is 0 if it reads alone. */
 typedef struct file_share {
     int64_t begin, end, total;
     bool by_planes; /* an array is divided only between indices of its first dimension */
@@ -33,6 +33,16 @@ typedef struct source {
     size_t forgotten; /* mapped bytes whose pages have been given back */
 } source;
 
+static inline bool is_shared(const source *in) {
+    return in->share.total > 0;
+}
+
+/* Whether this process is the one that reads a file that cannot be divided. */
+static inline bool owns(const source *in) {
+    const int64_t middle = in->share.total / 2;
+    return !is_shared(in) || (in->share.begin <= middle && middle < in->share.end);
+}
+
 source source_for(const char *path);
 /* Takes over the unpacker. */
 source source_from(const char *name, struct unpacker *unpacker);
@@ -47,8 +57,8 @@ void source_seek(source *in, size_t offset);
 /* Copies out and skips up to `wanted` bytes: fewer only at the end. */
 size_t source_read(source *in, void *out, size_t wanted);
 
-/* If the first bytes show gzip, zstd or xz, goes on with what they hold. Nothing has been skipped.
- */
+/* If the first bytes show gzip, zstd or xz, goes on with what they hold. Nothing has been
+ * skipped. */
 void source_unpack(source *in);
 /* Goes on with the text in UTF-8, unless that has been done. Nothing has been skipped. */
 void source_decode(source *in, const char *encoding);

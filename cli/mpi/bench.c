@@ -1,7 +1,5 @@
 /* Times an operation on samples that are already spread over the ranks. */
-#include "commands/bench/benchmarks.h"
 #include "commands/bench/checks.h"
-#include "commands/taps.h"
 #include "mpi/commands.h"
 #include "mpi/world.h"
 
@@ -9,8 +7,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { REPEATS = 9 };
 
 typedef struct trial {
     workload load;
@@ -86,16 +82,16 @@ static bool is_filtered(trial *self) {
     return is_correlated(&self->load, self->first, &self->samples, &self->taps, &self->out);
 }
 
-static void prepare(trial *self, const options *given, benchmark chosen, bty_space space) {
+static void prepare(trial *self, const bench_settings *given, benchmark chosen, bty_space space) {
     workload taps = {0};
     self->load = chosen == BENCH_HIST   ? histogram_workload(given, &self->axis)
-                 : chosen == BENCH_SORT ? sort_workload(given)
+                 : chosen == BENCH_SORT ? workload_for(&given->samples, BTY_I32)
                                         : signal_workload(given, &taps);
     int64_t total = self->load.length;
     check_world(bty_mpi_allocate(world, self->load.type, space, total, &self->samples));
     check_world(bty_mpi_locate(world, self->samples.shape[0], &self->first, &total));
     if (self->samples.shape[0] > 0)
-        bench_platform_of(space, gpu_option(given))
+        bench_platform_of(space, gpu_of(&given->device))
             ->generate(&self->load, self->first, self->samples.shape[0], self->samples.data);
     if (chosen == BENCH_HIST)
         check(world_context, bty_histogram_create(world_context, &self->axis, 1, NULL, &self->own));
@@ -104,7 +100,9 @@ static void prepare(trial *self, const options *given, benchmark chosen, bty_spa
                                      space, total, &self->out));
     if (chosen == BENCH_CORRELATE) {
         self->taps = made_up_vector(&taps, 0, taps.length);
-        self->how = filter_options(given, &(reader){0}, taps.length, false);
+        self->how = (bty_filter_options){sizeof self->how, .method = BTY_FILTER_AUTO};
+        if (given->method != EVERY_METHOD)
+            self->how.method = (bty_filter_method)given->method;
         check(world_context, bty_filter_create(world_context, &self->taps, &self->filter));
     }
 }
@@ -132,13 +130,14 @@ static double time_runs(trial *self, void (*run)(trial *), int64_t traffic[4]) {
     return bench_median_of(seconds + 1, REPEATS);
 }
 
-static void run(options *given) {
+static void run(const void *settings) {
+    const bench_settings *given = settings;
     static const struct {
         void (*run)(trial *);
         bool (*is_right)(trial *);
     } jobs[] = {{count, is_counted}, {sort, is_sorted}, {correlate, is_filtered}};
     const benchmark chosen = choose_benchmark(given);
-    share_node(given);
+    share_node(&given->device);
     bty_mpi_info info = BTY_INIT(info);
     bty_cpu_info cpu = BTY_INIT(cpu);
     bty_mpi_describe(world, &info);
@@ -147,7 +146,7 @@ static void run(options *given) {
     sum_over_ranks(&without_gpu, 1);
     check(world_context,
           bty_context_set_device(world_context, without_gpu ? BTY_DEVICE_CPU : BTY_DEVICE_CUDA,
-                                 gpu_option(given)));
+                                 gpu_of(&given->device)));
     trial self = {0};
     prepare(&self, given, chosen, without_gpu ? BTY_HOST : BTY_CUDA);
     int64_t traffic[4] = {0};
@@ -172,25 +171,14 @@ static void run(options *given) {
 }
 
 const command bench_on_ranks = {
-    "bench", "time an operation on samples spread over the ranks, and check its answer",
-    " --n --dtype --dist --seed --device --threads --bins --range --taps --method ",
-    "usage: mpirun -np N bintally-mpi bench hist|sort|correlate [options]\n"
-    "\n"
+    "bench",
+    "hist|sort|correlate [options]",
+    "time an operation on samples spread over the ranks, and check its answer",
     "The samples are in GPU memory if every rank has a GPU. Gives the median of 9 runs, and the\n"
-    "most that any rank sent in one. Exits 1 if the result is wrong.\n"
-    "\n"
-    "  --n N           samples on all ranks together; 2^20 by default\n"
-    "  --dtype T       by default u8 for hist, i32 for sort and f32 for correlate\n"
-    "  --dist D        uniform, constant, normal, zipf or sorted\n"
-    "  --seed S\n"
-    "  --device D      auto, cpu, cuda or cuda:N\n"
-    "  --threads N     in each rank; by default its share of the node's cores\n"
-    "  --bins B        for hist; 256 by default\n"
-    "  --range LO:HI   for sort; by default all of an integer type, or 0:1\n"
-    "  --taps N        for correlate; 64 by default\n"
-    "  --method M      for correlate: auto, direct or fft\n"
-    "\n"
-    "examples:\n"
-    "  mpirun -np 16 bintally-mpi bench hist --n 2^30 --device cpu\n"
-    "  mpirun -np 4 bintally-mpi bench sort --n 1e9 --range 0:999\n",
+    "most that any rank sent in one. Exits 1 if the result is wrong. --threads is for each rank,\n"
+    "which by default has its share of the node's cores.\n",
+    "mpirun -np 16 bintally-mpi bench hist --n 2^30 --device cpu\n"
+    "mpirun -np 4 bintally-mpi bench sort --n 1e9 --range 0:999\n",
+    common_bench_options,
+    sizeof(bench_settings),
     run};

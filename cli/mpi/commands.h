@@ -3,10 +3,11 @@
 #define CLI_MPI_COMMANDS_H
 
 #include "commands/commands.h"
+#include "commands/taps.h"
 
 /* These take one file that can be divided. */
-void sort_on_ranks(options *given);
-void filter_on_ranks(options *given, bool convolves);
+void sort_on_ranks(const sort_settings *given);
+void filter_on_ranks(const filter_settings *given, bool convolves);
 
 extern const command bench_on_ranks;
 

@@ -1,30 +1,29 @@
-#include "commands/taps.h"
 #include "mpi/commands.h"
 #include "mpi/slices.h"
 #include "mpi/world.h"
-#include "output/file.h"
 
 #include <stdlib.h>
 
-void sort_on_ranks(options *given) {
-    const array_form *form = choose_array_form(given, false);
-    FILE *stream = open_output(given->output);
-    value_set *input = NULL;
-    const bty_array keys = read_slice(given, false, &input);
+void sort_on_ranks(const sort_settings *given) {
+    const array_form *form = choose_array_form(&given->output, given->input.raw.type, false);
+    FILE *stream = open_output(&given->output);
+    value_set input;
+    const bty_array keys = read_slice(&given->input, false, &input);
     int64_t total = length_of(&keys);
     sum_over_ranks(&total, 1);
     bty_array out;
     check_world(
         bty_mpi_allocate(world, given->argsort ? BTY_I64 : keys.type, BTY_HOST, total, &out));
-    const bty_sort_options how = {sizeof how, .descending = given->reverse != NULL};
+    const bty_sort_options how = {sizeof how, .descending = given->reverse};
     check_world((given->argsort ? bty_mpi_argsort : bty_mpi_sort)(world, &keys, &how, &out));
-    write_slices(given, stream, form, &out, NULL);
+    write_slices(&given->output, stream, form, &out, NULL);
     bty_mpi_release(world, &out);
-    close_value_sets(input, 1);
+    close_slice(&input);
 }
 
 /* Only the first rank reads the taps, which may come from a pipe. */
-static bty_filter *shared_filter(const options *given, const reader *signal, int64_t *count) {
+static bty_filter *shared_filter(const filter_settings *given, const reader *signal,
+                                 int64_t *count) {
     bty_filter *filter = NULL;
     if (is_first_rank()) {
         const filter_bank bank = taps_option(world_context, given);
@@ -48,14 +47,14 @@ static bty_filter *shared_filter(const options *given, const reader *signal, int
     return filter;
 }
 
-void filter_on_ranks(options *given, bool convolves) {
-    const array_form *form = choose_array_form(given, true);
-    FILE *stream = open_output(given->output);
-    value_set *input = NULL;
-    const bty_array signal = read_slice(given, true, &input);
+void filter_on_ranks(const filter_settings *given, bool convolves) {
+    const array_form *form = choose_array_form(&given->output, given->input.raw.type, true);
+    FILE *stream = open_output(&given->output);
+    value_set input;
+    const bty_array signal = read_slice(&given->input, true, &input);
     int64_t taps = 0;
-    bty_filter *filter = shared_filter(given, &input->first, &taps);
-    bty_filter_options how = filter_options(given, &input->first, taps, convolves);
+    bty_filter *filter = shared_filter(given, &input.first, &taps);
+    bty_filter_options how = filter_options(given, &input.first, taps, convolves);
     how.dim = axis_option(given, signal.ndim);
     const bty_type type = filtered_type(signal.type);
     const bty_array out = bty_dense(allocate((size_t)length_of(&signal), bty_type_size(type)), type,
@@ -67,8 +66,8 @@ void filter_on_ranks(options *given, bool convolves) {
     else
         check(world_context, (convolves ? bty_convolve : bty_correlate)(world_context, &signal,
                                                                         filter, &how, &out));
-    write_slices(given, stream, form, &out, &input->first);
+    write_slices(&given->output, stream, form, &out, &input.first);
     free(out.data);
-    close_value_sets(input, 1);
+    close_slice(&input);
     bty_filter_destroy(world_context, filter);
 }

@@ -2,10 +2,10 @@
 #include "mpi/world.h"
 
 #include "app/cleanup.h"
+#include "app/launch.h"
 
 #include <omp.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { RELAYED_ELEMENTS = 1 << 21, SUMMED_AT_ONCE = 1 << 27 };
 
@@ -108,9 +108,9 @@ void join_world(int *argc, char ***argv) {
         fail("cannot start the ranks: %s", bty_status_text(status));
     bty_mpi_info info = BTY_INIT(info);
     bty_mpi_describe(world, &info);
-    ranks = (rank_group){info.rank,      info.ranks,     0,    fail_everywhere, sum, gather,
-                         sum_histograms, merge_distinct, relay};
-    if (!is_first_rank() && !freopen("/dev/null", "w", stdout))
+    ranks = (rank_group){info.rank, info.ranks, sum, gather, sum_histograms, merge_distinct, relay};
+    launch = (launch_settings){!is_first_rank(), .forwarded = true, .fail = fail_everywhere};
+    if (launch.silent && !freopen("/dev/null", "w", stdout))
         fail("cannot open /dev/null");
 }
 
@@ -121,16 +121,15 @@ void leave_world(void) {
     MPI_Finalize();
 }
 
-void share_node(const options *given) {
-    const bty_device device = device_option(given);
-    const int threads = (int)count_option("--threads", given->threads, 1, 4096, 0);
+void share_node(const device_settings *given) {
+    const bty_device device = given->choice.kind;
     bty_mpi_info info = BTY_INIT(info);
     bty_cpu_info cpu = BTY_INIT(cpu);
     check_world(bty_mpi_share_node(world, device));
     bty_mpi_describe(world, &info);
-    ranks.gpu = info.gpu > 0 ? info.gpu : 0;
-    check(world_context, bty_context_set_device(world_context, device, gpu_option(given)));
+    launch.gpu = info.gpu > 0 ? info.gpu : 0;
+    check(world_context, bty_context_set_device(world_context, device, gpu_of(given)));
     check(world_context, bty_describe_cpu(world_context, &cpu));
     omp_set_num_threads(cpu.threads);
-    check(world_context, bty_context_set_threads(world_context, threads));
+    check(world_context, bty_context_set_threads(world_context, (int)given->threads));
 }

@@ -1,6 +1,5 @@
 #include "output/bins.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 int64_t cells_read(const bty_histogram_info *info, uint32_t flags) {
@@ -58,10 +57,12 @@ static void derive_heights(const bins_view *view, int64_t first) {
     double *heights = view->heights + first;
     double total = 0;
     for (int64_t i = 0; i < view->cells; i++) {
-        total = view->cumulative && view->sums ? heights[i] : total + amount_at(view, first + i);
-        heights[i] = view->cumulative ? total : amount_at(view, first + i) / cell_volume(view, i);
+        total =
+            view->style.cumulative && view->sums ? heights[i] : total + amount_at(view, first + i);
+        heights[i] =
+            view->style.cumulative ? total : amount_at(view, first + i) / cell_volume(view, i);
     }
-    for (int64_t i = 0; view->density && i < view->cells; i++)
+    for (int64_t i = 0; view->style.density && i < view->cells; i++)
         heights[i] /= total;
 }
 
@@ -86,9 +87,9 @@ void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) 
         for (int64_t i = 0; i < length; i++)
             view->errors[i] = sqrt(view->errors[i]);
     }
-    if (view->cumulative && view->sums)
+    if (view->style.cumulative && view->sums)
         view->heights = read_quantity(context, histogram, BTY_SUMS, BTY_READ_CUMULATIVE, BTY_F64);
-    else if (view->cumulative || view->density)
+    else if (view->style.cumulative || view->style.density)
         view->heights = allocate((size_t)length, sizeof *view->heights);
     for (int64_t first = 0; view->heights && first < length; first += view->cells)
         derive_heights(view, first);
@@ -108,9 +109,9 @@ double height_at(const bins_view *view, int64_t index) {
 }
 
 const char *height_name(const bins_view *view) {
-    if (view->cumulative)
-        return view->density ? "cdf" : "cumulative";
-    return view->density ? "density" : view->sums ? "sumw" : "count";
+    if (view->style.cumulative)
+        return view->style.density ? "cdf" : "cumulative";
+    return view->style.density ? "density" : view->sums ? "sumw" : "count";
 }
 
 const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]) {
@@ -118,26 +119,6 @@ const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]) 
         return view->axis_names[axis];
     snprintf(text, NUMBER_CHARS, axis < 3 ? "%c" : "x%d", axis < 3 ? 'x' + axis : axis + 1);
     return text;
-}
-
-char *series_label(const bins_view *view, const series *which) {
-    char *label = NULL;
-    size_t length = 0;
-    FILE *text = open_memstream(&label, &length);
-    if (!text)
-        fail("out of memory");
-    const char *comma = "";
-    for (int i = 0; i < view->key_count; i++, comma = ", ")
-        fprintf(text, "%s%s", comma, which->keys[i]);
-    if (view->slice_name)
-        fprintf(text, "%s%s %" PRId64, comma, view->slice_name, which->slice);
-    comma = view->slice_name ? ", " : comma;
-    if (view->has_channels && which->channel_name)
-        fprintf(text, "%s%s", comma, which->channel_name);
-    else if (view->has_channels)
-        fprintf(text, "%schannel %d", comma, which->channel);
-    fclose(text);
-    return label;
 }
 
 char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]) {

@@ -2,16 +2,11 @@
 #ifndef CLI_OUTPUT_BINS_H
 #define CLI_OUTPUT_BINS_H
 
-#include "app/options.h"
-#include "uhi/uhi.h"
+#include "output/cells.h"
 
-/* What a slice of the histogram counts. */
-typedef struct series {
-    const char *const *keys; /* its file, or its categories: one for each of the view's */
-    int64_t slice;
-    int channel;
-    const char *channel_name; /* or NULL */
-} series;
+typedef struct bins_style {
+    bool cumulative, density, log_counts, error_bars;
+} bins_style;
 
 typedef struct shown_axis {
     const bty_axis *axis;
@@ -25,10 +20,7 @@ typedef struct bins_view {
     int64_t cells;                        /* per series */
     const series *series;
     int64_t series_count;
-    bool has_channels;
-    int key_count;
-    const char *key_names[BTY_MAX_CATEGORY_AXES];
-    const char *slice_name;   /* "page" or "slice", if they are apart */
+    series_naming naming;
     const bty_labels *labels; /* if it was read from a file */
 
     /* Each has the cells of every series, in C order. */
@@ -37,11 +29,11 @@ typedef struct bins_view {
     bty_type sum_type;
     double *errors;  /* NULL without their squares */
     double *heights; /* NULL unless cumulative or density */
-    bool cumulative, density, log_counts, error_bars;
+    bins_style style;
     bool uncounted; /* it came from another program, which kept only the sums */
 } bins_view;
 
-/* Reads the histogram. The caller has set the names, the series and the flags. */
+/* Reads the histogram. The caller has set the names, the series and the style. */
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view);
 void release_bins(bins_view *view);
 bty_histogram_info describe_histogram(bty_context *context, const bty_histogram *histogram);
@@ -58,20 +50,14 @@ double height_at(const bins_view *view, int64_t index);
 const char *height_name(const bins_view *view);
 /* Its name, or else x, y, z, x4 ... Returns the name or `text`. */
 const char *axis_name(const bins_view *view, int axis, char text[NUMBER_CHARS]);
-/* What tells a series from the others, which may be nothing. The caller frees it. */
-char *series_label(const bins_view *view, const series *which);
 /* Sets the bin on each axis of a cell. */
 void locate_cell(const bins_view *view, int64_t cell, int64_t *bins);
 char *format_edge(const shown_axis *shown, int64_t index, char text[NUMBER_CHARS]);
 
-/* The first cells of a table's header and of its rows, which tell the series apart. */
-void put_series_header(FILE *stream, const bins_view *view, char separator);
-void put_series_keys(FILE *stream, const bins_view *view, const series *which, char separator);
-
 void write_bins_table(FILE *stream, const bins_view *view, char separator);
-/* Of one axis, for the percentiles that `percentages` lists. */
+/* Of one axis. */
 void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogram,
-                     const bins_view *view, const char *percentages, char separator);
+                     const bins_view *view, const percentile_list *asked, char separator);
 void write_bins_npy(FILE *stream, const bins_view *view);
 void plot_bins(FILE *stream, const bins_view *view);
 void draw_svg(FILE *stream, const bins_view *view);

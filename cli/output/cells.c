@@ -1,6 +1,6 @@
 #include "output/cells.h"
 
-#include "pipeline/ranks.h"
+#include <inttypes.h>
 
 /* What an escape starts with, after its backslash. */
 static const char escape_letters[] = "tnrx\\";
@@ -28,8 +28,8 @@ static void put_escaped(FILE *stream, const char *text, const char *end, bool qu
     }
 }
 
-/* Apostrophes before a formula get one more too, so that the first can always be taken off again.
- */
+/* Apostrophes before a formula get one more too, so that the first can always be taken off
+ * again. */
 static bool could_be_formula(const char *name, const char *end, const char *suffix) {
     if (!*suffix && scan_number(name, end, &(number){0}) == end)
         return false;
@@ -56,32 +56,39 @@ void put_key(FILE *stream, const char *text, char separator) {
     putc(separator, stream);
 }
 
-series_table series_table_for(FILE *stream, char separator, const value_set *sets, int count) {
-    int64_t with_channels = 0;
-    for (int i = 0; i < count; i++)
-        with_channels += sets[i].first.channels > 1;
-    sum_over_ranks(&with_channels, 1);
-    return (series_table){stream, separator, per_file(sets->given), per_page(sets->given),
-                          with_channels > 0};
+void put_series_header(FILE *stream, const series_naming *naming, char separator) {
+    for (int i = 0; i < naming->key_count; i++)
+        put_name(stream, naming->key_names[i], "", separator);
+    if (naming->slice_name)
+        put_name(stream, naming->slice_name, "", separator);
+    if (naming->has_channels)
+        put_name(stream, "channel", "", separator);
 }
 
-void begin_header(const series_table *table) {
-    if (table->has_files)
-        put_key(table->stream, "file", table->separator);
-    if (table->has_pages)
-        put_key(table->stream, "page", table->separator);
-    if (table->has_channels)
-        put_key(table->stream, "channel", table->separator);
-}
-
-void begin_row(const series_table *table, const value_set *from, int series) {
+void put_series_keys(FILE *stream, const series_naming *naming, series which, char separator) {
     char text[NUMBER_CHARS];
-    if (table->has_files)
-        put_name(table->stream, from->inputs->name, "", table->separator);
-    if (table->has_pages)
-        put_key(table->stream, format_integer(series / from->first.channels, text),
-                table->separator);
-    if (table->has_channels)
-        put_key(table->stream, format_integer(series % from->first.channels, text),
-                table->separator);
+    for (int i = 0; i < naming->key_count; i++)
+        put_name(stream, which.keys[i], "", separator);
+    if (naming->slice_name)
+        put_key(stream, format_integer(which.slice, text), separator);
+    if (naming->has_channels)
+        put_key(stream, format_integer(which.channel, text), separator);
+}
+
+char *series_label(const series_naming *naming, series which) {
+    char *label = NULL;
+    size_t length = 0;
+    FILE *text = open_text_stream(&label, &length);
+    const char *comma = "";
+    for (int i = 0; i < naming->key_count; i++, comma = ", ")
+        fprintf(text, "%s%s", comma, which.keys[i]);
+    if (naming->slice_name)
+        fprintf(text, "%s%s %" PRId64, comma, naming->slice_name, which.slice);
+    comma = naming->slice_name ? ", " : comma;
+    if (naming->has_channels && which.channel_name)
+        fprintf(text, "%s%s", comma, which.channel_name);
+    else if (naming->has_channels)
+        fprintf(text, "%schannel %d", comma, which.channel);
+    close_text_stream(text);
+    return label;
 }

@@ -1,6 +1,5 @@
 /* Percentiles of a histogram. The bin that holds each is certain; its place in that is a guess. */
 #include "output/bins.h"
-#include "output/cells.h"
 
 #include <stdlib.h>
 
@@ -41,14 +40,13 @@ static void put_estimate(FILE *stream, const shown_axis *shown, const long doubl
 }
 
 void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogram,
-                     const bins_view *view, const char *percentages, char separator) {
-    const percentile_list asked = percentiles_option("-p", percentages);
+                     const bins_view *view, const percentile_list *asked, char separator) {
     const int64_t cells = view->cells + 2;
     void *amounts =
         read_quantity(context, histogram, view->sums ? BTY_SUMS : BTY_COUNTS,
                       BTY_READ_FLOW | BTY_READ_CUMULATIVE, view->sums ? BTY_F64 : BTY_I64);
     long double *totals = allocate((size_t)cells, sizeof *totals);
-    put_series_header(stream, view, separator);
+    put_series_header(stream, &view->naming, separator);
     fprintf(stream, "percentile%cestimate%clo%chi\n", separator, separator, separator);
     for (int64_t i = 0; i < view->series_count; i++) {
         for (int64_t cell = 0; cell < cells; cell++) {
@@ -58,12 +56,11 @@ void write_estimates(bty_context *context, FILE *stream, bty_histogram *histogra
                 fail("a bin's sum of weights is negative or not finite, so there are no "
                      "percentiles");
         }
-        for (int k = 0; k < asked.count; k++) {
-            put_series_keys(stream, view, &view->series[i], separator);
-            put_estimate(stream, view->axes, totals, &asked, k, separator);
+        for (int k = 0; k < asked->count; k++) {
+            put_series_keys(stream, &view->naming, view->series[i], separator);
+            put_estimate(stream, view->axes, totals, asked, k, separator);
         }
     }
     free(totals);
     free(amounts);
-    free_percentiles(&asked);
 }

@@ -1,8 +1,8 @@
 #include "output/file.h"
 
 #include "app/cleanup.h"
+#include "app/launch.h"
 #include "app/temporary.h"
-#include "pipeline/ranks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,8 +19,6 @@ static const char *output_name = "standard output";
 static char destination[PATH_MAX];
 /* If not NO_FILE, the existing file, into which the result is copied in place of being renamed. */
 static int original = NO_FILE;
-static char *set_aside; /* the output of a rank that is not the first */
-static size_t bytes_set_aside;
 
 static _Noreturn void cannot_write(void) {
     fail("cannot write %s: %s", output_name, strerror(errno));
@@ -141,17 +139,9 @@ static void copy_into_original(int descriptor) {
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
 
-static FILE *open_aside(void) {
-    FILE *stream = open_memstream(&set_aside, &bytes_set_aside);
-    if (!stream)
-        cannot_write();
-    return stream;
-}
-
-FILE *open_output(const char *path) {
-    if (!is_first_rank())
-        return open_aside();
-    if (!path || strcmp(path, "-") == 0)
+FILE *open_output(const output_settings *given) {
+    const char *path = given->path;
+    if (launch.silent || !path || strcmp(path, "-") == 0)
         return stdout;
     output_name = path;
     const int descriptor = open_file(path);
@@ -164,19 +154,6 @@ FILE *open_output(const char *path) {
 void check_output(FILE *stream) {
     if (ferror(stream))
         cannot_write();
-}
-
-static void append(void *stream, const bty_array *bytes) {
-    fwrite(bytes->data, 1, (size_t)bytes->shape[0], stream);
-    check_output(stream);
-}
-
-void collect_output(FILE *stream) {
-    fflush(stream);
-    check_output(stream);
-    const bty_array own = bty_vector(set_aside, BTY_U8, BTY_HOST, (int64_t)bytes_set_aside);
-    if (ranks.count > 1)
-        ranks.relay(&own, append, stream);
 }
 
 void check_seekable(FILE *stream, const char *format) {
@@ -194,14 +171,12 @@ void close_output(FILE *stream) {
         (temporary && rename(temporary, destination) != 0))
         cannot_write();
     forget_unfinished_file();
-    free(set_aside);
-    set_aside = NULL;
 }
 
-int output_format(const options *given, const char *const *names) {
+int output_format(const output_settings *given, const char *const *names) {
     if (given->format)
         return choice_option("--format", given->format, names);
-    const char *dot = given->output ? strrchr(given->output, '.') : NULL;
+    const char *dot = given->path ? strrchr(given->path, '.') : NULL;
     if (!dot || strchr(dot, '/'))
         return -1;
     return choice_option("without --format, the extension of -o", dot + 1, names);

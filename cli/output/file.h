@@ -6,10 +6,19 @@
 
 #include "app/options.h"
 
-/* A null path, or "-", is standard output. Only the first rank's output goes anywhere. */
-FILE *open_output(const char *path);
-/* Appends what the other ranks have written to theirs. */
-void collect_output(FILE *stream);
+typedef struct output_settings {
+    const char *path, *format; /* each may be NULL */
+} output_settings;
+
+/* The rows for -o and --format, for settings that have these as `output`. */
+// clang-format off
+#define OUTPUT_OPTIONS(settings, files, formats)                                                   \
+    {"-o", "OUT", "write to " files, SETS(settings, output.path)},                                 \
+    {"--format", "F", formats ", whatever the name", SETS(settings, output.format)}
+// clang-format on
+
+/* No path, or "-", is standard output, and so is every path in a silent process. */
+FILE *open_output(const output_settings *given);
 /* Fails if anything could not be written. */
 void close_output(FILE *stream);
 /* Fails at once if a write has failed, for outputs that take long. */
@@ -21,6 +30,6 @@ bool write_at(int descriptor, const void *bytes, size_t length, uint64_t offset)
 void check_seekable(FILE *stream, const char *format);
 
 /* The index in `names` of --format, or else of the extension of -o, or else -1. */
-int output_format(const options *given, const char *const *names);
+int output_format(const output_settings *given, const char *const *names);
 
 #endif

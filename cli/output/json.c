@@ -1,4 +1,4 @@
-#include "input/json.h"
+#include "output/saved.h"
 
 #include "app/numbers.h"
 #include "output/file.h"

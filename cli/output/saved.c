@@ -65,26 +65,28 @@ bins_view view_of_saved(saved_file *saved) {
     const bty_category_axis *axes = labels->categories;
     bins_view view = {.labels = labels,
                       .uncounted = labels->uncounted,
-                      .key_count = labels->category_axes,
+                      .naming.key_count = labels->category_axes,
                       .series_count = bty_count_combinations(labels)};
-    view.has_channels = view.key_count > 0 && holds_channels(&axes[view.key_count - 1]);
-    view.key_count -= view.has_channels;
-    if (view.key_count > 0 && holds_slices(&axes[view.key_count - 1]))
-        view.slice_name = axes[--view.key_count].name.text;
-    for (int i = 0; i < view.key_count; i++)
-        view.key_names[i] = axes[i].name.kind == BTY_NODE_TEXT ? axes[i].name.text : "category";
+    view.naming.has_channels =
+        view.naming.key_count > 0 && holds_channels(&axes[view.naming.key_count - 1]);
+    view.naming.key_count -= view.naming.has_channels;
+    if (view.naming.key_count > 0 && holds_slices(&axes[view.naming.key_count - 1]))
+        view.naming.slice_name = axes[--view.naming.key_count].name.text;
+    for (int i = 0; i < view.naming.key_count; i++)
+        view.naming.key_names[i] =
+            axes[i].name.kind == BTY_NODE_TEXT ? axes[i].name.text : "category";
     for (int i = 0; i < BTY_MAX_AXES; i++)
         view.axis_names[i] = labels->names[i].kind == BTY_NODE_TEXT ? labels->names[i].text : NULL;
     series *all = allocate_in(&saved->document, view.series_count, sizeof *all);
     for (int64_t index = 0; index < view.series_count; index++) {
-        const char **keys = allocate_in(&saved->document, view.key_count, sizeof *keys);
+        const char **keys = allocate_in(&saved->document, view.naming.key_count, sizeof *keys);
         all[index].keys = keys;
         for (int64_t i = labels->category_axes, rest = index; i-- > 0;
              rest /= axes[i].labels.length) {
             const bty_node label = axes[i].labels.items[rest % axes[i].labels.length];
-            if (i < view.key_count) {
+            if (i < view.naming.key_count) {
                 keys[i] = text_of(&saved->document, label);
-            } else if (i == view.key_count && view.slice_name) {
+            } else if (i == view.naming.key_count && view.naming.slice_name) {
                 all[index].slice = (int64_t)label.integer;
             } else {
                 all[index].channel = (int)(rest % axes[i].labels.length);
@@ -116,15 +118,16 @@ static bty_labels labels_of(bty_document *document, const bins_view *view) {
     bty_labels labels = {0};
     for (int i = 0; i < BTY_MAX_AXES; i++)
         labels.names[i] = bty_text_node(view->axis_names[i]);
-    if (view->key_count > 0 || view->slice_name) {
+    if (view->naming.key_count > 0 || view->naming.slice_name) {
         bty_node *items = add_categories(document, &labels,
-                                         view->slice_name ? view->slice_name : *view->key_names,
+                                         view->naming.slice_name ? view->naming.slice_name
+                                                                 : *view->naming.key_names,
                                          count / channels);
         for (int64_t i = 0; i < count / channels; i++)
-            items[i] = view->slice_name ? bty_integer_node(all[i * channels].slice)
-                                        : bty_text_node(*all[i * channels].keys);
+            items[i] = view->naming.slice_name ? bty_integer_node(all[i * channels].slice)
+                                               : bty_text_node(*all[i * channels].keys);
     }
-    if (view->has_channels) {
+    if (view->naming.has_channels) {
         bty_node *items = add_categories(document, &labels, "channel", channels);
         for (int i = 0; i < channels; i++)
             items[i] = all->channel_name ? bty_text_node(all[i].channel_name) : bty_integer_node(i);

@@ -22,5 +22,7 @@ bins_view view_of_saved(saved_file *saved);
 /* With the view's labels if it has them, or else with categories made from its series. */
 void write_saved(bty_context *context, FILE *stream, bty_histogram *histogram,
                  const bins_view *view);
+/* In the dialect of input/json.h. The numbers are finite. */
+void write_json(FILE *stream, bty_node tree);
 
 #endif

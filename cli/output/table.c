@@ -1,20 +1,10 @@
 /* A histogram as TSV, CSV or .npy. */
 #include "input/formats/npy.h"
 #include "output/bins.h"
-#include "output/cells.h"
 #include "output/file.h"
 
-void put_series_header(FILE *stream, const bins_view *view, char separator) {
-    for (int i = 0; i < view->key_count; i++)
-        put_name(stream, view->key_names[i], "", separator);
-    if (view->slice_name)
-        put_name(stream, view->slice_name, "", separator);
-    if (view->has_channels)
-        put_name(stream, "channel", "", separator);
-}
-
 static void write_header(FILE *stream, const bins_view *view, char separator) {
-    put_series_header(stream, view, separator);
+    put_series_header(stream, &view->naming, separator);
     char text[NUMBER_CHARS];
     const bool joint = view->axis_count > 1;
     for (int i = 0; i < view->axis_count; i++) {
@@ -31,18 +21,8 @@ static void write_header(FILE *stream, const bins_view *view, char separator) {
     putc('\n', stream);
 }
 
-void put_series_keys(FILE *stream, const bins_view *view, const series *which, char separator) {
-    char text[NUMBER_CHARS];
-    for (int i = 0; i < view->key_count; i++)
-        put_name(stream, which->keys[i], "", separator);
-    if (view->slice_name)
-        put_key(stream, format_integer(which->slice, text), separator);
-    if (view->has_channels)
-        put_key(stream, format_integer(which->channel, text), separator);
-}
-
 static void put_keys(FILE *stream, const bins_view *view, int64_t index, char separator) {
-    put_series_keys(stream, view, &view->series[index / view->cells], separator);
+    put_series_keys(stream, &view->naming, view->series[index / view->cells], separator);
     char text[NUMBER_CHARS];
     int64_t bins[BTY_MAX_AXES];
     locate_cell(view, index, bins);
@@ -79,9 +59,9 @@ void write_bins_npy(FILE *stream, const bins_view *view) {
         view->series_count > 0 ? view->series[view->series_count - 1].channel + 1 : 1;
     int64_t shape[BTY_MAX_AXES + 2];
     int ndim = 0;
-    if (view->key_count || view->slice_name)
-        shape[ndim++] = view->series_count / (view->key_count ? 1 : channels);
-    if (view->has_channels && !view->key_count)
+    if (view->naming.key_count || view->naming.slice_name)
+        shape[ndim++] = view->series_count / (view->naming.key_count ? 1 : channels);
+    if (view->naming.has_channels && !view->naming.key_count)
         shape[ndim++] = channels;
     for (int i = 0; i < view->axis_count; i++)
         shape[ndim++] = view->axes[i].axis->bins;

@@ -3,51 +3,48 @@
 #include "input/formats/npy.h"
 #include "output/file.h"
 #include "output/plots/canvas.h"
-#include "pipeline/ranks.h"
 
 #include <inttypes.h>
 
 static char *format_value(const tally *shown, int64_t index, char text[NUMBER_CHARS]) {
-    return format_element(shown->from->type, shown->found.values, index, text);
+    return format_element(shown->found.type, shown->found.values, index, text);
 }
 
-void write_tallies_table(const series_table *table, const tally *tallies, int count) {
-    if (is_first_rank()) {
-        begin_header(table);
-        fprintf(table->stream, "value%ccount\n", table->separator);
-    }
-    for (const tally *shown = tallies; shown < tallies + count; shown++) {
+void write_tallies_table(FILE *stream, const value_sets *from, tally_list tallies, char separator) {
+    put_series_header(stream, &from->naming, separator);
+    fprintf(stream, "value%ccount\n", separator);
+    FILE *rows = begin_rows(from, stream);
+    for (const tally *shown = tallies.items; shown < tallies.items + tallies.count; shown++) {
         for (int64_t i = 0; i < shown->found.length; i++) {
             char text[NUMBER_CHARS];
-            begin_row(table, shown->from, shown->series);
-            put_key(table->stream, format_value(shown, i, text), table->separator);
-            put_key(table->stream, format_integer(shown->found.counts[i], text), '\n');
-            check_output(table->stream);
+            put_series_keys(rows, &from->naming, shown->which, separator);
+            put_key(rows, format_value(shown, i, text), separator);
+            put_key(rows, format_integer(shown->found.counts[i], text), '\n');
+            check_output(rows);
         }
     }
+    end_rows(rows, stream);
 }
 
-void write_tallies_npy(const series_table *table, const tally *tallies, int count) {
-    const char *const names[] = {"page", table->has_channels ? "channel" : "page", "value",
-                                 "count"};
-    const bty_type types[] = {BTY_I64, BTY_I64, tallies->from->type, BTY_I64};
+void write_tallies_npy(FILE *stream, const value_sets *from, tally_list tallies) {
+    const bool has_pages = from->naming.slice_name != NULL;
+    const bool has_channels = from->naming.has_channels;
+    const char *const names[] = {"page", has_channels ? "channel" : "page", "value", "count"};
+    const bty_type types[] = {BTY_I64, BTY_I64, from->sets->type, BTY_I64};
     const size_t size = bty_type_size(types[2]);
-    const int channels = tallies->from->first.channels;
-    const int skipped = !table->has_pages + !table->has_channels;
+    const int skipped = !has_pages + !has_channels;
     int64_t length = 0;
-    for (int i = 0; i < count; i++)
-        length += tallies[i].found.length;
-    write_npy_record_header(table->stream, names + skipped, types + skipped, 4 - skipped, length);
-    for (const tally *shown = tallies; shown < tallies + count; shown++) {
+    for (int i = 0; i < tallies.count; i++)
+        length += tallies.items[i].found.length;
+    write_npy_record_header(stream, names + skipped, types + skipped, 4 - skipped, length);
+    for (const tally *shown = tallies.items; shown < tallies.items + tallies.count; shown++) {
         for (int64_t i = 0; i < shown->found.length; i++) {
-            fwrite(&(int64_t){shown->series / channels}, sizeof(int64_t), table->has_pages,
-                   table->stream);
-            fwrite(&(int64_t){shown->series % channels}, sizeof(int64_t), table->has_channels,
-                   table->stream);
-            fwrite(shown->found.values + (size_t)i * size, size, 1, table->stream);
-            fwrite(shown->found.counts + i, sizeof *shown->found.counts, 1, table->stream);
+            fwrite(&shown->which.slice, sizeof(int64_t), has_pages, stream);
+            fwrite(&(int64_t){shown->which.channel}, sizeof(int64_t), has_channels, stream);
+            fwrite(shown->found.values + (size_t)i * size, size, 1, stream);
+            fwrite(shown->found.counts + i, sizeof *shown->found.counts, 1, stream);
         }
-        check_output(table->stream);
+        check_output(stream);
     }
 }
 
@@ -71,21 +68,14 @@ static void draw_tally(const canvas *on, const tally *shown) {
     }
 }
 
-void plot_tallies(const series_table *table, const tally *tallies, int count) {
-    canvas on = canvas_for(table->stream);
-    on.view = &(bins_view){.key_count = table->has_files,
-                           .slice_name = table->has_pages ? "page" : NULL,
-                           .has_channels = table->has_channels};
-    for (const tally *shown = tallies; shown < tallies + count; shown++) {
-        const char *const *names = shown->from->first.channel_names;
-        const int channels = shown->from->first.channels;
-        const int channel = shown->series % channels;
-        const series which = {&shown->from->inputs->name, shown->series / channels, channel,
-                              names ? names[channel] : NULL};
-        const bool of_first_file = shown->from->inputs->path == shown->from->given->files[0];
-        fputs(shown > tallies || !of_first_file ? "\n" : "", on.stream);
-        begin_series(&on, &which);
+void plot_tallies(FILE *stream, const value_sets *from, tally_list tallies) {
+    canvas on = canvas_for(begin_rows(from, stream));
+    on.view = &(bins_view){.naming = from->naming};
+    for (int i = 0; i < tallies.count; i++) {
+        fputs(i > 0 || from->first_file > 0 ? "\n" : "", on.stream);
+        begin_series(&on, &tallies.items[i].which);
         fputs("count\n", on.stream);
-        draw_tally(&on, shown);
+        draw_tally(&on, &tallies.items[i]);
     }
+    end_rows(on.stream, stream);
 }

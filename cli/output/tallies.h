@@ -1,20 +1,12 @@
-/* Distinct values with their counts, ready to be shown. */
+/* Writes distinct values with their counts. */
 #ifndef CLI_OUTPUT_TALLIES_H
 #define CLI_OUTPUT_TALLIES_H
 
-#include "output/cells.h"
 #include "pipeline/distinct.h"
 
-/* Of one series of a pool, in the pool's type. */
-typedef struct tally {
-    const value_set *from;
-    int series;
-    distinct_values found;
-} tally;
-
-void write_tallies_table(const series_table *table, const tally *tallies, int count);
-/* As records. The tallies are of one pool. */
-void write_tallies_npy(const series_table *table, const tally *tallies, int count);
-void plot_tallies(const series_table *table, const tally *tallies, int count);
+void write_tallies_table(FILE *stream, const value_sets *from, tally_list tallies, char separator);
+/* As records. The tallies are of one set. */
+void write_tallies_npy(FILE *stream, const value_sets *from, tally_list tallies);
+void plot_tallies(FILE *stream, const value_sets *from, tally_list tallies);
 
 #endif

@@ -2,9 +2,7 @@
 #ifndef CLI_PIPELINE_DISTINCT_H
 #define CLI_PIPELINE_DISTINCT_H
 
-#include "bintally.h"
-
-#include <stdbool.h>
+#include "pipeline/values.h"
 
 /* Start with the type set and all else zero. */
 typedef struct distinct_values {
@@ -15,8 +13,10 @@ typedef struct distinct_values {
 } distinct_values;
 
 void add_distinct(bty_context *context, distinct_values *self, const bty_array *samples);
-/* Leaves each value once, in ascending order. If `shared`, the first rank gets those of all. */
-void finish_distinct(bty_context *context, distinct_values *self, bool shared);
+/* Gives the first rank the values of all ranks, and the others none. */
+void merge_distinct(bty_context *context, distinct_values *self);
+/* Leaves each value once, in ascending order. */
+void finish_distinct(bty_context *context, distinct_values *self);
 void free_distinct(const distinct_values *self);
 
 static inline bty_array values_of(const distinct_values *self) {
@@ -26,5 +26,20 @@ static inline bty_array values_of(const distinct_values *self) {
 static inline bty_array counts_of(const distinct_values *self) {
     return bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
 }
+
+typedef struct tally {
+    series which;
+    distinct_values found; /* without NaN */
+} tally;
+
+/* The distinct values of every series of some sets. */
+typedef struct tally_list {
+    tally *items;
+    int count;
+    int64_t present, missing; /* samples, of all the command's files */
+} tally_list;
+
+tally_list count_distinct(bty_context *context, const value_sets *from);
+void free_tallies(const tally_list *list);
 
 #endif

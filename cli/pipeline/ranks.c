@@ -5,17 +5,12 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 rank_group ranks = {.count = 1};
 
 void sum_over_ranks(int64_t *numbers, int64_t count) {
     if (ranks.count > 1)
         ranks.sum(numbers, count);
-}
-
-bool is_terminal(int descriptor) {
-    return !ranks.fail && isatty(descriptor);
 }
 
 /* A file that is empty or missing counts as one byte, so that some rank opens it. */

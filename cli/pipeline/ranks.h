@@ -1,5 +1,5 @@
-/* The ranks that bintally-mpi runs on. Plain bintally is one rank, which calls none of the hooks.
- */
+/* The ranks that bintally-mpi runs on, for the pipeline and cli/mpi alone. Plain bintally is one
+ * rank, which calls none of the hooks. */
 #ifndef CLI_PIPELINE_RANKS_H
 #define CLI_PIPELINE_RANKS_H
 
@@ -9,10 +9,7 @@
 
 /* Every rank calls the same hooks in the same order, on its main thread. */
 typedef struct rank_group {
-    int rank, count, gpu;
-    /* Ends all ranks, and says why once. Any thread of any rank may call this one, in place of the
-     * next. It is set even if there is one rank. */
-    void (*fail)(int exit_status, const char *text);
+    int rank, count;
     void (*sum)(int64_t *numbers, int64_t count);
     /* Every rank's bytes, in rank order. The caller frees them. */
     void *(*gather)(const void *own, size_t bytes);
@@ -33,26 +30,7 @@ static inline bool is_first_rank(void) {
 
 /* Does nothing on one rank. */
 void sum_over_ranks(int64_t *numbers, int64_t count);
-/* A launcher forwards output through terminals of its own, which say nothing of where it ends. */
-bool is_terminal(int descriptor);
-
 /* Lays the files end to end, and gives each rank an equal stretch of their bytes. */
 void share_inputs(source *inputs, int count);
-
-static inline bool is_shared(const source *in) {
-    return in->share.total > 0;
-}
-
-/* Whether this rank reads the file, if it cannot be divided. */
-static inline bool owns(const source *in) {
-    const int64_t middle = in->share.total / 2;
-    return !is_shared(in) || (in->share.begin <= middle && middle < in->share.end);
-}
-
-/* Whether this rank has no need to open one of several inputs. All open the first, which the others
- * must be like. */
-static inline bool passes_over(const source *inputs, int index) {
-    return index > 0 && is_shared(inputs) && inputs[index].share.begin == inputs[index].share.end;
-}
 
 #endif

@@ -44,9 +44,8 @@ static void crop(region *self, const reader *from) {
 }
 
 region region_of(const reader *from) {
-    const options *given = from->given;
-    const bool sliced =
-        given->per && !per_file(given) && !per_page(given) && !(from->flags & READ_COMPANION);
+    const read_settings *given = from->given;
+    const bool sliced = given->per.kind == PER_DIMS && !(from->flags & READ_COMPANION);
     if (!sliced && (!given->crop || from->flags & READ_COMPANION))
         return (region){1, NO_DIM, {INT64_MAX}, {1}, {0}, {INT64_MAX}, 0};
     if (from->ndim == 0 || from->ndim > MAX_REGION_DIMS)
@@ -63,7 +62,7 @@ region region_of(const reader *from) {
     if (given->crop)
         crop(&self, from);
     if (sliced) {
-        const int64_t dim = count_option("--per", given->per, -self.ndim, self.ndim - 1, 0);
+        const int64_t dim = count_option("--per", given->per.text, -self.ndim, self.ndim - 1, 0);
         self.slice_dim = stored_dim(from, (int)(dim < 0 ? dim + self.ndim : dim));
     }
     return self;

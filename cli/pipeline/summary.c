@@ -1,8 +1,6 @@
 #include "pipeline/summary.h"
 
-#include "pipeline/inputs.h"
 #include "pipeline/ranks.h"
-#include "pipeline/region.h"
 
 #include <stdlib.h>
 
@@ -36,52 +34,43 @@ static void summarise_view(input_summary *self, int index, field values, const b
         widen(found, least, most);
 }
 
-static bool all_real(const input_summary *self, const reader *from) {
-    for (int i = 0; i < from->field_count; i++)
-        if (!self->fields[i].real)
-            return false;
-    return true;
-}
-
-void summarise_reader(input_summary *self, reader *from) {
-    region wanted = region_of(from);
-    box part;
-    for (chunk rows; next_chunk(from, &rows);) {
-        for (int64_t done = 0; next_box(&wanted, rows.rows, &done, &part);) {
-            for (int i = 0; i < from->field_count; i++) {
-                const bty_array view =
-                    box_view(&wanted, &part, rows.fields[i], from->channels, from->channels);
-                summarise_view(self, i, rows.fields[i], &view);
-            }
-        }
-        if (self->depth == SUMMARY_TEXT && all_real(self, from)) {
-            self->skipped_some = true;
-            return;
-        }
-    }
-}
-
-static void summarise_input(void *visitor, int index) {
-    input_summary *self = visitor;
-    source *in = &self->inputs[index];
-    if (passes_over(self->inputs, index))
-        return;
-    in->keep = true;
-    reader from = open_reader(in, self->given, self->reader_flags | READ_QUIETLY);
+static bool start(void *state, feed *input) {
+    input_summary *self = state;
+    const reader *from = &input->from;
     bool typed = true;
-    for (int i = 0; i < from.field_count; i++) {
+    for (int i = 0; i < from->field_count; i++) {
         field_summary *found = &self->fields[i];
-        found->type = index == 0 || from.types[i] == found->type ? from.types[i] : 0;
-        found->real |= is_float_type(from.types[i]);
+        found->type = input->index == 0 || from->types[i] == found->type ? from->types[i] : 0;
+        found->real |= is_float_type(from->types[i]);
         found->float_typed |= found->real;
-        typed = typed && from.types[i];
+        typed = typed && from->types[i];
     }
-    if (self->depth >= (typed ? SUMMARY_EXTREMES : SUMMARY_TEXT))
-        summarise_reader(self, &from);
-    else
-        self->skipped_some = true;
-    close_reader(&from);
-    source_rewind(in);
+    const bool reads = self->depth >= (typed ? SUMMARY_EXTREMES : SUMMARY_TEXT);
+    self->skipped_some |= !reads;
+    input->wanted = reads ? region_of(from) : input->wanted;
+    return reads;
+}
+
+static bool add(void *state, feed *input, chunk *rows) {
+    input_summary *self = state;
+    const reader *from = &input->from;
+    box part;
+    for (int64_t done = 0; next_box(&input->wanted, rows->rows, &done, &part);) {
+        for (int i = 0; i < from->field_count; i++) {
+            const bty_array view =
+                box_view(&input->wanted, &part, rows->fields[i], from->channels, from->channels);
+            summarise_view(self, i, rows->fields[i], &view);
+        }
+    }
+    bool known = self->depth == SUMMARY_TEXT;
+    for (int i = 0; i < from->field_count; i++)
+        known = known && self->fields[i].real;
+    self->skipped_some |= known;
+    return !known;
+}
+
+static void finish(void *state, feed *input) {
+    ((input_summary *)state)->last = input->from;
 }
 
 static void add_field_summary(field_summary *found, const field_summary *other) {
@@ -93,7 +82,8 @@ static void add_field_summary(field_summary *found, const field_summary *other) 
         widen(found, other->least, other->most);
 }
 
-static void merge_with_other_ranks(input_summary *self) {
+static void merge(void *state) {
+    input_summary *self = state;
     input_summary *all = ranks.gather(self, sizeof *self);
     memcpy(self->fields, all->fields, sizeof self->fields);
     for (int rank = 0; rank < ranks.count; rank++) {
@@ -109,10 +99,14 @@ const field_summary *summarise_field(input_summary *self, int index, summary_dep
         memset(self->fields, 0, sizeof self->fields);
         self->depth = depth;
         self->skipped_some = false;
-        visit_inputs(self->given, self->inputs, self->input_count, depth == SUMMARY_TYPES,
-                     summarise_input, self);
-        if (is_shared(self->inputs))
-            merge_with_other_ranks(self);
+        const consumer taker = {start,
+                                add,
+                                finish,
+                                merge,
+                                self->reader_flags | (self->is_only_pass ? 0 : READ_QUIETLY),
+                                self->is_only_pass ? THEN_CLOSE : THEN_REWIND,
+                                .one_at_a_time = depth == SUMMARY_TYPES};
+        run_pipeline(&self->inputs, &taker, self);
         self->depth = self->skipped_some ? depth : SUMMARY_EXTREMES;
     }
     return &self->fields[index];

@@ -2,7 +2,7 @@
 #ifndef CLI_PIPELINE_SUMMARY_H
 #define CLI_PIPELINE_SUMMARY_H
 
-#include "input/reader.h"
+#include "pipeline/pipeline.h"
 
 typedef enum summary_depth {
     SUMMARY_NOTHING,
@@ -23,19 +23,17 @@ typedef struct field_summary {
 
 typedef struct input_summary {
     bty_context *context;
-    const options *given;
-    source *inputs;
-    int input_count;
+    input_list inputs;
     unsigned reader_flags;
     uint32_t flags[MAX_FIELDS]; /* for bty_minmax */
+    bool is_only_pass;          /* nothing will read the inputs afterwards */
     summary_depth depth;
     bool skipped_some; /* of the samples, in the latest look */
     field_summary fields[MAX_FIELDS];
+    reader last; /* closed: it describes the latest input whose samples were read */
 } input_summary;
 
-/* Reads and rewinds the inputs, unless the input_summary has already gone that deep. */
+/* Reads and rewinds the inputs, unless the summary has already gone that deep. */
 const field_summary *summarise_field(input_summary *self, int index, summary_depth depth);
-/* Takes in all that is left of one reader. */
-void summarise_reader(input_summary *self, reader *from);
 
 #endif

@@ -1,7 +1,6 @@
 #include "pipeline/values.h"
 
 #include "app/temporary.h"
-#include "pipeline/inputs.h"
 #include "pipeline/ranks.h"
 #include "pipeline/summary.h"
 
@@ -28,50 +27,78 @@ static bty_type common_type(const value_set *self, input_summary *inputs) {
     if (!found->any || found->most.integer <= INT64_MAX)
         return BTY_I64;
     if (found->least.integer < 0)
-        fail("%s: no one type holds both negative integers and those from 2^63 on",
-             self->inputs->name);
+        fail("%s: no one type holds both negative integers and those from 2^63 on", self->name);
     return BTY_U64;
 }
 
-value_set open_values(bty_context *context, const options *given, source *inputs, int count,
-                      unsigned flags) {
-    value_set self = {given, inputs, count, flags,
+value_set open_values(bty_context *context, input_list inputs, unsigned flags) {
+    const read_settings *given = inputs.given;
+    value_set self = {inputs, inputs.sources->name, flags,
                       .max_held = flags & VALUES_REREAD ? MAX_HELD_BYTES : 0};
-    /* Several such sets may be at work at once. */
-    self.max_held /= per_file(given) ? (size_t)thread_allowance(given) : 1;
-    self.type = common_type(&self, &(input_summary){context, given, inputs, count,
-                                                    .reader_flags = reader_flags(&self)});
+    /* With --per file, each thread is at work on a set of its own. */
+    self.max_held /= given->per.kind == PER_FILE ? (size_t)thread_allowance(&given->device) : 1;
+    self.type =
+        common_type(&self, &(input_summary){context, inputs, .reader_flags = reader_flags(&self)});
     self.first = describe_input(
-        inputs, given, reader_flags(&self) | (flags & VALUES_METADATA ? READ_METADATA : 0));
-    const int64_t series = self.first.channels * pages_apart(&self.first);
-    if (series > MAX_SERIES)
-        fail("%s has %" PRId64 " pages and channels; the most is %d", inputs->name, series,
-             MAX_SERIES);
-    self.series = (int)series;
-    self.dropped = allocate((size_t)series, sizeof *self.dropped);
+        inputs.sources, given, reader_flags(&self) | (flags & VALUES_METADATA ? READ_METADATA : 0));
+    const int64_t count = self.first.channels * pages_apart(&self.first);
+    if (count > MAX_SERIES)
+        fail("%s has %" PRId64 " pages and channels; the most is %d", self.name, count, MAX_SERIES);
+    self.series = (int)count;
+    self.dropped = allocate((size_t)count, sizeof *self.dropped);
     return self;
 }
 
-/* Moves the files that this rank owns to the front, as its alone. Returns how many there are. */
-static int keep_own_files(source *inputs, int count) {
+/* Moves the files that this rank owns to the front, as its alone. They are consecutive. */
+static void keep_own_files(value_sets *all) {
     int kept = 0;
-    for (int i = 0; i < count; i++)
-        if (owns(&inputs[i]))
-            inputs[kept++] = source_for(inputs[i].path);
-    return kept;
+    for (int i = 0; i < all->inputs.count; i++) {
+        all->first_file = kept == 0 ? i : all->first_file;
+        if (owns(&all->inputs.sources[i]))
+            all->inputs.sources[kept++] = source_for(all->inputs.sources[i].path);
+    }
+    all->inputs.count = kept;
 }
 
-value_set *open_value_sets(bty_context *context, options *given, unsigned flags, int *count) {
-    if (given->column_count > 1)
-        misuse("-c is given %d times, but this command takes one column", given->column_count);
-    source *inputs = list_inputs(given);
-    *count = per_file(given) ? keep_own_files(inputs, given->file_count) : 1;
-    value_set *sets = allocate((size_t)*count, sizeof *sets);
-    *sets = (value_set){.given = given, .inputs = inputs};
-    for (int i = 0; i < *count; i++)
-        sets[i] =
-            open_values(context, given, inputs + i, per_file(given) ? 1 : given->file_count, flags);
-    return sets;
+value_sets open_value_sets(bty_context *context, const read_settings *given, unsigned flags) {
+    if (given->columns.count > 1)
+        misuse("-c is given %d times, but this command takes one column", given->columns.count);
+    value_sets all = {.inputs = list_inputs(given)};
+    const int files_per_set = given->per.kind == PER_FILE ? 1 : all.inputs.count;
+    if (given->per.kind == PER_FILE)
+        keep_own_files(&all);
+    all.inputs.count /= files_per_set;
+    all.sets = allocate((size_t)all.inputs.count, sizeof *all.sets);
+    int64_t with_channels = 0;
+    for (int i = 0; i < all.inputs.count; i++) {
+        all.sets[i] =
+            open_values(context, (input_list){given, all.inputs.sources + i, files_per_set}, flags);
+        with_channels += all.sets[i].first.channels > 1;
+    }
+    sum_over_ranks(&with_channels, 1);
+    all.naming = naming_for(given->per, with_channels > 0);
+    return all;
+}
+
+static char *own_rows;
+static size_t own_row_bytes;
+
+FILE *begin_rows(const value_sets *all, FILE *output) {
+    const bool spread = all->inputs.given->per.kind == PER_FILE && ranks.count > 1;
+    return spread ? open_text_stream(&own_rows, &own_row_bytes) : output;
+}
+
+static void append_rows(void *output, const bty_array *bytes) {
+    fwrite(bytes->data, 1, (size_t)bytes->shape[0], output);
+}
+
+void end_rows(FILE *rows, FILE *output) {
+    if (rows == output)
+        return;
+    close_text_stream(rows);
+    const bty_array own = bty_vector(own_rows, BTY_U8, BTY_HOST, (int64_t)own_row_bytes);
+    ranks.relay(&own, append_rows, output);
+    free(own_rows);
 }
 
 void release_held_samples(value_set *self) {
@@ -86,8 +113,8 @@ void release_held_samples(value_set *self) {
 }
 
 void close_values(value_set *self) {
-    for (int i = 0; i < self->input_count; i++)
-        source_close(&self->inputs[i]);
+    for (int i = 0; i < self->inputs.count; i++)
+        source_close(&self->inputs.sources[i]);
     release_held_samples(self);
     free(self->dropped);
     free(self->row_ends);
@@ -95,11 +122,11 @@ void close_values(value_set *self) {
     free_metadata(self->first.about);
 }
 
-void close_value_sets(value_set *sets, int count) {
-    for (int i = 0; i < count; i++)
-        close_values(&sets[i]);
-    free(sets->inputs);
-    free(sets);
+void close_value_sets(const value_sets *all) {
+    for (int i = 0; i < all->inputs.count; i++)
+        close_values(&all->sets[i]);
+    free(all->inputs.sources);
+    free(all->sets);
 }
 
 static size_t row_bytes_of(const value_set *self) {
@@ -130,7 +157,7 @@ static void hold(value_set *self, field values, int64_t rows) {
                (const char *)values.data + (int64_t)(done / row_bytes) * values.stride, piece);
     held->bytes += bytes;
     if (self->flags & VALUES_READ_ONLY && held->bytes > MAX_HELD_BYTES)
-        move_to_copy(held, self->inputs->name, waiting + bytes);
+        move_to_copy(held, self->name, waiting + bytes);
 }
 
 /* Whether a chunk lies in the mapped file just after those before it, and so needs no holding. */
@@ -146,13 +173,13 @@ static bool borrow(value_set *self, const reader *from, field values, int64_t ro
 
 typedef struct visiting {
     value_set *self;
-    void (*visit)(void *visitor, int series, const bty_array *samples);
-    void *visitor;
+    const value_consumer *taker; /* or NULL, if the samples are only to be held */
+    void *state;
 } visiting;
 
-/* The field has `channels` series side by side, from `series` on. */
-static void show(const visiting *to, field values, int64_t rows, int series, int channels) {
-    for (int64_t done = 0; to->visit && done < rows; done += VALUES_BATCH_ROWS) {
+/* The field has `channels` series side by side, from `first` on. */
+static void show(const visiting *to, field values, int64_t rows, int first, int channels) {
+    for (int64_t done = 0; to->taker && done < rows; done += VALUES_BATCH_ROWS) {
         for (int channel = 0; channel < channels; channel++) {
             bty_array samples =
                 bty_vector((const char *)values.data + done * values.stride +
@@ -160,12 +187,12 @@ static void show(const visiting *to, field values, int64_t rows, int series, int
                            values.type, BTY_HOST,
                            rows - done < VALUES_BATCH_ROWS ? rows - done : VALUES_BATCH_ROWS);
             samples.strides[0] = values.stride;
-            to->visit(to->visitor, series + channel, &samples);
+            to->taker->add(to->state, first + channel, &samples);
         }
     }
 }
 
-/* Converts a channel to the pool's type, which then has 64 bits. Returns how many rows are left. */
+/* Converts a channel to the set's type, which then has 64 bits. Returns how many rows are left. */
 static int64_t convert(const value_set *self, const reader *from, field values, int64_t rows,
                        int channel, uint64_t *out) {
     int64_t kept = 0;
@@ -186,7 +213,7 @@ static int64_t convert(const value_set *self, const reader *from, field values, 
     return kept;
 }
 
-static void take_converted(const visiting *to, const reader *from, chunk samples, int series) {
+static void take_converted(const visiting *to, const reader *from, chunk samples, int first) {
     value_set *self = to->self;
     const int64_t most = CONVERTED_SAMPLES / from->channels + 1;
     uint64_t *converted = reallocate(NULL, (size_t)most, row_bytes_of(self));
@@ -196,10 +223,10 @@ static void take_converted(const visiting *to, const reader *from, chunk samples
         int64_t kept = 0;
         for (int channel = 0; channel < from->channels; channel++) {
             kept = convert(self, from, samples.fields[0], rows, channel, converted + channel);
-            self->dropped[series + channel] += rows - kept;
+            self->dropped[first + channel] += self->passes == 0 ? rows - kept : 0;
             self->holds_all = self->holds_all && (kept == rows || from->channels == 1);
             show(to, (field){converted + channel, all.type, all.stride, false}, kept,
-                 series + channel, 1);
+                 first + channel, 1);
         }
         hold(self, all, kept);
         skip_rows(from, &samples, rows);
@@ -223,68 +250,82 @@ static void keep_mask(value_set *self, const chunk *rows) {
     self->row_count += rows->rows;
 }
 
-static void read_input(void *visitor, int index) {
-    const visiting *to = visitor;
-    value_set *self = to->self;
-    source *in = &self->inputs[index];
-    if (passes_over(self->inputs, index))
-        return;
-    in->keep = self->flags & VALUES_REREAD;
-    reader from = open_reader(in, self->given,
-                              reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0));
-    check_same_series(&self->first, &from);
-    for (chunk samples; next_chunk(&from, &samples);) {
-        const int series = (int)page_apart(&from, &samples) * from.channels;
-        if (samples.row_ends)
-            keep_row_ends(self, &samples);
-        if (from.has_mask && self->flags & VALUES_UNMARKED)
-            keep_mask(self, &samples);
-        if (samples.fields[0].type != self->type) {
-            take_converted(to, &from, samples, series);
-        } else if (!borrow(self, &from, samples.fields[0], samples.rows)) {
-            hold(self, samples.fields[0], samples.rows);
-            show(to, samples.fields[0], samples.rows, series, from.channels);
-        }
-    }
-    close_reader(&from);
-    if (self->flags & VALUES_REREAD)
-        source_rewind(in);
-    else if (!(self->flags & (VALUES_READ_ONLY | VALUES_ROWS)))
-        source_close(in);
+static bool start(void *state, feed *input) {
+    check_same_series(&((visiting *)state)->self->first, &input->from);
+    return true;
 }
 
-void visit_values(value_set *self,
-                  void (*visit)(void *visitor, int series, const bty_array *samples),
-                  void *visitor) {
-    const size_t row_bytes = row_bytes_of(self);
-    visiting to = {self, visit, visitor};
-    if (self->holds_all) {
-        show(&to, (field){self->held.data, self->type, (int64_t)row_bytes, false},
-             (int64_t)(self->held.bytes / row_bytes), 0, self->first.channels);
-        return;
+static bool add(void *state, feed *input, chunk *samples) {
+    const visiting *to = state;
+    value_set *self = to->self;
+    const reader *from = &input->from;
+    const int first = (int)page_apart(from, samples) * from->channels;
+    if (samples->row_ends)
+        keep_row_ends(self, samples);
+    if (from->has_mask && self->flags & VALUES_UNMARKED)
+        keep_mask(self, samples);
+    if (samples->fields[0].type != self->type) {
+        take_converted(to, from, *samples, first);
+    } else if (!borrow(self, from, samples->fields[0], samples->rows)) {
+        hold(self, samples->fields[0], samples->rows);
+        show(to, samples->fields[0], samples->rows, first, from->channels);
     }
-    self->holds_all = self->passes == 0 && (!visit || self->series == self->first.channels);
-    memset(self->dropped, 0, (size_t)self->series * sizeof *self->dropped);
-    visit_inputs(self->given, self->inputs, self->input_count, false, read_input, &to);
+    return true;
+}
+
+static void merge(void *state) {
+    const value_set *self = ((visiting *)state)->self;
+    sum_over_ranks(self->dropped, self->series);
+}
+
+/* Only the first pass merges here: in later ones, a rank that holds its samples does not read. */
+static void read_values(value_set *self, visiting to) {
+    const consumer taker = {start,
+                            add,
+                            NULL,
+                            self->passes == 0 ? merge : NULL,
+                            reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0),
+                            .afterwards = self->flags & VALUES_REREAD ? THEN_REWIND
+                                          : self->flags & (VALUES_READ_ONLY | VALUES_ROWS)
+                                              ? THEN_LEAVE_OPEN
+                                              : THEN_CLOSE};
+    self->holds_all = self->passes == 0 && (!to.taker || self->series == self->first.channels);
+    run_pipeline(&self->inputs, &taker, &to);
     if (!self->holds_all)
         release_held_samples(self);
     self->passes++;
+}
+
+void visit_values(value_set *self, const value_consumer *taker, void *state) {
+    const size_t row_bytes = row_bytes_of(self);
+    const visiting to = {self, taker, state};
+    if (self->holds_all)
+        show(&to, (field){self->held.data, self->type, (int64_t)row_bytes, false},
+             (int64_t)(self->held.bytes / row_bytes), 0, self->first.channels);
+    else
+        read_values(self, to);
+    for (int i = 0; i < self->series; i++) {
+        if (is_shared(self->inputs.sources))
+            taker->merge(state, i);
+        taker->finish(state, i);
+    }
 }
 
 bty_array load_values(value_set *self) {
     const reader *from = &self->first;
     holding *held = &self->held;
     if (from->ndim + (from->channels > 1) > BTY_MAX_DIMS)
-        fail("%s has %d dimensions; the most is %d", self->inputs->name, from->ndim, BTY_MAX_DIMS);
+        fail("%s has %d dimensions; the most is %d", self->name, from->ndim, BTY_MAX_DIMS);
     self->max_held = SIZE_MAX;
-    visit_values(self, NULL, NULL);
+    read_values(self, (visiting){.self = self});
     if (held->place == HELD_IN_COPY) {
         free(held->data);
-        held->data = map_temporary(held->copy, self->inputs->name, held->bytes);
+        held->data = map_temporary(held->copy, self->name, held->bytes);
     }
     int64_t shape[BTY_MAX_DIMS] = {(int64_t)(held->bytes / row_bytes_of(self))};
-    const bool divided = is_shared(self->inputs);
-    int ndim = from->ndim > 0 && (!divided || self->inputs->share.by_planes) ? from->ndim : 1;
+    const bool divided = is_shared(self->inputs.sources);
+    int ndim =
+        from->ndim > 0 && (!divided || self->inputs.sources->share.by_planes) ? from->ndim : 1;
     for (int dim = 1; dim < ndim; dim++)
         shape[0] /= (shape[dim] = from->shape[dim]) ? shape[dim] : 1;
     shape[0] = from->ndim > 0 && !divided ? from->shape[0] : shape[0];

@@ -2,7 +2,8 @@
 #ifndef CLI_PIPELINE_VALUES_H
 #define CLI_PIPELINE_VALUES_H
 
-#include "input/reader.h"
+#include "pipeline/pipeline.h"
+#include "pipeline/series.h"
 
 enum {
     /* Missing values stay among the samples, as NaN, even if all others are integers. */
@@ -30,16 +31,15 @@ typedef struct holding {
 } holding;
 
 typedef struct value_set {
-    const options *given;
-    source *inputs;
-    int input_count;
+    input_list inputs;
+    const char *name; /* of the first */
     unsigned flags;
     bty_type type;
     reader first; /* closed: it only describes the first input, whose channels all share */
     int series;   /* the channels, of each page in turn with --per page */
 
     int passes;
-    int64_t *dropped; /* in a pass, by series: missing values that an integer type cannot hold */
+    int64_t *dropped; /* by series: missing values that an integer type cannot hold */
     holding held;
     size_t max_held;
     bool holds_all;
@@ -48,26 +48,46 @@ typedef struct value_set {
     int64_t row_count;
 } value_set;
 
-value_set open_values(bty_context *context, const options *given, source *inputs, int count,
-                      unsigned flags);
+value_set open_values(bty_context *context, input_list inputs, unsigned flags);
 /* Closes its inputs too. */
 void close_values(value_set *self);
-/* Of the command's files: one pool, or with --per file, one for each that this rank owns.
- * Sets *count. */
-value_set *open_value_sets(bty_context *context, options *given, unsigned flags, int *count);
-void close_value_sets(value_set *sets, int count);
+
+static inline series series_in(const value_set *self, int index) {
+    return series_of(&self->first, index / self->first.channels, index % self->first.channels);
+}
+
+/* A command's files: one set of all, or with --per file, a set for each that is ours to read. */
+typedef struct value_sets {
+    input_list inputs; /* the first input of each set */
+    value_set *sets;
+    series_naming naming;
+    int first_file; /* the position among the command's files of our first set's */
+} value_sets;
+
+value_sets open_value_sets(bty_context *context, const read_settings *given, unsigned flags);
+void close_value_sets(const value_sets *all);
+/* The rows of a result go to the stream that the first returns. The second leaves in `output` the
+ * rows of every set in order, whichever process read it. */
+FILE *begin_rows(const value_sets *all, FILE *output);
+void end_rows(FILE *rows, FILE *output);
+
+/* A consumer of one series' values at a time. */
+typedef struct value_consumer {
+    /* The samples come in any order, and are a vector of up to VALUES_BATCH_ROWS. */
+    void (*add)(void *state, int series, const bty_array *samples);
+    /* If the inputs were shared, combines the ranks' states. */
+    void (*merge)(void *state, int series);
+    void (*finish)(void *state, int series);
+} value_consumer;
 
 enum { VALUES_BATCH_ROWS = 1 << 22 };
 
-/* One pass, in any order. `visit` is given up to VALUES_BATCH_ROWS samples of one series at a time.
- */
-void visit_values(value_set *self,
-                  void (*visit)(void *visitor, int series, const bty_array *samples),
-                  void *visitor);
+/* One pass over all the samples. */
+void visit_values(value_set *self, const value_consumer *taker, void *state);
 /* After the last pass. */
 void release_held_samples(value_set *self);
-/* All the samples of one input, in its shape, with any channels last. The pool owns them. Of a
- * divided array, they are this rank's planes, or else a vector. */
+/* All the samples of one input, in its shape, with any channels last. The set owns them. Of a
+ * divided array, they are this process's planes, or else a vector. */
 bty_array load_values(value_set *self);
 
 #endif

@@ -1,7 +1,7 @@
 #include "pipeline/weights_and_mask.h"
 
-companion companion_for(const char *option, const char *path) {
-    return (companion){.option = option, .in = path ? source_for(path) : (source){0}};
+companion companion_for(const char *name, const char *path) {
+    return (companion){.option = name, .in = path ? source_for(path) : (source){0}};
 }
 
 static bool is_transposed(const reader *from) {

@@ -13,7 +13,7 @@ typedef struct companion {
     int64_t repeats; /* the pages that it has yet to start again for */
 } companion;
 
-companion companion_for(const char *option, const char *path);
+companion companion_for(const char *name, const char *path);
 /* Starts on the companion, for the samples that `samples` is about to read. */
 void begin_companion(companion *self, const reader *samples, bool again);
 /* How many rows, of at most `wanted`, can be taken at once. */

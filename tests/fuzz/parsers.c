@@ -92,15 +92,14 @@ static void read_samples(const format *wanted, const uint8_t *bytes, size_t leng
     static const char *const columns[] = {"1", "2", "a", "b"};
     const char *missing[] = {"-1"};
     const unsigned choice = *bytes;
-    const options given = {.columns = {columns[choice % 4], "a"},
-                           .column_count = (int)(choice >> 2 & 3) % 3,
-                           .weight = choice & 16 ? "b" : NULL,
-                           .nodata = choice & 32 ? "2" : NULL,
-                           .decimal = choice & 64 ? "," : NULL,
-                           .footer = choice % 7 == 6 ? "1" : NULL,
-                           .na = missing,
-                           .na_count = (int)(choice >> 7),
-                           .threads = "1"};
+    const char *picked[] = {columns[choice % 4], "a"};
+    const read_settings given = {.columns = {(int)(choice >> 2 & 3) % 3, picked},
+                                 .weight = choice & 16 ? "b" : NULL,
+                                 .nodata = choice & 32 ? "2" : NULL,
+                                 .decimal = choice & 64 ? "," : NULL,
+                                 .footer = choice % 7 == 6 ? 1 : FIND_TOTALS,
+                                 .na = {(int)(choice >> 7), missing},
+                                 .device.threads = 1};
     source *in = source_of(bytes + 1, length - 1);
     const format *const *found = formats;
     while (!(*found)->recognises(in->buffer, in->end < 4096 ? in->end : 4096))
@@ -126,7 +125,7 @@ static void import_state(bty_context *context, const uint8_t *bytes, size_t leng
         whole[length + i] = (unsigned char)(checksum >> 8 * i);
     bty_histogram *histogram = NULL;
     if (bty_histogram_import(context, whole, length + BTY_CHECKSUM_BYTES, &histogram) == BTY_OK) {
-        bins_view view = {.cumulative = true};
+        bins_view view = {.style.cumulative = true};
         read_bins(context, histogram, &view);
         release_bins(&view);
     }
@@ -144,8 +143,8 @@ static void show_saved(bty_context *context, const uint8_t *bytes, size_t length
     write_saved(context, nowhere, saved.histogram, &view);
     read_bins(context, saved.histogram, &view);
     if (view.axis_count <= 2 && view.series_count > 0) {
-        view.log_counts = length % 2;
-        view.error_bars = length % 3 == 0;
+        view.style.log_counts = length % 2;
+        view.style.error_bars = length % 3 == 0;
         plot_bins(nowhere, &view);
         draw_svg(nowhere, &view);
     }

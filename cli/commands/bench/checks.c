@@ -1,6 +1,5 @@
 #include "commands/bench/checks.h"
 
-#include "commands/synthetic.h"
 #include "commands/taps.h"
 
 #include "bench.h"
@@ -10,17 +9,10 @@
 
 enum { CHECKED_PRODUCTS = 1 << 26 };
 
-static int64_t length_option(const options *given) {
-    return count_option("--n", given->n, 1, INT64_C(1) << 48, 1 << 20);
-}
-
-workload histogram_workload(const options *given, bty_axis *axis) {
-    workload load = {.dist = dist_option(given->dist),
-                     .type = given->dtype ? dtype_option(given->dtype) : BTY_U8,
-                     .seed = (uint64_t)count_option("--seed", given->seed, 0, INT64_MAX, 0),
-                     .length = length_option(given),
-                     .hi = 1};
-    const int64_t bins = count_option("--bins", given->axis.bins, 1, BTY_MAX_BINS, 256);
+workload histogram_workload(const bench_settings *given, bty_axis *axis) {
+    workload load = workload_for(&given->samples, BTY_U8);
+    load.first = 0;
+    const int64_t bins = given->bins ? given->bins : 256;
     const int size = (int)bty_type_size(load.type);
     const int bits = size > 4 ? 32 : 8 * size - is_signed_type(load.type);
     const int64_t values = load.type == BTY_BOOL ? 2 : INT64_C(1) << bits;
@@ -30,16 +22,10 @@ workload histogram_workload(const options *given, bty_axis *axis) {
     return load;
 }
 
-workload sort_workload(const options *given) {
-    return workload_for(given, given->dtype ? dtype_option(given->dtype) : BTY_I32,
-                        length_option(given));
-}
-
-workload signal_workload(const options *given, workload *taps) {
-    const workload load = workload_for(given, given->dtype ? dtype_option(given->dtype) : BTY_F32,
-                                       length_option(given));
+workload signal_workload(const bench_settings *given, workload *taps) {
+    const workload load = workload_for(&given->samples, BTY_F32);
     *taps = (workload){DIST_UNIFORM,  filtered_type(load.type),
-                       load.seed + 1, count_option("--taps", given->taps, 1, BTY_MAX_TAPS, 64),
+                       load.seed + 1, given->taps ? given->taps : 64,
                        .lo = -1,      .hi = 1};
     return load;
 }

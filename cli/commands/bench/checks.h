@@ -1,15 +1,14 @@
 /* The benchmarks' data, and plain checks of their results. Each takes any stretch of a workload, so
- * that MPI ranks can check their own. */
+ * that several processes can check their own. */
 #ifndef CLI_COMMANDS_BENCH_CHECKS_H
 #define CLI_COMMANDS_BENCH_CHECKS_H
 
-#include "app/options.h"
+#include "commands/bench/benchmarks.h"
 
 /* Bytes take all their values, and wrap into fewer bins. Other types fill the bins. */
-workload histogram_workload(const options *given, bty_axis *axis);
-workload sort_workload(const options *given);
+workload histogram_workload(const bench_settings *given, bty_axis *axis);
 /* The taps have the type of the result. */
-workload signal_workload(const options *given, workload *taps);
+workload signal_workload(const bench_settings *given, workload *taps);
 /* In host memory that the caller frees. */
 bty_array made_up_vector(const workload *load, int64_t first, int64_t length);
 

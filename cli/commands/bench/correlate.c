@@ -1,6 +1,6 @@
 /* Times each method of a circular correlation. */
-#include "commands/bench/benchmarks.h"
 #include "commands/bench/checks.h"
+#include "commands/taps.h"
 
 #include "bench.h"
 #include "bintally_tuning.h"
@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { REPEATS = 9 };
 /* Unless it is asked for, the direct method is left out from this many taps. */
 enum { MAX_DIRECT_TAPS = 4096 };
 
@@ -57,17 +56,15 @@ static bty_array copy_to_device(const trial *self, bty_array vector, bty_space s
     return bty_vector(copy, vector.type, space, vector.shape[0]);
 }
 
-void bench_correlate(const options *given) {
-    static const char *const methods[] = {"auto", "direct", "fft", NULL};
-    const int only = given->method ? choice_option("--method", given->method, methods) : -1;
+void bench_correlate(const bench_settings *given) {
     workload taps;
     const workload load = signal_workload(given, &taps);
     const bty_type type = taps.type;
-    trial self = {open_context(given), .load = load,
+    bty_space space;
+    trial self = {open_bench_context(given, &space), .load = load,
                   .signal = made_up_vector(&load, 0, load.length),
                   .taps = made_up_vector(&taps, 0, taps.length), .how = BTY_INIT(self.how)};
-    const bty_space space = choose_processor(self.context, given);
-    self.platform = bench_platform_of(space, gpu_option(given));
+    self.platform = bench_platform_of(space, gpu_of(&given->device));
     self.out =
         bty_vector(allocate((size_t)load.length, bty_type_size(type)), type, BTY_HOST, load.length);
     self.signal_on_device = copy_to_device(&self, self.signal, space);
@@ -81,10 +78,11 @@ void bench_correlate(const options *given) {
         self.platform->floor(self.out_on_device.data, bytes_of(&self.out), cpu.threads);
     puts("method\tused\tms\tGsamples/s\tshare_of_floor\tmatched");
     bool right = true;
-    for (int i = 0; methods[i]; i++) {
+    for (int i = 0; filter_methods[i]; i++) {
         self.how.method = (bty_filter_method)i;
-        if (only < 0 ? i != BTY_FILTER_DIRECT || taps.length <= MAX_DIRECT_TAPS : i == only)
-            right &= time_method(&self, methods[i], floor);
+        if (given->method == EVERY_METHOD ? i != BTY_FILTER_DIRECT || taps.length <= MAX_DIRECT_TAPS
+                                          : i == given->method)
+            right &= time_method(&self, filter_methods[i], floor);
     }
     self.platform->release(self.signal_on_device.data);
     self.platform->release(self.out_on_device.data);

@@ -1,5 +1,4 @@
 /* Times a histogram by each strategy or instruction set. */
-#include "commands/bench/benchmarks.h"
 #include "commands/bench/checks.h"
 
 #include "bench.h"
@@ -10,7 +9,7 @@
 static const char *const strategies[] = {"naive",      "privatized", "aggregated", "coarsened",
                                          "per-thread", "auto",       "all",        NULL};
 static const char *const instruction_sets[] = {"portable", "avx2", "avx512", NULL};
-enum { AUTO_STRATEGY = 5, ALL_STRATEGIES = 6, REPEATS = 9 };
+enum { AUTO_STRATEGY = 5, ALL_STRATEGIES = 6 };
 
 typedef struct trial {
     bty_context *context;
@@ -72,16 +71,16 @@ static void time_instruction_sets(trial *self) {
     }
 }
 
-void bench_hist(const options *given) {
+void bench_hist(const bench_settings *given) {
     const int strategy =
         given->strategy ? choice_option("--strategy", given->strategy, strategies) : AUTO_STRATEGY;
-    trial self = {.context = open_context(given), .all_matched = true};
+    bty_space space;
+    trial self = {.context = open_bench_context(given, &space), .all_matched = true};
     const workload load = histogram_workload(given, &self.axis);
-    const bty_space space = choose_processor(self.context, given);
     if (space == BTY_HOST && strategy < AUTO_STRATEGY)
         note("the strategy %s needs a GPU", strategies[strategy]);
     const size_t bytes = (size_t)load.length * bty_type_size(load.type);
-    self.platform = bench_platform_of(space, gpu_option(given));
+    self.platform = bench_platform_of(space, gpu_of(&given->device));
     self.samples = bty_vector(self.platform->allocate(bytes + 16), load.type, space, load.length);
     if (!self.samples.data)
         fail("out of memory: %zu bytes for the samples", bytes);

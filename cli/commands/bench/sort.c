@@ -1,5 +1,4 @@
 /* Times each stage of a sort. */
-#include "commands/bench/benchmarks.h"
 #include "commands/bench/checks.h"
 
 #include "bench.h"
@@ -10,7 +9,7 @@
 
 static const char *const stages[] = {"upload", "range", "count",    "scan",
                                      "fill",   "radix", "download", "total"};
-enum { STAGES = COUNT_OF(stages), TOTAL = STAGES - 1, REPEATS = 9 };
+enum { STAGES = COUNT_OF(stages), TOTAL = STAGES - 1 };
 
 typedef struct stopwatch {
     bty_context *context;
@@ -33,10 +32,9 @@ static void begin_stage(void *user, const char *stage) {
             strcmp(stage, stages[i]) == 0 ? &self->seconds[i][self->run] : self->running;
 }
 
-void bench_sort(const options *given) {
-    const workload load = sort_workload(given);
-    stopwatch watch = {.context = open_context(given)};
-    choose_processor(watch.context, given);
+void bench_sort(const bench_settings *given) {
+    const workload load = workload_for(&given->samples, BTY_I32);
+    stopwatch watch = {.context = open_bench_context(given, &(bty_space){0})};
     const bty_array arrays[2] = {made_up_vector(&load, 0, load.length),
                                  bty_vector(allocate((size_t)load.length, bty_type_size(load.type)),
                                             load.type, BTY_HOST, load.length)};

@@ -8,12 +8,12 @@ static bool recognises(const char *head, size_t length) {
 
 static void open_raw(reader *self) {
     plain_array *array = self->state = allocate(1, sizeof *array);
-    const bty_type type = stored_dtype_option(self->given->dtype);
+    const bty_type type = self->given->raw.type;
     pick_columns(self, (column_list){1, 0, NULL, type});
     *array = (plain_array){.rows_left = -1, .row_bytes = bty_type_size(type)};
     for (int i = 0; i < self->field_count; i++) {
         array->types[i] = type;
-        array->swapped[i] = is_big_endian(self->given->dtype) == host_is_little_endian();
+        array->swapped[i] = self->given->raw.big_endian == host_is_little_endian();
     }
 }
 

@@ -4,15 +4,12 @@
 
 #include "input/table/faults.h"
 #include "input/table/footer.h"
-#include "pipeline/inputs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* A piece's text and its values stay in the cache. */
 enum { PIECE_BYTES = 1 << 18, MIN_PIECES = SOURCE_BLOCK / PIECE_BYTES, MAX_PIECES = 64 };
-
-enum { FIND_TOTALS = -1, MAX_FOOTER_ROWS = 1000 };
 
 typedef struct parser {
     table_layout layout;
@@ -78,10 +75,8 @@ static bool may_have_totals(const reader *self) {
 static void open_text(reader *self) {
     parser *state = self->state = allocate(1, sizeof *state);
     state->line = 1;
-    state->threads = thread_allowance(self->given);
-    state->footer =
-        count_option("--footer", self->flags & READ_COMPANION ? NULL : self->given->footer, 0,
-                     MAX_FOOTER_ROWS, FIND_TOTALS);
+    state->threads = thread_allowance(&self->given->device);
+    state->footer = self->flags & READ_COMPANION ? FIND_TOTALS : self->given->footer;
     if (self->flags & READ_ROWS)
         source_load_all(self->in);
     refuse_other_text(self);
@@ -178,8 +173,7 @@ static bool parse_more(reader *self) {
 }
 
 /* A blank row may have stood for a missing value, and a quote in TSV may not have been meant as
- * one.
- */
+ * one. */
 static void mention_other_lines(const reader *self) {
     const parser *state = self->state;
     const int64_t among = state->skipped - state->skipped_last;

@@ -1,6 +1,5 @@
 /* WAV, through libsndfile. Integers keep the values of their valid bits, and those of 8 bits are
- * unsigned.
- */
+ * unsigned. */
 #include "input/reader.h"
 
 #include <stdlib.h>
@@ -75,8 +74,8 @@ static int bytes_per_sample(int encoding) {
     }
 }
 
-/* libsndfile would stop at the placeholder, so it is given the samples again, without their header.
- */
+/* libsndfile would stop at the placeholder, so it is given the samples again, without their
+ * header. */
 static void reopen_as_stream(decoder *state, const wav_chunks *chunks) {
     const int encoding = state->info.format & SF_FORMAT_SUBMASK;
     const size_t frame_bytes = (size_t)bytes_per_sample(encoding) * (size_t)state->info.channels;

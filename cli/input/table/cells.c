@@ -100,7 +100,7 @@ bool is_blank_row(const cursor *text) {
 }
 
 /* Spreadsheets write their errors as #N/A, #DIV/0! or, in other languages, #NV and #WERT!. */
-bool is_comment(const options *given, const cursor *text) {
+bool is_comment(const read_settings *given, const cursor *text) {
     cursor first = *text;
     pass_padding(&first);
     if (first.at == first.end || *first.at != '#' || given->no_comments)
@@ -122,13 +122,13 @@ static bool equals(span cell, const char *word,
     return strlen(word) == length && compare(cell.begin, word, length) == 0;
 }
 
-bool is_missing(const options *given, span cell) {
+bool is_missing(const read_settings *given, span cell) {
     static const char *const words[] = {"", "NA", "N/A", "#N/A", "null", "NaN"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (equals(cell, words[i], strncasecmp))
             return true;
-    for (int i = 0; i < given->na_count; i++)
-        if (equals(cell, given->na[i], strncmp))
+    for (int i = 0; i < given->na.count; i++)
+        if (equals(cell, given->na.items[i], strncmp))
             return true;
     return false;
 }

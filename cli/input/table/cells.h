@@ -2,7 +2,7 @@
 #ifndef CLI_INPUT_TABLE_CELLS_H
 #define CLI_INPUT_TABLE_CELLS_H
 
-#include "app/options.h"
+#include "input/settings.h"
 
 typedef struct span {
     const char *begin, *end;
@@ -21,8 +21,8 @@ static inline bool is_same_text(span a, span b) {
 }
 
 /* Separators that are not one character. BLANKS is any run of spaces and tabs. WIDE_BLANKS is the
- * same, except that a single space belongs to its cell, as in a table that is aligned for the eye.
- */
+ * same, except that a single space belongs to its cell, as in a table that is aligned for the
+ * eye. */
 enum { ONE_COLUMN = 0, WIDE_BLANKS = 1, BLANKS = ' ' };
 
 static inline bool is_blanks(char separator) {
@@ -71,8 +71,8 @@ int pass_row(cursor *text);
 span peek_line(const cursor *text);
 /* Whether the line holds only blanks and separators, or is a rule drawn across an aligned table. */
 bool is_blank_row(const cursor *text);
-bool is_comment(const options *given, const cursor *text);
-bool is_missing(const options *given, span cell);
+bool is_comment(const read_settings *given, const cursor *text);
+bool is_missing(const read_settings *given, span cell);
 
 /* For "%.*s" in a message. */
 int quoted_length(span text);

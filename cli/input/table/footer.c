@@ -6,7 +6,7 @@
 /* Relative to the magnitudes of the terms, the error that sums of doubles are allowed. */
 #define SUM_TOLERANCE 1e-13
 
-const char *find_last_rows(const options *given, cursor text, int64_t count) {
+const char *find_last_rows(const read_settings *given, cursor text, int64_t count) {
     cursor line = text;
     line.at = text.end;
     while (count > 0 && line.at > text.at) {
@@ -76,8 +76,8 @@ static bool is_the_sum(number_style style, span cell, column_sum sum) {
     return false;
 }
 
-/* A label of several words leaves the row out of step with the columns, and then any cell will do.
- */
+/* A label of several words leaves the row out of step with the columns, and then any cell will
+ * do. */
 static bool holds_the_sum(const table_layout *layout, cursor row, int column, column_sum sum) {
     cursor counted = row = as_cells(row);
     const bool in_step = pass_row(&counted) == layout->columns;

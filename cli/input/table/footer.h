@@ -6,7 +6,7 @@
 
 /* Where the last `count` lines begin that are neither blank nor comments. If there are fewer, that
  * is the start of the text. */
-const char *find_last_rows(const options *given, cursor text, int64_t count);
+const char *find_last_rows(const read_settings *given, cursor text, int64_t count);
 
 /* Whether a cell of the row says "total" or "sum", perhaps with "grand" or a colon. */
 bool is_labelled_total(cursor row);

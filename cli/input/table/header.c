@@ -40,8 +40,8 @@ static bool is_integer(span cell, i128 *integer) {
     return found;
 }
 
-/* The cells up to the last that is not empty, as spreadsheets leave separators at the ends of rows.
- */
+/* The cells up to the last that is not empty, as spreadsheets leave separators at the ends of
+ * rows. */
 static int filled_length(const sampled_row *row) {
     int length = row->length;
     while (length > 0 && span_length(row->cells[length - 1]) == 0)
@@ -72,8 +72,8 @@ static bool has_split_cell(const study *table) {
     return false;
 }
 
-/* R and pandas print no heading above the rows' names, which all differ, and are text or count up.
- */
+/* R and pandas print no heading above the rows' names, which all differ, and are text or count
+ * up. */
 static bool has_row_names(const study *table, const sampled_row *header) {
     const table_sample *sample = &table->sample;
     const sampled_row *end = sample->rows + sample->count;
@@ -230,8 +230,8 @@ static bool names_column(const study *table, const sampled_row *row, const char 
 }
 
 static bool names_any_column(const study *table, const sampled_row *row) {
-    for (int i = 0; picks_columns(table->self) && i < table->given->column_count; i++)
-        if (names_column(table, row, table->given->columns[i]))
+    for (int i = 0; picks_columns(table->self) && i < table->given->columns.count; i++)
+        if (names_column(table, row, table->given->columns.items[i]))
             return true;
     return false;
 }
@@ -305,8 +305,8 @@ static void guess_header(study *table) {
     }
 }
 
-/* Instruments put units below the names: words, and not all the same, in every column of numbers.
- */
+/* Instruments put units below the names: words, and not all the same, in every column of
+ * numbers. */
 static void pass_units(study *table) {
     const table_sample *sample = &table->sample;
     if (table->header == NO_HEADER || table->first_data == sample->count ||

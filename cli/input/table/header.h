@@ -10,7 +10,7 @@ enum { NO_HEADER = -1 };
 /* A table's first rows, and what has been made of them. */
 typedef struct study {
     reader *self;
-    const options *given; /* without those that do not apply to this file */
+    const read_settings *given; /* without those that do not apply to this file */
     table_sample sample;
     int header;     /* a row of the sample */
     int first_data; /* likewise */

@@ -142,7 +142,7 @@ static void plan_field(const study *table, int index, table_layout *layout) {
 }
 
 table_layout lay_out_table(reader *self, cursor text) {
-    options given = *self->given;
+    read_settings given = *self->given;
     if (self->flags & READ_COMPANION)
         given.separator = given.header = NULL;
     study table = {self, &given, .header = NO_HEADER};
@@ -158,8 +158,8 @@ table_layout lay_out_table(reader *self, cursor text) {
                            allocate((size_t)sample->columns, 1),
                            .first_is_text = sample->columns > 1 && !is_numeric(sample->census[0])};
     layout.first_row.separator = row_separator(&table);
-    for (int i = 0; i < given.na_count; i++)
-        layout.numbers_can_be_missing |= is_any_number(span_of(given.na[i]));
+    for (int i = 0; i < given.na.count; i++)
+        layout.numbers_can_be_missing |= is_any_number(span_of(given.na.items[i]));
     layout.has_plain_rows =
         !layout.numbers_can_be_missing && layout.first_row.separator != WIDE_BLANKS;
     memset(layout.field_of, NOT_READ, (size_t)sample->columns);

@@ -9,7 +9,7 @@
 enum { UNIT_CELL = UINT8_MAX - 1, NOT_READ = UINT8_MAX };
 
 typedef struct table_layout {
-    const options *given;
+    const read_settings *given;
     cursor first_row;
     int columns;
     uint8_t *field_of; /* for each column, the first field that takes it; the caller frees it */

@@ -97,8 +97,8 @@ INLINE const char *take_exponent(const char *at, ptrdiff_t *power) {
     return end;
 }
 
-/* Reads the numbers that are quick to read, and returns their kind. For any other text, returns 0.
- */
+/* Reads the numbers that are quick to read, and returns their kind. For any other text, returns
+ * 0. */
 INLINE unsigned take_plain_number(const char **text, char mark, table_value *value) {
     const bool negative = **text == '-';
     const char *first = *text + negative;
@@ -231,8 +231,8 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
     }
 }
 
-/* Line endings are found first, 64 characters at a time, so that no row waits for the one before.
- */
+/* Line endings are found first, 64 characters at a time, so that no row waits for the one
+ * before. */
 INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool keeps_ends) {
     const row_plan plan = {
         self->text.end - REACH, self->text.separator,  columns, layout, self->columns,

@@ -43,7 +43,7 @@ static int find_columns(const table_sample *sample) {
     return columns;
 }
 
-static void split_rows(const options *given, cursor text, char separator, table_sample *out) {
+static void split_rows(const read_settings *given, cursor text, char separator, table_sample *out) {
     text.separator = out->separator = separator;
     cursor comment = {0};
     for (out->count = 0; text.at < text.end && out->count < SAMPLED_ROWS;) {
@@ -100,7 +100,8 @@ static bool is_one_grouped_column(const table_sample *sample) {
     return ragged;
 }
 
-static void count_cell(const options *given, const table_sample *sample, int index, int column) {
+static void count_cell(const read_settings *given, const table_sample *sample, int index,
+                       int column) {
     const sampled_row *row = &sample->rows[index];
     const span cell = row->cells[column];
     column_census *census = &sample->census[column];
@@ -132,7 +133,7 @@ static bool holds_units(const table_sample *sample, int column) {
     return shared != 0;
 }
 
-static void take_census(const options *given, table_sample *sample) {
+static void take_census(const read_settings *given, table_sample *sample) {
     sample->census = allocate((size_t)sample->columns, sizeof *sample->census);
     for (int i = 0; i < sample->count; i++) {
         sampled_row *row = &sample->rows[i];
@@ -179,7 +180,7 @@ static bool words_are_out_of_step(const table_sample *aligned) {
 
 /* Single spaces are taken to lie within cells only if splitting at them fits worse, and if that
  * hides no column of numbers. */
-static bool is_aligned(const options *given, cursor text, int to_beat, table_sample *trial) {
+static bool is_aligned(const read_settings *given, cursor text, int to_beat, table_sample *trial) {
     split_rows(given, text, WIDE_BLANKS, trial);
     const int score = fitness(trial);
     if (score == 0 || score < to_beat)
@@ -195,7 +196,7 @@ static bool is_aligned(const options *given, cursor text, int to_beat, table_sam
     return better && !hides_numbers;
 }
 
-static char find_separator(const options *given, cursor text, table_sample *trial) {
+static char find_separator(const read_settings *given, cursor text, table_sample *trial) {
     const bool decimal_commas = given->decimal && strcmp(given->decimal, ",") == 0;
     char best = ONE_COLUMN;
     int best_fitness = 0;
@@ -224,7 +225,7 @@ static char separator_option(const char *text) {
     return separators[choice_option("--sep, unless it is one character,", text, names)];
 }
 
-void sample_table(const options *given, cursor text, table_sample *out) {
+void sample_table(const read_settings *given, cursor text, table_sample *out) {
     split_rows(given, text,
                (char)(given->separator ? separator_option(given->separator)
                                        : find_separator(given, text, out)),

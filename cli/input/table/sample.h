@@ -31,7 +31,7 @@ typedef struct table_sample {
 } table_sample;
 
 /* With the separator that the options give, or else with the one that fits. */
-void sample_table(const options *given, cursor text, table_sample *out);
+void sample_table(const read_settings *given, cursor text, table_sample *out);
 void release_sample(const table_sample *sample);
 
 bool has_digit(const sampled_row *row);

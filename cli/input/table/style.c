@@ -69,7 +69,7 @@ number_style style_of(const study *table, int column, int64_t *unit_line) {
     number_style style = {.spaces_group = sample->separator != ONE_COLUMN ||
                                           table->given->separator || table->given->decimal};
     choose_mark(table, column, &found, &style);
-    if (found.with_unit > found.without_unit)
+    if (found.unit.begin && found.with_unit > found.without_unit)
         memcpy(style.unit, found.unit.begin, span_length(found.unit));
     *unit_line = found.unit_line;
     return style;

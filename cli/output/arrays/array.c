@@ -40,15 +40,14 @@ static const array_form npy_form = {".npy", .begin = begin_npy, .put = put_bytes
 const array_form tsv_form = {"text", .put = put_text};
 const array_form csv_form = {"text", .put = put_text};
 
-const array_form *choose_array_form(const options *given, bool media) {
+const array_form *choose_array_form(const output_settings *given, bool from_raw, bool media) {
     const char *const names[] = {"npy", "raw",  "bin", "txt", "tsv", "csv", media ? "png" : NULL,
                                  "tif", "tiff", "wav", NULL};
     const array_form *const forms[] = {&npy_form, &raw_form, &raw_form,  &tsv_form,  &tsv_form,
                                        &csv_form, &png_form, &tiff_form, &tiff_form, &wav_form};
     const int named = output_format(given, names);
     if (named < 0)
-        return given->output && strcmp(given->output, "-") != 0 && given->dtype ? &raw_form
-                                                                                : &tsv_form;
+        return given->path && strcmp(given->path, "-") != 0 && from_raw ? &raw_form : &tsv_form;
     if (forms[named]->missing_package)
         fail_without(names[named], "write this format", forms[named]->missing_package);
     return forms[named];

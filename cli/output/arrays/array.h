@@ -3,6 +3,7 @@
 #define CLI_OUTPUT_ARRAYS_ARRAY_H
 
 #include "input/reader.h"
+#include "output/file.h"
 
 /* What a result inherits from its input. */
 typedef struct heritage {
@@ -45,9 +46,9 @@ typedef struct array_form {
 
 extern const array_form tsv_form, csv_form, png_form, tiff_form, wav_form;
 
-/* From --format or the extension of -o. Without either it is text, or with --dtype a file is raw.
- * With `media`, images and sounds are allowed. */
-const array_form *choose_array_form(const options *given, bool media);
+/* From --format or the extension of -o. Without either it is text, or raw if the samples were and
+ * it goes to a file. With `media`, images and sounds are allowed. */
+const array_form *choose_array_form(const output_settings *given, bool from_raw, bool media);
 
 /* `array` needs no data: the samples follow in C order, in any number of calls. */
 array_writer begin_array(FILE *stream, const array_form *form, const bty_array *array,

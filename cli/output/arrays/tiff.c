@@ -73,8 +73,8 @@ static void require(int succeeded) {
         fail("cannot write the TIFF: %s", errno ? strerror(errno) : tiff_error());
 }
 
-/* Only a general, lossless one is kept. An input that was compressed in another way gets Deflate.
- */
+/* Only a general, lossless one is kept. An input that was compressed in another way gets
+ * Deflate. */
 static uint16_t choose_compression(const array_writer *self) {
     const uint16_t old = metadata_of(self)->compression;
     const uint16_t lossless[] = {

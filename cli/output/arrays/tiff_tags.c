@@ -21,13 +21,6 @@ static void put_lines_without(FILE *out, const char *text, const char *const *wo
     }
 }
 
-static FILE *open_text(char **text, size_t *length) {
-    FILE *stream = open_memstream(text, length);
-    if (!stream)
-        fail("out of memory");
-    return stream;
-}
-
 /* New levels have neither the old display range nor the old calibration of their values. */
 static char *describe_for_imagej(const array_writer *self, const char *old, int64_t pages,
                                  int planes) {
@@ -38,7 +31,7 @@ static char *describe_for_imagej(const array_writer *self, const char *old, int6
         "^zeroclip=", NULL};
     char *text = NULL;
     size_t length = 0;
-    FILE *out = open_text(&text, &length);
+    FILE *out = open_text_stream(&text, &length);
     if (old)
         put_lines_without(out, old, stale);
     else
@@ -73,7 +66,7 @@ static void set_gdal_metadata(const array_writer *self, TIFF *tiff, const record
                                  "role=\"offset\"", "role=\"unittype\"", NULL};
     char *text = NULL;
     size_t length = 0;
-    FILE *out = open_text(&text, &length);
+    FILE *out = open_text_stream(&text, &length);
     put_lines_without(out, old->data, stale);
     fclose(out);
     if (strstr(text, "</GDALMetadata>"))

@@ -1,10 +1,9 @@
 #include "output/plots/canvas.h"
 
-#include "pipeline/ranks.h"
+#include "app/launch.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { TICK_GAP = 14 };
 
@@ -36,7 +35,7 @@ static void choose_ink(canvas *on, const char *channel_name) {
 
 void begin_series(canvas *on, const series *which) {
     choose_ink(on, which->channel_name);
-    char *label = series_label(on->view, which);
+    char *label = series_label(&on->view->naming, *which);
     if (*label) {
         fputs(on->ink, on->stream);
         put_fitted(on, label, on->width / 2);

@@ -30,7 +30,8 @@ int64_t edge_of_mark(const mark_grid *grid, int axis, int index) {
 static double error_at(const bins_view *view, int64_t index) {
     const double amount = amount_at(view, index);
     const double error = view->errors ? view->errors[index] : view->sums ? 0 : sqrt(amount);
-    return view->density && amount != 0 ? error * fabs(height_at(view, index) / amount) : error;
+    return view->style.density && amount != 0 ? error * fabs(height_at(view, index) / amount)
+                                              : error;
 }
 
 mark mark_at(const mark_grid *grid, int column, int row) {
@@ -41,17 +42,17 @@ mark mark_at(const mark_grid *grid, int column, int row) {
         for (int64_t y = edge_of_mark(grid, 1, row); y < edge_of_mark(grid, 1, row + 1);
              y++, cells++) {
             const int64_t index = grid->first + x * grid->bins[1] + y;
-            sum.height = (view->cumulative ? 0 : sum.height) + height_at(view, index);
-            sum.error = view->error_bars ? hypot(sum.error, error_at(view, index)) : 0;
+            sum.height = (view->style.cumulative ? 0 : sum.height) + height_at(view, index);
+            sum.error = view->style.error_bars ? hypot(sum.error, error_at(view, index)) : 0;
             sum.occupied |= view->counts[index] > 0 || amount_at(view, index) != 0;
         }
     }
-    const double share = view->density && !view->cumulative ? 1 / cells : 1;
+    const double share = view->style.density && !view->style.cumulative ? 1 / cells : 1;
     return (mark){sum.height * share, sum.error * share, sum.occupied};
 }
 
 void fit_scale(scale *heights, const mark_grid *grid) {
-    heights->logarithmic = grid->view->log_counts;
+    heights->logarithmic = grid->view->style.log_counts;
     for (int i = 0; i < grid->counts[0] * grid->counts[1]; i++) {
         const mark shown = mark_at(grid, i / grid->counts[1], i % grid->counts[1]);
         const double error = isfinite(shown.error) ? shown.error : 0;

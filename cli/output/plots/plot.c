@@ -106,7 +106,7 @@ static void draw_series(canvas *on, const series *which) {
     const mark_grid grid = grid_for(view, on->first, on->width - Y_LABEL - 3, 1);
     const bool grouped = view->axis_count == 1 && grid.group[0] > 1;
     begin_series(on, which);
-    fprintf(on->stream, "%s%s", height_name(view), view->log_counts ? ", log scale" : "");
+    fprintf(on->stream, "%s%s", height_name(view), view->style.log_counts ? ", log scale" : "");
     if (grouped)
         fprintf(on->stream, ",%c%" PRId64 " bins to a column", on->width < 80 ? '\n' : ' ',
                 grid.group[0]);

@@ -16,7 +16,7 @@ static const char *ink_of(const bins_view *view, int64_t index) {
     static const char *const named[][2] = {
         {"red", "#d62f2f"}, {"green", "#2a9d3c"}, {"blue", "#2563c9"}, {"alpha", "#777777"}};
     const char *name =
-        view->key_count || view->slice_name ? NULL : view->series[index].channel_name;
+        view->naming.key_count || view->naming.slice_name ? NULL : view->series[index].channel_name;
     for (size_t i = 0; name && i < COUNT_OF(named); i++)
         if (strcmp(name, named[i][0]) == 0)
             return named[i][1];
@@ -25,7 +25,7 @@ static const char *ink_of(const bins_view *view, int64_t index) {
 
 static void draw_title(FILE *stream, const mark_grid *grid, const series *which) {
     fprintf(stream, "<text x=\"%d\" y=\"%d\">", MARGIN_LEFT, MARGIN_TOP - 14);
-    char *label = which ? series_label(grid->view, which) : NULL;
+    char *label = which ? series_label(&grid->view->naming, *which) : NULL;
     put_svg_text(stream, label ? label : "", 60);
     if (grid->group[0] * grid->group[1] > 1)
         fprintf(stream, " (%" PRId64 " bins drawn as one)", grid->group[0] * grid->group[1]);
@@ -61,7 +61,7 @@ static void draw_steps(FILE *stream, const mark_grid *grid, const ruler *across,
 
 static void draw_legend_entry(FILE *stream, const bins_view *view, int64_t index, double x) {
     const int y = MARGIN_TOP + 20 * (int)((size_t)index % COUNT_OF(inks));
-    char *label = series_label(view, &view->series[index]);
+    char *label = series_label(&view->naming, view->series[index]);
     fprintf(stream,
             "<rect x=\"%.0f\" y=\"%d\" width=\"12\" height=\"12\" fill=\"%s\"/><text x=\"%.0f\" "
             "y=\"%d\">",
@@ -74,11 +74,13 @@ static void draw_legend_entry(FILE *stream, const bins_view *view, int64_t index
 /* Of the series from `begin` up to `end`. */
 static void draw_panel(FILE *stream, const bins_view *view, int64_t begin, int64_t end) {
     const bool several = view->series_count > 1;
-    const double right = WIDTH - (view->key_count || view->slice_name ? 190 : several ? 110 : 36);
+    const double right = WIDTH - (view->naming.key_count || view->naming.slice_name ? 190
+                                  : several                                         ? 110
+                                                                                    : 36);
     const ruler across =
         ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, right, HEIGHT - MARGIN_BOTTOM);
     ruler up = {LEFT, across.across, MARGIN_TOP, across.start,
-                .whole = !view->sums && !view->density};
+                .whole = !view->sums && !view->style.density};
     mark_grid grid = grid_for(view, 0, MAX_STEPS, 1);
     for (grid.first = begin * view->cells; grid.first < end * view->cells;
          grid.first += view->cells)
@@ -113,7 +115,8 @@ static void draw_heat_panel(FILE *stream, const bins_view *view, int64_t index) 
     const ruler across =
         ruler_for_bins(view->axes, BELOW, MARGIN_LEFT, WIDTH - 140, HEIGHT - MARGIN_BOTTOM);
     const ruler up = ruler_for_bins(view->axes + 1, LEFT, across.across, MARGIN_TOP, across.start);
-    ruler bar = {RIGHT, up.start, up.end, across.end + 40, .whole = !view->sums && !view->density};
+    ruler bar = {RIGHT, up.start, up.end, across.end + 40,
+                 .whole = !view->sums && !view->style.density};
     const mark_grid grid = grid_for(view, index * view->cells, MAX_TILES, MAX_TILES);
     fit_scale(&bar.values, &grid);
     draw_title(stream, &grid, &view->series[index]);

@@ -51,8 +51,8 @@ static int even_ticks(const ruler *along, int wanted, double *ticks) {
     return count;
 }
 
-/* Powers of ten: only some if there are many, and with their doubles and halves if there are few.
- */
+/* Powers of ten: only some if there are many, and with their doubles and halves if there are
+ * few. */
 static int log_ticks(const ruler *along, int wanted, double *ticks) {
     const int first = (int)floor(log10(along->values.bottom));
     const int last = (int)ceil(log10(along->values.top));

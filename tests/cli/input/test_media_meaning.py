@@ -45,7 +45,7 @@ def write_geotiff(path, bands, mask=None, **options):
             out.write_mask(mask)
 
 
-@pytest.mark.parametrize("order", map("".join, itertools.permutations("czt")))
+@pytest.mark.parametrize("order", ["".join(each) for each in itertools.permutations("czt")])
 def test_imagejs_order_places_the_pages(tool, rng, order):
     stack = rng.integers(0, 999, (4, 3, 2, 5, 6), "u2")
     stored = stack.transpose(*("tzc".index(dim) for dim in order[::-1]), 3, 4)
