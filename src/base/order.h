@@ -27,19 +27,22 @@ BTY_INLINE bty_order bty_order_for(bty_type type, bool descending) {
     return order;
 }
 
-/* There are two widths, so that narrow keys take narrow arithmetic. `plain` is the order's, passed
+/* A negative float becomes sign - magnitude. Any other, and every NaN, becomes sign + magnitude.
+ * There are two widths, so that narrow keys take narrow arithmetic. `plain` is the order's, passed
  * apart so that a caller can make it a constant. */
 BTY_INLINE uint32_t bty_key32(bool plain, const bty_order *order, uint32_t bits) {
     const uint32_t sign = (uint32_t)order->sign;
     const uint32_t most = (uint32_t)order->most;
-    const uint32_t size = (bits & ~sign) < most ? bits & ~sign : most;
-    const uint32_t key = bits - sign < most ? sign - size : sign + size;
-    return (plain ? bits : sign ? key : size) ^ (uint32_t)order->flip;
+    const uint32_t magnitude = (bits & ~sign) < most ? bits & ~sign : most;
+    const uint32_t key = bits - sign < most ? sign - magnitude : sign + magnitude;
+    return (plain ? bits : sign ? key : magnitude) ^ (uint32_t)order->flip;
 }
 
 BTY_INLINE uint64_t bty_key64(bool plain, const bty_order *order, uint64_t bits) {
-    const uint64_t size = (bits & ~order->sign) < order->most ? bits & ~order->sign : order->most;
-    const uint64_t key = bits - order->sign < order->most ? order->sign - size : order->sign + size;
+    const uint64_t magnitude =
+        (bits & ~order->sign) < order->most ? bits & ~order->sign : order->most;
+    const uint64_t key =
+        bits - order->sign < order->most ? order->sign - magnitude : order->sign + magnitude;
     return (plain ? bits : key) ^ order->flip;
 }
 

@@ -46,7 +46,7 @@ static void put_histogram(bty_writer *out, const bty_histogram *histogram) {
     bty_put(out, BTY_EXPORT_VERSION, 4);
     bty_put(out, (uint64_t)histogram->grid.axis_count, 4);
     bty_put(out, histogram->weighting, 4);
-    bty_put(out, histogram->squares, 4);
+    bty_put(out, histogram->accumulators.chosen >> BTY_UNLISTED_ACCUMULATORS, 4);
     bty_put(out, (uint64_t)histogram->grid.slices, 8);
     for (int i = 0; i < histogram->grid.axis_count; i++)
         put_axis(out, &histogram->axes[i]);

@@ -7,6 +7,10 @@
 #define BTY_EXPORT_MAGIC "BINTALLY"
 enum { BTY_EXPORT_MAGIC_BYTES = 8, BTY_EXPORT_VERSION = 1, BTY_CHECKSUM_BYTES = 4 };
 
+/* The header has a bit for each accumulator but the count and the sum, which the weighting tells.
+ */
+enum { BTY_UNLISTED_ACCUMULATORS = 2 };
+
 /* The CRC-32 of zlib and PNG. */
 uint32_t bty_checksum(const unsigned char *bytes, size_t size);
 

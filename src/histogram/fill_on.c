@@ -77,10 +77,11 @@ bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space
     for (int64_t i = 0; i < pieces; i++) {
         bty_piece_at(layout, max_samples, i, &piece);
         BTY_TRY(bty_settle_before(context, histogram, processor, bty_layout_samples(&piece)));
-        for (int k = 0; k < job.accumulators->count; k++)
-            if (job.accumulators->list[k]->fill)
-                BTY_TRY(job.accumulators->list[k]->fill(context, &job, processor));
+        BTY_TRY(BTY_BACKEND(histogram, processor)->fill(context, &job));
         histogram->storages[processor].used = true;
+        for (int k = job.accumulators->fused; k < job.accumulators->count; k++)
+            BTY_TRY(
+                job.accumulators->list[k]->fill(context, &job, job.storage->columns[k], processor));
     }
     return BTY_OK;
 }

@@ -151,7 +151,7 @@ static bty_status check_alike(bty_context *context, const bty_histogram *a,
                         b->grid.slices);
     if (b->weighting != BTY_UNWEIGHTED &&
         ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
-         a->squares != b->squares))
+         a->accumulators.chosen != b->accumulators.chosen))
         return BTY_FAIL(context, BTY_ERROR_MISMATCH, "one histogram has %s and the other %s",
                         weighting_text(a), weighting_text(b));
     for (int i = 0; i < a->grid.axis_count; i++) {

@@ -32,7 +32,9 @@ static bty_status take_empty_histogram(bty_reader *in, bty_axis *axes, bty_histo
     bty_histogram_options options = BTY_INIT(options);
     const uint64_t axis_count = bty_take(in, 4);
     options.weighting = (bty_weighting)bty_take(in, 4);
-    options.squares = (int32_t)bty_take(in, 4);
+    const uint64_t chosen = bty_take(in, 4) << BTY_UNLISTED_ACCUMULATORS;
+    if (chosen > UINT32_MAX || !bty_ask_for_accumulators((uint32_t)chosen, &options))
+        return bty_invalid(in, "its cells hold something that this version lacks");
     options.slices = (int64_t)bty_take(in, 8);
     if (axis_count > BTY_MAX_AXES || options.slices < 1)
         return bty_invalid(in, "its number of axes or slices is impossible");

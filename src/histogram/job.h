@@ -51,6 +51,8 @@ enum { BTY_MAX_ACCUMULATORS = 8 };
 /* What a cell holds. The first is always the count. */
 typedef struct bty_accumulators {
     int count;
+    int fused;       /* how many of them, from the first on, the counting pass serves */
+    uint32_t chosen; /* bit i is set if row i of accumulators/table.c is among them */
     const struct bty_accumulator *list[BTY_MAX_ACCUMULATORS];
 } bty_accumulators;
 

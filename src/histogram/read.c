@@ -8,20 +8,20 @@
 static bty_status check_quantity(bty_context *context, const bty_histogram *histogram,
                                  bty_quantity quantity, const char *name, bty_type type,
                                  int *index) {
-    static const char *const names[] = {"counts", "sums", "squares", "means"};
     const bty_accumulators *all = &histogram->accumulators;
-    if ((unsigned)quantity >= BTY_COUNT_OF(names))
+    const bty_accumulator *giver = bty_accumulator_giving(quantity);
+    if (!giver)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a quantity", (int)quantity);
-    for (*index = 0; *index < all->count && !(all->list[*index]->quantities >> quantity & 1);)
+    for (*index = 0; *index < all->count && all->list[*index] != giver;)
         ++*index;
     if (*index == all->count)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the histogram was created without %s",
-                        quantity == BTY_SQUARES ? "squares" : "weights");
-    const uint32_t types = all->list[*index]->types_of(quantity, histogram->weighting);
+                        giver->option_name);
+    const uint32_t types = giver->types_of(quantity, histogram->weighting);
     return types >> type & 1
                ? BTY_OK
                : BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s is %s, but these %s are read as %s",
-                          name, bty_type_name(type), names[quantity],
+                          name, bty_type_name(type), giver->quantities[quantity],
                           bty_list_types(types, (char[BTY_TYPE_LIST_CHARS]){0}));
 }
 

@@ -5,6 +5,10 @@ static size_t column_bytes(const bty_histogram *histogram, bty_row_shape shape) 
     return (size_t)(bty_total_cells(histogram) * shape.words) * sizeof(int64_t);
 }
 
+static bool are_alike(bty_row_shape a, bty_row_shape b) {
+    return a.words == b.words && a.origin == b.origin;
+}
+
 static void release_column(bty_context *context, const bty_histogram *histogram, bty_space space,
                            bty_column column) {
     if (column.words)
@@ -20,9 +24,9 @@ static bty_status copy_column(bty_context *context, const bty_histogram *histogr
     const bty_heap *heap = &histogram->heaps[mover];
     const bty_copy whole = bty_flat_copy(to.words, to_space, from.words, from_space,
                                          column_bytes(histogram, to.shape));
-    return to.shape.words == from.shape.words ? bty_backend_of(mover)->copy(context, heap, whole)
-                                              : histogram->accumulators.list[index]->copy(
-                                                    context, heap, whole, to.shape, from.shape);
+    return are_alike(to.shape, from.shape) ? bty_backend_of(mover)->copy(context, heap, whole)
+                                           : histogram->accumulators.list[index]->copy(
+                                                 context, heap, whole, to.shape, from.shape);
 }
 
 static bty_status widen_column(bty_context *context, const bty_histogram *histogram, int index,
@@ -30,7 +34,7 @@ static bty_status widen_column(bty_context *context, const bty_histogram *histog
     const bty_backend *backend = bty_backend_of(space);
     bty_column wider = {NULL,
                         histogram->accumulators.list[index]->join_shapes(column->shape, shape)};
-    if (column->words && wider.shape.words == column->shape.words)
+    if (column->words && are_alike(wider.shape, column->shape))
         return BTY_OK;
     if (column->words && space == BTY_CUDA && histogram->in_graph)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
@@ -38,7 +42,7 @@ static bty_status widen_column(bty_context *context, const bty_histogram *histog
     const size_t bytes = column_bytes(histogram, wider.shape);
     void *words = NULL;
     BTY_TRY(backend->allocate(context, &histogram->heaps[space], bytes,
-                              index ? "the sums of weights" : "the counts", &words));
+                              histogram->accumulators.list[index]->name, &words));
     wider.words = words;
     bty_status status = backend->zero(context, &histogram->heaps[space], words, bytes);
     if (status == BTY_OK && column->words)

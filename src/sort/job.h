@@ -30,6 +30,7 @@ BTY_INLINE int bty_high_bit(bty_key_stats keys) {
     return bty_bit_length(keys.most - keys.least);
 }
 
+/* The arrays that a sort moves. `keys` holds the elements with their own bits. */
 typedef struct bty_pairs {
     char *keys, *values;
 } bty_pairs;
@@ -42,8 +43,8 @@ typedef struct bty_sort_job {
     bool indices;   /* from.values is null and stands for 0, 1, 2 ...; to.keys is only scratch */
     bty_pairs from, to, spare;
     bty_key_stats keys;
-    bool range_is_types; /* `keys` only spans the type, as no pass has looked; on the CPU alone */
-    bool promised;       /* `keys` is the caller's claim: check it before anything is overwritten */
+    bool range_unmeasured; /* `keys` only spans the type, as no pass has looked; on the CPU alone */
+    bool promised; /* `keys` is the caller's claim: check it before anything is overwritten */
 } bty_sort_job;
 
 /* Bin i stands for the key first + i * step, at the positions from ends[i - 1] up to ends[i]. */

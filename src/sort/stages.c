@@ -15,10 +15,11 @@ bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
         job->keys = (bty_key_stats){job->order.flip & ~UINT64_C(1), job->order.flip | 1, 1};
     if (size == 1 || (size == 2 && job->length >= KEYS_FOR_ALL_U16 && job->value_size == 0))
         return BTY_OK;
-    /* These are never counted, and the CPU often sorts them without needing their range. */
-    job->range_is_types =
+    /* Floats and keys with values never get the counting sort, and the CPU often sorts them without
+     * needing their range. */
+    job->range_unmeasured =
         work->processor == BTY_HOST && (job->value_size > 0 || bty_is_float(type));
-    if (job->range_is_types)
+    if (job->range_unmeasured)
         return BTY_OK;
     bty_begin_stage(work, "range");
     return BTY_BACKEND(sort, work->processor)

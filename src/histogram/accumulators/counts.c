@@ -1,11 +1,6 @@
 /* How many samples a cell has had: one unsigned word. */
 #include "histogram/exported.h"
 
-static bool is_wanted(const bty_histogram_options *options) {
-    (void)options;
-    return true;
-}
-
 static bty_row_shape shape_for(const bty_accumulator *self, bty_weight_range weights) {
     (void)self, (void)weights;
     return (bty_row_shape){1, 0};
@@ -14,10 +9,6 @@ static bty_row_shape shape_for(const bty_accumulator *self, bty_weight_range wei
 static bty_row_shape join_shapes(bty_row_shape a, bty_row_shape b) {
     (void)a, (void)b;
     return (bty_row_shape){1, 0};
-}
-
-static bty_status fill(bty_context *context, const bty_fill_job *job, bty_space processor) {
-    return BTY_BACKEND(histogram, processor)->fill(context, job);
 }
 
 static void add_unweighted(bty_column to, const uint64_t *counts, int64_t rows) {
@@ -73,12 +64,11 @@ static bty_status import_rows(bty_reader *in, bty_histogram *histogram, int inde
                : BTY_OK;
 }
 
-/* Each thread counts in narrower counters of its own, so this has no `add`. */
-const bty_accumulator bty_count_accumulator = {.quantities = 1U << BTY_COUNTS,
-                                               .is_wanted = is_wanted,
+/* The counting pass is the back end's, so this needs neither a term nor a fill. */
+const bty_accumulator bty_count_accumulator = {.name = "the counts",
+                                               .quantities = {[BTY_COUNTS] = "counts"},
                                                .shape_for = shape_for,
                                                .join_shapes = join_shapes,
-                                               .fill = fill,
                                                .merge = merge,
                                                .add_unweighted = add_unweighted,
                                                .types_of = types_of,

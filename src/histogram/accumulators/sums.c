@@ -11,14 +11,6 @@
 /* This lies beside the non-finite bits, in the first byte of an exported sum. */
 enum { EXPORTED_NEGATIVE = 4 };
 
-static bool wants_sums(const bty_histogram_options *options) {
-    return options->weighting != BTY_UNWEIGHTED;
-}
-
-static bool wants_squares(const bty_histogram_options *options) {
-    return options->squares != 0;
-}
-
 static bty_row_shape shape_of(bty_window window) {
     return (bty_row_shape){window.count + 1, window.first};
 }
@@ -223,7 +215,15 @@ static bty_status import_rows(bty_reader *in, bty_histogram *histogram, int inde
     .add_unweighted = add_unweighted, .types_of = types_of, .read = read_sums,                     \
     .add_bins = add_bins, .export_rows = export_rows, .import_rows = import_rows
 
-const bty_accumulator bty_sum_accumulator = {BTY_TERM_WEIGHT, 1U << BTY_SUMS | 1U << BTY_MEANS,
-                                             wants_sums, EXACT_SUM};
-const bty_accumulator bty_square_accumulator = {BTY_TERM_SQUARE, 1U << BTY_SQUARES, wants_squares,
+const bty_accumulator bty_sum_accumulator = {"the sums of weights",
+                                             offsetof(bty_histogram_options, weighting),
+                                             "weights",
+                                             {[BTY_SUMS] = "sums", [BTY_MEANS] = "means"},
+                                             .term = BTY_TERM_WEIGHT,
+                                             EXACT_SUM};
+const bty_accumulator bty_square_accumulator = {"the sums of squared weights",
+                                                offsetof(bty_histogram_options, squares),
+                                                "squares",
+                                                {[BTY_SQUARES] = "squares"},
+                                                .term = BTY_TERM_SQUARE,
                                                 EXACT_SUM};

@@ -130,7 +130,7 @@ static inline bty_type bty_weight_type(const bty_fill_job *job) {
 static inline void bty_add_to_columns(const bty_fill_plan *plan, const bty_column *columns,
                                       const uint32_t *rows, const void *weights, int count) {
     const bty_accumulators *all = plan->job->accumulators;
-    for (int i = 1; i < all->count; i++)
+    for (int i = 1; i < all->fused; i++)
         all->list[i]->add(
             all->list[i],
             &(bty_row_batch){plan->kernels, rows, count, bty_weight_type(plan->job), weights},

@@ -8,7 +8,7 @@ enum { SAMPLES_PER_FLUSH = 64 * BTY_CACHE_ROWS };
 
 static void move_row(const bty_fill_worker *worker, uint32_t row, uint32_t cell) {
     const bty_fill_job *job = worker->team->plan.job;
-    for (int i = 1; i < job->accumulators->count; i++) {
+    for (int i = 1; i < job->accumulators->fused; i++) {
         const bty_column from = bty_rows_from(worker->columns[i], row);
         job->accumulators->list[i]->merge_atomically(bty_rows_from(job->storage->columns[i], cell),
                                                      from);
@@ -55,7 +55,7 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
 
 static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
     __builtin_prefetch(&bty_counts_of(job->storage)[cell], 1);
-    for (int i = 1; i < job->accumulators->count; i++)
+    for (int i = 1; i < job->accumulators->fused; i++)
         __builtin_prefetch(bty_rows_from(job->storage->columns[i], cell).words + 2, 1);
 }
 

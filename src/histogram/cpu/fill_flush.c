@@ -79,7 +79,7 @@ static void add_cells(bty_fill_worker *worker, bty_fill_guard *guard, const stri
     guard_cell(guard, part->slice, part->start);
     for (size_t i = 0; i < part->length; i++)
         bty_counts_of(job->storage)[first + (int64_t)i] += part->totals[i];
-    for (int i = 1; i < job->accumulators->count; i++) {
+    for (int i = 1; i < job->accumulators->fused; i++) {
         const bty_column from = bty_rows_from(worker->columns[i], part->row);
         job->accumulators->list[i]->merge(bty_rows_from(job->storage->columns[i], first), from,
                                           part->length);

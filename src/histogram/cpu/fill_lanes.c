@@ -68,7 +68,7 @@ static void empty_row(bty_fill_worker *worker, int sum, uint32_t row) {
 
 void bty_flush_lanes(bty_fill_worker *worker) {
     const bty_fill_plan *plan = &worker->team->plan;
-    for (int sum = 1; worker->in_lanes > 0 && sum < plan->job->accumulators->count; sum++)
+    for (int sum = 1; worker->in_lanes > 0 && sum < plan->job->accumulators->fused; sum++)
         for (uint32_t row = 0; row < plan->rows; row++)
             empty_row(worker, sum, row);
     worker->in_lanes = worker->strays = 0;
@@ -98,7 +98,7 @@ void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, cons
     /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
     if (worker->in_lanes + count > MAX_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
         bty_flush_lanes(worker);
-    for (int sum = 1; sum < plan->job->accumulators->count; sum++) {
+    for (int sum = 1; sum < plan->job->accumulators->fused; sum++) {
         _Alignas(64) double converted[BTY_BATCH];
         int strays[BTY_BATCH];
         const double *reals = type == BTY_F64 && !adds_squares(plan, sum) ? weights : converted;

@@ -17,7 +17,7 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
         take_scratch(scratch, &used, sizeof(uint32_t) * plan->copies * plan->copy_stride);
     worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? plan->copy_stride : 0);
     worker->tags = take_scratch(scratch, &used, cached ? sizeof(uint32_t) * rows : 0);
-    for (int i = 1; i < plan->job->accumulators->count; i++) {
+    for (int i = 1; i < plan->job->accumulators->fused; i++) {
         const bty_row_shape shape = plan->job->storage->columns[i].shape;
         worker->columns[i] = (bty_column){
             take_scratch(scratch, &used, sizeof(int64_t) * rows * (size_t)shape.words), shape};
@@ -36,7 +36,7 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
 /* The private memory for one cell, with one wide and one narrow counter. */
 static int64_t row_bytes(const bty_fill_job *job) {
     int64_t bytes = sizeof(uint32_t) + sizeof(uint8_t);
-    for (int i = 1; i < job->accumulators->count; i++)
+    for (int i = 1; i < job->accumulators->fused; i++)
         bytes += (int64_t)sizeof(int64_t) * job->storage->columns[i].shape.words;
     return bytes;
 }
@@ -70,14 +70,6 @@ static uint32_t count_copies(const bty_fill_plan *plan, int64_t share, int64_t b
     return copies;
 }
 
-/* Lanes serve a cell only if all that it holds, besides the count, is sums of terms. */
-static int count_lane_sums(const bty_accumulators *all) {
-    for (int i = 1; i < all->count; i++)
-        if (all->list[i]->term == BTY_NO_TERM)
-            return 0;
-    return all->count - 1;
-}
-
 /* `share` is roughly how many samples a worker puts in a slice between flushes. */
 static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t slice_rows,
                         int64_t share) {
@@ -91,7 +83,7 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
         (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
     const int64_t lane_bytes =
-        (int64_t)sizeof(uint64_t) * BTY_LANES * count_lane_sums(plan->job->accumulators);
+        (int64_t)sizeof(uint64_t) * BTY_LANES * (plan->job->accumulators->fused - 1);
     if (lane_bytes > 0 && plan->rows <= BTY_MAX_LANE_ROWS)
         plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
     const uint32_t most = plan->lane_copies > 0 ? 1 : BTY_COPIES;
@@ -125,7 +117,7 @@ static bool slices_are_exclusive(const bty_tiling *tiling) {
 }
 
 static bool can_use_buckets(const bty_fill_job *job) {
-    return job->accumulators->count == 1 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
+    return job->accumulators->fused == 1 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
 }
 
 static bool buckets_beat_direct_counting(const bty_fill_plan *plan) {

@@ -11,13 +11,17 @@ bty_status fill(bty_context *context, const bty_fill_job *job) {
     Strategy strategy;
     if (named)
         BTY_TRY(prepare_strategy(context, *job, scratch, strategy));
-    if (job->space == BTY_HOST)
-        return fill_staged(context, *job, named ? &strategy : nullptr);
-    const cudaStream_t stream = stream_of(context);
-    return check(context,
-                 named ? fill_by_strategy(context, strategy, *job, *job->layout, stream)
-                       : fill_tuned(context, *job, *job->layout, stream, true),
-                 "counting");
+    const auto count = [&](const bty_layout &layout, cudaStream_t stream) {
+        return named ? fill_by_strategy(context, strategy, *job, layout, stream)
+                     : fill_tuned(context, *job, layout, stream, job->space == BTY_CUDA);
+    };
+    if (job->space == BTY_CUDA)
+        return check(context, count(*job->layout, stream_of(context)), "counting");
+    const auto count_piece = [](const void *state, const bty_layout &piece, cudaStream_t stream) {
+        return (*static_cast<decltype(&count)>(state))(piece, stream);
+    };
+    // A strategy's scratch serves one launch at a time.
+    return fill_staged(context, {job->layout, count_piece, &count, named});
 }
 
 } // namespace bty

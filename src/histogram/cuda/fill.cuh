@@ -111,8 +111,15 @@ cudaError_t fill_by_strategy(const bty_context *context, const Strategy &strateg
                              const bty_fill_job &job, const bty_layout &layout,
                              cudaStream_t stream);
 
-// Streams host data through pinned buffers, and returns when all is counted. `strategy` may be
-// null.
-bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Strategy *strategy);
+// A pass over host data, whose `queue` launches the kernels for a piece that is in GPU memory.
+struct StagedPass {
+    const bty_layout *layout;
+    cudaError_t (*queue)(const void *state, const bty_layout &piece, cudaStream_t stream);
+    const void *state;
+    bool one_at_a_time;
+};
+
+// Streams the data through pinned buffers, and returns when the GPU has done all of it.
+bty_status fill_staged(bty_context *context, const StagedPass &pass);
 
 } // namespace bty

@@ -53,9 +53,8 @@ class Planner {
         counting_ = &counting;
         counting = {};
         counting.storage.counts = bty_counts_of(job_.storage);
-        for (int i = 0; i < job_.accumulators->count; i++)
-            if (job_.accumulators->list[i]->term != BTY_NO_TERM)
-                counting.storage.sums[counting.sum_count++] = bty_sums_of(job_.storage->columns[i]);
+        for (int i = 1; i < job_.accumulators->fused; i++)
+            counting.storage.sums[counting.sum_count++] = bty_sums_of(job_.storage->columns[i]);
         counting.cells = job_.cells;
         counting.slice_rows = Divisor::of(job_.cells);
         counting.channels = Divisor::of(1);

@@ -39,8 +39,7 @@ bty_status reserve_stages(bty_context *context, int count, size_t bytes) {
 
 struct Transfer {
     bty_context *context;
-    const bty_fill_job &job;
-    const Strategy *strategy;
+    const StagedPass &pass;
     int64_t piece_samples, pieces;
     int stages, workers;
     int64_t next_piece;
@@ -49,17 +48,14 @@ struct Transfer {
 
 cudaError_t send_piece(const Transfer &transfer, const bty_stage &stage, int64_t index) {
     bty_layout piece;
-    bty_piece_at(transfer.job.layout, transfer.piece_samples, index, &piece);
+    bty_piece_at(transfer.pass.layout, transfer.piece_samples, index, &piece);
     if (const cudaError_t error = cudaStreamSynchronize(stage.stream))
         return error;
     const size_t bytes = bty_layout_pack(&piece, stage.pinned, stage.device);
     if (const cudaError_t error = cudaMemcpyAsync(stage.device, stage.pinned, bytes,
                                                   cudaMemcpyHostToDevice, stage.stream))
         return error;
-    if (transfer.strategy)
-        return fill_by_strategy(transfer.context, *transfer.strategy, transfer.job, piece,
-                                stage.stream);
-    return fill_tuned(transfer.context, transfer.job, piece, stage.stream, false);
+    return transfer.pass.queue(transfer.pass.state, piece, stage.stream);
 }
 
 void send_pieces(void *shared, int worker) {
@@ -78,23 +74,22 @@ void send_pieces(void *shared, int worker) {
 
 } // namespace
 
-bty_status fill_staged(bty_context *context, const bty_fill_job &job, const Strategy *strategy) {
+bty_status fill_staged(bty_context *context, const StagedPass &pass) {
     BTY_TRY(refuse_capture(context, stream_of(context), "to read host memory"));
     const int64_t bytes =
         context->tuning.staging_bytes ? context->tuning.staging_bytes : STAGING_BYTES;
-    const int64_t padding = BTY_PACK_ALIGNMENT * (job.layout->operand_count - 1);
-    const int64_t piece_samples = (bytes - padding) / bty_layout_sample_bytes(job.layout);
-    const int64_t pieces = bty_piece_count(job.layout, piece_samples);
+    const int64_t padding = BTY_PACK_ALIGNMENT * (pass.layout->operand_count - 1);
+    const int64_t piece_samples = (bytes - padding) / bty_layout_sample_bytes(pass.layout);
+    const int64_t pieces = bty_piece_count(pass.layout, piece_samples);
     const int64_t threads = bty_min(bty_thread_limit(context), MAX_STAGING_THREADS);
-    // A strategy's scratch serves one launch at a time.
-    const int wanted = strategy ? 1 : int(bty_min(2 * threads, pieces));
+    const int wanted = pass.one_at_a_time ? 1 : int(bty_min(2 * threads, pieces));
     BTY_TRY(reserve_stages(context, wanted, size_t(bytes)));
     const int stages = int(bty_min(wanted, context->cuda->stage_count));
 
     // The stages' streams must not run ahead of the allocations and clears on the context's.
     BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
     Transfer transfer = {
-        context, job, strategy, piece_samples, pieces, stages, int(bty_min(threads, stages)), 0, 0};
+        context, pass, piece_samples, pieces, stages, int(bty_min(threads, stages)), 0, 0};
     bty_run_workers(transfer.workers, send_pieces, &transfer);
     for (int i = 0; i < stages; i++)
         if (const cudaError_t error = cudaStreamSynchronize(context->cuda->stages[i].stream))

@@ -200,7 +200,7 @@ static bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
                                job->value_size,
                                !job->indices};
     sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
-                  job->range_is_types ? NULL : &keys, places);
+                  job->range_unmeasured ? NULL : &keys, places);
     return BTY_OK;
 }
 

@@ -1,4 +1,5 @@
-// The GPU's stable radix sort, which takes 8-bit digits from the lowest that varies to the highest.
+// The GPU's stable radix sort, which takes 8-bit digits of key - least, from the lowest
+// that varies to the highest. The job brings the keys' range, so narrow ranges need few passes.
 //
 // One kernel first reads the keys and counts the digits of every pass (radix_totals.cuh). A scan of
 // those counts tells where each digit's keys start in each pass. A pass is then one kernel that

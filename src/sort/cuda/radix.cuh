@@ -24,10 +24,10 @@ struct RadixPass {
     int64_t length;
     bty_pairs from, to; // null from.values stand for 0, 1, 2 ...; null to.keys drops the keys
 
-    const uint64_t *starts; // [pass][digit]: the scanned totals, so each pass adds `length`
+    const uint64_t *starts; // [pass][digit]; one scan made all, so pass p's are p * length too high
     uint64_t *links;        // of DigitChain
     const int *stopped;     // of TotalsJob
-    int minus_one = -1;
+    int minus_one = -1;     // for lanes_agreeing()
 };
 
 // Calls visit(k, key - least) for each of a thread's elements.
@@ -92,7 +92,7 @@ __device__ inline unsigned lanes_alike(uint32_t digit, int minus_one) {
 
 // The start of a block's shared memory. Each warp's counts follow, then the keys and the values.
 struct TileHeader {
-    int64_t shifts[DIGITS]; // from a place in the sorted tile to one in the output
+    int64_t offsets[DIGITS]; // from a place in the sorted tile to one in the output
     uint32_t warp_totals[DIGITS / WARP];
 };
 
@@ -188,7 +188,7 @@ class TileSorter {
         const int64_t padding =
             threadIdx.x == DIGITS - 1 ? bty_max(start() + pass_.tile - pass_.length, 0) : 0;
         const bool fits = digit_start() + earlier + total - padding <= pass_.length;
-        header_.shifts[threadIdx.x] = fits ? header_.shifts[threadIdx.x] + earlier : start();
+        header_.offsets[threadIdx.x] = fits ? header_.offsets[threadIdx.x] + earlier : start();
     }
 
     // Counts this warp's digits, and keeps them packed four to a word. Places past the end of the
@@ -231,7 +231,7 @@ class TileSorter {
             return NO_DIGIT;
         start += __reduce_add_sync(
             ALL_LANES, lane_number() < digit / WARP ? header_.warp_totals[lane_number()] : 0);
-        header_.shifts[digit] = destination - start;
+        header_.offsets[digit] = destination - start;
 #pragma unroll 4
         for (uint32_t warp = 0; warp < warps; warp++) {
             const uint32_t count = counts_[warp][digit];
@@ -302,7 +302,7 @@ class TileSorter {
 #pragma unroll
             for (int k = 0; k < N; k++)
                 if (whole || k * WARP < left_)
-                    to[header_.shifts[digits[k]] + k * WARP] = Element(get(k));
+                    to[header_.offsets[digits[k]] + k * WARP] = Element(get(k));
         };
         if (left_ > (N - 1) * WARP)
             store(true);
