@@ -465,19 +465,60 @@ BTY_API bty_status bty_histogram_import(bty_context *context, const void *buffer
  * From here on, an input is taken in C order, whatever its strides. An output is contiguous and in
  * its input's space. It is apart from every input, or where that is allowed, is the input itself.
  * Host arrays are processed by the CPU, or under BTY_DEVICE_CUDA are copied whole to the GPU. An
- * error that only GPU data can reveal is left for the next bty_context_wait() to report. */
+ * error that only GPU data can reveal is left for the next bty_context_wait() to report.
+ *
+ * Options with `slice_dims` and `offsets` cut the input into lines, each of which is processed
+ * exactly as if it were given alone. By default all of it is one line.
+ *
+ * Regular lines: bit d of `slice_dims` is set if dimension d numbers the lines, which it does in C
+ * order. They run along the other dimensions. On a GPU, such a call never waits.
+ *
+ * Ragged lines: the input is a vector, and line i runs from offsets[i] up to offsets[i + 1]. The
+ * offsets are contiguous integers of 32 or 64 bits in the input's space. If they fall, or leave the
+ * vector, the status is BTY_ERROR_RANGE and nothing is written. On a GPU, such a call waits once.
+ *
+ * Sorts and scans put each line's results where its elements were, so their offsets must run from 0
+ * to the vector's length. Reductions write one result of every line, and then the next result. Any
+ * array that goes with the input, such as a mask, then has its shape. */
 
-/* The exact sum of the values that are not NaN, rounded once into one f64, or for integers into one
- * i64 (or BTY_ERROR_OVERFLOW). `out` may be in either space. For data in pieces, use what this
- * does: fill one bin from -inf to inf, with the samples as their own weights. */
+typedef enum bty_statistic {
+    BTY_MIN = 0,      /* into the values' type */
+    BTY_MAX = 1,      /* likewise */
+    BTY_EXTREMES = 2, /* both of those */
+    /* Exact, and rounded once into any float type. Integers may go into i64 or u64 instead, and a
+     * sum that does not fit is BTY_ERROR_OVERFLOW. The sum of nothing is 0. */
+    BTY_SUM = 3,
+    BTY_MEAN = 4 /* that sum over the number of values, rounded once into any float type */
+} bty_statistic;
+
+typedef struct bty_reduce_options {
+    size_t size;
+    uint32_t slice_dims;
+    const bty_array *offsets;
+    const bty_array *mask; /* bool or u8: only values where it is not zero are taken */
+    /* NaN is skipped, unless BTY_KEEP_NAN makes its line's results NaN. Extremes may have the other
+     * flags of bty_minmax() instead. */
+    uint32_t flags;
+} bty_reduce_options;
+
+/* A statistic of each line. `out` may be in either space. A line with no values left gives NaN, or
+ * if the type has none, BTY_ERROR_RANGE with the line's number in the error text. */
+BTY_API bty_status bty_reduce(bty_context *context, const bty_array *values,
+                              bty_statistic statistic, const bty_reduce_options *options,
+                              const bty_array *out);
+
+/* The BTY_SUM of a whole array. For data in pieces, fill a histogram of one bin from -inf to inf,
+ * with the samples as their own weights. */
 BTY_API bty_status bty_sum(bty_context *context, const bty_array *values, const bty_array *out);
-/* Likewise, that sum over their number, into one f64. */
+/* Likewise its BTY_MEAN. */
 BTY_API bty_status bty_mean(bty_context *context, const bty_array *values, const bty_array *out);
 
 typedef struct bty_scan_options {
     size_t size;
     int32_t exclusive; /* non-zero: each sum leaves out its own value */
     int64_t carry;     /* added to every sum; the bits of a uint64_t if `out` is u64 */
+    uint32_t slice_dims;
+    const bty_array *offsets;
 } bty_scan_options;
 
 /* Prefix sums of integers, into i64 or u64. May be in place. If a sum does not fit, the status is
@@ -490,17 +531,20 @@ typedef struct bty_sort_options {
     int32_t descending;
     /* A least and a greatest key, of the keys' type in host memory, as bty_minmax() writes them.
      * They save finding the range, which on a GPU waits. A key outside them is BTY_ERROR_RANGE, and
-     * a sort in place then leaves its arrays as they were. */
+     * a sort in place then leaves its arrays as they were. Not for lines. */
     const bty_array *range;
     /* bty_sort() only: values of any type that move with their keys. May be in place. */
     const bty_array *values, *sorted_values;
+    uint32_t slice_dims;
+    const bty_array *offsets;
 } bty_sort_options;
 
 /* A stable sort, in either direction. Every NaN is greater than infinity, and -0 equals +0. May be
  * in place. Keys keep their bits, except that bools without values become 0 and 1. */
 BTY_API bty_status bty_sort(bty_context *context, const bty_array *keys,
                             const bty_sort_options *options, const bty_array *out);
-/* The indices of the keys in that order, into a 32- or 64-bit integer type that holds them. */
+/* The indices of the keys in that order, into a 32- or 64-bit integer type that holds them.
+ * Those of a line count from its start. */
 BTY_API bty_status bty_argsort(bty_context *context, const bty_array *keys,
                                const bty_sort_options *options, const bty_array *out);
 
@@ -533,6 +577,13 @@ BTY_API bty_status bty_distinct(bty_context *context, const bty_array *keys,
 BTY_API bty_status bty_distinct_otsu(bty_context *context, const bty_array *values,
                                      const bty_array *counts, int64_t *index);
 
+/* Otsu's threshold of each line, as scikit-image finds it: the upper class is above it. For
+ * integers it is one of the values, in their type. For floats it is the middle of one of 256 even
+ * bins, in f64, and an infinity is BTY_ERROR_RANGE. The options have no flags, and the rest is as
+ * in bty_reduce(). Waits, as the CPU weighs the classes. */
+BTY_API bty_status bty_otsu(bty_context *context, const bty_array *values,
+                            const bty_reduce_options *options, const bty_array *out);
+
 /* ---- Quantiles ------------------------------------------------------------------------------- */
 
 /* From 0 to 1, exactly: the 99.9th percentile is {999, 1000}. */
@@ -552,7 +603,14 @@ typedef enum bty_quantile_method {
     BTY_QUANTILE_HIGHER = 2,
     BTY_QUANTILE_NEAREST = 3,
     BTY_QUANTILE_MIDPOINT = 4,
-    BTY_QUANTILE_INVERTED_CDF = 5
+    BTY_QUANTILE_INVERTED_CDF = 5,
+    BTY_QUANTILE_AVERAGED_INVERTED_CDF = 6,
+    BTY_QUANTILE_CLOSEST_OBSERVATION = 7,
+    BTY_QUANTILE_INTERPOLATED_INVERTED_CDF = 8,
+    BTY_QUANTILE_HAZEN = 9,
+    BTY_QUANTILE_WEIBULL = 10,
+    BTY_QUANTILE_MEDIAN_UNBIASED = 11,
+    BTY_QUANTILE_NORMAL_UNBIASED = 12
 } bty_quantile_method;
 
 typedef struct bty_quantile_options {
@@ -561,12 +619,21 @@ typedef struct bty_quantile_options {
     const bty_array *range; /* as for a sort; for wide types, it saves passes */
     int32_t keep_nan;       /* non-zero: one NaN leaves no values, so all results are NaN */
     const bty_fraction_scale *scales; /* if not null, one for each fraction */
+    /* The rest are for bty_quantiles() alone, and do not go with `range`. */
+    uint32_t slice_dims;
+    const bty_array *offsets;
+    const bty_array *mask; /* as for bty_reduce() */
+    /* For BTY_QUANTILE_INVERTED_CDF, of any type: the least value at which their exact running sum
+     * is above 0 and reaches the fraction of their total. The lines are sorted for this. Weights
+     * that are negative, not finite, or all zero in a line are BTY_ERROR_RANGE. */
+    const bty_array *weights;
 } bty_quantile_options;
 
-/* Exact quantiles of the values that are not NaN, found by counting: the values are not changed,
- * and at most 2^20 of them are copied. `out`, in either space, has `count` elements. They are f64,
- * and NaN if no values are left. For the methods that pick one value they may have its type
- * instead, and then no values is BTY_ERROR_RANGE. Waits. */
+/* Exact quantiles of each line's values that are not NaN. The values are not changed, and are
+ * copied only a tile at a time. `out`, in either space, has `count` elements for each line. They
+ * are of any float type, and NaN if no values are left. For the methods that pick one value they
+ * may have its type instead, and then no values is BTY_ERROR_RANGE. Waits, unless there are
+ * `slice_dims`, a mask or weights. */
 BTY_API bty_status bty_quantiles(bty_context *context, const bty_array *values,
                                  const bty_fraction *fractions, int64_t count,
                                  const bty_quantile_options *options, const bty_array *out);

@@ -15,8 +15,8 @@ LIBRARY = [
     ["src/array"],
     ["src/scan", "src/reduce", "src/filter"],
     ["src/histogram"],
-    ["src/sort", "src/image"],
-    ["src/select"],
+    ["src/sort"],
+    ["src/select", "src/image"],
 ]
 TOOL = [
     ["include"],

@@ -3,7 +3,7 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(bintally_test_support STATIC
   support/exact_sum.c support/filter_oracle.c support/harness.c support/keys.c support/ledger.c
-  support/oracle.c support/values.c)
+  support/lines.c support/oracle.c support/values.c)
 target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(bintally_test_support PUBLIC bintally_support ${CMOCKA_LIBRARY})

@@ -7,6 +7,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_segmented_sort.cuh>
 
 namespace {
 
@@ -54,7 +55,26 @@ double sort(const void *keys, int length, void *out, int bits, int repeats) {
     });
 }
 
+template <class Key>
+double segmented_sort(const void *keys, int length, void *out, const int *offsets, int lines,
+                      int repeats) {
+    return time_cub(repeats, [=](void *scratch, size_t &bytes) {
+        return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, static_cast<const Key *>(keys),
+                                                  static_cast<Key *>(out), length, lines, offsets,
+                                                  offsets + 1);
+    });
+}
+
 } // namespace
+
+extern "C" double peer_cub_segmented_sort(bty_type type, const void *keys, int length, void *out,
+                                          const int *offsets, int lines, int repeats) {
+    const auto run = type == BTY_U8    ? segmented_sort<uint8_t>
+                     : type == BTY_U16 ? segmented_sort<uint16_t>
+                     : type == BTY_F32 ? segmented_sort<float>
+                                       : segmented_sort<double>;
+    return run(keys, length, out, offsets, lines, repeats);
+}
 
 extern "C" double peer_cub_scan(bty_type type, const void *data, int length, int64_t *out,
                                 int repeats) {

@@ -11,12 +11,13 @@ from . import native
 from .everything import run_everything
 from .files import time_files
 from .line import HEADER, Line
+from .lines import score_lines
 from .native import Machine
 from .package import time_package
 from .ranks import time_ranks
 from .scores import ROWS, score_rows
 
-TABLES = ["all", *ROWS, "files", "python", "python-gpu", "ranks"]
+TABLES = ["all", *ROWS, "files", "python", "python-gpu", "lines", "lines-gpu", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
 
@@ -28,8 +29,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--results", type=Path, help="for all: the folder to write; default: BUILD/results")
     add("--runs", default="", help="for all: a regular expression that file names must match")
     add("--rows", default="", help="a regular expression that row names must match")
-    add("--sweep", action="store_true", help="histograms of all bins and lengths")
-    add("--dists", default=",".join(native.DISTRIBUTIONS[:6]))
+    add(
+        "--sweep",
+        action="store_true",
+        help="histograms of all bins and lengths, or lines of all lengths",
+    )
+    add("--dists", help="default: six distributions; for lines, five and two values")
     add("--image", type=Path, help="the photo for the image distribution")
     add("--threads", type=int, help=f"default: all cores for {', '.join(ON_ALL_CORES)}, else 1")
     add("--jobs", type=int, default=1, help="for cpu: the rows to time at once")
@@ -42,13 +47,16 @@ def parse_arguments() -> argparse.Namespace:
     options.threads = options.threads or (cores if options.table in ON_ALL_CORES else 1)
     options.library = options.build.resolve() / "libbintally_scoreboard.so"
     options.results = options.results or options.build / "results"
-    options.dists = tuple(options.dists.split(","))
+    usual = [*native.DISTRIBUTIONS[:5], "two" if options.table.startswith("lines") else "image"]
+    options.dists = tuple(options.dists.split(",") if options.dists else usual)
     return options
 
 
 def score_figures(options: argparse.Namespace) -> Iterator[Line]:
-    device, space = ("cuda", native.CUDA) if options.table == "python-gpu" else ("cpu", native.HOST)
+    device, space = ("cuda", native.CUDA) if "gpu" in options.table else ("cpu", native.HOST)
     machine = Machine(options.library, device, space, options.threads)
+    if options.table.startswith("lines"):
+        return score_lines(options, machine)
     wanted = re.compile(options.rows).search
     if options.table == "files":
         figures = time_files(machine, wanted, options.samples or 1 << 24, options.rounds)

@@ -32,11 +32,16 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield "host", ["host", "--dists=uniform"]
         if package:
             yield "python-gpu", ["python-gpu"]
+            yield "lines-gpu", ["lines-gpu"]
+            yield "sweep-lines-gpu", ["lines-gpu", "--sweep", "--dists=normal"]
     for threads in sorted({1, cores}):
         share, given = f"{threads}-of-{cores}", f"--threads={threads}"
         yield f"cpu-{share}", ["cpu", given, f"--jobs={options.jobs if threads == 1 else 1}"]
         yield f"sweep-{share}", ["cpu", given, *SWEEP]
         yield f"files-{share}", ["files", given]
+        if package:
+            yield f"lines-{share}", ["lines", given]
+            yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]
     if package:
         yield f"python-1-of-{cores}", ["python"]
     if options.library.with_name("bintally-mpi").exists():

@@ -178,6 +178,14 @@ void parse_percentiles(const option *self, const char *text, void *field) {
     }
 }
 
+void free_percentiles(const percentile_list *list) {
+    for (int i = 0; i < list->count; i++)
+        free(list->names[i]);
+    free(list->names);
+    free(list->fractions);
+    free(list->scales);
+}
+
 void parse_device(const option *self, const char *text, void *field) {
     static const char *const devices[] = {"auto", "cpu", "cuda", "cuda:N", NULL};
     device_choice *out = field;

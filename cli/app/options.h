@@ -92,6 +92,8 @@ bool parse_options(const char *command, const option *table, int argc, char **ar
 void visit_options(const option *table, size_t base,
                    void (*visit)(void *visitor, const option *each, size_t offset), void *visitor);
 
+void free_percentiles(const percentile_list *list);
+
 /* These are for text whose meaning depends on a file or on other options. They exit with a usage
  * error that names the option if the text is not what they take. */
 

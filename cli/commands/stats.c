@@ -1,6 +1,6 @@
 #include "commands/commands.h"
 #include "output/cells.h"
-#include "pipeline/statistics.h"
+#include "pipeline/slice_statistics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -40,6 +40,26 @@ static char *format_otsu(bty_context *context, const statistics *found, bty_type
     return format_real(edges[bin] / 2 + edges[bin + 1] / 2, text);
 }
 
+/* A percentile that is one of the values prints as that value, which no double may hold. */
+static void put_percentile(const job *self, FILE *stream, bty_type type, const void *lower,
+                           const void *upper, int64_t index, double percentile) {
+    char text[NUMBER_CHARS];
+    const bool between = is_less(element_at(type, lower, index), element_at(type, upper, index));
+    put_cell(stream, self->separator,
+             between ? format_element(BTY_F64, &percentile, 0, text)
+                     : format_element(type, lower, index, text));
+}
+
+/* Starts a row, and if the series has no values, fills it with NaN. Returns whether it has any. */
+static bool begin_row(const job *self, FILE *stream, series which, uint64_t present,
+                      uint64_t missing) {
+    put_series_keys(stream, &self->from.naming, which, self->separator);
+    fprintf(stream, "%" PRIu64 "%c%" PRIu64, present, self->separator, missing);
+    for (int i = 0; present == 0 && i < 3 + self->asked->percentiles.count + self->asked->otsu; i++)
+        put_cell(stream, self->separator, "nan");
+    return present > 0;
+}
+
 static void write_figures(const job *self, FILE *stream, bty_type type, const statistics *found) {
     const statistics_settings *asked = self->asked;
     bty_context *context = self->context;
@@ -56,14 +76,9 @@ static void write_figures(const job *self, FILE *stream, bty_type type, const st
         bty_vector(allocate((size_t)count, 2 * bty_type_size(type)), type, BTY_HOST, 2 * count);
     check(context, bty_selection_read(context, found->selection, &out));
     check(context, bty_selection_neighbours(context, found->selection, &ends));
-    /* A percentile that is one of the values prints as that value, which no double may hold. */
-    for (int i = 0; i < count; i++) {
-        const bool between =
-            is_less(element_at(type, ends.data, 2 * i), element_at(type, ends.data, 2 * i + 1));
-        put_cell(stream, self->separator,
-                 between ? format_element(BTY_F64, out.data, i, text)
-                         : format_element(type, ends.data, 2 * i, text));
-    }
+    for (int i = 0; i < count; i++)
+        put_percentile(self, stream, type, ends.data, (char *)ends.data + bty_type_size(type),
+                       2 * i, ((double *)out.data)[i]);
     free(out.data);
     free(ends.data);
     if (asked->otsu)
@@ -87,21 +102,51 @@ static void describe_set(void *state, int index) {
     const job *self = state;
     value_set *set = &self->from.sets[index];
     statistics *all = find_statistics(self->context, self->asked, set);
-    const int figures = 3 + self->asked->percentiles.count + self->asked->otsu;
     size_t length = 0;
     FILE *stream = open_text_stream(&self->rows[index], &length);
     for (int i = 0; i < set->series; i++) {
-        put_series_keys(stream, &self->from.naming, series_in(set, i), self->separator);
-        fprintf(stream, "%" PRIu64 "%c%" PRIu64, all[i].totals.in_range, self->separator,
-                all[i].totals.missing + (uint64_t)set->dropped[i]);
-        if (all[i].any)
+        if (begin_row(self, stream, series_in(set, i), all[i].totals.in_range,
+                      all[i].totals.missing + (uint64_t)set->dropped[i]))
             write_figures(self, stream, set->type, &all[i]);
-        for (int figure = 0; !all[i].any && figure < figures; figure++)
-            put_cell(stream, self->separator, "nan");
         putc('\n', stream);
     }
     close_text_stream(stream);
     free_statistics(self->context, all, set->series);
+}
+
+static void write_slice_figures(const job *self, FILE *stream, bty_type type,
+                                const slice_statistics *all, int64_t index) {
+    char text[NUMBER_CHARS];
+    const int64_t ends[] = {index, all->series + index};
+    for (int i = 0; i < 2; i++)
+        put_cell(stream, self->separator, format_element(type, all->extremes, ends[i], text));
+    put_cell(stream, self->separator, format_real(all->means[index], text));
+    for (int64_t at = index; at < self->asked->percentiles.count * all->series; at += all->series)
+        put_percentile(self, stream, type, all->lower, all->upper, at, all->percentiles[at]);
+    const bool varies =
+        is_less(element_at(type, all->extremes, ends[0]), element_at(type, all->extremes, ends[1]));
+    if (all->otsu)
+        put_cell(
+            stream, self->separator,
+            !varies ? format_element(type, all->extremes, index, text)
+                    : format_element(is_float_type(type) ? BTY_F64 : type, all->otsu, index, text));
+}
+
+static void describe_slices(void *state, int index) {
+    const job *self = state;
+    value_set *set = &self->from.sets[index];
+    const slice_statistics all = find_slice_statistics(self->context, self->asked, set);
+    const int channels = set->first.channels;
+    size_t length = 0;
+    FILE *stream = open_text_stream(&self->rows[index], &length);
+    for (int64_t i = 0; i < all.series; i++) {
+        if (begin_row(self, stream, series_of(&set->first, i / channels, (int)(i % channels)),
+                      all.counts[i], (uint64_t)all.length - all.counts[i]))
+            write_slice_figures(self, stream, set->type, &all, i);
+        putc('\n', stream);
+    }
+    close_text_stream(stream);
+    free_slice_statistics(&all);
 }
 
 static void run(const void *settings) {
@@ -110,9 +155,11 @@ static void run(const void *settings) {
     job self = {open_context(&given->input.device), &given->asked,
                 .separator = form == 1 ? ',' : '\t'};
     FILE *stream = open_output(&given->output);
-    self.from = open_value_sets(self.context, &given->input, VALUES_REREAD);
+    const bool sliced = given->input.per.kind == PER_DIMS;
+    self.from = open_value_sets(self.context, &given->input,
+                                sliced ? VALUES_STACKED | VALUES_KEEP_MISSING : VALUES_REREAD);
     self.rows = allocate((size_t)self.from.inputs.count, sizeof *self.rows);
-    for_each_input(&self.from.inputs, describe_set, &self);
+    for_each_input(&self.from.inputs, sliced ? describe_slices : describe_set, &self);
     write_header(&self, stream);
     FILE *rows = begin_rows(&self.from, stream);
     for (int i = 0; i < self.from.inputs.count; i++) {
@@ -135,8 +182,8 @@ static const option options[] = {
                                       "inverted_cdf", NULL}},
     {"--otsu", NULL, "add Otsu's threshold: the foreground is above it",
      SETS(stats_settings, asked.otsu)},
-    {"--per", "file|page", "take each file, or each page, apart", SETS(stats_settings, input.per),
-     .choices = (const char *const[]){"file", "page", NULL}},
+    {"--per", "file|page|DIM", "take each file, page, or index of a dimension apart",
+     SETS(stats_settings, input.per)},
     OUTPUT_OPTIONS(stats_settings, "a .tsv or .csv file", "tsv or csv"),
     GROUP(stats_settings, input, input_options),
     {0}};

@@ -38,6 +38,27 @@ record *find_record(const metadata *self, record_kind kind, uint32_t id) {
 }
 
 /* EXIF is laid out as a TIFF file is. Its first directory holds the orientation. */
+void disown_picture(metadata *self) {
+    for (record *each = self->records; each < self->records + self->count; each++)
+        each->kind = each->kind == ICC_PROFILE ? each->kind : NOT_KEPT;
+    self->resolution[0] = self->resolution[1] = 0;
+    self->orientation = UPRIGHT;
+}
+
+/* ImageJ's and OME's are in the description, and ImageJ's display ranges in two tags of its own. */
+void disown_calibration(metadata *self) {
+    enum {
+        DESCRIPTION = 270,
+        GDAL_METADATA = 42112,
+        IMAGEJ_COUNTS = 50838,
+        IMAGEJ_METADATA = 50839
+    };
+    for (record *each = self->records; each < self->records + self->count; each++)
+        if (each->kind == TIFF_TAG && (each->id == DESCRIPTION || each->id == GDAL_METADATA ||
+                                       each->id == IMAGEJ_COUNTS || each->id == IMAGEJ_METADATA))
+            each->kind = NOT_KEPT;
+}
+
 void add_exif(metadata *self, const unsigned char *bytes, size_t length) {
     if (length < 8)
         return;

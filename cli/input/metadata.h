@@ -50,6 +50,10 @@ record *add_record(metadata *self, record_kind kind, const char *name, const voi
 /* The first of this kind with this id, or NULL. */
 record *find_record(const metadata *self, record_kind kind, uint32_t id);
 
+/* For a result of which some of this no longer holds: what is about its rows and columns, or about
+ * the values of its samples. A remark then names what is not kept. */
+void disown_picture(metadata *self);
+void disown_calibration(metadata *self);
 /* Adds the block, and takes the orientation from it. */
 void add_exif(metadata *self, const unsigned char *bytes, size_t length);
 enum { SHORT_EXIF_BYTES = 26 };

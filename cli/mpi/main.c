@@ -48,6 +48,8 @@ static void run_reduction(const command *plain, const void *settings) {
     const char *like = plain == &hist_command ? ((const hist_settings *)settings)->like : NULL;
     if (reads_a_pipe(settings, like))
         run_alone(plain, settings, "a pipe cannot be shared");
+    else if (plain == &stats_command && ((const read_settings *)settings)->per.kind == PER_DIMS)
+        run_alone(plain, settings, "the slices of --per DIM are taken whole");
     else
         plain->run(settings);
 }

@@ -11,6 +11,10 @@
 
 enum { MAX_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 18, MAX_SERIES = 1 << 20 };
 
+static bool is_stacked(const value_set *self) {
+    return (self->flags & VALUES_STACKED) == VALUES_STACKED;
+}
+
 static unsigned reader_flags(const value_set *self) {
     return (self->flags & VALUES_COMPANION ? READ_COMPANION : 0) |
            (self->passes ? READ_QUIETLY : 0) | (self->flags & VALUES_UNMARKED ? READ_UNMARKED : 0);
@@ -163,7 +167,8 @@ static void hold(value_set *self, field values, int64_t rows) {
 /* Whether a chunk lies in the mapped file just after those before it, and so needs no holding. */
 static bool borrow(value_set *self, const reader *from, field values, int64_t rows) {
     if (!(self->flags & VALUES_READ_ONLY) || !from->in_place || !from->in->mapped ||
-        marks_missing(from) || values.stride != (int64_t)row_bytes_of(self))
+        self->inputs.count > 1 || marks_missing(from) ||
+        values.stride != (int64_t)row_bytes_of(self))
         return false;
     if (self->held.bytes == 0)
         self->held = (holding){(char *)values.data, .place = HELD_IN_SOURCE};
@@ -251,7 +256,16 @@ static void keep_mask(value_set *self, const chunk *rows) {
 }
 
 static bool start(void *state, feed *input) {
-    check_same_series(&((visiting *)state)->self->first, &input->from);
+    const value_set *self = ((visiting *)state)->self;
+    const reader *first = &self->first, *from = &input->from;
+    check_same_series(first, from);
+    char shapes[2][SHAPE_CHARS];
+    if (is_stacked(self) &&
+        (from->ndim != first->ndim || from->column_major != first->column_major ||
+         memcmp(from->shape, first->shape, (size_t)from->ndim * sizeof *from->shape) != 0))
+        fail("%s is %s%s, but %s is %s%s", from->in->name, format_shape(from, shapes[0]),
+             from->column_major ? " in Fortran's order" : "", self->name,
+             format_shape(first, shapes[1]), first->column_major ? " in Fortran's order" : "");
     return true;
 }
 
@@ -286,9 +300,11 @@ static void read_values(value_set *self, visiting to) {
                             self->passes == 0 ? merge : NULL,
                             reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0),
                             .afterwards = self->flags & VALUES_REREAD ? THEN_REWIND
-                                          : self->flags & (VALUES_READ_ONLY | VALUES_ROWS)
+                                          : self->inputs.count == 1 &&
+                                                  self->flags & (VALUES_READ_ONLY | VALUES_ROWS)
                                               ? THEN_LEAVE_OPEN
-                                              : THEN_CLOSE};
+                                              : THEN_CLOSE,
+                            .one_at_a_time = is_stacked(self)};
     self->holds_all = self->passes == 0 && (!to.taker || self->series == self->first.channels);
     run_pipeline(&self->inputs, &taker, &to);
     if (!self->holds_all)
@@ -336,4 +352,26 @@ bty_array load_values(value_set *self) {
         all.strides[dim] =
             dim > 0 ? all.strides[dim - 1] * shape[dim - 1] : (int64_t)bty_type_size(self->type);
     return all;
+}
+
+bty_array load_stack(value_set *self) {
+    const int several = self->inputs.count > 1,
+              most = BTY_MAX_DIMS - several - (self->first.channels > 1);
+    if (self->first.ndim == 0 || self->first.ndim > most)
+        fail("%s is not an image whose pages are of one size, or an array of 1 to %d dimensions",
+             self->name, most);
+    bty_array stack = load_values(self);
+    if (several) {
+        memmove(stack.shape + 1, stack.shape, (size_t)stack.ndim * sizeof *stack.shape);
+        memmove(stack.strides + 1, stack.strides, (size_t)stack.ndim++ * sizeof *stack.strides);
+        stack.shape[0] = self->inputs.count;
+        stack.strides[0] = (int64_t)self->held.bytes / self->inputs.count;
+    }
+    return stack;
+}
+
+void evict_values(const value_set *self) {
+    const size_t lead = (uintptr_t)self->held.data % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (self->held.place != HELD_IN_MEMORY)
+        (void)madvise(self->held.data - lead, lead + self->held.bytes, MADV_DONTNEED);
 }

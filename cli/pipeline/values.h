@@ -19,7 +19,9 @@ enum {
     /* `first` has the metadata. */
     VALUES_METADATA = 32,
     /* Missing samples keep their stored values, and load_values() also loads the file's mask. */
-    VALUES_UNMARKED = 64
+    VALUES_UNMARKED = 64,
+    /* The inputs are arrays of one shape, and are read in order for load_stack(). */
+    VALUES_STACKED = 128 | VALUES_READ_ONLY
 };
 
 /* Samples in order, in memory or else in a file. */
@@ -89,5 +91,9 @@ void release_held_samples(value_set *self);
 /* All the samples of one input, in its shape, with any channels last. The set owns them. Of a
  * divided array, they are this process's planes, or else a vector. */
 bty_array load_values(value_set *self);
+/* The same for any number of inputs. If there are several, they are its first dimension. */
+bty_array load_stack(value_set *self);
+/* Lets the system take back the memory of what has been read of them, if they lie in a file. */
+void evict_values(const value_set *self);
 
 #endif

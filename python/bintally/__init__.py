@@ -15,7 +15,16 @@ from ._histograms.numpy_functions import histogram, histogram2d, histogram_bin_e
 from ._native import version as __version__
 from ._operations.filters import circular_convolve, circular_correlate, convolve1d, correlate1d
 from ._operations.images import equalize, otsu, stretch
-from ._operations.order import UniqueCounts, argsort, cumsum, minmax, quantile, sort, unique_counts
+from ._operations.order import UniqueCounts, argsort, cumsum, sort, unique_counts
+from ._operations.quantiles import (
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
+from ._operations.reductions import mean, minmax, sum
 
 __all__ = [
     "Categories",
@@ -41,12 +50,19 @@ __all__ = [
     "histogram2d",
     "histogram_bin_edges",
     "histogramdd",
+    "mean",
+    "median",
     "minmax",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
     "otsu",
+    "percentile",
     "quantile",
     "set_threads",
     "sort",
     "stretch",
+    "sum",
     "unique_counts",
 ]
 

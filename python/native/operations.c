@@ -9,6 +9,21 @@ typedef struct operands {
 #define OPERANDS "O&O&O&"
 #define INTO(job) to_place, &(job).where, to_input, &(job).in, to_output, &(job).out
 
+/* How a call cuts its input into lines. */
+typedef struct cut {
+    unsigned slice_dims;
+    bty_array offsets, mask, weights;
+} cut;
+
+/* From (slice_dims, offsets, mask, weights). */
+static int to_cut(PyObject *object, void *out) {
+    cut *self = out;
+    return PyArg_ParseTuple(object, "IO&O&O&", &self->slice_dims, to_input, &self->offsets,
+                            to_input, &self->mask, to_input, &self->weights);
+}
+
+#define LINES_OF(lines) .slice_dims = (lines).slice_dims, .offsets = unless_none(&(lines).offsets)
+
 static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     if (!PyArg_ParseTuple(arguments, OPERANDS, INTO(job)))
@@ -26,34 +41,66 @@ static PyObject *minmax(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return finish(&work, bty_minmax(work.context, &job.in, flags, &job.out));
 }
 
+static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    operands job;
+    cut lines;
+    int statistic = 0;
+    unsigned flags = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&iI", INTO(job), to_cut, &lines, &statistic,
+                          &flags))
+        return NULL;
+    const bty_reduce_options options = {sizeof options, LINES_OF(lines), unless_none(&lines.mask),
+                                        flags};
+    const call work = begin(job.where);
+    return finish(&work,
+                  bty_reduce(work.context, &job.in, (bty_statistic)statistic, &options, &job.out));
+}
+
+static PyObject *thresholds(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    operands job;
+    cut lines;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&", INTO(job), to_cut, &lines))
+        return NULL;
+    const bty_reduce_options options = {sizeof options, LINES_OF(lines),
+                                        .mask = unless_none(&lines.mask)};
+    const call work = begin(job.where);
+    return finish(&work, bty_otsu(work.context, &job.in, &options, &job.out));
+}
+
 static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
+    cut lines;
     int descending = 0;
     bty_array values = {0};
     bty_array sorted_values = {0};
-    if (!PyArg_ParseTuple(arguments, OPERANDS "p|O&O&", INTO(job), &descending, to_input, &values,
-                          to_output, &sorted_values))
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p|O&O&", INTO(job), to_cut, &lines, &descending,
+                          to_input, &values, to_output, &sorted_values))
         return NULL;
-    const bty_sort_options options = {sizeof options, descending, NULL, unless_none(&values),
-                                      unless_none(&sorted_values)};
+    const bty_sort_options options = {
+        sizeof options, descending, NULL, unless_none(&values), unless_none(&sorted_values),
+        LINES_OF(lines)};
     const call work = begin(job.where);
     return finish(&work, bty_sort(work.context, &job.in, &options, &job.out));
 }
 
 static PyObject *argsort(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
-    bty_sort_options options = BTY_INIT(options);
-    if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.descending))
+    cut lines;
+    int descending = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p", INTO(job), to_cut, &lines, &descending))
         return NULL;
+    const bty_sort_options options = {sizeof options, descending, LINES_OF(lines)};
     const call work = begin(job.where);
     return finish(&work, bty_argsort(work.context, &job.in, &options, &job.out));
 }
 
 static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
-    bty_scan_options options = BTY_INIT(options);
-    if (!PyArg_ParseTuple(arguments, OPERANDS "p", INTO(job), &options.exclusive))
+    cut lines;
+    int exclusive = 0;
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p", INTO(job), to_cut, &lines, &exclusive))
         return NULL;
+    const bty_scan_options options = {sizeof options, exclusive, LINES_OF(lines)};
     const call work = begin(job.where);
     return finish(&work, bty_scan(work.context, &job.in, &options, &job.out));
 }
@@ -120,13 +167,21 @@ static PyObject *quantiles(PyObject *Py_UNUSED(module), PyObject *arguments) {
     operands job;
     bty_array fractions;
     bty_array scales;
+    cut lines;
     int method = 0;
+    int keep_nan = 0;
     PyObject *pieces = NULL;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "(O&O&)i|O", INTO(job), to_input, &fractions,
-                          to_input, &scales, &method, &pieces))
+    if (!PyArg_ParseTuple(arguments, OPERANDS "O&(O&O&)ip|O", INTO(job), to_cut, &lines, to_input,
+                          &fractions, to_input, &scales, &method, &keep_nan, &pieces))
         return NULL;
-    const bty_quantile_options options = {sizeof options, (bty_quantile_method)method,
-                                          .keep_nan = 1, .scales = scales.data};
+    const bty_quantile_options options = {sizeof options,
+                                          (bty_quantile_method)method,
+                                          NULL,
+                                          keep_nan,
+                                          scales.data,
+                                          LINES_OF(lines),
+                                          unless_none(&lines.mask),
+                                          unless_none(&lines.weights)};
     if (pieces)
         return select_from_pieces(pieces, &job, &fractions, &options);
     const call work = begin(job.where);
@@ -174,6 +229,8 @@ static PyObject *filter(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
 PyMethodDef operation_methods[] = {{"copy", copy, METH_VARARGS, NULL},
                                    {"minmax", minmax, METH_VARARGS, NULL},
+                                   {"reduce", reduce, METH_VARARGS, NULL},
+                                   {"thresholds", thresholds, METH_VARARGS, NULL},
                                    {"sort", sort, METH_VARARGS, NULL},
                                    {"argsort", argsort, METH_VARARGS, NULL},
                                    {"scan", scan, METH_VARARGS, NULL},

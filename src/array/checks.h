@@ -27,6 +27,8 @@ bty_status bty_check_apart(bty_context *context, const bty_array *out, const cha
 /* `types` has bit t set if type t is allowed. */
 enum {
     BTY_COUNT_TYPES = 1U << BTY_U64 | 1U << BTY_I64,
+    BTY_INDEX_TYPES = BTY_COUNT_TYPES | 1U << BTY_U32 | 1U << BTY_I32,
+    BTY_FLOAT_TYPES = (1U << BTY_TYPE_END) - (1U << BTY_F16),
     BTY_INTEGER_TYPES = (1U << BTY_F16) - (1U << BTY_BOOL)
 };
 enum { BTY_TYPE_LIST_CHARS = 96 };

@@ -38,3 +38,23 @@ bty_line_grid bty_view_lines(const bty_array *const *arrays, int count, int dim,
     }
     return grid;
 }
+
+bty_array bty_line_as_array(const bty_line_set *set, bty_line_role role, bty_line line,
+                            bty_space space) {
+    bty_array array = {
+        bty_line_start(set, role, line), set->arrays[role].type, space, set->along.ndim, {0}, {0}};
+    memcpy(array.shape, set->along.shape, sizeof array.shape);
+    memcpy(array.strides, set->arrays[role].along, sizeof array.strides);
+    array.shape[0] = set->offsets ? line.length : array.shape[0];
+    return array;
+}
+
+int64_t bty_lay_end_to_end(const bty_line_set *set, bty_type type, bty_line_array *array) {
+    *array = (bty_line_array){.type = type};
+    int64_t bytes = bty_size_of(type);
+    for (int dim = set->along.ndim; dim-- > 0; bytes *= set->along.shape[dim])
+        array->along[dim] = bytes;
+    for (int dim = set->across.ndim; !set->offsets && dim-- > 0; bytes *= set->across.shape[dim])
+        array->across[dim] = bytes;
+    return bytes;
+}

@@ -35,9 +35,13 @@ bty_status bty_acquire(bty_work *work, int64_t bytes, const char *purpose, void 
     return bty_acquire_in(work, work->processor, bytes, purpose, memory);
 }
 
+void bty_drop(bty_work *work, const void *memory) {
+    bty_arena_drop(work->context, &work->arena, memory, bty_memory_release);
+}
+
 bty_status bty_allocate_output(bty_work *work, const bty_array *out, void *place) {
     memcpy(place, &out->data, sizeof out->data);
-    if (work->processor == work->space)
+    if (work->processor == out->space)
         return BTY_OK;
     return bty_acquire(work, bty_array_elements(out) * bty_size_of(out->type), "the result", place);
 }
@@ -90,10 +94,11 @@ bty_status bty_upload_array(bty_work *work, bty_array *array) {
 }
 
 bty_status bty_download(bty_work *work, const void *place, const bty_array *out, int64_t elements) {
-    if (work->processor == work->space)
+    if (work->processor == out->space)
         return BTY_OK;
-    BTY_TRY(bty_cuda_backend.wait(work->context));
+    if (work->processor == BTY_CUDA)
+        BTY_TRY(bty_cuda_backend.wait(work->context));
     bty_begin_stage(work, "download");
-    return bty_copy_bytes(work->context, out->data, BTY_HOST, place, BTY_CUDA,
+    return bty_copy_bytes(work->context, out->data, out->space, place, work->processor,
                           (size_t)(elements * bty_size_of(out->type)));
 }

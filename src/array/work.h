@@ -6,6 +6,8 @@
 #include "array/job.h"
 #include "base/arena.h"
 
+BTY_BEGIN_C
+
 typedef struct bty_work {
     bty_context *context;
     bty_space space;     /* of the caller's arrays */
@@ -27,7 +29,9 @@ void bty_begin_stage(const bty_work *work, const char *stage);
 bty_status bty_acquire(bty_work *work, int64_t bytes, const char *purpose, void *memory);
 bty_status bty_acquire_in(bty_work *work, bty_space space, int64_t bytes, const char *purpose,
                           void *memory);
-/* Where the processor should write an output. */
+/* Releases such memory before the work ends. */
+void bty_drop(bty_work *work, const void *memory);
+/* Where the processor should write an output, which may be in either space. */
 bty_status bty_allocate_output(bty_work *work, const bty_array *out, void *place);
 /* An input that is not empty, contiguous in the processor's memory: where it lies if it can be,
  * else copied to `room`, or if that is null, to new memory. */
@@ -36,5 +40,7 @@ bty_status bty_upload(bty_work *work, const bty_array *array, void *room, void *
 bty_status bty_upload_array(bty_work *work, bty_array *array);
 /* Ends a bty_allocate_output(). For host arrays, first reports what the GPU has found. */
 bty_status bty_download(bty_work *work, const void *place, const bty_array *out, int64_t elements);
+
+BTY_END_C
 
 #endif

@@ -37,8 +37,9 @@ void bty_set_error(char *text, size_t size, const char *format, ...) {
     memcpy(text, whole, strlen(whole) + 1);
 }
 
-bty_status bty_report(bty_context *context, bty_fault fault) {
-    switch (fault) {
+bty_status bty_report(bty_context *context, bty_fault_word fault) {
+    const long long line = fault >> 8;
+    switch (fault & 0xff) {
     case BTY_FAULT_SUM:
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
                         "a sum of integer weights does not fit in i64; take it as a float");
@@ -51,6 +52,25 @@ bty_status bty_report(bty_context *context, bty_fault fault) {
                         "the counts add up to less than skip plus the length of out");
     case BTY_FAULT_CHANGED:
         return BTY_FAIL(context, BTY_ERROR_RANGE, "the values changed between two passes");
+    case BTY_FAULT_OFFSETS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the offsets of line %lld fall, or lie outside the values", line);
+    case BTY_FAULT_UNCOVERED:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the offsets must start at 0, and end at the number of values");
+    case BTY_FAULT_EMPTY_LINE:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "line %lld has no values, and the result's type has no NaN", line);
+    case BTY_FAULT_LINE_SUM:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
+                        "the sum of line %lld does not fit its 64-bit type; take it as a float",
+                        line);
+    case BTY_FAULT_WEIGHTS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the weights of line %lld must be finite, non-negative and not all zero",
+                        line);
+    case BTY_FAULT_INFINITY:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "line %lld holds an infinity", line);
     default: return BTY_OK;
     }
 }

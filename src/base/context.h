@@ -69,11 +69,35 @@ typedef enum bty_fault {
     BTY_FAULT_SCAN,
     BTY_FAULT_KEY,
     BTY_FAULT_COUNTS,
-    BTY_FAULT_CHANGED
+    BTY_FAULT_CHANGED,
+    /* These name a line. */
+    BTY_FAULT_OFFSETS,
+    BTY_FAULT_UNCOVERED,
+    BTY_FAULT_EMPTY_LINE,
+    BTY_FAULT_LINE_SUM,
+    BTY_FAULT_WEIGHTS,
+    BTY_FAULT_INFINITY
 } bty_fault;
 
+/* A bty_fault in the low byte, and above it the number of any line. */
+typedef int64_t bty_fault_word;
+
+/* Of the faults that CPU threads note, that of the first line is kept. On a GPU, any one is. */
+BTY_INLINE void bty_note_fault(bty_fault_word *word, bty_fault fault, int64_t line) {
+    const bty_fault_word noted = line << 8 | fault;
+#ifdef __CUDA_ARCH__
+    *word = noted;
+#else
+    bty_fault_word known = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (
+        (known == BTY_NO_FAULT || noted < known) &&
+        !__atomic_compare_exchange_n(word, &known, noted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+#endif
+}
+
 /* Sets the error text, if there is a fault, and returns the status. */
-bty_status bty_report(bty_context *context, bty_fault fault);
+bty_status bty_report(bty_context *context, bty_fault_word fault);
 
 /* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that
  * text. */

@@ -7,7 +7,7 @@
 #ifndef BTY_BASE_SUMS_H
 #define BTY_BASE_SUMS_H
 
-#include "base/types.h"
+#include "base/rounding.h"
 
 BTY_BEGIN_C
 
@@ -188,32 +188,27 @@ BTY_INLINE uint64_t bty_leading_bits(const bty_magnitude *sum, uint64_t divisor,
     return (uint64_t)(quotient >> excess) | inexact;
 }
 
-/* The bits of the double nearest a row's sum over `divisor`, ties to even. */
-BTY_INLINE uint64_t bty_row_to_f64(const int64_t *row, bty_window window, uint64_t divisor) {
-    const uint64_t infinity = UINT64_C(0x7ff) << 52;
-    const uint64_t sign = UINT64_C(1) << 63;
+/* The bits of the float of `type` that is nearest a row's sum over `divisor`. */
+BTY_INLINE uint64_t bty_round_row(const int64_t *row, bty_window window, uint64_t divisor,
+                                  bty_type type) {
     if (row[0] == BTY_SUM_NAN || divisor == 0)
-        return infinity | UINT64_C(1) << 51;
+        return bty_nan_bits(type);
     if (row[0] != 0)
-        return infinity | (row[0] == BTY_SUM_MINUS_INFINITY ? sign : 0);
+        return bty_infinity_bits(type) |
+               (row[0] == BTY_SUM_MINUS_INFINITY ? bty_sign_bit(type) : 0);
     bty_magnitude sum;
     bty_row_magnitude(row, window, &sum);
     if (sum.top <= 1)
         return 0;
     int end = 0;
     const uint64_t head = bty_leading_bits(&sum, divisor, &end);
-    const int exponent = end - 1 + 32 * (window.first - 2 - BTY_UNIT_DIGIT) + 1023;
-    const int dropped = (int)bty_min(11 + bty_max(1 - exponent, 0), 65);
-    const bty_u128 half = (bty_u128)1 << (dropped - 1);
-    const uint64_t odd = (uint64_t)((bty_u128)head >> dropped) & 1;
-    const uint64_t rounded = (uint64_t)((head + half - 1 + odd) >> dropped);
-    const uint64_t bits =
-        exponent < 0x7ff ? ((uint64_t)bty_max(exponent - 1, 0) << 52) + rounded : infinity;
-    return bits | (sum.negative ? sign : 0);
+    return bty_round_float(sum.negative, head, end - 1 + 32 * (window.first - 2 - BTY_UNIT_DIGIT),
+                           type);
 }
 
-/* A row's sum of integer weights. Returns false if it does not fit. */
-BTY_INLINE bool bty_row_to_i64(const int64_t *row, bty_window window, uint64_t *bits) {
+/* A row's sum of integers, as i64 or u64. Returns false if it does not fit. */
+BTY_INLINE bool bty_row_to_integer(const int64_t *row, bty_window window, bty_type type,
+                                   uint64_t *bits) {
     bty_magnitude sum;
     bty_row_magnitude(row, window, &sum);
     uint64_t magnitude = 0;
@@ -224,7 +219,34 @@ BTY_INLINE bool bty_row_to_i64(const int64_t *row, bty_window window, uint64_t *
         magnitude |= digit < 0 ? 0 : (uint64_t)sum.digits[i] << 32 * digit;
     }
     *bits = sum.negative ? 0 - magnitude : magnitude;
-    return magnitude <= (uint64_t)INT64_MAX + sum.negative;
+    return type == BTY_U64 ? !sum.negative : magnitude <= (uint64_t)INT64_MAX + sum.negative;
+}
+
+/* A row that has every digit, and so can take any number. Start with all zero. */
+typedef struct bty_full_row {
+    int64_t words[1 + BTY_DIGITS];
+} bty_full_row;
+
+BTY_INLINE bty_window bty_all_digits(void) {
+    const bty_window window = {0, BTY_DIGITS};
+    return window;
+}
+
+/* `bits` is an element of any type. */
+BTY_INLINE bty_addend bty_split_element(bty_type type, uint64_t bits) {
+    const uint64_t widened = bty_size_of(type) < 4 ? bty_widen(type, (uint32_t)bits) : bits;
+    return bty_split_weight(bty_widened_type(type), widened);
+}
+
+BTY_INLINE void bty_add_to_full_row(bty_full_row *row, bty_addend addend) {
+    const bty_sums sums = {row->words, bty_all_digits()};
+    bty_add_to_row(sums, 0, &addend);
+}
+
+BTY_INLINE void bty_add_full_rows(bty_full_row *to, const bty_full_row *from) {
+    to->words[0] |= from->words[0];
+    for (int i = 1; i <= BTY_DIGITS; i++)
+        to->words[i] += from->words[i];
 }
 
 /* The window for weights of `type` whose non-zero, finite magnitudes lie from `least` to `most`, or

@@ -111,8 +111,9 @@ BTY_INLINE int64_t bty_first_cell_of(const bty_reading *reading, uint32_t line) 
 BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, uint64_t *out) {
     const int64_t *row = reading->sums.words + cell * bty_row_words(reading->sums.window);
     if (reading->as_integers)
-        return bty_row_to_i64(row, reading->sums.window, out);
-    *out = bty_row_to_f64(row, reading->sums.window, reading->as_means ? reading->counts[cell] : 1);
+        return bty_row_to_integer(row, reading->sums.window, BTY_I64, out);
+    *out = bty_round_row(row, reading->sums.window, reading->as_means ? reading->counts[cell] : 1,
+                         BTY_F64);
     return true;
 }
 

@@ -1,19 +1,18 @@
-/* A whole histogram in one call, and exact sums and means as a histogram of one bin. */
+/* A whole histogram in one call. */
 #include "histogram/cpu/short.h"
 #include "histogram/histogram.h"
 
-#include <math.h>
-
 static bty_status count_once(bty_context *context, const bty_axis *axes, int axis_count,
                              const bty_array *samples, const bty_fill_options *fill,
-                             bty_weighting weighting, bty_quantity quantity, const bty_array *out) {
+                             bty_weighting weighting, const bty_array *out) {
     const bty_histogram_options options = {
         sizeof options, bty_regular_lines(samples, fill->slice_dims).count, weighting, 0};
     bty_histogram *histogram = NULL;
     BTY_TRY(bty_histogram_create(context, axes, axis_count, &options, &histogram));
     bty_status status = bty_histogram_fill(context, histogram, samples, fill);
     if (status == BTY_OK)
-        status = bty_histogram_read(context, histogram, quantity, 0, out);
+        status =
+            bty_histogram_read(context, histogram, fill->weights ? BTY_SUMS : BTY_COUNTS, 0, out);
     bty_histogram_destroy(context, histogram);
     return status;
 }
@@ -35,26 +34,5 @@ bty_status bty_count(bty_context *context, const bty_axis *axes, int axis_count,
     const bty_weighting weighting = !fill.weights          ? BTY_UNWEIGHTED
                                     : out->type == BTY_I64 ? BTY_INTEGER_WEIGHTS
                                                            : BTY_FLOAT_WEIGHTS;
-    return count_once(context, axes, axis_count, samples, &fill, weighting,
-                      fill.weights ? BTY_SUMS : BTY_COUNTS, out);
-}
-
-static bty_status add_up(bty_context *context, const bty_array *values, bty_quantity quantity,
-                         const bty_array *out) {
-    BTY_REQUIRE(context, values);
-    BTY_REQUIRE(context, out);
-    BTY_TRY(bty_check_array(context, values, "values"));
-    const bty_axis everything = bty_edges_axis(1, (const double[]){-INFINITY, INFINITY});
-    const bty_fill_options fill = {sizeof fill, .weights = values};
-    return count_once(context, &everything, 1, values, &fill,
-                      bty_is_float(values->type) ? BTY_FLOAT_WEIGHTS : BTY_INTEGER_WEIGHTS,
-                      quantity, out);
-}
-
-bty_status bty_sum(bty_context *context, const bty_array *values, const bty_array *out) {
-    return add_up(context, values, BTY_SUMS, out);
-}
-
-bty_status bty_mean(bty_context *context, const bty_array *values, const bty_array *out) {
-    return add_up(context, values, BTY_MEANS, out);
+    return count_once(context, axes, axis_count, samples, &fill, weighting, out);
 }

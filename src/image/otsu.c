@@ -1,6 +1,6 @@
-#include "histogram/histogram.h"
+#include "image/otsu.h"
 
-#include "base/wide_float.h"
+#include "histogram/histogram.h"
 
 #include <inttypes.h>
 
@@ -11,11 +11,6 @@ typedef struct levels {
     int64_t length;
 } levels;
 
-typedef struct moments {
-    uint64_t count;
-    bty_i128 sum;
-} moments;
-
 static bty_i128 level_at(const levels *all, int64_t index) {
     if (!all->values)
         return index;
@@ -24,41 +19,46 @@ static bty_i128 level_at(const levels *all, int64_t index) {
                              bty_load_bits((const char *)all->values->data + index * size, size));
 }
 
-static void add_level(moments *to, const levels *all, int64_t index) {
-    to->count += all->counts[index];
-    to->sum += (level_at(all, index) - level_at(all, 0)) * all->counts[index];
-}
-
 static bty_wide product(bty_i128 a, bty_i128 b) {
     return bty_wide_multiply(bty_wide_from_integer(a), bty_wide_from_integer(b));
 }
 
 /* The variance between the classes is proportional to spread / sizes. Wide floats compare these
- * alike on every machine, and the first of equals wins. */
+ * alike on every machine. Doubles first turn away the splits that are clearly worse. */
+bool bty_offer_split(bty_splitter *self, bty_i128 level, uint64_t count) {
+    const bty_moments all = self->all;
+    bty_add_level(&self->lower, level, count);
+    const bty_moments lower = self->lower;
+    if (lower.count == all.count)
+        return lower.count == count;
+    const double above = (double)all.sum * (double)lower.count;
+    const double rough_gap = above - (double)lower.sum * (double)all.count, slack = 0x1p-48 * above;
+    const double rough_sizes = (double)lower.count * (double)(all.count - lower.count);
+    if ((rough_gap + slack) * (rough_gap + slack) < self->assured * rough_sizes)
+        return false;
+    const bty_wide gap =
+        bty_wide_add(product(lower.sum, all.count), product(-all.sum, lower.count));
+    const bty_wide spread = bty_wide_multiply(gap, gap);
+    const bty_wide sizes = product(lower.count, all.count - lower.count);
+    if (lower.count > count && !bty_wide_is_smaller(bty_wide_multiply(self->spread, sizes),
+                                                    bty_wide_multiply(spread, self->sizes)))
+        return false;
+    self->spread = spread;
+    self->sizes = sizes;
+    self->assured = rough_gap > slack ? (rough_gap - slack) * (rough_gap - slack) / rough_sizes : 0;
+    return true;
+}
+
 static int64_t best_split(const levels *given) {
-    moments all = {0};
+    bty_splitter splitter = {0};
     for (int64_t bin = 0; bin < given->length; bin++)
-        add_level(&all, given, bin);
-    moments lower = {0};
+        bty_add_level(&splitter.all, level_at(given, bin) - level_at(given, 0), given->counts[bin]);
     int64_t best = -1;
-    bty_wide best_spread = {0};
-    bty_wide best_sizes = {0};
-    for (int64_t bin = 0; bin < given->length; bin++) {
-        if (given->counts[bin] == 0)
-            continue;
-        add_level(&lower, given, bin);
-        const bty_wide gap =
-            bty_wide_add(product(lower.sum, all.count), product(-all.sum, lower.count));
-        const bty_wide spread = bty_wide_multiply(gap, gap);
-        const bty_wide sizes = product(lower.count, all.count - lower.count);
-        if (best < 0 || (lower.count < all.count &&
-                         bty_wide_is_smaller(bty_wide_multiply(best_spread, sizes),
-                                             bty_wide_multiply(spread, best_sizes)))) {
+    for (int64_t bin = 0; bin < given->length; bin++)
+        if (given->counts[bin] > 0 &&
+            bty_offer_split(&splitter, level_at(given, bin) - level_at(given, 0),
+                            given->counts[bin]))
             best = bin;
-            best_spread = spread;
-            best_sizes = sizes;
-        }
-    }
     return best;
 }
 

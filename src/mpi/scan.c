@@ -44,6 +44,7 @@ static bty_status prepare(bty_mpi_team *team, const bty_array *values,
                           const bty_scan_options *options, const bty_array *out, scanning *job) {
     int64_t length = 0;
     BTY_TRY(bty_team_read_options(team, options, &job->options, sizeof job->options));
+    BTY_TRY(bty_team_refuse_lines(team, job->options.slice_dims, job->options.offsets));
     BTY_TRY(bty_team_measure(team, values, "values", &length));
     BTY_REQUIRE(team, out);
     BTY_TRY(bty_team_output(team, out, "out", out->type, &job->out));

@@ -33,6 +33,7 @@ static bty_status prepare(bty_mpi_team *team, const bty_sort_options *options, c
                           bty_sorting *job) {
     bty_sort_options chosen;
     BTY_TRY(bty_team_read_options(team, options, &chosen, sizeof chosen));
+    BTY_TRY(bty_team_refuse_lines(team, chosen.slice_dims, chosen.offsets));
     BTY_TRY(bty_team_measure(team, job->keys, "keys", &job->length));
     BTY_REQUIRE(team, out);
     job->descending = chosen.descending != 0;

@@ -41,8 +41,8 @@ static bty_status sort_own(exchanging *self, bty_mpi_team *team) {
     const bty_array range = bty_vector(job->range, keys->type, BTY_HOST, 2);
     bty_array *values = &self->columns[1].sent;
     bty_sort_options options = {sizeof options, job->descending, job->has_range ? &range : NULL,
-                                job->indices ? values : job->values,
-                                self->column_count > 1 ? values : NULL};
+                                .values = job->indices ? values : job->values,
+                                .sorted_values = self->column_count > 1 ? values : NULL};
     if (job->indices)
         BTY_TRY(number_keys(team, job, values));
     else if (job->values)
@@ -102,7 +102,8 @@ static bty_status sort_received(const exchanging *self, bty_mpi_team *team) {
     }
     const bty_array *keys = &self->columns[0].out;
     const bty_array *values = self->column_count > 1 ? &self->columns[1].out : NULL;
-    const bty_sort_options options = {sizeof options, self->job->descending, NULL, values, values};
+    const bty_sort_options options = {sizeof options, self->job->descending, .values = values,
+                                      .sorted_values = values};
     return runs > 1 ? bty_local(team, bty_sort(team->context, keys, &options, keys)) : BTY_OK;
 }
 

@@ -57,6 +57,14 @@ static inline bty_status bty_team_read_options(bty_mpi_team *team, const void *g
     return bty_local(team, bty_read_options(team->context, given, ours, size));
 }
 
+/* A distributed array is one line. */
+static inline bty_status bty_team_refuse_lines(bty_mpi_team *team, uint32_t slice_dims,
+                                               const bty_array *offsets) {
+    return slice_dims || offsets
+               ? BTY_FAIL(team, BTY_ERROR_ARGUMENT, "slice_dims and offsets do not go with ranks")
+               : BTY_OK;
+}
+
 bty_status bty_team_check_root(bty_mpi_team *team, int root, bool all_allowed);
 
 /* ---- Agreements: agree.c --------------------------------------------------------------------- */

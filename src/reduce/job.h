@@ -6,8 +6,7 @@
 #ifndef BTY_REDUCE_JOB_H
 #define BTY_REDUCE_JOB_H
 
-#include "array/layout.h"
-#include "device/backend.h"
+#include "array/work.h"
 
 BTY_BEGIN_C
 
@@ -33,6 +32,10 @@ BTY_INLINE bty_margins bty_min_margins(bty_margins a, bty_margins b) {
     return least;
 }
 
+BTY_INLINE uint64_t bty_filtered_key(const bty_key_filter *filter, uint64_t bits) {
+    return (bits & filter->keep) ^ filter->flip ^ (bits & filter->flip ? filter->negate : 0);
+}
+
 BTY_INLINE uint64_t bty_key_to_bits(const bty_key_filter *filter, uint64_t key) {
     if (filter->type == BTY_BOOL)
         return key != 0;
@@ -51,10 +54,23 @@ BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_margins mar
                        : filter->empty[1]);
 }
 
+/* A statistic of every line. reduce/partials.h has the arithmetic. */
+typedef struct bty_reduce_job {
+    bty_line_set lines;
+    bty_statistic statistic;
+    bty_key_filter filter;
+    bool keep_nan;
+    bty_type out_type;
+    char *out;
+    bty_fault_word *fault; /* the back end sets this */
+} bty_reduce_job;
+
 typedef struct bty_reduce_backend {
     /* Writes two elements to `out`, which is in `out_space`: the back end's own, or the host. */
     bty_status (*extremes)(bty_context *context, const bty_layout *layout,
                            const bty_key_filter *filter, void *out, bty_space out_space);
+    /* The job's memory is the back end's own, and it has at least one line. */
+    bty_status (*reduce_lines)(bty_work *work, bty_reduce_job *job);
 } bty_reduce_backend;
 
 BTY_DECLARE_BACKENDS(reduce);

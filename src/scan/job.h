@@ -2,7 +2,7 @@
 #ifndef BTY_SCAN_JOB_H
 #define BTY_SCAN_JOB_H
 
-#include "device/backend.h"
+#include "array/work.h"
 
 BTY_BEGIN_C
 
@@ -22,9 +22,18 @@ BTY_INLINE bool bty_scan_wrapped(uint64_t before, uint64_t value, bool is_signed
     return (before + value < before) != (is_signed && (int64_t)value < 0);
 }
 
+/* An element of an integer type, extended to 64 bits. */
+BTY_INLINE uint64_t bty_scan_term(bty_type type, uint64_t bits) {
+    return bty_size_of(type) == 8 || type == BTY_U32
+               ? bits
+               : (uint64_t)(int32_t)bty_widen(type, (uint32_t)bits);
+}
+
 typedef struct bty_scan_backend {
     /* The job's memory is the back end's own, and it is not empty. */
     bty_status (*scan)(bty_context *context, const bty_scan_job *job);
+    /* The same for each line of a set, which takes the place of the job's arrays and length. */
+    bty_status (*scan_lines)(bty_work *work, const bty_scan_job *job, const bty_line_set *lines);
 } bty_scan_backend;
 
 BTY_DECLARE_BACKENDS(scan);

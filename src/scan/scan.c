@@ -1,4 +1,4 @@
-#include "array/work.h"
+#include "array/line_call.h"
 #include "scan/job.h"
 
 static bty_status scan(bty_work *work, const bty_array *values, bty_scan_job *job,
@@ -11,6 +11,19 @@ static bty_status scan(bty_work *work, const bty_array *values, bty_scan_job *jo
     const bty_status status =
         work->processor == work->space ? BTY_OK : bty_context_wait(work->context);
     BTY_TRY(bty_download(work, job->out, out, job->length));
+    return status;
+}
+
+static bty_status scan_lines(bty_work *work, bty_line_call *call, const bty_scan_job *job) {
+    bty_line_set lines;
+    BTY_TRY(bty_check_lines(work->context, call));
+    if (call->count == 0)
+        return BTY_OK;
+    BTY_TRY(bty_open_lines(work, call, &lines));
+    BTY_TRY(BTY_BACKEND(scan, work->processor)->scan_lines(work, job, &lines));
+    const bty_status status =
+        work->processor == work->space ? BTY_OK : bty_context_wait(work->context);
+    BTY_TRY(bty_close_lines(work, call, &lines));
     return status;
 }
 
@@ -29,8 +42,9 @@ bty_status bty_scan(bty_context *context, const bty_array *values, const bty_sca
                         .exclusive = chosen.exclusive,
                         .carry = (uint64_t)chosen.carry,
                         .bias = (uint64_t)(out->type == BTY_I64) << 63};
-    if (job.length == 0)
-        return BTY_OK;
     bty_work work = bty_work_for(context, values->space);
-    return bty_finish(&work, scan(&work, values, &job, out));
+    bty_line_call call = {chosen.slice_dims, chosen.offsets, .arrays = {values, [BTY_OUT] = out}};
+    if (chosen.slice_dims || chosen.offsets)
+        return bty_finish(&work, scan_lines(&work, &call, &job));
+    return job.length == 0 ? BTY_OK : bty_finish(&work, scan(&work, values, &job, out));
 }

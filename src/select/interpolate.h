@@ -1,17 +1,123 @@
-/* A point between two elements, in exact arithmetic. */
+/* A point between two elements, in exact arithmetic and rounded once, on the CPU and the GPU alike.
+ * Three ways are tried, which all give the same bits: in doubles where those can be seen to be
+ * exact, in 128-bit integers, and in numbers that are wide enough for anything. */
 #ifndef BTY_SELECT_INTERPOLATE_H
 #define BTY_SELECT_INTERPOLATE_H
 
-#include "base/base.h"
+#include "base/sums.h"
 
-/* numerator / (denominator * 2^twos * 5^fives), which is at most 1. */
+#include <math.h>
+
+/* numerator / (denominator * 2^twos * 5^fives * 3^threes), which is at most 1. */
 typedef struct bty_proportion {
     bty_u128 numerator;
     uint64_t denominator;
     bty_fraction_scale scale;
+    uint32_t threes;
 } bty_proportion;
 
-/* The bits of the double nearest a + (b - a) * part, for the bits of two elements with a <= b. */
-uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b, bty_proportion part);
+BTY_INLINE bool bty_is_unscaled(const bty_proportion *part) {
+    return (part->scale.twos | part->scale.fives | part->threes) == 0;
+}
+
+/* A numerator adds up to four digits to those of base/sums.h. */
+enum { BTY_PRODUCT_DIGITS = BTY_DIGITS + 4 };
+
+BTY_INLINE void bty_add_multiple(int64_t *digits, bty_addend addend, bty_u128 times, int sign) {
+    sign = addend.negative ? -sign : sign;
+    for (digits += addend.digit; times > 0; times >>= 32, digits++) {
+        for (int part = 0; part < BTY_PARTS; part++) {
+            const uint64_t product = (uint64_t)addend.parts[part] * (uint32_t)times;
+            digits[part] += sign * (int64_t)(uint32_t)product;
+            digits[part + 1] += sign * (int64_t)(product >> 32);
+        }
+    }
+}
+
+/* Divides carried digits by base^exponent, rounding down. Returns whether there was a remainder. */
+BTY_OUTLINE bool bty_divide_digits(int64_t *digits, uint64_t base, uint32_t exponent) {
+    bool inexact = false;
+    for (bool any = true; any && exponent > 0;) {
+        uint64_t divisor = 1, remainder = 0;
+        for (; exponent > 0 && divisor <= UINT64_MAX / base; exponent--)
+            divisor *= base;
+        any = false;
+        for (int i = BTY_PRODUCT_DIGITS; i-- > 0;) {
+            const bty_u128 dividend = (bty_u128)remainder << 32 | (uint64_t)digits[i];
+            digits[i] = dividend ? (int64_t)(dividend / divisor) : 0;
+            remainder = (uint64_t)dividend - (uint64_t)digits[i] * divisor;
+            any |= digits[i] != 0;
+        }
+        inexact |= remainder != 0;
+    }
+    return inexact;
+}
+
+/* The same by a proportion's whole denominator. */
+BTY_INLINE bool bty_divide_by_whole(int64_t *digits, const bty_proportion *part) {
+    bool inexact = bty_divide_digits(digits, part->denominator, 1);
+    inexact |= bty_divide_digits(digits, 2, part->scale.twos);
+    inexact |= bty_divide_digits(digits, 5, part->scale.fives);
+    return bty_divide_digits(digits, 3, part->threes) || inexact;
+}
+
+BTY_INLINE bty_dyadic bty_dyadic_element(bty_type type, uint64_t bits) {
+    if (bty_class_of(type) != BTY_CLASS_I64)
+        return bty_dyadic_of(bty_real_value(type, bits));
+    const bool negative = type == BTY_I64 && (int64_t)bits < 0;
+    const bty_dyadic number = {negative ? 0 - bits : bits, 0, negative};
+    return number;
+}
+
+/* The least digit of the wide numbers lies 14 bits below the least double. (b - a) * part is
+ * rounded down to that digit, and made odd if anything was lost. Rounding it to a float after a is
+ * added then gives what rounding the exact value would. */
+BTY_OUTLINE uint64_t bty_interpolate_in_integers(bty_type type, uint64_t a, uint64_t b,
+                                                 bty_proportion part, bty_type out_type) {
+    const bty_addend low = bty_split_element(type, a), high = bty_split_element(type, b);
+    const uint32_t non_finite = low.non_finite | (part.numerator ? high.non_finite : 0);
+    uint64_t bits = 0;
+    if (!(low.non_finite | high.non_finite) && bty_is_unscaled(&part) &&
+        part.denominator <= INT64_MAX &&
+        bty_round_blend(bty_dyadic_element(type, a), part.denominator - (uint64_t)part.numerator,
+                        bty_dyadic_element(type, b), (uint64_t)part.numerator, part.denominator,
+                        out_type, &bits))
+        return bits;
+    int64_t row[1 + BTY_PRODUCT_DIGITS] = {non_finite};
+    int64_t *digits = row + 1;
+    if (part.numerator > 0 && !non_finite) {
+        bty_add_multiple(digits, high, part.numerator, 1);
+        bty_add_multiple(digits, low, part.numerator, -1);
+        bty_carry_digits(digits, BTY_PRODUCT_DIGITS);
+        const bool inexact = bty_divide_by_whole(digits, &part);
+        digits[0] |= inexact;
+    }
+    bty_add_multiple(digits, low, 1, 1);
+    return bty_round_row(row, bty_all_digits(), 1, out_type);
+}
+
+/* The bits of the float of `out_type` nearest a + (b - a) * part, for two elements with a <= b.
+ *
+ * Elements of up to 32 bits times weights of up to 20 are exact as doubles. If their sum is too,
+ * the division is the one rounding. So short a divisor also keeps the quotient off the midpoints of
+ * narrower floats unless it is exactly there, so rounding it again changes nothing. */
+BTY_INLINE uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b,
+                                    const bty_proportion *part, bty_type out_type) {
+    const double low = bty_real_value(type, a), high = bty_real_value(type, b);
+    if (part->numerator == 0 && bty_class_of(type) != BTY_CLASS_I64 && bty_is_finite(low))
+        return bty_narrow(low, out_type);
+    if (bty_is_unscaled(part) && part->denominator < 1 << 20) {
+        const double whole = (double)(int32_t)part->denominator,
+                     share = (double)(int32_t)part->numerator;
+        const double x = low * (whole - share), y = high * share, sum = x + y;
+        if (bty_size_of(type) < 8 && sum - x == y && sum - y == x)
+            return bty_narrow(sum / whole, out_type);
+        /* Halving is exact unless it leaves the normal doubles. */
+        if (type == BTY_F64 && out_type == BTY_F64 && part->denominator == 2 &&
+            bty_is_finite(sum) && fabs(sum) > 0x1p-1000)
+            return bty_f64_bits(sum / 2);
+    }
+    return bty_interpolate_in_integers(type, a, b, *part, out_type);
+}
 
 #endif

@@ -31,11 +31,11 @@ static void plan_pass(bty_selection *selection, uint32_t intervals, uint32_t bit
     memset(selection->counts, 0, (bty_pass_cells(pass) + 1) * sizeof *selection->counts);
 }
 
-static bty_status check_request(bty_context *context, bty_type type, const bty_fraction *fractions,
-                                int64_t count, const bty_quantile_options *options) {
+bty_status bty_check_request(bty_context *context, bty_type type, const bty_fraction *fractions,
+                             int64_t count, const bty_quantile_options *options) {
     if (!bty_type_name(type))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a type", (int)type);
-    if ((unsigned)options->method > BTY_QUANTILE_INVERTED_CDF)
+    if ((unsigned)options->method > BTY_QUANTILE_NORMAL_UNBIASED)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%d is not a method", (int)options->method);
     if (count < 0 || count > MAX_QUANTILES)
         return BTY_FAIL(context, count < 0 ? BTY_ERROR_ARGUMENT : BTY_ERROR_LIMIT,
@@ -47,14 +47,15 @@ static bty_status check_request(bty_context *context, bty_type type, const bty_f
     return BTY_OK;
 }
 
-bty_status bty_selection_create(bty_context *context, bty_type type, const bty_fraction *fractions,
-                                int64_t count, const bty_quantile_options *options,
-                                bty_selection **selection) {
-    BTY_REQUIRE(context, selection);
-    *selection = NULL;
-    bty_quantile_options chosen;
-    BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
-    BTY_TRY(check_request(context, type, fractions, count, &chosen));
+bty_proportion bty_proportion_at(const bty_fraction *fractions, const bty_quantile_options *options,
+                                 int64_t index) {
+    return (bty_proportion){fractions[index].numerator, fractions[index].denominator,
+                            options->scales ? options->scales[index] : (bty_fraction_scale){0}, 0};
+}
+
+/* The caller sets its fractions. */
+static bty_status create(bty_context *context, bty_type type, int64_t count,
+                         bty_quantile_options chosen, bty_selection **selection) {
     const bty_order order = bty_order_for(type, false);
     bty_key_stats keys = {0, bty_all_bits(bty_size_of(type)), 1};
     if (chosen.range)
@@ -80,13 +81,35 @@ bty_status bty_selection_create(bty_context *context, bty_type type, const bty_f
     made->starts = (uint64_t *)(made->targets + 2 * count);
     made->counts = made->starts + starts;
     made->pass = (bty_selection_pass){.order = order, .starts = made->starts};
-    for (int64_t i = 0; i < count; i++)
-        made->fractions[i] =
-            (bty_proportion){fractions[i].numerator, fractions[i].denominator,
-                             chosen.scales ? chosen.scales[i] : (bty_fraction_scale){0}};
     made->starts[0] = keys.least;
     plan_pass(made, 1, (uint32_t)bty_high_bit(keys));
     *selection = made;
+    return BTY_OK;
+}
+
+bty_status bty_selection_create(bty_context *context, bty_type type, const bty_fraction *fractions,
+                                int64_t count, const bty_quantile_options *options,
+                                bty_selection **selection) {
+    BTY_REQUIRE(context, selection);
+    *selection = NULL;
+    bty_quantile_options chosen;
+    BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
+    BTY_TRY(bty_check_request(context, type, fractions, count, &chosen));
+    if (chosen.slice_dims || chosen.offsets || chosen.mask || chosen.weights)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "a selection takes one line, with no mask or weights");
+    BTY_TRY(create(context, type, count, chosen, selection));
+    for (int64_t i = 0; i < count; i++)
+        (*selection)->fractions[i] = bty_proportion_at(fractions, &chosen, i);
+    return BTY_OK;
+}
+
+bty_status bty_selection_for(bty_context *context, const bty_quantile_job *job,
+                             bty_selection **selection) {
+    const bty_quantile_options options = {.method = job->method, .keep_nan = job->keep_nan};
+    BTY_TRY(create(context, job->filter.type, job->count, options, selection));
+    for (int64_t i = 0; i < job->count; i++)
+        (*selection)->fractions[i] = *bty_fraction_at(job, i);
     return BTY_OK;
 }
 

@@ -2,7 +2,6 @@
 #ifndef BTY_SELECT_SELECTION_H
 #define BTY_SELECT_SELECTION_H
 
-#include "select/interpolate.h"
 #include "select/job.h"
 #include "sort/sort.h"
 
@@ -28,6 +27,26 @@ struct bty_selection {
     uint64_t seen, present; /* in the first pass: all values, and those that are not NaN */
 };
 
+/* The types that a method's results may have. */
+static inline uint32_t bty_quantile_types(bty_quantile_method method, bty_type type) {
+    return BTY_FLOAT_TYPES | (bty_picks_a_value(method) ? 1U << type : 0);
+}
+
+bty_status bty_check_request(bty_context *context, bty_type type, const bty_fraction *fractions,
+                             int64_t count, const bty_quantile_options *options);
+bty_proportion bty_proportion_at(const bty_fraction *fractions, const bty_quantile_options *options,
+                                 int64_t index);
+/* bty_quantiles() for one line with no mask or weights, whose values are valid. */
+bty_status bty_select_from_array(bty_context *context, const bty_array *values,
+                                 const bty_fraction *fractions, int64_t count,
+                                 bty_quantile_options chosen, const bty_array *out);
+/* A selection for the quantiles of a job's lines, whose fractions are in host memory. */
+bty_status bty_selection_for(bty_context *context, const bty_quantile_job *job,
+                             bty_selection **selection);
+/* Counts the values and narrows, until the selection is done. */
+bty_status bty_run_passes(bty_work *work, bty_selection *selection, bty_array values);
+/* One result of a finished selection, in a type that it may have. */
+uint64_t bty_selected_bits(const bty_selection *selection, int64_t index, bty_type type);
 /* Turns the fractions into ranks, once the number of values is known. */
 void bty_aim_targets(bty_selection *selection);
 bty_status bty_check_quantile_output(bty_context *context, const bty_selection *selection,

@@ -2,8 +2,8 @@
 #ifndef BTY_SORT_JOB_H
 #define BTY_SORT_JOB_H
 
+#include "array/work.h"
 #include "base/order.h"
-#include "device/backend.h"
 
 BTY_BEGIN_C
 
@@ -95,6 +95,29 @@ BTY_INLINE uint64_t bty_store_run(const bty_runs_job *job, int size, int64_t ite
     return job->ends ? job->ends[item] : (uint64_t)item + 1;
 }
 
+/* Sorts each line of the values. The keys go to BTY_OUT and what they carry to BTY_CARRIED_OUT.
+ * With `indices` nothing is carried, and BTY_OUT gets the keys' places in their lines instead. */
+typedef struct bty_line_sort_job {
+    bty_line_set lines;
+    bty_order order;
+    bool indices;
+    bool may_leave_gaps; /* ragged lines need not cover the vector */
+} bty_line_sort_job;
+
+/* Where a line starts, when all are laid end to end. */
+BTY_INLINE int64_t bty_packed_start(const bty_line_set *set, bty_line line) {
+    return set->offsets ? line.begin : line.index * set->along.count;
+}
+
+/* The index of a line's element of some rank, in a set that bty_order_lines() has made. */
+BTY_INLINE int64_t bty_sorted_index(const bty_line_set *set, bty_line line, int64_t rank) {
+    const bty_line_array *order = &set->arrays[BTY_OUT];
+    const int size = bty_size_of(order->type);
+    const uint64_t index =
+        bty_load_bits(order->data + (bty_packed_start(set, line) + rank) * size, size);
+    return index < (uint64_t)line.length ? (int64_t)index : 0;
+}
+
 /* These take memory of the back end's own space, and nothing that is empty. */
 typedef struct bty_sort_backend {
     /* Waits. The keys are wider than a byte. */
@@ -104,6 +127,8 @@ typedef struct bty_sort_backend {
     bty_status (*radix_sort)(bty_context *context, const bty_sort_job *job);
     /* Writes nothing if there are more runs than the job has room for. Waits. */
     bty_status (*list_runs)(bty_context *context, const bty_runs_job *job, int64_t *found);
+    /* There is at least one line, but all may be empty. */
+    bty_status (*sort_lines)(bty_work *work, bty_line_sort_job *job);
     /* The widest range of keys that is quicker to count than to sort by radix passes. */
     int64_t max_counted_keys;
 } bty_sort_backend;

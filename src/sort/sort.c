@@ -5,6 +5,8 @@
  * from the running totals. All else gets the back end's radix sort. */
 #include "sort/sort.h"
 
+#include "array/line_call.h"
+
 #include <inttypes.h>
 
 /* `ends` is null unless the counts' running totals are known. */
@@ -60,6 +62,34 @@ static bty_status argsort(bty_work *work, bty_sort_job *job, const bty_array *ke
     return bty_download(work, job->to.values, out, job->length);
 }
 
+static bty_status sort_lines(bty_work *work, const bty_sort_job *whole, const bty_array *keys,
+                             const bty_sort_options *options, const bty_array *out) {
+    bty_line_call call = {options->slice_dims,
+                          options->offsets,
+                          {keys, NULL, options->values, out, options->sorted_values},
+                          .carried_name = "values"};
+    bty_line_sort_job job = {.order = whole->order, .indices = whole->indices};
+    if (options->range)
+        return BTY_FAIL(work->context, BTY_ERROR_ARGUMENT, "range does not go with lines");
+    BTY_TRY(bty_check_lines(work->context, &call));
+    if (call.count == 0)
+        return BTY_OK;
+    BTY_TRY(bty_open_lines(work, &call, &job.lines));
+    BTY_TRY(BTY_BACKEND(sort, work->processor)->sort_lines(work, &job));
+    return bty_close_lines(work, &call, &job.lines);
+}
+
+static bty_status run_job(bty_context *context, bty_sort_job *job, const bty_array *keys,
+                          const bty_sort_options *options, const bty_array *out) {
+    bty_work work = bty_work_for(context, keys->space);
+    if (options->slice_dims || options->offsets)
+        return bty_finish(&work, sort_lines(&work, job, keys, options, out));
+    if (job->length == 0)
+        return BTY_OK;
+    return bty_finish(&work, job->indices ? argsort(&work, job, keys, out)
+                                          : sort(&work, job, keys, options, out));
+}
+
 static bty_status start_job(bty_context *context, const bty_array *keys,
                             const bty_sort_options *options, const bty_array *out,
                             bty_sort_options *chosen, bty_sort_job *job) {
@@ -100,10 +130,7 @@ bty_status bty_sort(bty_context *context, const bty_array *keys, const bty_sort_
     if (chosen.values || chosen.sorted_values)
         BTY_TRY(check_values(context, keys, &chosen, out));
     job.value_size = chosen.values ? bty_size_of(chosen.values->type) : 0;
-    if (job.length == 0)
-        return BTY_OK;
-    bty_work work = bty_work_for(context, keys->space);
-    return bty_finish(&work, sort(&work, &job, keys, &chosen, out));
+    return run_job(context, &job, keys, &chosen, out);
 }
 
 bty_status bty_argsort(bty_context *context, const bty_array *keys, const bty_sort_options *options,
@@ -114,14 +141,12 @@ bty_status bty_argsort(bty_context *context, const bty_array *keys, const bty_so
     if (chosen.values || chosen.sorted_values)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_argsort takes no values");
     BTY_TRY(bty_check_result(context, out, "out", keys, false));
-    BTY_TRY(bty_check_types(context, out, "out", BTY_COUNT_TYPES | 1U << BTY_U32 | 1U << BTY_I32));
-    if (job.length - 1 > bty_max_integer(out->type))
+    BTY_TRY(bty_check_types(context, out, "out", BTY_INDEX_TYPES));
+    const int64_t length = bty_regular_lines(keys, chosen.slice_dims).length;
+    if (length - 1 > bty_max_integer(out->type))
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "out is %s, too narrow for %" PRId64 " keys",
-                        bty_type_name(out->type), job.length);
+                        bty_type_name(out->type), length);
     job.value_size = bty_size_of(out->type);
     job.indices = true;
-    if (job.length == 0)
-        return BTY_OK;
-    bty_work work = bty_work_for(context, keys->space);
-    return bty_finish(&work, argsort(&work, &job, keys, out));
+    return run_job(context, &job, keys, &chosen, out);
 }

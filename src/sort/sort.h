@@ -16,6 +16,10 @@ bty_status bty_count_keys(bty_work *work, const bty_sort_job *job, const uint64_
 /* Takes whichever spare arrays the job lacks, and sorts. */
 bty_status bty_radix_sort(bty_work *work, bty_sort_job *job);
 
+/* The indices that put each line of a set in ascending order, with the lines end to end in the
+ * order of their grid. `order` is the set with those as its BTY_OUT. */
+bty_status bty_order_lines(bty_work *work, const bty_line_set *set, bty_line_set *order);
+
 /* Turns a caller's least and greatest element into keys. */
 bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
                           bty_key_stats *keys);

@@ -67,6 +67,18 @@ bty_status bty_radix_sort(bty_work *work, bty_sort_job *job) {
     return BTY_BACKEND(sort, work->processor)->radix_sort(work->context, job);
 }
 
+bty_status bty_order_lines(bty_work *work, const bty_line_set *set, bty_line_set *order) {
+    const bty_type type = set->max_length <= UINT32_MAX ? BTY_U32 : BTY_U64;
+    bty_line_sort_job job = {*set, bty_order_for(set->arrays[BTY_VALUES].type, false), true, true};
+    job.lines.arrays[BTY_CARRIED] = (bty_line_array){0};
+    bty_line_array *out = &job.lines.arrays[BTY_OUT];
+    const int64_t bytes = bty_lay_end_to_end(set, type, out);
+    BTY_TRY(bty_acquire(work, bytes, "the order of the lines", &out->data));
+    *order = *set;
+    order->arrays[BTY_OUT] = *out;
+    return BTY_BACKEND(sort, work->processor)->sort_lines(work, &job);
+}
+
 bty_status bty_read_range(bty_context *context, const bty_array *range, const bty_order *order,
                           bty_key_stats *keys) {
     if (range->space != BTY_HOST)

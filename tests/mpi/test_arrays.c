@@ -58,7 +58,7 @@ static void scans(fixture *f) {
         const bty_array whole = random_whole(f, (bty_type)(BTY_BOOL + round % 9), 700000);
         const bty_type type = random_below(f, 2) ? BTY_I64 : BTY_U64;
         const bty_scan_options options = {sizeof options, (int32_t)random_below(f, 2),
-                                          random_below(f, 1000)};
+                                          .carry = random_below(f, 1000)};
         const span part = random_span(f, whole.shape[0]);
         const bty_array all = on_target(f, whole);
         const bty_array sums = new_output(f, type, whole.shape[0]);
@@ -79,7 +79,7 @@ static void a_scan_overflows_between_ranks(fixture *f) {
     const bty_array values = on_target(f, VECTOR(f, BTY_I64, rank < 2 ? 0x1p62 : 0));
     const bty_array out = new_output(f, BTY_I64, 1);
     for (int exclusive = 0; exclusive < 2; exclusive++) {
-        const bty_scan_options options = {sizeof options, exclusive, 0};
+        const bty_scan_options options = {sizeof options, .exclusive = exclusive};
         assert_team_fails(team, bty_mpi_scan(team, &values, &options, &out),
                           ranks > 1 + exclusive ? BTY_ERROR_OVERFLOW : BTY_OK, "");
     }

@@ -7,9 +7,13 @@ import numpy as np
 import pytest
 
 NAMES = "bincount", "histogram", "histogram2d", "histogramdd", "histogram_bin_edges"
+NAMES += "median", "percentile", "quantile", "nanmedian", "nanpercentile", "nanquantile"
 CLASSES = {
     "test_histograms": ["TestHistogram", "TestHistogramOptimBinNums", "TestHistogramdd"],
-    "test_function_base": ["TestBincount"],
+    "test_function_base": ["TestBincount", "TestPercentile", "TestQuantile", "TestMedian"],
+    "test_nanfunctions": [
+        f"TestNanFunctions_{name}" for name in ("Median", "Percentile", "Quantile")
+    ],
     "test_twodim_base": ["TestHistogram2d"],
 }
 # docs/python.md gives the reasons.

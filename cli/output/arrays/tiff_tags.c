@@ -21,6 +21,11 @@ static void put_lines_without(FILE *out, const char *text, const char *const *wo
     }
 }
 
+/* Whether the result no longer has the input's pages, as a projection does not. */
+static bool has_lost_pages(const array_writer *self) {
+    return self->like->pages > 1 && picture_of(self, "TIFF").pages != self->like->pages;
+}
+
 /* New levels have neither the old display range nor the old calibration of their values. */
 static char *describe_for_imagej(const array_writer *self, const char *old, int64_t pages,
                                  int planes) {
@@ -32,7 +37,12 @@ static char *describe_for_imagej(const array_writer *self, const char *old, int6
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_text_stream(&text, &length);
-    if (old)
+    if (old && has_lost_pages(self))
+        put_lines_without(
+            out, old,
+            (const char *const[]){"^images=", "^channels=", "^order=", "^slices=", "^frames=",
+                                  "^spacing=", "^finterval=", "^fps=", NULL});
+    else if (old)
         put_lines_without(out, old, stale);
     else
         fprintf(out, "ImageJ=1.11a\nslices=%" PRId64 "\nhyperstack=true\nmode=composite\n", pages);
@@ -51,7 +61,9 @@ char *describe_result(const array_writer *self, int64_t pages, int planes) {
     if (is_from_imagej(text))
         made = describe_for_imagej(self, text, pages, planes);
     else if (is_ome(text))
-        made = picks_columns(self->like) ? NULL : rewrite_ome(text, self->type, pages * planes);
+        made = picks_columns(self->like) || has_lost_pages(self)
+                   ? NULL
+                   : rewrite_ome(text, self->type, pages * planes);
     /* tifffile's shape goes with its own layout of the pixels. */
     else if (old && planes == 1 && !starts_with(text, old->count, "{\"shape\""))
         made = copy_text(text, old->count);
@@ -104,7 +116,8 @@ static void inherit_file_tags(const array_writer *self, TIFF *tiff) {
         const bool by_channel =
             each->id == GDAL_METADATA || each->id == IMAGEJ_COUNTS || each->id == IMAGEJ_METADATA;
         if (each->kind != TIFF_TAG || each->id == TIFFTAG_IMAGEDESCRIPTION ||
-            (by_channel && picks_columns(self->like)))
+            (by_channel && picks_columns(self->like)) ||
+            (by_channel && each->id != GDAL_METADATA && has_lost_pages(self)))
             continue;
         if (each->id == IMAGEJ_METADATA && self->new_levels && sizes && sizes->type == TIFF_LONG)
             reset_display_ranges(self, sizes, each);

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from . import torch
-from .specs import unit_bins
+from .specs import ONE_LINE, unit_bins
 from .views import (
     Operand,
     View,
@@ -183,7 +183,7 @@ class Namespace:
         if isinstance(array, np.ndarray) and isinstance(mask, np.ndarray):
             return array[mask]
         flags, chosen = (self.empty((array.size,), each.dtype)[1] for each in (mask, array))
-        _native.sort(self.place, mask, flags, True, array, chosen)
+        _native.sort(self.place, mask, flags, ONE_LINE, True, array, chosen)
         trues = np.empty(1, INT64)
         _native.count(self.place, (unit_bins(1, 1),), ((mask,), None, None, 0), trues)
         return cut(chosen, 0, int(trues[0]))

@@ -115,6 +115,26 @@ def flattened_if_deep(array: Operand) -> Operand:
     return array.reshape(-1) if is_deep and isinstance(array, np.ndarray) else array
 
 
+def reshaped(array: Operand, shape: tuple[int, ...]) -> Operand:
+    """The same elements in C order, with neighbouring dimensions joined and those of length 1
+    dropped. Only NumPy's are copied, if they must be."""
+    if isinstance(array, np.ndarray):
+        return array.reshape(shape)
+    if 0 in shape:
+        return array._replace(shape=shape, strides=(0,) * len(shape))
+    dims = [each for each in zip(array.shape, array.strides, strict=True) if each[0] != 1]
+    strides: list[int] = []
+    for wanted in reversed(shape):
+        length, stride = dims.pop()
+        while length < wanted:
+            outer, step = dims.pop()
+            if step != length * stride:
+                raise ValueError(f"an array of {array.ndim} dimensions must be contiguous")
+            length *= outer
+        strides.insert(0, stride)
+    return array._replace(shape=shape, strides=tuple(strides))
+
+
 def _address(array: Operand) -> int:
     return array.ctypes.data if isinstance(array, np.ndarray) else array.address
 

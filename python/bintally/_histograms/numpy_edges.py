@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.inputs import Values, common_unit, take_small, unwrap
 from .._arrays.namespaces import FLOAT64, Array, Namespace
+from .._arrays.specs import ONE_LINE
 from .._arrays.views import Operand, is_float
 from .counting import Batch, counted_samples, extremes
 
@@ -107,7 +108,7 @@ def _bins_by_rule(namespace: Namespace, samples: Operand, rule: str, lo: Any, hi
     }
     if rule not in widths:
         quartiles = np.empty(2)
-        _native.quantiles(namespace.place, samples, quartiles, _QUARTILES, 0)
+        _native.quantiles(namespace.place, samples, quartiles, ONE_LINE, _QUARTILES, 0, True)
         lower, upper = quartiles if whole else quartiles.astype(lo.dtype)
         widths["fd"] = 2.0 * (upper - lower) * size ** (-1.0 / 3.0)
         widths["auto"] = min(max(widths["fd"], widths["sqrt"] / 2), widths["sturges"])

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.fractions import exact_shares
 from .._arrays.inputs import take_main, whole
-from .._arrays.namespaces import Array, Namespace
-from .._arrays.views import is_float
+from .._arrays.namespaces import FLOAT64, Array, Namespace
+from .._arrays.views import Operand, is_float
 from .._histograms.axes import Even
 from .._histograms.counting import Axes, batch_of, distinct, extremes, fill
+from .lines import lines_to_reduce, reduce_into
 
 _FLOAT_OTSU_BINS = 256  # as in scikit-image
 
@@ -70,15 +71,31 @@ def stretch(
     return _map_levels(image, channel_axis, out, clip)
 
 
-def otsu(image: Array) -> Any:
+def otsu(
+    image: Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    where: Array = None,
+    offsets: Array = None,
+) -> Any:
     """Return Otsu's threshold, as scikit-image does: the foreground is above it. NaN is skipped.
 
-    For integers it has their type. For floats it is the float64 middle of one of 256 bins.
+    For integers it has their type. For floats it is the float64 middle of one of 256 bins. The other
+    arguments are as in `minmax`.
 
     >>> otsu(np.array([1, 2, 3, 50, 60], np.uint8))
     np.uint8(3)
     """
     namespace, pixels = take_main(image, "image")
+    if axis is not None or offsets is not None or where is not None or keepdims:
+        lines = lines_to_reduce(namespace, pixels, axis, keepdims, where, offsets)
+        dtype = FLOAT64 if is_float(lines.values.dtype) else lines.values.dtype
+
+        def run(view: Operand) -> None:
+            _native.thresholds(namespace.place, lines.values, view, lines.cut)
+
+        return reduce_into(namespace, lines.shape, dtype, None, run, False)
     batch = batch_of(namespace, [pixels], None, None, None)
     if not is_float(pixels.values.dtype):
         values, counts = map(namespace.download, distinct(namespace, batch))

@@ -21,6 +21,17 @@ bty_isa bty_byte_isa(const bty_context *context);
 
 #define BTY_DECLARE_KERNELS(type, name)                                                            \
     extern const type name##_portable, name##_avx2, name##_avx512
+/* For kernels that are also compiled for each size of element. */
+#define BTY_DECLARE_SIZED_KERNELS(type, name)                                                      \
+    BTY_DECLARE_KERNELS(type, name##_1);                                                           \
+    BTY_DECLARE_KERNELS(type, name##_2);                                                           \
+    BTY_DECLARE_KERNELS(type, name##_4);                                                           \
+    BTY_DECLARE_KERNELS(type, name##_8)
+#define BTY_SIZED_KERNELS(name, size, isa)                                                         \
+    ((size) == 1   ? BTY_KERNELS(name##_1, isa)                                                    \
+     : (size) == 2 ? BTY_KERNELS(name##_2, isa)                                                    \
+     : (size) == 4 ? BTY_KERNELS(name##_4, isa)                                                    \
+                   : BTY_KERNELS(name##_8, isa))
 #ifdef BTY_X86_KERNELS
 #define BTY_KERNELS(name, isa)                                                                     \
     ((isa) == BTY_ISA_AVX512 ? &name##_avx512                                                      \

@@ -103,6 +103,27 @@ enum {
     /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
     BTY_MAX_TRIED_INTERVALS = 48,
 
+    /* A bundle of lines that lie one after another stays in the L1 cache. One of columns needs wide
+     * rows, as each may be in a page of its own, and so only stays in the L2 cache. */
+    BTY_ROW_BUNDLE_BYTES = 8 << 10,
+    BTY_COLUMN_BUNDLE_BYTES = 128 << 10,
+    BTY_BUNDLE_ROW_BYTES = 1024,
+    /* Elements and lines in a thread's task of ragged lines. */
+    BTY_RAGGED_TASK = 1 << 14,
+    /* Shorter lines are never worth splitting among threads. */
+    BTY_MIN_SHARED_LINE = 1 << 16,
+    /* The longest lines that one thread sorts or selects from. Its tiles must hold them. */
+    BTY_MAX_SORTED_ALONE = 1 << 22,
+    BTY_MAX_SELECTED_ALONE = 1 << 20,
+    /* The longest lines that a network across lanes sorts, without and with their order, or selects
+     * from. A block of 512 rows fills the L1 cache. Narrow keys have so many lanes that they gain
+     * even beyond it. */
+    BTY_MAX_SORTED_IN_LANES = 512,
+    BTY_MAX_RANKED_IN_LANES = 128,
+    /* From this length, a line of 16-bit integers repays going over 65,536 counters. */
+    BTY_MIN_COUNTED_LINE = 1 << 16,
+    /* Up to this many keys of a line, sorting them beats a further split. */
+    BTY_MAX_SELECTED_BY_SORTING = 64,
     /* The outputs of a direct filter's tile. With its samples, they stay in the L2 cache. */
     BTY_TILE_BYTES = 96 << 10,
     /* How many of a tile's rows ahead to prefetch, where they lie apart in memory. */

@@ -14,7 +14,7 @@ struct bty_stage {
 
 struct bty_cuda {
     int multiprocessors, shared_memory;
-    int *fault; // a bty_fault in mapped host memory, which kernels set; null until needed
+    bty_fault_word *fault; // in mapped host memory, which kernels set; null until needed
     bty_stage stages[2 * bty::MAX_STAGING_THREADS];
     int stage_count;
     size_t stage_bytes;
@@ -55,7 +55,7 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
 
 // Fails if the stream is being captured, where a call cannot have what it `needs`.
 bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
-bty_status find_fault_word(bty_context *context, int **word);
+bty_status find_fault_word(bty_context *context, bty_fault_word **word);
 
 // GPU memory for one call, in the order of the context's stream.
 class Scratch {
@@ -87,6 +87,8 @@ class Scratch {
     void *memory_ = nullptr;
     size_t bytes_ = 0;
 };
+
+extern __shared__ uint4 shared_memory[];
 
 struct Launch {
     int blocks, threads, shared_bytes;

@@ -84,8 +84,8 @@ bty_status wait(bty_context *context) {
     const UseGpu use(context->gpu);
     BTY_TRY(refuse_capture(context, stream_of(context), "to wait for the GPU"));
     BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
-    int *fault = context->cuda->fault;
-    return fault ? bty_report(context, bty_fault(std::exchange(*fault, BTY_NO_FAULT))) : BTY_OK;
+    bty_fault_word *fault = context->cuda->fault;
+    return fault ? bty_report(context, std::exchange(*fault, BTY_NO_FAULT)) : BTY_OK;
 }
 
 bty_status describe(bty_context *context, int gpu, bty_gpu_info *info) {
@@ -180,8 +180,8 @@ bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) 
 
 } // namespace
 
-bty_status find_fault_word(bty_context *context, int **word) {
-    int *&fault = context->cuda->fault;
+bty_status find_fault_word(bty_context *context, bty_fault_word **word) {
+    bty_fault_word *&fault = context->cuda->fault;
     if (!fault) {
         BTY_TRY(check(context, cudaHostAlloc(&fault, sizeof *fault, cudaHostAllocMapped),
                       "allocating a status word"));

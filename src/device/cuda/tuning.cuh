@@ -90,6 +90,20 @@ constexpr int RUN_STRETCH = 1024;
 // Up to this many intervals of a selection, trying each beats a binary search.
 constexpr int MAX_TRIED_INTERVALS = 32;
 
+// Threads in a block of the kernels on lines.
+constexpr int LINE_THREADS = 256;
+// Elements that a thread of a sum or a scan of lines loads at a time, and the fewest that repay
+// giving it a part of a line of its own.
+constexpr int LINE_LOADS = 8, MIN_PART_ELEMENTS = 32;
+// The longest lines that a thread sorts in its registers, and of 32-bit keys, that a warp holds in
+// its own. A warp searches for one quantile in about an eighth of the time that sorting takes.
+constexpr int MAX_THREAD_LINE = 64, MAX_WARP_LINE = 4096, MAX_SEARCHED_QUANTILES = 8;
+// Keys that are sorted at a time to pick many quantiles from, unless one line has more.
+constexpr int64_t SORTED_KEYS_AT_ONCE = 1 << 24;
+// Keys for each thread of a radix pass over lines. Smaller tiles than a whole array's waste less at
+// the lines' ends.
+constexpr int RADIX_LINE_KEYS_PER_THREAD = 16;
+
 // A direct filter's block, those on a multiprocessor, and the most shared memory for each.
 constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;
 constexpr int DIRECT_SHARED_BYTES = 40 << 10;

@@ -19,7 +19,7 @@ __global__ void carry_kernel(const CarryPlan plan) {
 
 struct ReadPlan {
     bty_reading reading;
-    int *fault;
+    bty_fault_word *fault;
 };
 
 // Counts have a kernel of their own, free of the stack that rounding a sum needs.

@@ -47,4 +47,4 @@ static bty_status extremes(bty_context *context, const bty_layout *layout,
     return BTY_OK;
 }
 
-const bty_reduce_backend bty_cpu_reduce_backend = {extremes};
+const bty_reduce_backend bty_cpu_reduce_backend = {extremes, bty_cpu_reduce_lines};

@@ -3,6 +3,9 @@
 #include "reduce/job.h"
 
 namespace bty {
+
+bty_status reduce_lines(bty_work *work, bty_reduce_job *job); // in lines.cu
+
 namespace {
 
 struct SearchJob {
@@ -97,4 +100,4 @@ bty_status extremes(bty_context *context, const bty_layout *layout, const bty_ke
 
 } // namespace bty
 
-const bty_reduce_backend bty_cuda_reduce_backend = {bty::extremes};
+const bty_reduce_backend bty_cuda_reduce_backend = {bty::extremes, bty::reduce_lines};

@@ -30,4 +30,4 @@ static bty_status scan(bty_context *context, const bty_scan_job *job) {
     return bty_report(context, self.overflowed ? BTY_FAULT_SCAN : BTY_NO_FAULT);
 }
 
-const bty_scan_backend bty_cpu_scan_backend = {scan};
+const bty_scan_backend bty_cpu_scan_backend = {scan, bty_cpu_scan_lines};

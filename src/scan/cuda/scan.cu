@@ -5,6 +5,10 @@
 #include "scan/job.h"
 
 namespace bty {
+
+bty_status scan_lines(bty_work *work, const bty_scan_job *job,
+                      const bty_line_set *lines); // in lines.cu
+
 namespace {
 
 enum Stage : uint32_t { UNKNOWN, TILE_TOTAL, RUNNING_TOTAL };
@@ -49,7 +53,7 @@ __device__ uint64_t look_back(const Status *statuses) {
 struct ScanPlan {
     bty_scan_job job;
     Status *statuses;
-    int *fault;
+    bty_fault_word *fault;
 };
 
 // Turns each warp's total into the sum of all before that warp.
@@ -168,4 +172,4 @@ bty_status scan(bty_context *context, const bty_scan_job *job) {
 
 } // namespace bty
 
-const bty_scan_backend bty_cuda_scan_backend = {bty::scan};
+const bty_scan_backend bty_cuda_scan_backend = {bty::scan, bty::scan_lines};

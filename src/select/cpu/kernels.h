@@ -1,11 +1,12 @@
-/* The CPU's kernel for selections. Narrower elements than these are counted by their bit
- * patterns. */
+/* The CPU's kernels for quantiles. */
 #ifndef BTY_SELECT_CPU_KERNELS_H
 #define BTY_SELECT_CPU_KERNELS_H
 
+#include "array/cpu/bundles.h"
 #include "device/cpu/isa.h"
 #include "select/job.h"
 
+/* Narrower elements than these are counted by their bit patterns. */
 typedef struct bty_select_kernels {
     /* cells[i] = bty_pass_cell(pass, key i) */
     void (*find_cells)(const bty_selection_pass *pass, const void *elements, int count,
@@ -14,5 +15,23 @@ typedef struct bty_select_kernels {
 
 BTY_DECLARE_KERNELS(bty_select_kernels, bty_select_kernels_4);
 BTY_DECLARE_KERNELS(bty_select_kernels, bty_select_kernels_8);
+
+/* These are compiled once for each size of element. */
+typedef struct bty_line_select_kernels {
+    /* The longest lines that are sooner sorted across lanes than selected from one by one. */
+    int64_t max_length;
+    /* Writes the quantiles of a bundle's blocks, which it overwrites. `mask` may be null. */
+    void (*select_lanes)(const bty_quantile_job *job, const bty_bundle *bundle, void *blocks,
+                         const uint8_t *mask);
+    /* Makes the job's keys of a line, as u64 if the elements are that wide and otherwise as u32.
+     * Returns how many values are left. */
+    int64_t (*make_keys)(const bty_quantile_job *job, const void *values, const uint8_t *mask,
+                         int64_t length, void *keys);
+} bty_line_select_kernels;
+
+BTY_DECLARE_SIZED_KERNELS(bty_line_select_kernels, bty_line_select_kernels);
+
+bty_status bty_cpu_select_lines(bty_work *work, bty_quantile_job *job);
+bty_status bty_cpu_weigh_lines(bty_work *work, bty_weighted_job *job);
 
 #endif

@@ -115,4 +115,5 @@ static bty_status count_pass(bty_context *context, const bty_layout *layout,
     return BTY_OK;
 }
 
-const bty_select_backend bty_cpu_select_backend = {count_pass};
+const bty_select_backend bty_cpu_select_backend = {count_pass, bty_cpu_select_lines,
+                                                   bty_cpu_weigh_lines};

@@ -1,7 +1,6 @@
 // Counts one pass of a selection.
-#include "array/cuda/sweep.cuh"
 #include "histogram/cuda/counters/common.cuh"
-#include "select/job.h"
+#include "select/cuda/lines.cuh"
 
 namespace bty {
 namespace {
@@ -130,4 +129,5 @@ bty_status count_pass(bty_context *context, const bty_layout *layout,
 
 } // namespace bty
 
-const bty_select_backend bty_cuda_select_backend = {bty::count_pass};
+const bty_select_backend bty_cuda_select_backend = {bty::count_pass, bty::select_lines,
+                                                    bty::weigh_lines};

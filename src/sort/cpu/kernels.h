@@ -69,9 +69,28 @@ int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *fr
 void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
 #endif
 
+/* These are compiled once for each size of element, and work on the blocks of array/cpu/bundles.h.
+ */
+typedef struct bty_line_sort_kernels {
+    /* The longest lines for which each of the two beats sorting them one by one. */
+    int64_t max_length, max_ranked_length;
+    /* Sorts each lane in place. Returns false, with the block unchanged, if equal keys may have
+     * different bits, as -0 and +0 do. */
+    bool (*sort_lanes)(const bty_order *order, void *block, int64_t length);
+    /* Finds the stable order of each lane, as the rows that its elements come from, in numbers of
+     * the elements' size. `spare` is another block. */
+    void (*order_lanes)(const bty_order *order, const void *block, int64_t length, void *rows,
+                        void *spare);
+    /* Puts a block of elements of any size in that order. A null `from` stands for their rows. */
+    void (*permute_lanes)(const void *rows, int64_t length, int size, const void *from, void *to);
+} bty_line_sort_kernels;
+
+BTY_DECLARE_SIZED_KERNELS(bty_line_sort_kernels, bty_line_sort_kernels);
+
 /* The back end's table lists these beside the radix sort. */
 bty_status bty_cpu_key_stats(bty_context *context, const bty_order *order, const void *keys,
                              int64_t length, bty_key_stats *found);
+bty_status bty_cpu_sort_lines(bty_work *work, bty_line_sort_job *job);
 bty_status bty_cpu_expand(bty_context *context, const bty_expand_job *job);
 bty_status bty_cpu_list_runs(bty_context *context, const bty_runs_job *job, int64_t *found);
 

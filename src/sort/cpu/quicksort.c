@@ -10,14 +10,13 @@ static uint64_t median_of(uint64_t a, uint64_t b, uint64_t c) {
     return c < lower ? lower : c < upper ? c : upper;
 }
 
-/* The median of the medians of three thirds, so many levels down. */
-static uint64_t find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels) {
+uint64_t bty_find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels) {
     const int size = sorter->key_size;
     const int64_t third = length / 3;
     uint64_t medians[3];
     for (int i = 0; i < 3; i++, keys += third * size)
         medians[i] = levels > 1
-                         ? find_pivot(sorter, keys, third, levels - 1)
+                         ? bty_find_pivot(sorter, keys, third, levels - 1)
                          : bty_key_of(&sorter->order, bty_load_bits(keys + third / 2 * size, size));
     return median_of(medians[0], medians[1], medians[2]);
 }
@@ -42,7 +41,7 @@ static bool is_lopsided(const bty_sorter *sorter, const bty_part *part) {
     uint64_t sample[SAMPLE];
     sorter->loads->gather(size, part->from.keys, part->length / SAMPLE * size, SAMPLE, sample);
     const bty_key_stats keys = sorter->for_keys->key_stats(&sorter->order, sample, SAMPLE);
-    const uint64_t median = find_pivot(sorter, (const char *)sample, SAMPLE, 3);
+    const uint64_t median = bty_find_pivot(sorter, (const char *)sample, SAMPLE, 3);
     const uint64_t bucket = (keys.most - keys.least) >> BTY_MIN_DIGIT_BITS;
     return median - keys.least <= bucket || keys.most - median <= bucket;
 }
@@ -71,7 +70,7 @@ static void sort_side(void *shared, int which) {
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
     const int levels = 2 + (part->length > 8 * (int64_t)BTY_LEAF_KEYS) +
                        (part->length > 128 * (int64_t)BTY_LEAF_KEYS);
-    const uint64_t pivot = find_pivot(sorter, part->from.keys, part->length, levels);
+    const uint64_t pivot = bty_find_pivot(sorter, part->from.keys, part->length, levels);
     const char *from = part->from.keys;
     int64_t lows = part->length;
     if (pivot != greatest_key(sorter)) {

@@ -177,6 +177,21 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     }
 }
 
+bty_sorter bty_sorter_for(const bty_context *context, bty_order order, int value_size,
+                          bool keys_wanted) {
+    const bty_sort_kernels *kernels = BTY_SORT_KERNELS(context);
+    const int key_size = bty_size_of(order.type);
+    return (bty_sorter){kernels,
+                        BTY_LOAD_KERNELS(context),
+                        bty_histogram_kernels_for(context),
+                        kernels->keys[key_size],
+                        kernels->keys[value_size],
+                        order,
+                        key_size,
+                        value_size,
+                        keys_wanted};
+}
+
 static bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     bty_key_stats keys = job->keys;
     if (job->promised) {
@@ -188,21 +203,12 @@ static bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     int64_t *places = bty_scratch(context, (size_t)shares * BTY_MAX_RADIX_BUCKETS * sizeof *places);
     if (!places)
         return BTY_ERROR_MEMORY;
-    const bty_sort_kernels *kernels = BTY_SORT_KERNELS(context);
-    const int key_size = bty_size_of(job->order.type);
-    const bty_sorter sorter = {kernels,
-                               BTY_LOAD_KERNELS(context),
-                               bty_histogram_kernels_for(context),
-                               kernels->keys[key_size],
-                               kernels->keys[job->value_size],
-                               job->order,
-                               key_size,
-                               job->value_size,
-                               !job->indices};
+    const bty_sorter sorter = bty_sorter_for(context, job->order, job->value_size, !job->indices);
     sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
                   job->range_unmeasured ? NULL : &keys, places);
     return BTY_OK;
 }
 
-const bty_sort_backend bty_cpu_sort_backend = {bty_cpu_key_stats, bty_cpu_expand, radix_sort,
-                                               bty_cpu_list_runs, BTY_MAX_COUNTED_KEYS};
+const bty_sort_backend bty_cpu_sort_backend = {bty_cpu_key_stats,  bty_cpu_expand,
+                                               radix_sort,         bty_cpu_list_runs,
+                                               bty_cpu_sort_lines, BTY_MAX_COUNTED_KEYS};

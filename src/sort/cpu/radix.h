@@ -36,8 +36,12 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
                        pairs.values ? pairs.values + index * sorter->value_size : NULL};
 }
 
+bty_sorter bty_sorter_for(const bty_context *context, bty_order order, int value_size,
+                          bool keys_wanted);
 /* On the calling thread. */
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort);
+/* The median of the medians of three thirds of some keys, so many levels down. */
+uint64_t bty_find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels);
 bool bty_can_quicksort(const bty_sorter *sorter, int64_t length);
 /* These take a part that can be quicksorted, and whose keys are not all equal. The second splits it
  * in two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */

@@ -8,7 +8,7 @@ namespace {
 struct ExpandPlan {
     bty_expand_job job;
     int vectors; // of 16 bytes, for each thread
-    int *fault;
+    bty_fault_word *fault;
 };
 
 // The bin of an index of the output, which is known to be from `first` to `last`.

@@ -129,5 +129,6 @@ bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
 
 } // namespace bty
 
-const bty_sort_backend bty_cuda_sort_backend = {bty::key_stats, bty::expand, bty::radix_sort,
-                                                bty::list_runs, bty::MAX_COUNTED_KEYS};
+const bty_sort_backend bty_cuda_sort_backend = {bty::key_stats,  bty::expand,
+                                                bty::radix_sort, bty::list_runs,
+                                                bty::sort_lines, bty::MAX_COUNTED_KEYS};

@@ -17,7 +17,7 @@ struct TotalsJob {
     uint32_t copies;  // of each counter, shared out among a warp's lanes; a power of two
     uint64_t *totals; // [pass][digit]
     int *stopped;     // set, in GPU memory, when a key is outside the range
-    int *fault;
+    bty_fault_word *fault;
 
     __host__ __device__ uint32_t counters() const {
         return passes * DIGITS * copies;

@@ -29,8 +29,9 @@ static void random_scans(fixture *f) {
         const bty_array values =
             random_keys(f, (bty_type)(BTY_BOOL + round % 9),
                         round == 6 ? shortened(2200001) : random_length(f, 400000));
-        const bty_scan_options options = {sizeof options, round % 2,
-                                          round % 4 < 2 ? 0 : (int64_t)random_u64(f) >> round % 64};
+        const bty_scan_options options = {
+            sizeof options, round % 2,
+            .carry = round % 4 < 2 ? 0 : (int64_t)random_u64(f) >> round % 64};
         check_scan(f, &values, random_below(f, 2) ? BTY_I64 : BTY_U64, options);
         release_held(f);
     }

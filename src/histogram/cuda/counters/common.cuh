@@ -13,8 +13,6 @@
 
 namespace bty {
 
-extern __shared__ uint4 shared_memory[];
-
 __device__ inline uint32_t *shared_words(uint32_t byte_offset) {
     return reinterpret_cast<uint32_t *>(reinterpret_cast<char *>(shared_memory) + byte_offset);
 }

@@ -6,11 +6,8 @@ BTY_INLINE void extend_as(bty_type type, const void *values, int64_t first, int6
     const int size = bty_size_of(type);
     const char *from = (const char *)values + first * size;
     prefetch_ahead(from, (size_t)(count * size));
-    for (int64_t i = 0; i < count; i++) {
-        const uint64_t bits = bty_load_bits(from + i * size, size);
-        const bool whole = size == 8 || type == BTY_U32;
-        out[i] = whole ? bits : (uint64_t)(int32_t)bty_widen(type, (uint32_t)bits);
-    }
+    for (int64_t i = 0; i < count; i++)
+        out[i] = bty_scan_term(type, bty_load_bits(from + i * size, size));
 }
 
 /* Extends the job's values to 64 bits. */

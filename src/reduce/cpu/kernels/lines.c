@@ -1,0 +1,118 @@
+/* Sums and extremes of the columns of a matrix, with a lane for each. */
+#include "array/cpu/kernels/sized.h"
+#include "reduce/cpu/kernels.h"
+
+enum { MAX_LANES = BTY_MAX_REDUCED_LANES / BTY_KEY_BYTES };
+
+/* A lane takes fewer than 2^32 rows. */
+struct bty_lane_partials {
+    double high[MAX_LANES], low[MAX_LANES], lost[MAX_LANES], nans[MAX_LANES];
+    uint32_t masked[MAX_LANES];
+    element above[MAX_LANES], below[MAX_LANES];
+};
+
+static void clear(const bty_reduce_job *job, bty_lane_partials *all, int lanes) {
+    for (int i = 0; i < lanes; i++) {
+        all->masked[i] = 0;
+        all->above[i] = all->below[i] = (element)-1;
+    }
+    for (int i = 0; bty_is_summed(job->statistic) && i < lanes; i++)
+        all->high[i] = all->low[i] = all->lost[i] = all->nans[i] = 0;
+}
+
+BTY_INLINE void add_row(bty_type type, bty_lane_partials *restrict all, int lanes,
+                        const element *restrict values, const uint8_t *restrict mask) {
+    for (int i = 0; i < lanes; i++) {
+        bty_pair sum = {all->high[i], all->low[i], all->lost[i]};
+        const bool is_nan =
+            bty_add_element(&sum, type, values[i] & (element)(mask && !mask[i] ? 0 : -1));
+        all->high[i] = sum.high;
+        if (bty_class_of(type) != BTY_CLASS_I32) {
+            all->low[i] = sum.low;
+            all->lost[i] = sum.lost;
+        }
+        if (bty_is_float(type))
+            all->nans[i] += is_nan ? 1 : 0;
+    }
+}
+
+BTY_INLINE void narrow_margins(bty_key_filter filter, bty_lane_partials *restrict all, int lanes,
+                               const element *restrict values, const uint8_t *restrict mask) {
+    for (int i = 0; i < lanes; i++) {
+        const element key = (element)(values[i] ^ (element)filter.flip ^
+                                      (sign_of(values[i]) & (element)filter.negate));
+        const element hidden = (element)(mask && !mask[i] ? -1 : 0);
+        const element up = (element)(key - (element)filter.least) | hidden;
+        const element down = (element)((element)filter.most - key) | hidden;
+        all->above[i] = up < all->above[i] ? up : all->above[i];
+        all->below[i] = down < all->below[i] ? down : all->below[i];
+    }
+}
+
+BTY_INLINE void add_rows(bty_type type, bool masked, const bty_reduce_job *job,
+                         bty_lane_partials *all, int lanes, int64_t rows, bty_rows values,
+                         bty_rows mask) {
+    const bty_key_filter filter = job->filter;
+    const bool summed = bty_is_summed(job->statistic);
+    const int64_t ahead =
+        values.pitch > BTY_PREFETCH_BYTES / 4 ? 4 * values.pitch : BTY_PREFETCH_BYTES;
+    for (int64_t row = 0; row < rows; row++) {
+        const element *elements = (const element *)(values.data + row * values.pitch);
+        const uint8_t *shown = masked ? (const uint8_t *)mask.data + row * mask.pitch : NULL;
+        BTY_ASSUME(!masked || shown);
+        prefetch((uintptr_t)elements + (uintptr_t)ahead, (size_t)lanes * BTY_KEY_BYTES);
+        if (summed)
+            add_row(type, all, lanes, elements, shown);
+        else
+            narrow_margins(filter, all, lanes, elements, shown);
+        for (int i = 0; masked && i < lanes; i++)
+            all->masked[i] += !shown[i];
+    }
+}
+
+static void add(const bty_reduce_job *job, bty_lane_partials *all, int lanes, int64_t rows,
+                bty_rows values, bty_rows mask) {
+    if (mask.data) {
+        WITH_TYPE(job->filter.type, add_rows(TYPE, true, job, all, lanes, rows, values, mask))
+    } else {
+        WITH_TYPE(job->filter.type, add_rows(TYPE, false, job, all, lanes, rows, values, mask))
+    }
+}
+
+BTY_INLINE bty_partial partial_of(bool summed, const bty_lane_partials *all, int lane) {
+    if (summed)
+        return (bty_partial){{all->high[lane], all->low[lane], all->lost[lane]},
+                             .masked = all->masked[lane],
+                             .nans = (int64_t)all->nans[lane]};
+    return (bty_partial){.margins = {all->above[lane], all->below[lane]},
+                         .masked = all->masked[lane]};
+}
+
+static void join(const bty_reduce_job *job, const bty_lane_partials *all, int first, int step,
+                 int lanes, bty_partial *total) {
+    const bool summed = bty_is_summed(job->statistic);
+    bty_partial joined = *total;
+    for (int lane = first; lane < lanes; lane += step) {
+        const bty_partial own = partial_of(summed, all, lane);
+        bty_join_partials(&joined, &own, summed);
+    }
+    *total = joined;
+}
+
+static void write_results(const bty_reduce_job *job, const bty_lane_partials *all,
+                          const bty_bundle *bundle, int first, int lanes) {
+    const bool summed = bty_is_summed(job->statistic);
+    for (int lane = 0; lane < lanes; lane++) {
+        const bty_line line = bty_bundle_line(bundle, first + lane);
+        const int64_t number = bty_bundle_number(bundle, first + lane);
+        bty_partial own = partial_of(summed, all, lane);
+        own.masked -= bundle->length - line.length;
+        if (summed)
+            bty_write_sum(job, line, number, &own);
+        else
+            bty_write_extremes(job, line, number, &own);
+    }
+}
+
+const bty_line_reduce_kernels SIZED_KERNEL(line_reduce_kernels) = {sizeof(bty_lane_partials), clear,
+                                                                   add, join, write_results};

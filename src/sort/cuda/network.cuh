@@ -1,0 +1,67 @@
+// Sorting networks on a thread's registers.
+#pragma once
+
+#include "device/cuda/warp.cuh"
+
+namespace bty {
+
+// A 64-bit key, and the index that breaks its ties.
+struct alignas(16) IndexedKey {
+    unsigned long long key;
+    uint32_t index;
+
+    __device__ bool operator<(IndexedKey other) const {
+        return key < other.key || (key == other.key && index < other.index);
+    }
+};
+
+template <class Word>
+__device__ void exchange(Word &low, Word &high) {
+    const Word a = low, b = high;
+    if constexpr (sizeof(Word) == 4) {
+        low = min(a, b);
+        high = max(a, b);
+    } else {
+        const bool swaps = b < a;
+        low = swaps ? b : a;
+        high = swaps ? a : b;
+    }
+}
+
+// One stage of Batcher's merge exchange, and those after it. Every word whose index has `Value` in
+// `Bit` meets the word `Distance` after it.
+template <int Top, int Bit, int Reach, int Value, int Distance, class Word, int N>
+__device__ __forceinline__ void run_stages(Word (&words)[N]) {
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        if (i + Distance < N && (i & Bit) == Value)
+            exchange(words[i], words[(i + Distance) % N]);
+    if constexpr (Reach > Bit)
+        run_stages<Top, Bit, Reach / 2, Bit, Reach - Bit>(words);
+    else if constexpr (Bit > 1)
+        run_stages<Top, Bit / 2, Top, 0, Bit / 2>(words);
+}
+
+// The greatest power of two below a number.
+__host__ __device__ constexpr int power_below(int number) {
+    return number <= 2 ? 1 : 2 * power_below((number + 1) / 2);
+}
+
+template <class Word, int N>
+__device__ __forceinline__ void sort_registers(Word (&words)[N]) {
+    constexpr int TOP = power_below(N);
+    run_stages<TOP, TOP, TOP, 0, TOP>(words);
+}
+
+// The last stages of a bitonic merge, for N a power of two.
+template <class Word, int N>
+__device__ __forceinline__ void merge_registers(Word (&words)[N]) {
+#pragma unroll
+    for (int distance = N / 2; distance > 0; distance /= 2)
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            if (!(i & distance))
+                exchange(words[i], words[i | distance]);
+}
+
+} // namespace bty
