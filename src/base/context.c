@@ -65,10 +65,13 @@ bty_status bty_report(bty_context *context, bty_fault_word fault) {
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
                         "the sum of line %lld does not fit its 64-bit type; take it as a float",
                         line);
+    /* Programs that come from NumPy know these two by their first words. */
+    case BTY_FAULT_NEGATIVE_WEIGHT:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "Weights must be non-negative, and those of line %lld are not", line);
     case BTY_FAULT_WEIGHTS:
         return BTY_FAIL(context, BTY_ERROR_RANGE,
-                        "the weights of line %lld must be finite, non-negative and not all zero",
-                        line);
+                        "Weights included NaN, inf or were all zero, in line %lld", line);
     case BTY_FAULT_INFINITY:
         return BTY_FAIL(context, BTY_ERROR_RANGE, "line %lld holds an infinity", line);
     default: return BTY_OK;

@@ -11,7 +11,7 @@
 #include "sort/job.h"
 
 /* The flags in the first word of these rows. */
-enum { BTY_SAW_VALUE = 1, BTY_SAW_NAN = 2, BTY_SAW_BAD_WEIGHT = 4 };
+enum { BTY_SAW_VALUE = 1, BTY_SAW_NAN = 2, BTY_SAW_BAD_WEIGHT = 4, BTY_SAW_NEGATIVE = 8 };
 
 BTY_OUTLINE void bty_add_ranks(const bty_line_set *set, bty_line line, int64_t begin, int64_t end,
                                bty_full_row *row) {
@@ -26,7 +26,7 @@ BTY_OUTLINE void bty_add_ranks(const bty_line_set *set, bty_line line, int64_t b
             row->words[0] |= BTY_SAW_NAN;
         } else if (weight.non_finite ||
                    (weight.negative && (weight.parts[0] | weight.parts[1] | weight.parts[2]))) {
-            row->words[0] |= BTY_SAW_BAD_WEIGHT;
+            row->words[0] |= BTY_SAW_BAD_WEIGHT | (weight.non_finite ? 0 : BTY_SAW_NEGATIVE);
         } else {
             row->words[0] |= BTY_SAW_VALUE;
             bty_add_to_full_row(row, weight);
@@ -103,7 +103,9 @@ BTY_INLINE void bty_weigh_quantile(const bty_weighted_job *weighted, bty_line li
         return;
     }
     if (seen & BTY_SAW_BAD_WEIGHT || !any) {
-        bty_note_fault(job->fault, BTY_FAULT_WEIGHTS, number);
+        bty_note_fault(job->fault,
+                       seen & BTY_SAW_NEGATIVE ? BTY_FAULT_NEGATIVE_WEIGHT : BTY_FAULT_WEIGHTS,
+                       number);
         return;
     }
     int64_t target[BTY_PRODUCT_DIGITS];

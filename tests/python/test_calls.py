@@ -100,7 +100,7 @@ READ_ONLY.flags.writeable = False
         (lambda: bt.cumsum([0.5]), TypeError, "integers"),
         (lambda: bt.quantile([], 0.5), ValueError, "empty"),
         (lambda: bt.quantile([1], 50), ValueError, r"\[0, 1\]"),
-        (lambda: bt.quantile([1], 0.5, method="hazen"), ValueError, "inverted_cdf"),
+        (lambda: bt.quantile([1], 0.5, method="hasen"), ValueError, "inverted_cdf"),
         (lambda: bt.equalize([0.5]), TypeError, "16-bit"),
         (lambda: bt.otsu([1, np.inf]), ValueError, "infinity"),
         (lambda: bt.correlate1d([1], []), ValueError, "at least one"),

@@ -30,6 +30,15 @@ CALLS = {
         bt.quantile(x, 0.3),
         bt.quantile(k, [0, 0.5], 1, method="lower"),
     ],
+    "lines": lambda x, k, w, m: [
+        bt.nanmedian(x, 0, where=m),
+        bt.percentile(w, [5, 90], 1, method="hazen", dtype="f4"),
+        bt.quantile(x, 0.4, 0, method="inverted_cdf", weights=k[:, 0]),
+        bt.sum(k, 1, keepdims=True),
+        bt.mean(w, where=m),
+        *bt.minmax(x, 0),
+        bt.otsu(k, 1),
+    ],
     "filters": lambda x, k, w, m: [bt.convolve1d(x, w[0, :5], 0), bt.circular_correlate(k, [1, 2])],
     "levels": lambda x, k, w, m: [bt.equalize(k, channel_axis=1), bt.stretch(k), bt.otsu(k)],
 }

@@ -1,13 +1,14 @@
 """The installed NumPy's own tests, with bintally's functions in place of its own."""
 
 import importlib
+import re
 
 import bintally as bt
 import numpy as np
 import pytest
 
 NAMES = "bincount", "histogram", "histogram2d", "histogramdd", "histogram_bin_edges"
-NAMES += "median", "percentile", "quantile", "nanmedian", "nanpercentile", "nanquantile"
+QUANTILES = "median", "percentile", "quantile", "nanmedian", "nanpercentile", "nanquantile"
 CLASSES = {
     "test_histograms": ["TestHistogram", "TestHistogramOptimBinNums", "TestHistogramdd"],
     "test_function_base": ["TestBincount", "TestPercentile", "TestQuantile", "TestMedian"],
@@ -23,17 +24,55 @@ DIFFERENCES = {
     "test_datetime": "dates are refused",
     "test_precision": "long double is refused",
     "test_dispatch": "__array_function__ is not consulted",
+    "test_correct_quantile_value": "quantiles are float64",
+    "test_float16_gh_29003": "quantiles are float64",
+    "test_quantile_gh_29003_Fraction": "quantiles are float64",
+    "test_percentile_gh_29003_Fraction": "quantiles are float64",
+    "test_subclass2": "results are plain arrays",
+    "TestMedian.test_subclass": "results are plain arrays",
+    "TestMedian.test_empty": "the median of nothing is NaN without a warning",
 }
+
+
+# These fail for some of their parameters.
+FLOAT64 = "quantiles are float64"
+PARTLY = {
+    "test_linear_nan_1D": FLOAT64,
+    "test_percentile_gh_29003": FLOAT64,
+    "test_q_strong_promotion": FLOAT64,
+    "test_q_weak_promotion": FLOAT64,
+    "test_allnans": FLOAT64 + ", and a call warns once",
+    "test_inf_zeroes_err": "weights whose sum overflows a double are added exactly",
+}
+
+
+def unless_refused(function):
+    """A test of a type that bintally does not take is expected to fail."""
+
+    def call(*arguments, **keywords):
+        try:
+            return function(*arguments, **keywords)
+        except TypeError as error:
+            if re.search(r"is of (object|float128|datetime64|timedelta64)", str(error)):
+                pytest.xfail("objects, long double and dates are refused")
+            raise
+
+    return call
 
 
 def adopt(module, name):
     @pytest.fixture(autouse=True)
     def _use_bintally(self, request, monkeypatch):
-        for function in NAMES:
-            monkeypatch.setattr(np, function, getattr(bt, function))
-            monkeypatch.setattr(module, function, getattr(bt, function), raising=False)
-        if reason := DIFFERENCES.get(request.node.originalname):
+        for function in NAMES + QUANTILES:
+            ours = getattr(bt, function)
+            ours = unless_refused(ours) if function in QUANTILES else ours
+            monkeypatch.setattr(np, function, ours)
+            monkeypatch.setattr(module, function, ours, raising=False)
+        test = request.node.originalname
+        if reason := DIFFERENCES.get(test) or DIFFERENCES.get(f"{name}.{test}"):
             request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+        if test in PARTLY:
+            request.applymarker(pytest.mark.xfail(reason=PARTLY[test]))
 
     return type(name, (getattr(module, name),), {"_use_bintally": _use_bintally})
 

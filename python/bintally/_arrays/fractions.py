@@ -34,7 +34,8 @@ def exact_shares(namespace: Namespace, numbers: Array, name: str, whole: int) ->
     if array.size > MAX_QUANTILES:
         raise ValueError(f"{name} has {array.size} elements; the limit is 2^20")
     if not np.all((array >= 0) & (array <= whole)):
-        raise ValueError(f"{name} must be in the range [0, {whole}]")
+        kind = "Quantiles" if whole == 1 else "Percentiles"
+        raise ValueError(f"{kind} must be in the range [0, {whole}], and {name} is not")
     typed = array.flat if array.dtype.kind in "fO" else array.astype(int).flat
     exact = (each if isinstance(each, Fraction) else Decimal(str(each)) for each in typed)
     pairs = (each.as_integer_ratio() for each in exact)

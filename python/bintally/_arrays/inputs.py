@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from .arrow import Chunk, Column, is_arrow, read_arrow
 from .namespaces import Array, Namespace, is_foreign, is_from, namespace_for
-from .views import Operand, broadcast, check_type, transpose
+from .views import Operand, View, broadcast, check_type, transpose
 
 Values: TypeAlias = Operand | Column
 _NUMBERS = frozenset([bool, int, float, complex, *np.sctypeDict.values()])
@@ -200,7 +200,7 @@ def take(namespace: Namespace, array: Array, name: str) -> Input:
     if type(array) is np.ndarray:
         return Input(namespace.view(array, name))
     given = _settled(unwrap(array, name), name)
-    if isinstance(given.values, Column):
+    if isinstance(given.values, Column | View):
         return given
     return Input(namespace.view(given.values, name), *given[1:])
 

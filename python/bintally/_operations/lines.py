@@ -137,6 +137,7 @@ def reduce_into(
 ) -> Any:
     """Makes a reduction's result. An `out` gets it only once it is whole, as it may be part of the
     input. With `may_fail`, a GPU is waited for, so that its error is raised here."""
+    shape = (1,) if not shape and getattr(out, "shape", None) == (1,) else shape  # as in NumPy
     result, view = namespace.result(shape, dtype, out)
     fresh = view if out is None else namespace.empty(shape, dtype)[1]
     run(fresh)

@@ -53,7 +53,7 @@ def _quantiles(
     if method not in _METHODS:
         raise ValueError(f"method is {method!r}; it must be one of {', '.join(_METHODS)}")
     if weights is not None and method != "inverted_cdf":
-        raise ValueError(f"method is {method!r}, but only 'inverted_cdf' takes weights")
+        raise ValueError(f"Only method 'inverted_cdf' supports weights, and this is {method!r}")
     namespace, given = take_main(a, "a", out)
     shape: Shape = ()
     fractions = q

@@ -191,9 +191,8 @@ static void weights_are_exact_or_refused(fixture *f) {
     assert_ok(f, weigh(f, VECTOR(f, BTY_F64, 0, 1, 1), (bty_fraction){1, 1}, &found));
     assert_int_equal(found, 20);
     assert_fails(f, weigh(f, VECTOR(f, BTY_F64, 1, -1, 1), half, &found), BTY_ERROR_RANGE,
-                 "weights of line 0");
-    assert_fails(f, weigh(f, VECTOR(f, BTY_F32, 1, NAN, 1), half, &found), BTY_ERROR_RANGE,
-                 "finite");
+                 "those of line 0");
+    assert_fails(f, weigh(f, VECTOR(f, BTY_F32, 1, NAN, 1), half, &found), BTY_ERROR_RANGE, "NaN");
     assert_fails(f, weigh(f, VECTOR(f, BTY_U8, 0, 0, 0), half, &found), BTY_ERROR_RANGE, "zero");
     assert_fails(f, weigh(f, VECTOR(f, BTY_U8, 1, 1), half, &found), BTY_ERROR_ARGUMENT, "weights");
 }
