@@ -96,27 +96,43 @@ BTY_OUTLINE uint64_t bty_interpolate_in_integers(bty_type type, uint64_t a, uint
     return bty_round_row(row, bty_all_digits(), 1, out_type);
 }
 
-/* The bits of the float of `out_type` nearest a + (b - a) * part, for two elements with a <= b.
+/* A proportion as share / whole, where both are below 2^20. `whole` is NaN if it has no such form.
+ */
+typedef struct bty_small_ratio {
+    double share, whole;
+} bty_small_ratio;
+
+BTY_INLINE bty_small_ratio bty_small_ratio_of(const bty_proportion *part) {
+    const bool is_small = bty_is_unscaled(part) && part->denominator < 1 << 20;
+    const int32_t share = (int32_t)part->numerator, whole = (int32_t)part->denominator;
+    const bty_small_ratio nothing = {0, 1}, half = {1, 2},
+                          any = {(double)share, is_small ? (double)whole : (double)NAN};
+    return part->numerator == 0 ? nothing : is_small && 2 * share == whole ? half : any;
+}
+
+/* The double nearest a + (b - a) * ratio, or NaN if doubles cannot be seen to give it. It has no
+ * branches, so loops over it vectorise.
  *
- * Elements of up to 32 bits times weights of up to 20 are exact as doubles. If their sum is too,
- * the division is the one rounding. So short a divisor also keeps the quotient off the midpoints of
- * narrower floats unless it is exactly there, so rounding it again changes nothing. */
+ * Elements of up to 32 bits times such weights are exact as doubles. If their sum is too, the
+ * division is the one rounding. So short a divisor also keeps the quotient off the midpoints of
+ * narrower floats unless it is exactly there, so it may be rounded again. Of two doubles, the sum
+ * is the one rounding, as halving is exact among the normal ones. */
+BTY_INLINE double bty_interpolate_in_doubles(bty_type type, uint64_t a, uint64_t b,
+                                             bty_small_ratio ratio) {
+    const double x = bty_real_value(type, a) * (ratio.whole - ratio.share),
+                 y = bty_real_value(type, b) * ratio.share, sum = x + y;
+    const bool is_halved = (type == BTY_F64) & (ratio.whole <= 2) & (sum - sum == 0) &
+                           ((fabs(sum) > 0x1p-1000) | (sum == 0));
+    const bool is_exact = bty_size_of(type) < 8 ? (sum - x == y) & (sum - y == x) : is_halved;
+    return sum / ratio.whole + (is_exact ? 0 : (double)NAN);
+}
+
+/* The bits of the float of `out_type` nearest a + (b - a) * part, for two elements with a <= b. */
 BTY_INLINE uint64_t bty_interpolate(bty_type type, uint64_t a, uint64_t b,
                                     const bty_proportion *part, bty_type out_type) {
-    const double low = bty_real_value(type, a), high = bty_real_value(type, b);
-    if (part->numerator == 0 && bty_class_of(type) != BTY_CLASS_I64 && bty_is_finite(low))
-        return bty_narrow(low, out_type);
-    if (bty_is_unscaled(part) && part->denominator < 1 << 20) {
-        const double whole = (double)(int32_t)part->denominator,
-                     share = (double)(int32_t)part->numerator;
-        const double x = low * (whole - share), y = high * share, sum = x + y;
-        if (bty_size_of(type) < 8 && sum - x == y && sum - y == x)
-            return bty_narrow(sum / whole, out_type);
-        /* Halving is exact unless it leaves the normal doubles. */
-        if (type == BTY_F64 && out_type == BTY_F64 && part->denominator == 2 &&
-            bty_is_finite(sum) && fabs(sum) > 0x1p-1000)
-            return bty_f64_bits(sum / 2);
-    }
+    const double quick = bty_interpolate_in_doubles(type, a, b, bty_small_ratio_of(part));
+    if (quick == quick && (out_type == BTY_F64 || type != BTY_F64))
+        return bty_narrow(quick, out_type);
     return bty_interpolate_in_integers(type, a, b, *part, out_type);
 }
 

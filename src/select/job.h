@@ -56,7 +56,8 @@ typedef struct bty_quantile_job {
     bool keep_nan;
     int64_t count;
     bty_proportion few[BTY_FEW_FRACTIONS];
-    const bty_proportion *fractions; /* null if they are few */
+    const bty_proportion *fractions;       /* null if they are few */
+    bty_aim whole_aims[BTY_FEW_FRACTIONS]; /* of those few, for a line with max_length values */
     bty_type out_type;
     char *out;
     bty_fault_word *fault; /* the back end sets this */

@@ -16,6 +16,9 @@ static bty_status set_fractions(bty_work *work, bty_quantile_job *job,
         BTY_TRY(bty_acquire_in(work, BTY_HOST, bytes, "the fractions", &listed));
     for (int64_t i = 0; i < job->count; i++)
         listed[i] = bty_proportion_at(fractions, options, i);
+    for (int64_t i = 0; listed == job->few && i < job->count; i++)
+        job->whole_aims[i] =
+            bty_aim_at(job->method, (uint64_t)bty_max(job->lines.max_length, 1), &listed[i]);
     job->fractions = listed == job->few ? NULL : listed;
     if (!job->fractions || work->processor == BTY_HOST)
         return BTY_OK;

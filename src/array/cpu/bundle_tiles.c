@@ -95,6 +95,18 @@ BTY_INLINE void fill_as(int size, char *to, int64_t count, uint64_t bits) {
         bty_store_bits(to + i * size, size, bits);
 }
 
+/* Copies a line of up to `max_bytes`. All lines of a block take as many steps, as the last few of a
+ * shorter one overlap, so no branch depends on a line's own length. */
+BTY_INLINE void copy_line(char *to, const char *from, int64_t bytes, int64_t max_bytes) {
+    enum { STEP = 32 };
+    if (bytes < STEP) {
+        memcpy(to, from, (size_t)bytes);
+        return;
+    }
+    for (int64_t at = 0; at < max_bytes; at += STEP)
+        memcpy(to + bty_min(at, bytes - STEP), from + bty_min(at, bytes - STEP), STEP);
+}
+
 /* Ragged lines pass through a matrix with a padded row for each, which vectors can transpose. */
 void bty_load_lanes(const bty_bundle *bundle, bty_line_role role, uint64_t padding, char *tile) {
     const bty_line_set *set = bundle->set;
@@ -119,7 +131,7 @@ void bty_load_lanes(const bty_bundle *bundle, bty_line_role role, uint64_t paddi
         if (!set->arrays[role].data)
             memset(row, 1, (size_t)line.length);
         else if (contiguous)
-            memcpy(row, set->arrays[role].data + line.begin * size, (size_t)(line.length * size));
+            copy_line(row, set->arrays[role].data + line.begin * size, line.length * size, pitch);
         else
             (void)bty_load_places(set, role, line, 1, 0, line.length, true, row);
     }
@@ -140,8 +152,8 @@ void bty_store_lanes(const bty_bundle *bundle, bty_line_role role, const char *t
                     (bty_matrix){(char *)tile, size, (int64_t)bundle->lanes * size},
                     (bty_matrix){bundle->staging, pitch, size});
     for (int i = 0; i < bundle->count; i++)
-        memcpy(array->data + bundle->lines[i].begin * size, bundle->staging + i * pitch,
-               (size_t)(bundle->lines[i].length * size));
+        copy_line(array->data + bundle->lines[i].begin * size, bundle->staging + i * pitch,
+                  bundle->lines[i].length * size, pitch);
 }
 
 bty_rows bty_place_rows(const bty_bundle *bundle, bty_line_role role, char *tile) {

@@ -136,6 +136,8 @@ static void take_bundles(void *shared, int worker) {
     for (int i = 0; i < self->how->tiles; i++)
         bundle.tiles[i] = memory + (i + 1) * self->tile_bytes;
     bundle.extra = memory + (self->how->tiles + 1) * self->tile_bytes;
+    bundle.kept = memset(bundle.extra + bty_round_up(self->how->extra_bytes, BTY_ROW_BYTES), 0,
+                         (size_t)self->how->kept_bytes);
     waiting_lines classes[CLASSES];
     for (int i = 0; i < CLASSES; i++)
         classes[i].count = 0;
@@ -170,7 +172,9 @@ static bty_status run_bundles(bty_work *work, bundler *self, int workers) {
     self->tile_bytes =
         bty_round_up(elements * self->how->tile_size, 512) + 5 * (int64_t)BTY_ROW_BYTES;
     self->worker_bytes =
-        bty_round_up((self->how->tiles + 1) * self->tile_bytes + self->how->extra_bytes, 128);
+        bty_round_up((self->how->tiles + 1) * self->tile_bytes + self->how->extra_bytes +
+                         BTY_ROW_BYTES + self->how->kept_bytes,
+                     128);
     char *memory = NULL;
     BTY_TRY(
         bty_acquire(work, workers * self->worker_bytes + BTY_ROW_BYTES, "tiles of lines", &memory));

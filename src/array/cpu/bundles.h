@@ -23,8 +23,8 @@ typedef struct bty_bundle {
     /* The thread's own memory. Each tile holds the bundle's padded elements, at the size asked for.
      */
     char *tiles[BTY_MAX_TILES];
-    char *extra;
-    char *staging; /* one more tile, for the functions below */
+    char *extra, *kept; /* the second starts as zeros */
+    char *staging;      /* one more tile, for the functions below */
 } bty_bundle;
 
 static inline bty_line bty_bundle_line(const bty_bundle *bundle, int index) {
@@ -42,7 +42,7 @@ typedef struct bty_bundling {
     int64_t max_alone;    /* longer lines are left to the caller, as may be others from 2^16 on */
     bool streams;         /* `visit` goes through a line in pieces, so tiles need not hold it */
     int tiles, tile_size; /* how many, and for elements of how many bytes */
-    int64_t extra_bytes;
+    int64_t extra_bytes, kept_bytes;
     int cost; /* of an element, in samples counted */
     void (*visit)(void *state, const bty_bundle *bundle);
     bty_status (*visit_long)(void *state, bty_line line); /* if null, no line is left */

@@ -110,6 +110,16 @@ bty_status classify_lines(bty_work *work, const bty_line_set &set, bool covers,
     int64_t first = 0;
     for (int i = 0; i < LENGTH_CLASSES; first += classes[i++].count)
         classes[i] = {plan.list, first, int64_t(census.counts[i]), int64_t(census.longest[i])};
+    for (int longer = LENGTH_CLASSES - 1, i = longer - 1; i >= 0; i--) {
+        LineBatch &host = classes[longer], &guest = classes[i];
+        if (host.count > 0 && (guest.count <= MIN_BATCH_ELEMENTS / bty_max(host.length, 1) ||
+                               guest.count * MIN_BATCH_SHARE <= int64_t(census.counts[longer]))) {
+            host = {plan.list, guest.first, guest.count + host.count, host.length};
+            guest.count = 0;
+        } else {
+            longer = i;
+        }
+    }
     return bty_report(context,
                       census.fault ? bty_fault_word(~census.fault) : bty_fault_word(BTY_NO_FAULT));
 }

@@ -2,7 +2,7 @@
 //
 // A kernel is chosen by the length of its lines, and given a batch of them. Regular lines are one
 // batch. Ragged lines are first sorted into classes by their lengths, each twice the last, and each
-// class is a batch whose lines a list names.
+// class is a batch whose lines a list names. Small classes join longer ones.
 #pragma once
 
 #include "array/cuda/sweep.cuh"
@@ -84,6 +84,13 @@ class LineElements {
 #pragma unroll
             for (int k = 0; k < N; k++)
                 words[k] = k * step < left ? at<Element>(first + k * step) : padding;
+            return;
+        }
+        if (strides_[0] == sizeof(Element)) {
+            const Element *from = as_base(reinterpret_cast<const Element *>(start_) + first);
+#pragma unroll
+            for (int k = 0; k < N; k++)
+                words[k] = k * step < left ? from[k * step] : padding;
             return;
         }
         const char *next = start_ + first * strides_[0];

@@ -95,9 +95,16 @@ constexpr int LINE_THREADS = 256;
 // Elements that a thread of a sum or a scan of lines loads at a time, and the fewest that repay
 // giving it a part of a line of its own.
 constexpr int LINE_LOADS = 8, MIN_PART_ELEMENTS = 32;
-// The longest lines that a thread sorts in its registers, and of 32-bit keys, that a warp holds in
-// its own. A warp searches for one quantile in about an eighth of the time that sorting takes.
-constexpr int MAX_THREAD_LINE = 64, MAX_WARP_LINE = 4096, MAX_SEARCHED_QUANTILES = 8;
+// The longest lines that a thread and a team of lanes sort in their registers to pick quantiles,
+// and of 32-bit keys, that a warp searches in its own.
+constexpr int MAX_THREAD_LINE = 64, MAX_TEAM_LINE = 1024, MAX_WARP_LINE = 4096;
+// Up to this length, even one quantile is found sooner by sorting than by searching.
+constexpr int MAX_UNSEARCHED_LINE = 256;
+// Searching for this many quantiles takes about as long as sorting a copy of the lines.
+constexpr int MAX_SEARCHED_QUANTILES = 8;
+// A class of ragged lines joins the next longer one if, at that length, it has fewer elements than
+// this, which take as long as a launch, or fewer than this share of the other's.
+constexpr int MIN_BATCH_ELEMENTS = 1 << 20, MIN_BATCH_SHARE = 4;
 // Keys that are sorted at a time to pick many quantiles from, unless one line has more.
 constexpr int64_t SORTED_KEYS_AT_ONCE = 1 << 24;
 // Keys for each thread of a radix pass over lines. Smaller tiles than a whole array's waste less at

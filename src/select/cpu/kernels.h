@@ -20,8 +20,10 @@ BTY_DECLARE_KERNELS(bty_select_kernels, bty_select_kernels_8);
 typedef struct bty_line_select_kernels {
     /* The longest lines that are sooner sorted across lanes than selected from one by one. */
     int64_t max_length;
-    /* Writes the quantiles of a bundle's blocks, which it overwrites. `mask` may be null. */
-    void (*select_lanes)(const bty_quantile_job *job, const bty_bundle *bundle, void *blocks,
+    int64_t kept_bytes; /* that a thread keeps from one bundle to the next */
+    /* Writes the quantiles of a bundle's blocks. `mask` may be null. The bundle's extra memory is
+     * the network's scratch. */
+    void (*select_lanes)(const bty_quantile_job *job, const bty_bundle *bundle, const void *blocks,
                          const uint8_t *mask);
     /* Makes the job's keys of a line, as u64 if the elements are that wide and otherwise as u32.
      * Returns how many values are left. */

@@ -215,16 +215,19 @@ bty_status bty_cpu_select_lines(bty_work *work, bty_quantile_job *job) {
     selector self = {work, job, BTY_SIZED_KERNELS(bty_line_select_kernels, size, isa),
                      bty_sorter_for(work->context,
                                     bty_order_for(size == 8 ? BTY_U64 : BTY_U32, false), 0, true)};
-    const bty_bundling how = {self.kernels->max_length,
-                              BTY_MAX_SELECTED_ALONE,
-                              .tiles = 4,
-                              .tile_size = self.sorter.key_size,
-                              .extra_bytes =
-                                  job->count * (int64_t)(sizeof(answer) + 2 * sizeof(wanted_rank)),
-                              .cost = 2,
-                              select_bundle,
-                              select_long,
-                              &self};
+    const bty_bundling how = {
+        self.kernels->max_length,
+        BTY_MAX_SELECTED_ALONE,
+        .tiles = 4,
+        .tile_size = self.sorter.key_size,
+        .extra_bytes =
+            bty_max(job->count * (int64_t)(sizeof(answer) + 2 * sizeof(wanted_rank)),
+                    BTY_NETWORK_BYTES(bty_min(self.kernels->max_length, job->lines.max_length))),
+        .kept_bytes = self.kernels->kept_bytes,
+        .cost = 2,
+        select_bundle,
+        select_long,
+        &self};
     bty_fault_word fault = BTY_NO_FAULT;
     job->fault = &fault;
     const bty_status status = bty_for_each_bundle(work, &job->lines, &how);

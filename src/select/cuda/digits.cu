@@ -58,8 +58,7 @@ class DigitSearch {
                 values = bty_values_left(&job_, line_.length,
                                          int64_t(total(own().masked, &Ledger::masked)),
                                          int64_t(total(own().nans, &Ledger::nans)));
-                aim = bty_aim_at(job_.method, uint64_t(bty_max(values, 1)),
-                                 bty_fraction_at(&job_, index));
+                aim = aim_for(job_, index, bty_max(values, 1));
                 rank_ = aim.rank;
             }
             if (goes_on && values > 0)

@@ -117,8 +117,8 @@ bty_status select_lines(bty_work *work, bty_quantile_job *job) {
         const SelectPlan plan = {*job, batch};
         const bool is_plain = job->lines.along.ndim == 1,
                    are_few = job->count <= MAX_SEARCHED_QUANTILES;
-        if (is_plain && batch.length <= MAX_THREAD_LINE)
-            return select_in_threads(context, plan);
+        if (is_plain && batch.length <= (job->count > 2 ? MAX_TEAM_LINE : MAX_UNSEARCHED_LINE))
+            return select_by_network(context, plan);
         if (batch.length <= max_warp_line(job->filter.type))
             return (is_plain && are_few ? select_in_warps(context, plan)
                                         : select_by_sorting(context, plan));

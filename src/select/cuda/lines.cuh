@@ -11,6 +11,13 @@ struct SelectPlan {
     LineBatch batch;
 };
 
+// For a line with some values. Most have all of theirs, and the host has aimed for those.
+__device__ inline bty_aim aim_for(const bty_quantile_job &job, int64_t index, int64_t values) {
+    if (!job.fractions && values == job.lines.max_length)
+        return job.whole_aims[index];
+    return bty_aim_at(job.method, uint64_t(values), bty_fraction_at(&job, index));
+}
+
 // A thread's count of the elements that have no key of their own.
 struct LeftOut {
     uint32_t masked = 0, nans = 0;
@@ -58,8 +65,8 @@ __device__ void load_keys(const bty_quantile_job &job, const LineElements &value
     }
 }
 
-// These take lines along one dimension: of up to MAX_THREAD_LINE, and up to max_warp_line().
-bty_status select_in_threads(bty_context *context, const SelectPlan &plan);
+// These take lines along one dimension: of up to MAX_TEAM_LINE, and up to max_warp_line().
+bty_status select_by_network(bty_context *context, const SelectPlan &plan);
 bty_status select_in_warps(bty_context *context, const SelectPlan &plan);
 // This takes any lines.
 bty_status select_by_digits(bty_context *context, const SelectPlan &plan);

@@ -55,12 +55,20 @@ class WarpSearch {
         uint32_t below, through;
     };
 
+    // Subtracting borrows takes the multiplier in turn with the adder, where a comparison and an
+    // addition would both take the adder.
     __device__ uint32_t count_up_to(Key limit) const {
-        uint32_t count = 0;
+        uint32_t counts[] = {N, 0};
 #pragma unroll
-        for (const Key key : keys_)
-            count += key <= limit;
-        return __reduce_add_sync(ALL_LANES, count);
+        for (int k = 0; k < N; k++) {
+            if constexpr (sizeof(Key) == 4)
+                asm("{ .reg .u32 rest; sub.cc.u32 rest, %1, %2; subc.u32 %0, %0, 0; }"
+                    : "+r"(counts[k % 2])
+                    : "r"(limit), "r"(keys_[k]));
+            else
+                counts[k % 2] -= keys_[k] > limit;
+        }
+        return __reduce_add_sync(ALL_LANES, counts[0] + counts[1]);
     }
 
     // The keys on the other side wrap round to great distances.
@@ -122,8 +130,7 @@ __global__ void __launch_bounds__(THREADS) search_in_warp(const __grid_constant_
         bty_values_left(&job, line.length, __reduce_add_sync(ALL_LANES, left_out.masked),
                         __reduce_add_sync(ALL_LANES, left_out.nans));
     const int own = int(bty_min(lane_number(), job.count - 1));
-    const bty_aim aim =
-        bty_aim_at(job.method, uint64_t(bty_max(values, 1)), bty_fraction_at(&job, own));
+    const bty_aim aim = aim_for(job, own, bty_max(values, 1));
     const WarpSearch<Key, N> search(job.filter, keys);
     Key own_low = 0, own_high = 0;
     for (int index = 0; values > 0 && index < job.count; index++) {
@@ -144,7 +151,7 @@ __global__ void __launch_bounds__(THREADS) search_in_warp(const __grid_constant_
 
 using Kernel = void (*)(SelectPlan);
 
-template <class Key, int N = 4>
+template <class Key, int N = 16>
 Kernel kernel_for(int64_t length) {
     if constexpr (N * WARP * sizeof(Key) < MAX_WARP_LINE * 4)
         if (length > N * WARP)

@@ -69,6 +69,9 @@ int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *fr
 void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
 #endif
 
+/* The scratch in which a block of up to so many rows is sorted. It is aligned to 64 bytes. */
+#define BTY_NETWORK_BYTES(length) (((length) + 16) * 64)
+
 /* These are compiled once for each size of element, and work on the blocks of array/cpu/bundles.h.
  */
 typedef struct bty_line_sort_kernels {
@@ -76,9 +79,9 @@ typedef struct bty_line_sort_kernels {
     int64_t max_length, max_ranked_length;
     /* Sorts each lane in place. Returns false, with the block unchanged, if equal keys may have
      * different bits, as -0 and +0 do. */
-    bool (*sort_lanes)(const bty_order *order, void *block, int64_t length);
+    bool (*sort_lanes)(const bty_order *order, void *block, int64_t length, void *scratch);
     /* Finds the stable order of each lane, as the rows that its elements come from, in numbers of
-     * the elements' size. `spare` is another block. */
+     * the elements' size. Both `rows` and `spare` are such scratch. */
     void (*order_lanes)(const bty_order *order, const void *block, int64_t length, void *rows,
                         void *spare);
     /* Puts a block of elements of any size in that order. A null `from` stands for their rows. */

@@ -35,10 +35,11 @@ static void sort_blocks(const line_sorter *self, const bty_bundle *bundle) {
         bty_load_lanes(bundle, BTY_CARRIED, 0, tiles[CARRIED]);
     for (int64_t done = 0; done < length * bundle->count; done += block) {
         char *keys = tiles[KEYS] + done * sorter->key_size;
-        if (sorter->value_size == 0 && self->kernels->sort_lanes(&sorter->order, keys, length))
+        if (sorter->value_size == 0 &&
+            self->kernels->sort_lanes(&sorter->order, keys, length, bundle->extra))
             continue;
-        char *rows = tiles[SORTED_KEYS];
-        self->kernels->order_lanes(&sorter->order, keys, length, rows, tiles[SPARE_KEYS]);
+        char *rows = bundle->extra + BTY_NETWORK_BYTES(length);
+        self->kernels->order_lanes(&sorter->order, keys, length, rows, bundle->extra);
         if (sorter->value_size > 0)
             self->kernels->permute_lanes(rows, length, sorter->value_size,
                                          carries ? tiles[CARRIED] + done * sorter->value_size
@@ -182,17 +183,21 @@ bty_status bty_cpu_sort_lines(bty_work *work, bty_line_sort_job *job) {
                         !counts     ? INT64_MAX
                         : size == 1 ? 0
                                     : BTY_MIN_COUNTED_LINE};
-    const bty_bundling how = {value_size ? self.kernels->max_ranked_length
-                                         : self.kernels->max_length,
-                              BTY_MAX_SORTED_ALONE,
-                              .tiles = value_size ? 6 : 3,
-                              .tile_size = (int)bty_max(size, value_size),
-                              .extra_bytes = set->max_length < self.min_counted ? 0
-                                             : size == 1                        ? 4 * 4 << 8
-                                                                                : 4 << 16,
-                              .cost = BTY_SAMPLES_PER_SORTED_KEY,
-                              sort_bundle,
-                              sort_long,
-                              &self};
+    const int64_t max_in_lanes =
+        value_size ? self.kernels->max_ranked_length : self.kernels->max_length;
+    const int64_t counter_bytes = set->max_length < self.min_counted ? 0
+                                  : size == 1                        ? 4 * 4 << 8
+                                                                     : 4 << 16;
+    const bty_bundling how = {
+        max_in_lanes,
+        BTY_MAX_SORTED_ALONE,
+        .tiles = value_size ? 6 : 3,
+        .tile_size = (int)bty_max(size, value_size),
+        .extra_bytes =
+            bty_max(2 * BTY_NETWORK_BYTES(bty_min(max_in_lanes, set->max_length)), counter_bytes),
+        .cost = BTY_SAMPLES_PER_SORTED_KEY,
+        sort_bundle,
+        sort_long,
+        &self};
     return bty_for_each_bundle(work, set, &how);
 }

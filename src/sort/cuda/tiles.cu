@@ -96,15 +96,6 @@ struct RankedKeys {
     const bty_order &order_;
 };
 
-template <class Word>
-__device__ Word from_lane(Word own, int mask) {
-    if constexpr (sizeof(Word) == 16)
-        return {__shfl_xor_sync(ALL_LANES, own.key, mask),
-                __shfl_xor_sync(ALL_LANES, own.index, mask)};
-    else
-        return __shfl_xor_sync(ALL_LANES, own, mask);
-}
-
 template <class Key, class Coding, int N>
 class LineSorter {
     using Word = typename Coding::Word;
@@ -129,18 +120,23 @@ class LineSorter {
 #pragma unroll
         for (int k = 0; k < N; k++)
             words[k] = word_of(threadIdx.x, k);
-        sort_registers(words);
-        for (int threads = 2; threads <= team_; threads *= 2) {
-            meet<true>(words, threads - 1, threads / 2);
-            for (int distance = threads / 4; distance > 0; distance /= 2)
-                meet<false>(words, distance, distance);
-            merge_registers(words);
-        }
+        sort_team(words, team_, *this);
         publish(words);
         const Place place = place_for(plan_.columns_out);
         store(place, plan_.job.indices ? nullptr : &set_.arrays[BTY_VALUES], set_.arrays[BTY_OUT]);
         if (set_.arrays[BTY_CARRIED].data)
             store(place, &set_.arrays[BTY_CARRIED], set_.arrays[BTY_CARRIED_OUT]);
+    }
+
+    // For sort_team(). Threads of other warps are reached through shared memory.
+    template <bool Reversed>
+    __device__ void fetch(const Word (&words)[N], int mask, Word (&others)[N]) const {
+        if (mask < WARP)
+            return LaneExchange().fetch<Reversed>(words, mask, others);
+        publish(words);
+#pragma unroll
+        for (int k = 0; k < N; k++)
+            others[k] = word_of(threadIdx.x ^ mask, Reversed ? N - 1 - k : k);
     }
 
   private:
@@ -180,31 +176,6 @@ class LineSorter {
         for (int k = 0; k < N; k++)
             word_of(threadIdx.x, k) = words[k];
         __syncthreads();
-    }
-
-    // A stage between this thread and the one whose number differs by `mask`. The thread that has
-    // `upper_bit` keeps the greater words. A merge starts by meeting the other's words in reverse.
-    template <bool Reversed>
-    __device__ void meet(Word (&words)[N], int mask, int upper_bit) const {
-        Word others[N];
-        if (upper_bit >= WARP) {
-            publish(words);
-#pragma unroll
-            for (int k = 0; k < N; k++)
-                others[k] = word_of(threadIdx.x ^ mask, Reversed ? N - 1 - k : k);
-        } else {
-#pragma unroll
-            for (int k = 0; k < N; k++)
-                others[k] = from_lane(words[Reversed ? N - 1 - k : k], mask);
-        }
-        const bool upper = threadIdx.x & upper_bit;
-#pragma unroll
-        for (int k = 0; k < N; k++) {
-            if constexpr (sizeof(Word) == 4)
-                words[k] = upper ? max(words[k], others[k]) : min(words[k], others[k]);
-            else
-                words[k] = (others[k] < words[k]) != upper ? others[k] : words[k];
-        }
     }
 
     // A null `from` stands for the indices. All of it is read before any is written, as the two may

@@ -16,8 +16,8 @@ BTY_INLINE bool has_twins(bty_type type, const element *block, int64_t count) {
     return found;
 }
 
-static bool sort_lanes(const bty_order *order, void *memory, int64_t length) {
-    element *block = memory;
+static bool sort_lanes(const bty_order *order, void *memory, int64_t length, void *scratch) {
+    element *restrict block = memory, *restrict keys = scratch;
     const int64_t count = length * LANES;
     const element flip = order->sign || bty_is_signed(order->type) ? 0 : TOP_BIT;
     const element negate = order->sign ? (element)~TOP_BIT : 0;
@@ -27,10 +27,10 @@ static bool sort_lanes(const bty_order *order, void *memory, int64_t length) {
     for (int64_t i = 0; order->type == BTY_BOOL && i < count; i++)
         block[i] = block[i] != 0;
     for (int64_t i = 0; i < count; i++)
-        block[i] = signed_key(block[i], flip, negate) ^ reverse;
-    run_network(memory, NULL, length);
+        keys[i] = signed_key(block[i], flip, negate) ^ reverse;
+    run_network(false, (sorted_rows){(key_vector *)keys, NULL}, length);
     for (int64_t i = 0; i < count; i++)
-        block[i] = signed_key(block[i] ^ reverse, flip, negate);
+        block[i] = signed_key(keys[i] ^ reverse, flip, negate);
     return true;
 }
 
@@ -40,7 +40,6 @@ static void order_lanes(const bty_order *given, const void *memory, int64_t leng
     const bty_order order = *given;
     const element *block = memory;
     element *restrict keys = spare, *restrict rows = found;
-    BTY_ASSUME(rows);
     for (int64_t i = 0; i < length * LANES; i++)
         keys[i] =
             (element)(BTY_KEY_BYTES == 8 ? bty_key64(order.plain, &order, block[i])
@@ -49,7 +48,7 @@ static void order_lanes(const bty_order *given, const void *memory, int64_t leng
     for (int64_t row = 0; row < length; row++)
         for (int lane = 0; lane < LANES; lane++)
             rows[row * LANES + lane] = (element)row ^ TOP_BIT;
-    run_network((key_vector *)keys, (key_vector *)rows, length);
+    run_network(true, (sorted_rows){(key_vector *)keys, (key_vector *)rows}, length);
     for (int64_t i = 0; i < length * LANES; i++)
         rows[i] ^= TOP_BIT;
 }
