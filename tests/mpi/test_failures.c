@@ -129,6 +129,9 @@ static void other_refusals(fixture *f) {
                       "whole is null");
     assert_team_fails(team, bty_mpi_redistribute(team, &good.out, &good.keys), BTY_ERROR_ARGUMENT,
                       "not contiguous");
+    const bty_sort_options lines = {sizeof lines, .slice_dims = 1};
+    assert_team_fails(team, bty_mpi_sort(team, &good.keys, &lines, &good.out), BTY_ERROR_ARGUMENT,
+                      "do not go with ranks");
     for (int wide = 0; wide < 2; wide++) {
         const bty_array range = VECTOR(f, BTY_I32, 0, wide ? 1e6 : 9);
         const bty_sort_options options = {sizeof options, .range = &range};

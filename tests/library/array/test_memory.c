@@ -160,6 +160,42 @@ static void running_out_while_sorting(fixture *f) {
     }
 }
 
+/* The samples are 0 to 99 over and over, and so is every line, though their lengths differ. */
+static void work_on_ragged_lines(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array values = on_target(f, s->samples[0]);
+    const int64_t length = values.shape[0];
+    const bty_array offsets = on_target(f, VECTOR(f, BTY_I64, 0, 100, 3000, (double)length));
+    const bty_array results = new_output(f, BTY_F64, 3), wide = new_output(f, BTY_I64, length);
+    const bty_reduce_options reduce = {sizeof reduce, .offsets = &offsets};
+    const bty_scan_options scan = {sizeof scan, .offsets = &offsets};
+    const bty_sort_options sort = {sizeof sort, .offsets = &offsets};
+    bty_quantile_options select = {sizeof select, .offsets = &offsets};
+    RETRY(f, bty_reduce(f->context, &values, BTY_MEAN, &reduce, &results));
+    assert_true(last_of(f, &results) == 49.5);
+    RETRY(f, bty_otsu(f->context, &values, &reduce, &results));
+    assert_in_range(last_of(f, &results), 48, 50);
+    RETRY(f, bty_quantiles(f->context, &values, &(bty_fraction){1, 2}, 1, &select, &results));
+    assert_true(last_of(f, &results) == 49.5);
+    select.method = BTY_QUANTILE_INVERTED_CDF;
+    select.weights = &values;
+    RETRY(f, bty_quantiles(f->context, &values, &(bty_fraction){1, 2}, 1, &select, &results));
+    assert_true(last_of(f, &results) == 70);
+    RETRY(f, bty_argsort(f->context, &values, &sort, &wide));
+    assert_true(last_of(f, &wide) == length - 3001);
+    const bty_array sums = new_output(f, BTY_I64, length);
+    RETRY(f, bty_scan(f->context, &wide, &scan, &sums));
+    assert_true(last_of(f, &sums) == (length - 3000) * (length - 3001) / 2.0L);
+}
+
+static void running_out_on_lines(fixture *f) {
+    const scenario s = {.samples = {new_vector(f, BTY_F32, 73000)}};
+    float *samples = s.samples[0].data;
+    for (int64_t i = 0; i < 73000; i++)
+        samples[i] = (float)(i % 100);
+    fail_each_allocation(f, &s, work_on_ragged_lines);
+}
+
 static void sort_once(fixture *f, ledger *books, const scenario *s) {
     (void)books;
     const bty_array keys = on_target(f, s->samples[0]);
@@ -230,6 +266,7 @@ int main(int argc, char **argv) {
         TEST(running_out_while_filtering, ONCE | GPU | STAGED),
         TEST(running_out_while_sorting, ONCE | GPU | STAGED),
         TEST(running_out_in_the_other_operations, ONCE | GPU | STAGED),
+        TEST(running_out_on_lines, ONCE | GPU | STAGED),
         TEST(a_sort_needs_its_range_or_one_copy, ONCE | GPU),
         TEST(levels_need_tables_for_a_few_pages, ONCE | GPU),
         TEST(scratch_is_bounded, ONCE | GPU),

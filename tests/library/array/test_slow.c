@@ -149,6 +149,37 @@ static void a_quarter_of_a_billion_bins(fixture *f) {
     assert_int_equal(wrong, 0);
 }
 
+/* The keys rise, so a line's figures follow from its ends, and its descending sort reverses it. */
+static void ragged_lines_of_0_and_of_10_to_the_8(fixture *f) {
+    enum { LONG = 100000000, LENGTH = LONG + 10, LINES = 5 };
+    const int64_t starts[LINES + 1] = {0, 0, 3, LONG + 3, LONG + 3, LENGTH};
+    const bty_array rising = new_vector(f, BTY_I32, LENGTH);
+    for (int32_t i = 0; i < LENGTH; i++)
+        ((int32_t *)rising.data)[i] = i;
+    const bty_array keys = on_target(f, rising);
+    const bty_array offsets = on_target(f, VECTOR(f, BTY_I64, 0, 0, 3, LONG + 3, LONG + 3, LENGTH));
+    const bty_array medians = new_vector(f, BTY_F64, LINES), means = new_vector(f, BTY_F64, LINES);
+    const bty_quantile_options select = {sizeof select, .offsets = &offsets};
+    const bty_reduce_options reduce = {sizeof reduce, .offsets = &offsets};
+    const bty_sort_options sort = {sizeof sort, .descending = 1, .offsets = &offsets};
+    assert_ok(f, bty_quantiles(f->context, &keys, &(bty_fraction){1, 2}, 1, &select, &medians));
+    assert_ok(f, bty_reduce(f->context, &keys, BTY_MEAN, &reduce, &means));
+    assert_ok(f, settled(f, bty_sort(f->context, &keys, &sort, &keys)));
+    const int32_t *sorted = on_host(f, &keys).data;
+    int64_t wrong = 0;
+    for (int line = 0; line < LINES; line++) {
+        const int64_t ends = starts[line] + starts[line + 1] - 1;
+        const long double median = value_at(&medians, line), mean = value_at(&means, line);
+        if (starts[line] == starts[line + 1])
+            assert_true(isnan(median) && isnan(mean));
+        else
+            assert_true(2 * median == ends && 2 * mean == ends);
+        for (int64_t i = starts[line]; i < starts[line + 1]; i++)
+            wrong += sorted[i] != ends - i;
+    }
+    assert_int_equal(wrong, 0);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(bytes_past_32_bits, CPUS | GPU | STAGED),
@@ -158,6 +189,7 @@ int main(int argc, char **argv) {
         TEST(weights_past_32_bits, ONCE | GPU),
         TEST(a_slice_past_32_bits, ONCE | GPU),
         TEST(a_signal_past_32_bits, GPU),
+        TEST(ragged_lines_of_0_and_of_10_to_the_8, ONCE | GPU),
         TEST(a_million_taps, ONCE | GPU),
         TEST(a_quarter_of_a_billion_bins, ONCE | GPU),
     };
