@@ -10,9 +10,9 @@ Case = dict[str, str]
 
 
 def _shortfall(case: Case) -> float:
-    """The CPU's ratios are of speeds, and the GPU's of times."""
+    """The ratios of the CPU and of lines are of speeds, and the others of times."""
     share = float(case["ratio"] or 0) / (float(case["target"]) or 1)
-    return -share if case["table"] == "cpu" else share
+    return -share if case["table"].startswith(("cpu", "lines")) else share
 
 
 @dataclass

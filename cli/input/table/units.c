@@ -2,7 +2,8 @@
 
 /* A line for each kind of quantity, with currencies first. */
 static const char *const units[] = {
-    " $ € £ ¥ ₹ ₩ ₽ ₺ ₪ ¢ R$ US$ A$ C$ HK$ NZ$ kr kr. zł Kč Fr. Rs USD EUR GBP JPY CHF "
+    " $ € £ ¥ ₹ ₩ ₽ ₺ ₪ ¢ R$ US$ A$ C$ HK$ NZ$ kr kr. zł Kč Fr. Rs USD EUR GBP JPY "
+    "CHF "
     "CNY "
     "INR "
     "CAD "
