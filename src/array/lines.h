@@ -83,8 +83,9 @@ BTY_INLINE int64_t bty_grid_offset(const bty_line_grid *grid, const int64_t *str
 
 /* Where an unsigned offset is too great for this, it comes out negative. */
 BTY_INLINE int64_t bty_offset_at(const bty_line_set *set, int64_t index) {
-    const int size = bty_size_of(set->offset_type);
-    const uint64_t bits = bty_load_bits((const char *)set->offsets + index * size, size);
+    if (set->offset_type == BTY_I64 || set->offset_type == BTY_U64)
+        return (int64_t)bty_load_bits((const char *)set->offsets + index * 8, 8);
+    const uint64_t bits = bty_load_bits((const char *)set->offsets + index * 4, 4);
     return set->offset_type == BTY_I32 ? (int32_t)bits : (int64_t)bits;
 }
 

@@ -83,6 +83,15 @@ def test_sums_means_and_extremes(rng, axis):
     same(bt.minmax(values, axis, where=shown), ends)
 
 
+@pytest.mark.parametrize("binades", range(22, 32))
+def test_float32_sums_whose_last_bit_a_double_would_lose(binades):
+    """The great values cancel, but only after the small one has been added to many of them."""
+    great = np.nextafter(np.float32(2), np.float32(0))
+    small = great * np.float32(2.0**-binades)
+    line = np.float32([*[great] * 15, small, *[-great] * 15, 0])
+    same(bt.sum(np.tile(line, (40, 1)), 1), np.full(40, float(small)))
+
+
 def test_sums_are_exact(rng):
     values = rng.normal(size=(50, 300)) * 2.0 ** rng.integers(-200, 200, (50, 300))
     values[:, 1::2] = -values[:, ::2] + 1

@@ -2,18 +2,12 @@
 
 /* A line for each kind of quantity, with currencies first. */
 static const char *const units[] = {
-    " $ € £ ¥ ₹ ₩ ₽ ₺ ₪ ¢ R$ US$ A$ C$ HK$ NZ$ kr kr. zł Kč Fr. Rs USD EUR GBP JPY "
-    "CHF "
-    "CNY "
-    "INR "
-    "CAD "
-    "AUD SEK NOK DKK PLN BRL ",
-    " ps ns us µs μs ms s sec secs msec usec second seconds m min mins minute minutes h hr hrs "
-    "hour "
-    "hours d day days week weeks year years ",
-    " b B bit bits byte bytes k K M G T P kb kB KB Mb MB Gb GB TB PB Ki Mi Gi Ti KiB MiB GiB TiB "
-    "PiB "
-    "bps kbps Mbps Gbps kbit Mbit Gbit ",
+    " $ € £ ¥ ₹ ₩ ₽ ₺ ₪ ¢ R$ US$ A$ C$ HK$ NZ$ "
+    "kr kr. zł Kč Fr. Rs USD EUR GBP JPY CHF CNY INR CAD AUD SEK NOK DKK PLN BRL ",
+    " ps ns us µs μs ms s sec secs msec usec second seconds m min mins minute minutes "
+    "h hr hrs hour hours d day days week weeks year years ",
+    " b B bit bits byte bytes k K M G T P kb kB KB Mb MB Gb GB TB PB Ki Mi Gi Ti "
+    "KiB MiB GiB TiB PiB bps kbps Mbps Gbps kbit Mbit Gbit ",
     " pm nm um µm μm mm cm m km in ft yd mi px ",
     " ng ug µg μg mg g kg t oz lb lbs ",
     " ul µl μl ml mL l L ",

@@ -3,6 +3,7 @@
 #include "array/cpu/runs.h"
 #include "base/float_mode.h"
 #include "base/threads.h"
+#include "device/cpu/kernel.h"
 
 /* Ragged lines wait in a class for each quarter of a doubling in length. */
 enum { CLASSES = 48, MAX_RAGGED_IN_LANES = 4095 };
@@ -113,6 +114,7 @@ static int64_t line_at_place(const bty_line_set *set, int64_t place) {
 static void visit_ragged(const bundler *self, bty_bundle *bundle, int64_t task,
                          waiting_lines *classes) {
     const bty_line_set *set = self->set;
+    const bty_line_array *values = &set->arrays[BTY_VALUES];
     const int64_t end = line_at_place(set, (task + 1) * self->width);
     for (int64_t index = line_at_place(set, task * self->width); index < end; index++) {
         const bty_line line = bty_line_of(set, index);
@@ -120,6 +122,9 @@ static void visit_ragged(const bundler *self, bty_bundle *bundle, int64_t task,
             const int dropped = (int)bty_max(bty_bit_length((uint64_t)line.length) - 3, 0);
             waiting_lines *waiting = &classes[4 * dropped + (int)(line.length >> dropped)];
             waiting->lines[waiting->count++] = line;
+            /* A block's lines are copied in no order that the processor could foresee. */
+            prefetch((uintptr_t)values->data + (uintptr_t)(line.begin * values->along[0]),
+                     BTY_RAGGED_PREFETCH_BYTES);
             if (waiting->count == self->lanes)
                 visit_lines(self, bundle, waiting->lines, self->lanes);
             waiting->count &= self->lanes - 1;

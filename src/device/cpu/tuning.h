@@ -110,6 +110,8 @@ enum {
     BTY_BUNDLE_ROW_BYTES = 1024,
     /* Elements and lines in a thread's task of ragged lines. */
     BTY_RAGGED_TASK = 1 << 14,
+    /* How much of a short ragged line is fetched while it waits for its block to fill. */
+    BTY_RAGGED_PREFETCH_BYTES = 384,
     /* Shorter lines are never worth splitting among threads. */
     BTY_MIN_SHARED_LINE = 1 << 16,
     /* The longest lines that one thread sorts or selects from. Its tiles must hold them. */

@@ -20,9 +20,9 @@ static void clear(const bty_reduce_job *job, bty_lane_partials *all, int lanes) 
         all->high[i] = all->low[i] = all->lost[i] = all->nans[i] = 0;
 }
 
-BTY_INLINE void add_row(bty_type type, bty_lane_partials *restrict all, int lanes,
+BTY_INLINE void add_row(bty_type type, bty_lane_partials *restrict all, int first, int end,
                         const element *restrict values, const uint8_t *restrict mask) {
-    for (int i = 0; i < lanes; i++) {
+    for (int i = first; i < end; i++) {
         bty_pair sum = {all->high[i], all->low[i], all->lost[i]};
         const bool is_nan =
             bty_add_element(&sum, type, values[i] & (element)(mask && !mask[i] ? 0 : -1));
@@ -35,6 +35,62 @@ BTY_INLINE void add_row(bty_type type, bty_lane_partials *restrict all, int lane
             all->nans[i] += is_nan ? 1 : 0;
     }
 }
+
+#if BTY_KEY_BYTES == 4
+enum { STRIP_BITS = 4, STRIP = 1 << STRIP_BITS };
+
+/* A double has 29 bits more than an f32. So plain doubles add a strip of rows exactly, if its
+ * exponents leave STRIP_BITS of those bits for the carries. If not, this adds nothing and returns
+ * false. It takes a block's lanes, from `first` on. */
+BTY_INLINE bool add_strip(bty_lane_partials *restrict all, int first, int64_t rows,
+                          bty_rows values) {
+    double sums[LANES] = {0};
+    element most[LANES] = {0}, least[LANES] = {0};
+    for (int64_t row = 0; row < rows; row++) {
+        const element *elements = (const element *)(values.data + row * values.pitch) + first;
+        prefetch((uintptr_t)elements + (values.pitch > BTY_PREFETCH_BYTES / 4 ? 4 * BTY_ROW_BYTES
+                                                                              : BTY_PREFETCH_BYTES),
+                 BTY_ROW_BYTES);
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++) {
+            /* The greatest negation belongs to the least magnitude that is not zero. */
+            const element size = elements[i] & ~TOP_BIT, negation = 0 - size;
+            most[i] = size > most[i] ? size : most[i];
+            least[i] = negation > least[i] ? negation : least[i];
+            sums[i] += bty_real_value(BTY_F32, elements[i]);
+        }
+    }
+    element inexact = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < LANES; i++)
+        inexact |= (element)(most[i] >= (element)bty_infinity_bits(BTY_F32)) |
+                   (element)((most[i] >> 23) - ((0 - least[i]) >> 23) > 29 - STRIP_BITS);
+    if (inexact)
+        return false;
+#pragma GCC unroll 1
+    for (int i = 0; i < LANES; i++) {
+        bty_pair sum = {all->high[first + i], all->low[first + i], all->lost[first + i]};
+        bty_add_to_pair(&sum, sums[i]);
+        all->high[first + i] = sum.high;
+        all->low[first + i] = sum.low;
+        all->lost[first + i] = sum.lost;
+    }
+    return true;
+}
+
+static void add_f32_rows(bty_lane_partials *all, int lanes, int64_t rows, bty_rows values) {
+    for (; rows > 0; rows -= STRIP, values.data += STRIP * values.pitch) {
+        const int64_t count = bty_min(rows, STRIP);
+        for (int first = 0; first < lanes; first += LANES) {
+            if (first + LANES <= lanes && add_strip(all, first, count, values))
+                continue;
+            for (int64_t row = 0; row < count; row++)
+                add_row(BTY_F32, all, first, (int)bty_min(first + LANES, lanes),
+                        (const element *)(values.data + row * values.pitch), NULL);
+        }
+    }
+}
+#endif
 
 BTY_INLINE void narrow_margins(bty_key_filter filter, bty_lane_partials *restrict all, int lanes,
                                const element *restrict values, const uint8_t *restrict mask) {
@@ -62,7 +118,7 @@ BTY_INLINE void add_rows(bty_type type, bool masked, const bty_reduce_job *job,
         BTY_ASSUME(!masked || shown);
         prefetch((uintptr_t)elements + (uintptr_t)ahead, (size_t)lanes * BTY_KEY_BYTES);
         if (summed)
-            add_row(type, all, lanes, elements, shown);
+            add_row(type, all, 0, lanes, elements, shown);
         else
             narrow_margins(filter, all, lanes, elements, shown);
         for (int i = 0; masked && i < lanes; i++)
@@ -72,6 +128,12 @@ BTY_INLINE void add_rows(bty_type type, bool masked, const bty_reduce_job *job,
 
 static void add(const bty_reduce_job *job, bty_lane_partials *all, int lanes, int64_t rows,
                 bty_rows values, bty_rows mask) {
+#if BTY_KEY_BYTES == 4
+    if (job->filter.type == BTY_F32 && bty_is_summed(job->statistic) && !mask.data) {
+        add_f32_rows(all, lanes, rows, values);
+        return;
+    }
+#endif
     if (mask.data) {
         WITH_TYPE(job->filter.type, add_rows(TYPE, true, job, all, lanes, rows, values, mask))
     } else {

@@ -30,6 +30,8 @@ typedef struct lane_counts {
     lane_count masked[LANES], nans[LANES];
 } lane_counts;
 
+/* What is left out gets the greatest key. The flags are all ones or zero, and are counted by
+ * arithmetic, as GCC would turn a choice into a branch round each vector's store. */
 BTY_INLINE lane_counts make_lane_keys(bty_type type, const element *restrict block,
                                       const uint8_t *restrict mask, int64_t length,
                                       element *restrict keys) {
@@ -38,11 +40,13 @@ BTY_INLINE lane_counts make_lane_keys(bty_type type, const element *restrict blo
 #pragma GCC unroll 1
         for (int64_t lane = 0; lane < LANES; lane++) {
             const element bits = block[first + lane];
-            const bool hidden = mask && !mask[first + lane];
-            const bool missing = is_nan(type, bits) & !hidden;
-            counts.masked[lane] = (lane_count)(counts.masked[lane] + hidden);
-            counts.nans[lane] = (lane_count)(counts.nans[lane] + missing);
-            keys[first + lane] = hidden | missing ? (element)~TOP_BIT : key_of(type, bits);
+            const element hidden = mask && !mask[first + lane] ? (element)-1 : 0;
+            const element missing = is_nan(type, bits) ? (element)~hidden : 0;
+            const element left_out = hidden | missing;
+            counts.masked[lane] = (lane_count)(counts.masked[lane] + (hidden & 1));
+            counts.nans[lane] =
+                (lane_count)(counts.nans[lane] + (missing >> (8 * BTY_KEY_BYTES - 1)));
+            keys[first + lane] = (key_of(type, bits) | left_out) ^ (left_out & TOP_BIT);
         }
     }
     return counts;
