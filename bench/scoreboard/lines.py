@@ -98,7 +98,8 @@ class Trial:
         flat = self.xp.asarray(self.buffer) if self.on_gpu else self.buffer.numpy()
         if dist == "two" and case.type[0] == "f":
             flat[...] = flat > 0
-        self.plain = self.array = flat.reshape(case.shape)
+        self.plain: Any = flat.reshape(case.shape)
+        self.array: Any = self.plain
         self.how: dict[str, Any] = {"axis": case.axis}
         random = np.random.default_rng(1)
         if case.function == "nanmedian":

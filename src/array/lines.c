@@ -26,7 +26,7 @@ bty_line_grid bty_view_lines(const bty_array *const *arrays, int count, int dim,
     memcpy(grid.shape, layout.shape + padding, bytes);
     for (int i = 0; i < count; i++) {
         *views[i] = (bty_line_view){0};
-        if (i > 0 && operands[i] == &starts)
+        if (i > 0 && (!arrays[i] || arrays[i]->shape[dim] == 0))
             continue;
         const int64_t length = arrays[i]->shape[dim];
         *views[i] =

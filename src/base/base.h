@@ -27,7 +27,7 @@
 #define BTY_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* An invariant that compilers and analysers cannot see for themselves. UBSan checks it. */
 #define BTY_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
-#define BTY_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define BTY_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define BTY_JOIN_TOKENS(a, b) a##_##b
 #define BTY_JOIN(a, b) BTY_JOIN_TOKENS(a, b)
 

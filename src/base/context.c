@@ -32,6 +32,7 @@ void bty_set_error(char *text, size_t size, const char *format, ...) {
     char whole[4096];
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it overlooks the va_start above
     (void)vsnprintf(whole, size < sizeof whole ? size : sizeof whole, format, arguments);
     va_end(arguments);
     memcpy(text, whole, strlen(whole) + 1);

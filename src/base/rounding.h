@@ -23,6 +23,7 @@ BTY_INLINE uint64_t bty_round_float(bool negative, uint64_t head, int exponent, 
     const int fraction_bits = bty_fraction_bits(type);
     const uint64_t infinity = bty_infinity_bits(type);
     const int max_biased = (int)(infinity >> fraction_bits);
+    BTY_ASSUME(max_biased < 2048);
     const int biased = exponent + max_biased / 2;
     const int dropped = (int)bty_min(63 - fraction_bits + bty_max(1 - biased, 0), 65);
     const bty_u128 half = (bty_u128)1 << (dropped - 1);

@@ -98,6 +98,7 @@ static bty_status map_in_batches(bty_work *work, bty_levels_job *job, bty_array 
     while (!(options->slice_dims >> dim & 1) || part.shape[dim] == 1)
         dim++;
     const int64_t length = part.shape[dim];
+    BTY_ASSUME(length > 1);
     const int64_t batches =
         bty_divide_up(length, bty_max(max_slices / bty_max(slices / length, 1), 1));
     const int64_t step = bty_divide_up(length, batches);

@@ -142,7 +142,7 @@ static bty_status threshold_by_counting(bty_context *context, thresholding *self
     bty_axis axis = bty_integer_axis(size == 1 ? 256 : 65536, least, 1);
     double edges[FLOAT_BINS + 1];
     if (bty_is_float(self->type)) {
-        uint64_t ends[2];
+        uint64_t ends[2] = {0};
         const bty_reduce_options options = {sizeof options, .mask = masked ? &mask : NULL};
         const bty_array range = bty_vector(ends, self->type, BTY_HOST, 2);
         BTY_TRY(bty_reduce(context, &values, BTY_EXTREMES, &options, &range));

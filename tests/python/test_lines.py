@@ -48,7 +48,7 @@ def test_interpolation_is_exact_and_rounded_once(rng, method, code):
         values[:5] *= 10.0 ** rng.integers(-30, 30, (5, 7))
     else:
         values = rng.integers(np.iinfo(code).min, np.iinfo(code).max, (40, 7), code)
-    shares = [*map(Fraction, "0 1 1/2 9/10 1/3 1e-30 0.123456789012345678".split())]
+    shares = [*map(Fraction, ["0", "1", "1/2", "9/10", "1/3", "1e-30", "0.123456789012345678"])]
     shares.append(Fraction(2**62, 2**63 + 1))
     wide = bt.quantile(values, shares, 1, method=method)
     narrow = bt.quantile(values, shares, 1, method=method, dtype="f4")

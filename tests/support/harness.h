@@ -12,7 +12,7 @@
 
 #include "bench.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Groups of targets. */
 enum {

@@ -81,8 +81,8 @@ def otsu(
 ) -> Any:
     """Return Otsu's threshold, as scikit-image does: the foreground is above it. NaN is skipped.
 
-    For integers it has their type. For floats it is the float64 middle of one of 256 bins. The other
-    arguments are as in `minmax`.
+    For integers it has their type. For floats it is the float64 middle of one of 256 bins. The
+    other arguments are as in `minmax`.
 
     >>> otsu(np.array([1, 2, 3, 50, 60], np.uint8))
     np.uint8(3)
@@ -109,8 +109,8 @@ def otsu(
         raise ValueError("image must hold some numbers, and no infinity")
     threshold = lo
     if lo < hi:
-        axis = Even(_FLOAT_OTSU_BINS, lo, hi)
-        storage = _native.create((axis._spec,), 1, False, False)
+        bins = Even(_FLOAT_OTSU_BINS, lo, hi)
+        storage = _native.create((bins._spec,), 1, False, False)
         fill(namespace, storage, batch)
-        threshold = axis.centers[_native.otsu(storage)]
+        threshold = bins.centers[_native.otsu(storage)]
     return namespace.finish(namespace.adopt(np.array(threshold, np.float64)))

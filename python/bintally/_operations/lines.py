@@ -1,4 +1,4 @@
-"""What the functions that work along an axis have in common: `axis`, `offsets`, `where` and `out`."""
+"""What the functions along an axis have in common: `axis`, `offsets`, `where` and `out`."""
 
 import itertools
 import math

@@ -58,8 +58,8 @@ def sort(
 ) -> Any:
     """Return the values in order, as NumPy's stable sort does. NaN is the greatest.
 
-    `axis=None` sorts them all, into one dimension. With `offsets`, each stretch of a vector from one
-    offset up to the next is sorted apart. `out` may be `a` itself.
+    `axis=None` sorts them all, into one dimension. With `offsets`, each stretch of a vector from
+    one offset up to the next is sorted apart. `out` may be `a` itself.
 
     >>> sort([5, -3, 5, 0], descending=True)
     array([ 5,  5,  0, -3])
@@ -101,8 +101,8 @@ def cumsum(
 ) -> Any:
     """Return the prefix sums of integers as int64, or of unsigned ones as uint64.
 
-    With `exclusive`, each sum leaves out its own value. With `offsets`, as in `sort`, the sums start
-    again at each. One that does not fit is an OverflowError.
+    With `exclusive`, each sum leaves out its own value. With `offsets`, as in `sort`, the sums
+    start again at each. One that does not fit is an OverflowError.
 
     >>> cumsum([3, 1, 4], exclusive=True)
     array([0, 3, 4])

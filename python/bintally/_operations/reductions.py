@@ -25,7 +25,8 @@ def minmax(
     """Return the least and the greatest value, in one pass. Missing values are skipped.
 
     With `finite`, infinities are skipped too. If nothing is left of the whole array, that is a
-    ValueError. With `axis` or `offsets`, which are as in `quantile`, a line of floats gets NaN instead.
+    ValueError. With `axis` or `offsets`, which are as in `quantile`, a line of floats gets NaN
+    instead.
 
     >>> minmax([3.0, np.nan, -1.0])
     (np.float64(-1.0), np.float64(3.0))
@@ -92,10 +93,11 @@ def sum(
     where: Array = None,
     offsets: Array = None,
 ) -> Any:
-    """Return the exact sum, with the arguments of `numpy.sum`. Nulls and masked elements are left out.
+    """Return the exact sum, with the arguments of `numpy.sum`.
 
-    That of floats is rounded once, to float64 or to `dtype`. That of integers is int64 or uint64, and
-    an OverflowError if it does not fit. `offsets` is as in `quantile`.
+    That of floats is rounded once, to float64 or to `dtype`. That of integers is int64 or uint64,
+    and an OverflowError if it does not fit. Nulls and masked elements are left out. `offsets` is as
+    in `quantile`.
 
     >>> sum([1e100, 1.0, -1e100])
     np.float64(1.0)
@@ -113,7 +115,9 @@ def mean(
     where: Array = None,
     offsets: Array = None,
 ) -> Any:
-    """Return the exact mean, rounded once to float64 or to `dtype`. That of nothing is NaN. See `sum`.
+    """Return the exact mean, rounded once to float64 or to `dtype`.
+
+    That of nothing is NaN. The arguments are as in `sum`.
 
     >>> mean([1, 2, 6, 4], offsets=[0, 3, 3, 4])
     array([ 3., nan,  4.])

@@ -190,9 +190,8 @@ static void work_on_ragged_lines(fixture *f, ledger *books, const scenario *s) {
 
 static void running_out_on_lines(fixture *f) {
     const scenario s = {.samples = {new_vector(f, BTY_F32, 73000)}};
-    float *samples = s.samples[0].data;
     for (int64_t i = 0; i < 73000; i++)
-        samples[i] = (float)(i % 100);
+        set_value(s.samples, i, (double)(i % 100));
     fail_each_allocation(f, &s, work_on_ragged_lines);
 }
 

@@ -49,12 +49,16 @@ static bool is_nearest_mean(double mean, long double *terms, int64_t count) {
     return true;
 }
 
+static uint32_t random_flags(fixture *f, bty_statistic statistic) {
+    if (random_below(f, 3) == 0)
+        return BTY_KEEP_NAN;
+    return statistic < BTY_SUM ? (uint32_t)random_below(f, 2) : 0;
+}
+
 static void check_reduction(fixture *f, const line_case *lines, bty_statistic statistic) {
     const bty_type type = lines->values.type;
     const bty_array mask = random_below(f, 3) ? (bty_array){0} : random_mask(f, lines);
-    const uint32_t flags = random_below(f, 3) == 0 ? BTY_KEEP_NAN
-                           : statistic < BTY_SUM   ? (uint32_t)random_below(f, 2)
-                                                   : 0;
+    const uint32_t flags = random_flags(f, statistic);
     const bty_reduce_options options = {sizeof options, lines->slice_dims,
                                         optional_on_target(f, lines->offsets),
                                         optional_on_target(f, mask), flags};

@@ -159,10 +159,10 @@ static void weighted_cases(fixture *f) {
             const bty_array own = line_from(&lines, &weights, &mask, item % lines.count, rooms[1]);
             const int64_t *order = line_order(&alone, false),
                           present = values_in(&alone, order, options.keep_nan);
+            const uint64_t share = fractions[item / lines.count].numerator;
             long double left = 0;
             for (int64_t rank = 0; rank < present; rank++)
-                left += value_at(&own, order[rank]) *
-                        (long double)fractions[item / lines.count].numerator / PARTS;
+                left += value_at(&own, order[rank]) * (long double)share / PARTS;
             int64_t rank = 0;
             while (rank < present && (left -= value_at(&own, order[rank])) > 0)
                 rank++;

@@ -159,7 +159,7 @@ BTY_INLINE int64_t
         const bool missing = is_nan(type, values[i]) & !hidden;
         masked += hidden;
         nans += missing;
-        keys[i] = hidden | missing ? (element)-1 : key_of(type, values[i]) ^ TOP_BIT;
+        keys[i] = (hidden | missing) ? (element)-1 : key_of(type, values[i]) ^ TOP_BIT;
     }
     return bty_values_left(job, length, (int64_t)masked, (int64_t)nans);
 }
