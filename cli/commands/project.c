@@ -137,7 +137,8 @@ static void run(const void *settings) {
     for (int dim = 0; dim < stack.ndim; dim++)
         if (self.slice_dims >> dim & 1)
             result.shape[result.ndim++] = stack.shape[dim];
-    if (input->first.pages > 0 && ndim >= 2 && projected >> (ndim - 2))
+    const uint32_t rows_and_columns = (3U << ndim) >> 2;
+    if (input->first.pages > 0 && projected & rows_and_columns)
         disown_picture(input->first.about);
     if (is_sum)
         disown_calibration(input->first.about);

@@ -23,15 +23,15 @@ BTY_INLINE uint64_t bty_round_float(bool negative, uint64_t head, int exponent, 
     const int fraction_bits = bty_fraction_bits(type);
     const uint64_t infinity = bty_infinity_bits(type);
     const int max_biased = (int)(infinity >> fraction_bits);
-    BTY_ASSUME(max_biased < 2048);
     const int biased = exponent + max_biased / 2;
     const int dropped = (int)bty_min(63 - fraction_bits + bty_max(1 - biased, 0), 65);
     const bty_u128 half = (bty_u128)1 << (dropped - 1);
     const uint64_t odd = (uint64_t)((bty_u128)head >> dropped) & 1;
     const uint64_t rounded = (uint64_t)((head + half - 1 + odd) >> dropped);
-    const uint64_t bits = biased < max_biased
-                              ? ((uint64_t)bty_max(biased - 1, 0) << fraction_bits) + rounded
-                              : infinity;
+    const uint64_t bits =
+        biased < max_biased
+            ? (uint64_t)bty_max(biased - 1, 0) * (UINT64_C(1) << fraction_bits) + rounded
+            : infinity;
     return bits | (negative ? bty_sign_bit(type) : 0);
 }
 
