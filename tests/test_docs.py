@@ -31,6 +31,10 @@ def folder(tool, rng):
     Image.fromarray(pixels).save(here / "photo.png")
     Image.fromarray(pixels[..., 0]).save(here / "xray.png")
     tifffile.imwrite(here / "plate/a1.tif", pixels[..., 0] * np.uint16(9))
+    frames = pixels.transpose(2, 0, 1)
+    tifffile.imwrite(here / "night.tif", frames, photometric="minisblack")
+    for number, frame in enumerate(frames):
+        Image.fromarray(frame).save(here / f"frame-{number}.png")
     wavfile.write(here / "voice.wav", 8000, pixels.ravel().astype(np.int16))
     tool.write("volume.raw", pixels.tobytes())
     tool.write("requests.log", "".join(f"GET\t/\t{ms}.5\n" for ms in range(1, 99)))

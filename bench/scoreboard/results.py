@@ -21,9 +21,12 @@ class Result:
 
     cases: list[Case]
 
+    def on(self, dist: str) -> Case:
+        return next(case for case in self.cases if case["dist"] == dist)
+
     @property
     def uniform(self) -> Case:
-        return next(case for case in self.cases if case["dist"] == "uniform")
+        return self.on("uniform")
 
     @property
     def worst(self) -> Case:

@@ -1,6 +1,8 @@
 """Lays results out as Markdown. Each kind of table takes a subject and the results of some runs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from statistics import median
 
 from .results import Case, Result
 
@@ -82,12 +84,43 @@ def devices(_: str, runs: Runs) -> Cells:
         yield [name, *times, target(case), ratio(case)]
 
 
+def lines(dist: str, runs: Runs) -> Cells:
+    """One run along an axis, with the times for one distribution."""
+    yield ["row", "ms", "fastest peer, ms", "target", dist, "worst"]
+    (results,) = runs.values()
+    for name, result in results.items():
+        case = result.on(dist)
+        peer = f"{case['peer']} {rounded(case['peer_ms'])}" if case["peer"] else ""
+        yield [name, rounded(case["ms"]), peer, target(case), ratio(case), worst_ratio(result)]
+
+
+def lengths(dist: str, runs: Runs) -> Cells:
+    """A sweep of lines, summed up for each function and type."""
+    yield [
+        "function",
+        "shapes",
+        "behind a peer",
+        "median ratio",
+        "least ratio",
+        "its shape and axis",
+    ]
+    (results,) = runs.values()
+    series = defaultdict(list)
+    for name, result in results.items():
+        function, type_name, shape = name.split("-", 2)
+        series[f"{function}-{type_name}"].append((float(result.on(dist)["ratio"]), shape))
+    for name, points in series.items():
+        found = [each for each, _ in points]
+        counts = len(found), sum(each < 1 for each in found)
+        yield [name, *map(str, counts), rounded(median(found)), rounded(min(found)), min(points)[1]]
+
+
 KINDS: dict[str, Callable[[str, Runs], Cells]] = {
-    kind.__name__: kind for kind in (rows, threads, sweep, devices)
+    kind.__name__: kind for kind in (rows, threads, sweep, devices, lines, lengths)
 }
 
 
 def markdown(kind: str, subject: str, runs: Runs) -> str:
-    header, *lines = KINDS[kind](subject, runs)
-    texts = [f"| {' | '.join(cells)} |\n" for cells in (header, *lines)]
+    header, *body = KINDS[kind](subject, runs)
+    texts = [f"| {' | '.join(cells)} |\n" for cells in (header, *body)]
     return "".join([texts[0], "|---" * len(header) + "|\n", *texts[1:]])

@@ -53,6 +53,7 @@ size_t bty_layout_pack(bty_layout *layout, char *buffer, const char *address);
 BTY_INLINE int64_t bty_plane_offset(const int64_t *shape, int outer_dims, const int64_t *steps,
                                     int64_t plane) {
     int64_t offset = 0;
+    BTY_ROLLED
     for (int dim = outer_dims - 1; dim > 0; dim--) {
         offset += plane % shape[dim] * steps[dim];
         plane /= shape[dim];

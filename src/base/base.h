@@ -16,6 +16,14 @@
 #define BTY_OUTLINE static __attribute__((noinline, unused))
 #endif
 
+/* Marks a loop that is seldom run. Unrolled for a GPU, it would set its whole kernel's number of
+ * registers, and so leave room for few threads. */
+#ifdef __CUDA_ARCH__
+#define BTY_ROLLED _Pragma("unroll 1")
+#else
+#define BTY_ROLLED
+#endif
+
 #ifdef __cplusplus
 #define BTY_BEGIN_C extern "C" {
 #define BTY_END_C }

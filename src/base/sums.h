@@ -132,6 +132,7 @@ BTY_INLINE void bty_add_to_row(bty_sums sums, int64_t row, const bty_addend *add
 
 /* Brings every digit but the last, which keeps the sign, into 0 to 2^32 - 1. */
 BTY_INLINE void bty_carry_digits(int64_t *digits, int count) {
+    BTY_ROLLED
     for (int i = 0; i + 1 < count; i++) {
         digits[i + 1] += digits[i] >> 32;
         digits[i] &= 0xffffffff;
@@ -151,6 +152,7 @@ BTY_INLINE void bty_row_magnitude(const int64_t *row, bty_window window, bty_mag
     int64_t *digits = sum->digits + 2;
     sum->digits[0] = sum->digits[1] = 0;
     int64_t carry = 0;
+    BTY_ROLLED
     for (int i = 0; i < count; i++) {
         const int64_t digit = (i + 1 < count ? row[1 + i] : 0) + carry;
         carry = digit >> 32;
@@ -158,6 +160,7 @@ BTY_INLINE void bty_row_magnitude(const int64_t *row, bty_window window, bty_mag
     }
     sum->negative = carry < 0;
     carry = 0;
+    BTY_ROLLED
     for (int i = 0; sum->negative && i < count; i++) {
         const int64_t digit = carry - digits[i];
         carry = digit >> 32;
@@ -245,6 +248,7 @@ BTY_INLINE void bty_add_to_full_row(bty_full_row *row, bty_addend addend) {
 
 BTY_INLINE void bty_add_full_rows(bty_full_row *to, const bty_full_row *from) {
     to->words[0] |= from->words[0];
+    BTY_ROLLED
     for (int i = 1; i <= BTY_DIGITS; i++)
         to->words[i] += from->words[i];
 }

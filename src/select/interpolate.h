@@ -42,6 +42,7 @@ BTY_OUTLINE bool bty_divide_digits(int64_t *digits, uint64_t base, uint32_t expo
         for (; exponent > 0 && divisor <= UINT64_MAX / base; exponent--)
             divisor *= base;
         any = false;
+        BTY_ROLLED
         for (int i = BTY_PRODUCT_DIGITS; i-- > 0;) {
             const bty_u128 dividend = (bty_u128)remainder << 32 | (uint64_t)digits[i];
             digits[i] = dividend ? (int64_t)(dividend / divisor) : 0;

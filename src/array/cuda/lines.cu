@@ -154,15 +154,14 @@ bty_status copy_lines(bty_context *context, const bty_line_set &set, LineBatch b
                  plan, "copying lines");
 }
 
-Teams::Teams(const bty_context *context, LineBatch batch, bool columns, int64_t max_per_lane) {
+Teams::Teams(const bty_context *context, LineBatch batch, int max_lanes, int64_t min_per_lane,
+             int64_t max_per_lane) {
     const int64_t length = bty_max(batch.length, 1);
     lanes =
-        columns
-            ? 1
-            : int(bty_min(int64_t(1) << bty_bit_length(uint64_t((length - 1) / LINE_LOADS)), WARP));
+        int(bty_min(int64_t(1) << bty_bit_length(uint64_t((length - 1) / LINE_LOADS)), max_lanes));
     const int64_t filling =
         int64_t(context->cuda->multiprocessors) * RESIDENT_THREADS / (batch.count * lanes);
-    parts = bty_max(bty_min(filling, length / (lanes * MIN_PART_ELEMENTS)), 1);
+    parts = bty_max(bty_min(filling, length / (lanes * min_per_lane)), 1);
     part_length = bty_round_up(bty_min(bty_divide_up(length, parts), lanes * max_per_lane),
                                lanes * LINE_LOADS);
     parts = bty_divide_up(length, part_length);

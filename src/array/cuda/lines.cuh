@@ -70,8 +70,7 @@ class LineElements {
 
     template <class Element>
     __device__ Element &at(int64_t index) const {
-        return *reinterpret_cast<Element *>(
-            start_ + (along_.ndim == 1 ? index * strides_[0] : offset_of(along_, strides_, index)));
+        return *reinterpret_cast<Element *>(start_ + bty_grid_offset(&along_, strides_, index));
     }
 
     // Loads every step-th element from `first` on, and `padding` for those from `end` on. Only
@@ -101,11 +100,6 @@ class LineElements {
     }
 
   private:
-    __device__ __noinline__ static int64_t offset_of(const bty_line_grid &along,
-                                                     const int64_t *strides, int64_t index) {
-        return bty_grid_offset(&along, strides, index);
-    }
-
     const bty_line_grid &along_;
     const int64_t *strides_;
     char *start_;
@@ -135,7 +129,9 @@ struct Teams {
     int lanes;
     int64_t parts, part_length;
 
-    Teams(const bty_context *context, LineBatch batch, bool columns, int64_t max_per_lane);
+    // The limits are on a team's lanes, and on the elements that one lane takes from a part.
+    Teams(const bty_context *context, LineBatch batch, int max_lanes, int64_t min_per_lane,
+          int64_t max_per_lane = INT32_MAX);
 
     Launch launch(LineBatch batch) const {
         return {int(bty_divide_up(batch.count * parts * lanes, LINE_THREADS)), LINE_THREADS, 0};

@@ -95,6 +95,8 @@ constexpr int LINE_THREADS = 256;
 // Elements that a thread of a sum or a scan of lines loads at a time, and the fewest that repay
 // giving it a part of a line of its own.
 constexpr int LINE_LOADS = 8, MIN_PART_ELEMENTS = 32;
+// The same for a reduction, whose parts cost more, as they meet in a record of every digit.
+constexpr int MIN_REDUCED_ELEMENTS = 128;
 // The longest lines that a thread and a team of lanes sort in their registers to pick quantiles,
 // and of 32-bit keys, that a warp searches in its own.
 constexpr int MAX_THREAD_LINE = 64, MAX_TEAM_LINE = 1024, MAX_WARP_LINE = 4096;

@@ -168,8 +168,10 @@ bty_status reduce_lines(bty_work *work, bty_reduce_job *job) {
                                              : reduce_parts<size(), false>;
     });
     return for_each_batch(work, job->lines, false, [&](LineBatch batch) {
-        const Teams teams(context, batch, are_columns(job->lines, BTY_VALUES),
-                          BTY_MAX_PLAINLY_ADDED);
+        // Where columns are few, a warp takes 8 of them, which still fills a sector of floats.
+        const bool are_few = batch.count < context->cuda->multiprocessors * RESIDENT_THREADS / 2;
+        const int max_lanes = !are_columns(job->lines, BTY_VALUES) ? WARP : are_few ? WARP / 8 : 1;
+        const Teams teams(context, batch, max_lanes, MIN_REDUCED_ELEMENTS, BTY_MAX_PLAINLY_ADDED);
         Scratch scratch(context);
         if (teams.parts > 1)
             BTY_TRY(scratch.reserve_filled(size_t(batch.count) * sizeof(Record), 0));

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(LINE_THREADS)
 }
 
 template <int Size>
-__global__ void __launch_bounds__(LINE_THREADS)
+__global__ void __launch_bounds__(LINE_THREADS, RESIDENT_THREADS / LINE_THREADS)
     scan_parts(const __grid_constant__ LineScanPlan plan) {
     const bty_scan_job &job = plan.job;
     const Seat seat(plan.set, plan.batch, plan.teams);
@@ -89,9 +89,8 @@ bty_status scan_batch(bty_context *context, const bty_scan_job &job, const bty_l
                       LineBatch batch, bty_fault_word *fault) {
     const char *doing = "scanning lines";
     const int size = bty_size_of(job.type);
-    LineScanPlan plan = {job,     set,
-                         batch,   Teams(context, batch, are_columns(set, BTY_OUT), INT32_MAX),
-                         nullptr, fault};
+    const Teams teams(context, batch, are_columns(set, BTY_OUT) ? 1 : WARP, MIN_PART_ELEMENTS);
+    LineScanPlan plan = {job, set, batch, teams, nullptr, fault};
     const Launch shape = plan.teams.launch(batch);
     const int64_t parts = plan.teams.parts;
     Scratch scratch(context);

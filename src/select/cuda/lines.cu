@@ -67,7 +67,7 @@ bty_status sort_and_pick(bty_work *work, const SelectPlan &select) {
     bty_context *context = work->context;
     const LineBatch batch = select.batch;
     const bty_type type = sizeof(Key) == 8 ? BTY_U64 : BTY_U32;
-    SortedPlan plan = {select, nullptr, nullptr, Teams(context, batch, false, INT32_MAX)};
+    SortedPlan plan = {select, nullptr, nullptr, Teams(context, batch, WARP, MIN_PART_ELEMENTS)};
     BTY_TRY(bty_acquire(work, batch.count * batch.length * int64_t(sizeof(Key)),
                         "a copy of the lines", &plan.keys));
     Scratch missing(context);

@@ -51,12 +51,13 @@ __device__ void load_keys(const bty_quantile_job &job, const LineElements &value
               most = Key(filter.most);
     if (!negate) {
 #pragma unroll
-        for (Key &key : keys)
-            key ^= flip;
+        for (int k = 0; k < N; k++)
+            keys[k] ^= flip;
         return;
     }
 #pragma unroll
-    for (Key &key : keys) {
+    for (int k = 0; k < N; k++) {
+        Key &key = keys[k];
         key ^= key & flip ? flip | negate : flip;
         if (key - least > most - least) {
             key = most;

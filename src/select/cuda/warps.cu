@@ -12,6 +12,12 @@ namespace {
 
 constexpr int THREADS = LINE_THREADS / 2;
 
+// A thread gets 40 registers beyond its keys. Left to itself, the compiler takes more for the exact
+// arithmetic that few results need.
+template <class Key, int N>
+constexpr int RESIDENT_BLOCKS = (64 << 10) / THREADS / (N * int(sizeof(Key)) / 4 + 40);
+
+// Its loops count, as nvcc leaves a long loop over a range rolled, and then the keys in memory.
 template <class Key, int N>
 class WarpSearch {
   public:
@@ -20,8 +26,8 @@ class WarpSearch {
         : filter_(filter), keys_(keys) {
         Key least = Key(filter.most);
 #pragma unroll
-        for (const Key key : keys)
-            least = min(least, key);
+        for (int k = 0; k < N; k++)
+            least = min(least, keys[k]);
         whole_ = {~warp_max(Key(~least)), greatest_up_to(Key(filter.most) - 1), 0,
                   count_up_to(Key(filter.most) - 1)};
     }
@@ -75,16 +81,16 @@ class WarpSearch {
     __device__ Key greatest_up_to(Key limit) const {
         Key distance = ~Key(0);
 #pragma unroll
-        for (const Key key : keys_)
-            distance = min(distance, limit - key);
+        for (int k = 0; k < N; k++)
+            distance = min(distance, limit - keys_[k]);
         return limit - ~warp_max(Key(~distance));
     }
 
     __device__ Key least_above(Key limit) const {
         Key distance = ~Key(0);
 #pragma unroll
-        for (const Key key : keys_)
-            distance = min(distance, key - (limit + 1));
+        for (int k = 0; k < N; k++)
+            distance = min(distance, keys_[k] - (limit + 1));
         return limit + 1 + ~warp_max(Key(~distance));
     }
 
@@ -116,7 +122,8 @@ class WarpSearch {
 
 // Each of the first lanes aims at one quantile, and writes it.
 template <class Key, int N>
-__global__ void __launch_bounds__(THREADS) search_in_warp(const __grid_constant__ SelectPlan plan) {
+__global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS<Key, N>)
+    search_in_warp(const __grid_constant__ SelectPlan plan) {
     const bty_quantile_job &job = plan.job;
     if (grid_index() / WARP >= plan.batch.count)
         return;

@@ -248,7 +248,7 @@ int64_t max_tile_line(const bty_context *context, const bty_line_sort_job &job) 
 bty_status sort_in_tiles(bty_context *context, const bty_line_sort_job &job, LineBatch batch) {
     const bool columns = are_columns(job.lines, BTY_VALUES);
     // Short rows take few words a thread, so that a team is wide enough to fill sectors.
-    const int words = batch.length <= (columns ? 8 : 64) ? FEW_WORDS : MANY_WORDS;
+    const int words = batch.length <= (columns ? 8 : 32) ? FEW_WORDS : MANY_WORDS;
     const int team_bits = bty_bit_length(uint64_t((batch.length - 1) / words));
     const int64_t wanted = bty_max(int64_t(columns ? 8 : 1) << team_bits, LINE_THREADS / 2);
     const int threads = int(bty_min(wanted, max_tile_line(context, job) / MANY_WORDS));
