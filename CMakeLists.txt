@@ -6,6 +6,7 @@ list(JOIN version_numbers "." version)
 project(bintally VERSION ${version} DESCRIPTION "Exact counting at the speed of memory" LANGUAGES C)
 
 option(BINTALLY_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(BINTALLY_CUDA_NEEDS_GPU "Leave that back end out unless this machine has a GPU" OFF)
 option(BINTALLY_SIMD "Build the AVX2 and AVX-512 kernels, on x86" ON)
 option(BINTALLY_MPI "Build libbintally_mpi and bintally-mpi, if MPI is found" ON)
 option(BINTALLY_CLI "Build the command-line tool" ON)

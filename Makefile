@@ -17,7 +17,7 @@ all:
 
 demo:
 	@scripts/install-packages build
-	$(call build,default,build)
+	$(call build,demo,build)
 ifdef FILE
 	build/bintally hist "$(FILE)" --format plot
 else
