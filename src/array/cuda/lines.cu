@@ -21,9 +21,9 @@ __device__ int class_of(int64_t length) {
     return bty_bit_length(uint64_t(bty_max(length, 4) - 1));
 }
 
+// Shared memory has a true atomic maximum only of 32 bits, so greater lengths pass it by.
 __global__ void count_classes(const __grid_constant__ CensusPlan plan) {
-    __shared__ unsigned long long longest[LENGTH_CLASSES];
-    __shared__ uint32_t counts[LENGTH_CLASSES];
+    __shared__ uint32_t counts[LENGTH_CLASSES], longest[LENGTH_CLASSES];
     if (threadIdx.x < LENGTH_CLASSES)
         longest[threadIdx.x] = counts[threadIdx.x] = 0;
     __syncthreads();
@@ -32,12 +32,15 @@ __global__ void count_classes(const __grid_constant__ CensusPlan plan) {
             atomicMax(&plan.census->fault, ~uint64_t(index << 8 | fault));
         const int64_t length = bty_line_of(&plan.set, index).length;
         atomicAdd(&counts[class_of(length)], 1);
-        atomicMax(&longest[class_of(length)], uint64_t(length));
+        if (length <= UINT32_MAX)
+            atomicMax(&longest[class_of(length)], uint32_t(length));
+        else
+            atomicMax(&plan.census->longest[class_of(length)], uint64_t(length));
     }
     __syncthreads();
     if (threadIdx.x < LENGTH_CLASSES && counts[threadIdx.x]) {
         atomicAdd(&plan.census->counts[threadIdx.x], counts[threadIdx.x]);
-        atomicMax(&plan.census->longest[threadIdx.x], longest[threadIdx.x]);
+        atomicMax(&plan.census->longest[threadIdx.x], uint64_t(longest[threadIdx.x]));
     }
 }
 
