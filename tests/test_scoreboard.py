@@ -57,6 +57,15 @@ def test_a_row_that_one_run_lacks_is_left_empty(tmp_path):
     assert rewritten(tmp_path, "threads histograms one two")[0] == row
 
 
+def test_a_sweep_of_lines_is_summed_up(tmp_path):
+    shapes = {"8x2-1": 0.5, "4x4-0": 2.0, "2x8-1": 3.0}
+    sweep = [replace(UNIFORM, row=f"sort-u8-{name}", ratio=each) for name, each in shapes.items()]
+    write_run(tmp_path, "sweep", *sweep)
+    assert (
+        rewritten(tmp_path, "lengths uniform sweep")[0] == "| sort-u8 | 3 | 1 | 2 | 0.5 | 8x2-1 |"
+    )
+
+
 def test_a_table_without_results_is_kept(tmp_path):
     page = f"<!-- scoreboard: rows histograms gpu -->\n{STALE}"
     assert rewrite_tables(page, tmp_path) == page
