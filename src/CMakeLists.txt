@@ -87,6 +87,8 @@ if(BINTALLY_HAS_CUDA)
   add_objects(bintally_cuda ${cuda_sources})
   # These keep the library free of the C++ runtime.
   target_compile_options(bintally_cuda PRIVATE -Xcompiler=-fno-exceptions,-fno-threadsafe-statics)
+  # Uncompressed, the kernels would be most of the library's size.
+  target_compile_options(bintally_cuda PRIVATE -Xfatbin=-compress-all)
 else()
   target_sources(bintally_common PRIVATE ${without_cuda})
 endif()
