@@ -4,7 +4,7 @@
  *           Filters, which round as they go, state their own promise.
  * Errors    are returned as a bty_status, and bty_context_error() names the cause. The library
  *           never prints, exits or aborts. A failed call leaves its histogram as it was, unless the
- *           status is BTY_ERROR_DEVICE.
+ *           status is BTY_ERROR_DEVICE or BTY_ERROR_INTERRUPTED.
  * Threads   may use different contexts, histograms and filters at once. Each of those serves one
  *           call at a time, and that includes calls that only read. If an array changes during a
  *           call, the result is arbitrary or an error, but no other memory is touched.
@@ -55,21 +55,25 @@ extern "C" {
 #define BTY_MAX_TAPS (INT64_C(1) << 28)  /* taps of a filter */
 #define BTY_MAX_CELLS (INT64_C(1) << 31) /* slices x product of (bins + 2) over the axes */
 
+/* Up to this many elements, and in a graph, a GPU call prefers a slower method to a wait. */
+#define BTY_MAX_SHORT_CALL (INT64_C(1) << 22)
+
 /* The version of the library in use, such as "0.1.0". */
 BTY_API const char *bty_version(void);
 
 typedef enum bty_status {
     BTY_OK = 0,
-    BTY_ERROR_ARGUMENT = 1,  /* an argument is invalid */
-    BTY_ERROR_MEMORY = 2,    /* host or GPU memory ran out; the context still works */
-    BTY_ERROR_NO_DEVICE = 3, /* the GPU asked for is absent, or CUDA was not built in */
-    BTY_ERROR_DEVICE = 4,    /* the GPU failed */
-    BTY_ERROR_LIMIT = 5,     /* the request exceeds a documented limit */
-    BTY_ERROR_OVERFLOW = 6,  /* an exact integer result does not fit its type */
-    BTY_ERROR_MISMATCH = 7,  /* two histograms differ in axes, slices or weights */
-    BTY_ERROR_FORMAT = 8,    /* exported bytes are damaged, or from a later version */
-    BTY_ERROR_RANGE = 9,     /* the data is not what the caller said it would be */
-    BTY_ERROR_MPI = 10       /* MPI failed, or is not running */
+    BTY_ERROR_ARGUMENT = 1,    /* an argument is invalid */
+    BTY_ERROR_MEMORY = 2,      /* host or GPU memory ran out; the context still works */
+    BTY_ERROR_NO_DEVICE = 3,   /* the GPU asked for is absent, or CUDA was not built in */
+    BTY_ERROR_DEVICE = 4,      /* the GPU failed */
+    BTY_ERROR_LIMIT = 5,       /* the request exceeds a documented limit */
+    BTY_ERROR_OVERFLOW = 6,    /* an exact integer result does not fit its type */
+    BTY_ERROR_MISMATCH = 7,    /* two histograms differ in axes, slices or weights */
+    BTY_ERROR_FORMAT = 8,      /* exported bytes are damaged, or from a later version */
+    BTY_ERROR_RANGE = 9,       /* the data is not what the caller said it would be */
+    BTY_ERROR_MPI = 10,        /* MPI failed, or is not running */
+    BTY_ERROR_INTERRUPTED = 11 /* see bty_context_set_interrupt() */
 } bty_status;
 
 /* A short, static description of a status. */
@@ -185,6 +189,12 @@ BTY_API bty_status bty_context_set_threads(bty_context *context, int threads);
 /* The cudaStream_t for later GPU work; NULL is the default stream. As with any GPU buffer, it is up
  * to the caller to order uses of one histogram or filter on different streams. */
 BTY_API bty_status bty_context_set_stream(bty_context *context, void *stream);
+/* Long calls on the CPU call `is_interrupted(user)` every few milliseconds, from any of their
+ * threads. Once it returns non-zero, it must do so until the call has returned, which it soon does
+ * with BTY_ERROR_INTERRUPTED. The outputs are then arbitrary, and a fill has counted some of its
+ * samples. A call in place runs to its end, so that no input is lost. NULL is never interrupted. */
+BTY_API bty_status bty_context_set_interrupt(bty_context *context, int (*is_interrupted)(void *),
+                                             void *user);
 /* Waits for the context's stream, and reports (once) any error that queued work has found. */
 BTY_API bty_status bty_context_wait(bty_context *context);
 
@@ -235,12 +245,19 @@ BTY_API bty_status bty_array_length(bty_context *context, const bty_array *array
 BTY_API bty_status bty_array_copy(bty_context *context, const bty_array *array,
                                   const bty_array *out);
 
+/* The same within one space, into an `out` of another type. Floats become the nearest f32 or f64.
+ * Integers go into those, or into integers of 32 or 64 bits, and one that does not arrive whole is
+ * BTY_ERROR_OVERFLOW. On a GPU, that is left for the next wait. */
+BTY_API bty_status bty_array_convert(bty_context *context, const bty_array *array,
+                                     const bty_array *out);
+
 /* ---- Minimum and maximum --------------------------------------------------------------------- */
 
 enum {
     BTY_ONLY_FINITE = 1,   /* skip infinities */
     BTY_ONLY_POSITIVE = 2, /* skip zero and negative values */
-    BTY_KEEP_NAN = 4       /* a NaN lies beyond the infinity of its sign; goes with neither */
+    BTY_KEEP_NAN = 4,      /* a NaN lies beyond the infinity of its sign; goes with neither */
+    BTY_REQUIRE_VALUES = 8 /* for bty_reduce(): extremes of nothing are BTY_ERROR_RANGE */
 };
 
 /* Writes the least and the greatest of `values` to `out`, two consecutive elements of the same type
@@ -335,8 +352,8 @@ typedef struct bty_histogram bty_histogram;
 
 typedef enum bty_weighting {
     BTY_UNWEIGHTED = 0,
-    BTY_FLOAT_WEIGHTS = 1,  /* weights of any type; sums are read as correctly rounded f64 */
-    BTY_INTEGER_WEIGHTS = 2 /* weights of integer types; sums are read as exact i64, or as f64 */
+    BTY_FLOAT_WEIGHTS = 1,  /* weights of any type; sums are read as correctly rounded floats */
+    BTY_INTEGER_WEIGHTS = 2 /* weights of integer types; sums are read as exact i64, or as floats */
 } bty_weighting;
 
 typedef struct bty_histogram_options {
@@ -402,6 +419,29 @@ BTY_API bty_status bty_count(bty_context *context, const bty_axis *axes, int axi
                              const bty_array *samples, const bty_fill_options *options,
                              uint32_t flags, const bty_array *out);
 
+/* The edges of one axis of bty_count_between(): contiguous numbers in either space. */
+typedef struct bty_edges {
+    /* Of any type, and never falling. If this is null, the edges are spread evenly from the least
+     * to the greatest sample that is not masked, as numpy.histogram() spreads them. */
+    const bty_array *given;
+    /* Gets the edges. Without `given`, it is required, and its length and its type, which is f16,
+     * f32 or f64, are theirs. */
+    const bty_array *out;
+} bty_edges;
+
+/* Edges that were spread are BTY_ERROR_RANGE unless they are finite and all differ. */
+enum {
+    BTY_ALLOW_EQUAL_EDGES = 2,
+    BTY_ALLOW_NAN_EDGES = 4 /* samples that are not finite make every edge NaN, and every bin 0 */
+};
+
+/* bty_count() for edges that are arrays, of which the last bin holds the last. With a null `out`,
+ * only the edges are found. For GPU samples, edges stay on the GPU, and errors in them are left for
+ * the next wait; past BTY_MAX_SHORT_CALL, such edges are waited for. */
+BTY_API bty_status bty_count_between(bty_context *context, const bty_edges *edges, int axis_count,
+                                     const bty_array *samples, const bty_fill_options *options,
+                                     uint32_t flags, const bty_array *out);
+
 /* Adds `other`, exactly. Their edges, slices and weighting must agree, except that integer weights
  * may be added to float weights, and unweighted samples to any, as weights of 1. Waits for any GPU
  * fills. */
@@ -410,9 +450,9 @@ BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *hist
 
 typedef enum bty_quantity {
     BTY_COUNTS = 0,  /* into u64 or i64 */
-    BTY_SUMS = 1,    /* into f64; with integer weights, into i64 too (or BTY_ERROR_OVERFLOW) */
-    BTY_SQUARES = 2, /* into f64 */
-    BTY_MEANS = 3    /* into f64: the sum over the count, rounded once; NaN for an empty bin */
+    BTY_SUMS = 1,    /* into floats; with integer weights, into i64 too (or BTY_ERROR_OVERFLOW) */
+    BTY_SQUARES = 2, /* into floats */
+    BTY_MEANS = 3    /* into floats: the sum over the count, rounded once; NaN for an empty bin */
 } bty_quantity;
 
 enum {
@@ -428,7 +468,7 @@ enum {
 BTY_API bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram,
                                       bty_quantity quantity, uint32_t flags, const bty_array *out);
 
-/* Adds counts, or float weights' sums or squares, that were found elsewhere. `bins` is in host
+/* Adds counts, or float weights' f64 sums or squares, that were found elsewhere. `bins` is in host
  * memory, and is like the `out` of a read with these flags, of which only BTY_READ_FLOW applies. */
 BTY_API bty_status bty_histogram_add(bty_context *context, bty_histogram *histogram,
                                      bty_quantity quantity, uint32_t flags, const bty_array *bins);
@@ -499,6 +539,7 @@ typedef struct bty_reduce_options {
     /* NaN is skipped, unless BTY_KEEP_NAN makes its line's results NaN. Extremes may have the other
      * flags of bty_minmax() instead. */
     uint32_t flags;
+    const bty_array *maxima; /* for BTY_EXTREMES: these go here, and only the minima to `out` */
 } bty_reduce_options;
 
 /* A statistic of each line. `out` may be in either space. A line with no values left gives NaN, or
@@ -530,8 +571,9 @@ typedef struct bty_sort_options {
     size_t size;
     int32_t descending;
     /* A least and a greatest key, of the keys' type in host memory, as bty_minmax() writes them.
-     * They save finding the range, which on a GPU waits. A key outside them is BTY_ERROR_RANGE, and
-     * a sort in place then leaves its arrays as they were. Not for lines. */
+     * They save finding the range, for which a GPU waits past BTY_MAX_SHORT_CALL. A key outside
+     * them is BTY_ERROR_RANGE, and a sort in place then leaves its arrays as they were. Not for
+     * lines. */
     const bty_array *range;
     /* bty_sort() only: values of any type that move with their keys. May be in place. */
     const bty_array *values, *sorted_values;
@@ -631,9 +673,9 @@ typedef struct bty_quantile_options {
 
 /* Exact quantiles of each line's values that are not NaN. The values are not changed, and are
  * copied only a tile at a time. `out`, in either space, has `count` elements for each line. They
- * are of any float type, and NaN if no values are left. For the methods that pick one value they
- * may have its type instead, and then no values is BTY_ERROR_RANGE. Waits, unless there are
- * `slice_dims`, a mask or weights. */
+ * are of any float type, and NaN if no values are left. Those of integers may have their type
+ * instead, with ties going to even, and then no values is BTY_ERROR_RANGE. Waits if there is a
+ * `range`, or for one plain line past BTY_MAX_SHORT_CALL. */
 BTY_API bty_status bty_quantiles(bty_context *context, const bty_array *values,
                                  const bty_fraction *fractions, int64_t count,
                                  const bty_quantile_options *options, const bty_array *out);
@@ -651,6 +693,9 @@ BTY_API bty_status bty_selection_create(bty_context *context, bty_type type,
                                         bty_selection **selection);
 /* NULL is allowed. */
 BTY_API void bty_selection_destroy(bty_selection *selection);
+/* The most passes that it has still to make, whatever the values, for work that is laid out in
+ * advance. */
+BTY_API int bty_selection_max_passes(const bty_selection *selection);
 /* Waits. */
 BTY_API bty_status bty_selection_count(bty_context *context, bty_selection *selection,
                                        const bty_array *values);
@@ -744,6 +789,10 @@ typedef struct bty_filter_options {
     /* For one slice of a longer signal: the samples just before and just after it. They are like
      * the signal, except in their length along `dim`. The mode applies only beyond them. */
     const bty_array *before, *after;
+    /* In place of a filter, which is then null: a vector of taps for this call alone. A GPU applies
+     * up to 64 directly, in one launch. It waits for more, if they are in its memory, unless it is
+     * told to be direct or is capturing a graph. */
+    const bty_array *taps;
 } bty_filter_options;
 
 /* out[i] = sum over p of signal[i + p - origin] * taps[p]: by default, circular correlation.

@@ -9,9 +9,8 @@ if(NOT TARGET bintally::static)
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
-Python_add_library(_native MODULE
-  native/arguments.c native/arrow.c native/bincount.c native/calls.c native/dlpack.c native/documents.c
-  native/histograms.c native/module.c native/operations.c native/saved.c native/scratch.c)
+file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+Python_add_library(_native MODULE ${sources})
 set_target_properties(_native PROPERTIES SUFFIX .abi3.so C_STANDARD 11 C_VISIBILITY_PRESET hidden)
 if(Python_SOABI MATCHES "^cpython-[0-9]+t")
   set_target_properties(_native PROPERTIES SUFFIX .${Python_SOABI}.so)

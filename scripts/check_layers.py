@@ -31,8 +31,10 @@ TOOL = [
 CLIENTS = [["include"], ["src/base", "src/uhi"], ["src/mpi", "python/native"]]
 PACKAGE = [
     ["python/bintally/_arrays", "python/bintally/_threads.py"],
+    ["python/bintally/_calls"],
     ["python/bintally/_histograms"],
     ["python/bintally/_operations"],
+    ["python/bintally/_libraries"],
     ["python/bintally/__init__.py"],
 ]
 STACKS = [LIBRARY, TOOL, CLIENTS, PACKAGE]

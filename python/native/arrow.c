@@ -47,8 +47,10 @@ static bool is_extension(const char *metadata) {
     return false;
 }
 
-/* The bits of each value, or 0 if the format is not that of a number or a bool. */
+/* The bits of each value, or 0 if the format is not that of a number, a bool or a date. */
 static int bits_of(const char *format) {
+    if (format[0] == 't' && format[1] && strchr("dsD", format[1]))
+        return strcmp(format, "tdD") == 0 ? 32 : 64;
     static const char letters[] = "bcCsSeiIflLg";
     static const int bits[] = {1, 8, 8, 16, 16, 16, 32, 32, 32, 64, 64, 64};
     const char *found = format[0] && !format[1] ? strchr(letters, format[0]) : NULL;

@@ -3,6 +3,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 /* The first never touches CUDA. The others follow the thread from GPU to GPU. */
 enum { FOR_CPU, WITH_OWN_POOL, WITH_BORROWED_MEMORY, CONTEXTS };
@@ -10,6 +13,11 @@ enum { FOR_CPU, WITH_OWN_POOL, WITH_BORROWED_MEMORY, CONTEXTS };
 typedef struct thread_contexts {
     bty_context *of[CONTEXTS];
     place borrower; /* the latest place of the last context */
+    /* For interrupts. Only `is_stopped` is for other threads to read. */
+    pthread_t owner;
+    PyThreadState *thread; /* null unless a call is running without the GIL */
+    double next_look;      /* 0 until the call has first asked */
+    _Atomic bool is_stopped;
 } thread_contexts;
 
 static pthread_key_t contexts_key;
@@ -22,6 +30,40 @@ static void end_contexts(void *argument) {
         bty_context_destroy(own->of[i]);
     }
     free(own);
+}
+
+/* Python only notes a signal, and runs its handler once the main thread has the GIL. */
+#define SECONDS_PER_LOOK 0.05
+
+static void run_signal_handlers(thread_contexts *own) {
+    /* A handler may call the library too, and must not get the contexts that are in use. */
+    (void)pthread_setspecific(contexts_key, NULL);
+    PyEval_RestoreThread(own->thread);
+    own->is_stopped = PyErr_CheckSignals() != 0;
+    (void)PyEval_SaveThread();
+    thread_contexts *handlers = pthread_getspecific(contexts_key);
+    if (handlers)
+        end_contexts(handlers);
+    (void)pthread_setspecific(contexts_key, own);
+}
+
+static int is_interrupted(void *user) {
+    thread_contexts *own = user;
+    if (own->is_stopped || !pthread_equal(pthread_self(), own->owner) || !own->thread)
+        return own->is_stopped;
+    struct timespec time;
+    (void)clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    if (now < own->next_look)
+        return 0;
+    if (own->next_look > 0 && syscall(SYS_gettid) == getpid())
+        run_signal_handlers(own);
+    own->next_look = now + SECONDS_PER_LOOK;
+    return own->is_stopped;
+}
+
+int thread_limit(void) {
+    return max_threads;
 }
 
 bool prepare_contexts(void) {
@@ -56,15 +98,21 @@ bty_context *context_for(place where) {
         options.cuda_allocator = borrowing_allocator;
         options.cuda_allocator.user = &own->borrower;
     }
-    if (!own->of[kind] && bty_context_create(&options, &own->of[kind]) != BTY_OK)
-        return NULL;
+    if (!own->of[kind]) {
+        if (bty_context_create(&options, &own->of[kind]) != BTY_OK)
+            return NULL;
+        own->owner = pthread_self();
+        bty_context_set_device(own->of[kind], BTY_DEVICE_CPU, 0);
+        bty_context_set_interrupt(own->of[kind], on_gpu ? NULL : is_interrupted, own);
+    }
     bty_context *context = own->of[kind];
+    bty_context_set_threads(context, max_threads);
+    if (!on_gpu)
+        return context;
     /* A change of GPU waits for the stream, and the last one may be gone. */
     bty_context_set_stream(context, NULL);
-    bty_context_set_device(context, on_gpu ? BTY_DEVICE_AUTO : BTY_DEVICE_CPU,
-                           on_gpu ? where.gpu : 0);
+    bty_context_set_device(context, BTY_DEVICE_AUTO, where.gpu);
     bty_context_set_stream(context, where.stream);
-    bty_context_set_threads(context, max_threads);
     return context;
 }
 
@@ -81,7 +129,13 @@ static bty_status order_streams(bty_context *context, void *first, void *second)
 
 call begin(place where) {
     bty_context *context = context_for(where);
-    return (call){where, context, PyEval_SaveThread()};
+    const call work = {where, context, PyEval_SaveThread()};
+    thread_contexts *own = context ? pthread_getspecific(contexts_key) : NULL;
+    if (own && where.gpu < 0) {
+        own->thread = work.thread;
+        own->next_look = 0;
+    }
+    return work;
 }
 
 static PyObject *exception_for(bty_status status) {
@@ -101,12 +155,17 @@ bool succeeded(const call *work, bty_status status) {
     if (status != BTY_OK)
         (void)snprintf(cause, sizeof cause, "%s", bty_context_error(work->context));
     bty_status later = where->waits ? bty_context_wait(work->context) : BTY_OK;
+    thread_contexts *own = work->thread ? pthread_getspecific(contexts_key) : NULL;
+    if (own) {
+        own->thread = NULL;
+        own->is_stopped = false;
+    }
     if (work->thread)
         PyEval_RestoreThread(work->thread);
     for (Py_ssize_t i = 0; where->followers && i < PyTuple_Size(where->followers) && !later; i++)
         later = order_streams(work->context, where->stream,
                               PyLong_AsVoidPtr(PyTuple_GetItem(where->followers, i)));
-    if (PyErr_Occurred()) /* by an allocation that was interrupted */
+    if (PyErr_Occurred()) /* by a signal's handler */
         return false;
     if (!work->context)
         PyErr_NoMemory();
@@ -139,14 +198,6 @@ static PyObject *get_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
                                                                   : NULL;
 }
 
-static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *object) {
-    place where;
-    if (!to_place(object, &where))
-        return NULL;
-    const call work = begin(where);
-    return finish(&work, bty_context_wait(work.context));
-}
-
 static PyObject *follow(PyObject *Py_UNUSED(module), PyObject *arguments) {
     place leader;
     place where;
@@ -159,5 +210,4 @@ static PyObject *follow(PyObject *Py_UNUSED(module), PyObject *arguments) {
 PyMethodDef call_methods[] = {{"follow", follow, METH_VARARGS, NULL},
                               {"set_threads", set_threads, METH_VARARGS, NULL},
                               {"get_threads", get_threads, METH_NOARGS, NULL},
-                              {"wait", wait_for, METH_O, NULL},
                               {0}};

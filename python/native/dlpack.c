@@ -33,49 +33,82 @@ static bty_type type_of(const tensor *array) {
     return 0;
 }
 
-static PyObject *describe(const tensor *array, bool read_only) {
-    const bool on_gpu = array->device_type == ON_CUDA || array->device_type == ON_MANAGED_CUDA;
-    const bty_type type = type_of(array);
-    if (!on_gpu && array->device_type != ON_HOST && array->device_type != ON_PINNED_HOST)
-        return PyErr_Format(PyExc_TypeError, "an array is on neither the CPU nor an NVIDIA GPU");
-    if (!type)
-        return PyErr_Format(PyExc_TypeError,
-                            "an array is not of bools, integers, or real floats of 16 to 64 bits");
+static bool is_on_gpu(const tensor *array) {
+    return array->device_type == ON_CUDA || array->device_type == ON_MANAGED_CUDA;
+}
+
+/* Returns NULL, with an exception set, unless the library can read the array. */
+static const tensor *open_capsule(PyObject *capsule, bool *read_only) {
+    const versioned_tensor *managed = PyCapsule_IsValid(capsule, "dltensor_versioned")
+                                          ? PyCapsule_GetPointer(capsule, "dltensor_versioned")
+                                          : NULL;
+    if (managed && managed->major != 1) {
+        PyErr_Format(PyExc_BufferError, "DLPack %u is not supported", managed->major);
+        return NULL;
+    }
+    const tensor *array = managed ? &managed->tensor : PyCapsule_GetPointer(capsule, "dltensor");
+    if (!array)
+        return NULL;
+    *read_only = managed && managed->flags & READ_ONLY;
     bool is_empty = false;
     for (int dim = 0; dim < array->ndim; dim++)
         is_empty |= array->shape[dim] == 0;
-    if (!array->data && !is_empty)
-        return PyErr_Format(PyExc_TypeError, "an array has no memory of its own");
+    const char *fault =
+        !is_on_gpu(array) && array->device_type != ON_HOST && array->device_type != ON_PINNED_HOST
+            ? "an array is on neither the CPU nor an NVIDIA GPU"
+        : !type_of(array) ? "an array is not of bools, integers, or real floats of 16 to 64 bits"
+        : !array->data && !is_empty ? "an array has no memory of its own"
+                                    : NULL;
+    if (fault)
+        PyErr_SetString(PyExc_TypeError, fault);
+    return fault ? NULL : array;
+}
+
+static int64_t stride_in_bytes(const tensor *array, int dim) {
+    uint64_t stride = array->strides ? (uint64_t)array->strides[dim] : 1;
+    for (int inner = dim + 1; !array->strides && inner < array->ndim; inner++)
+        stride *= (uint64_t)array->shape[inner];
+    return (int64_t)(stride * (array->bits / 8U));
+}
+
+bool view_capsule(PyObject *capsule, bty_array *view, int *gpu) {
+    bool read_only = false;
+    const tensor *array = open_capsule(capsule, &read_only);
+    if (!array || read_only || array->ndim > BTY_MAX_DIMS)
+        return false;
+    *gpu = is_on_gpu(array) ? array->device : -1;
+    view->data = array->data ? array->data + array->byte_offset : NULL;
+    view->type = type_of(array);
+    view->space = is_on_gpu(array) ? BTY_CUDA : BTY_HOST;
+    view->ndim = array->ndim;
+    for (int dim = 0; dim < array->ndim; dim++) {
+        view->shape[dim] = array->shape[dim];
+        view->strides[dim] = stride_in_bytes(array, dim);
+    }
+    return true;
+}
+
+static PyObject *read_capsule(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    bool read_only = false;
+    const tensor *array = open_capsule(capsule, &read_only);
+    if (!array)
+        return NULL;
     PyObject *shape = PyTuple_New(array->ndim);
     PyObject *strides = PyTuple_New(array->ndim);
-    uint64_t dense = 1;
-    for (int dim = array->ndim; shape && strides && dim-- > 0;) {
-        const uint64_t stride = array->strides ? (uint64_t)array->strides[dim] : dense;
+    for (int dim = 0; shape && strides && dim < array->ndim; dim++) {
         PyTuple_SetItem(shape, dim, PyLong_FromLongLong(array->shape[dim]));
-        PyTuple_SetItem(strides, dim, PyLong_FromLongLong((int64_t)(stride * array->bits) / 8));
-        dense *= (uint64_t)array->shape[dim];
+        PyTuple_SetItem(strides, dim, PyLong_FromLongLong(stride_in_bytes(array, dim)));
     }
     PyObject *result =
         PyErr_Occurred()
             ? NULL
             : Py_BuildValue("KiiOOO",
                             (unsigned long long)(uintptr_t)array->data + array->byte_offset,
-                            (int)type, on_gpu ? array->device : -1, shape, strides,
-                            read_only ? Py_True : Py_False);
+                            (int)type_of(array), is_on_gpu(array) ? array->device : -1, shape,
+                            strides, read_only ? Py_True : Py_False);
     Py_XDECREF(shape);
     Py_XDECREF(strides);
     return result;
-}
-
-static PyObject *read_capsule(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    if (!PyCapsule_IsValid(capsule, "dltensor_versioned")) {
-        const tensor *plain = PyCapsule_GetPointer(capsule, "dltensor");
-        return plain ? describe(plain, false) : NULL;
-    }
-    const versioned_tensor *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
-    if (managed->major != 1)
-        return PyErr_Format(PyExc_BufferError, "DLPack %u is not supported", managed->major);
-    return describe(&managed->tensor, managed->flags & READ_ONLY);
 }
 
 PyMethodDef dlpack_methods[] = {{"read_capsule", read_capsule, METH_O, NULL}, {0}};

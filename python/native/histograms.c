@@ -1,4 +1,4 @@
-/* Histograms: those made for one call, and those that a capsule keeps. The package lets one thread
+/* Axes, and the histograms that capsules keep. The package lets one thread
  * at a time use a capsule. */
 #include "native.h"
 
@@ -27,21 +27,6 @@ static bool has_samples_for(const batch *given, int axis_count) {
         PyErr_Format(PyExc_TypeError, "%d arrays of samples were given for %d axes of bins",
                      given->samples.count, axis_count);
     return given->samples.count == axis_count;
-}
-
-static PyObject *count(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    place where;
-    axis_list axes;
-    batch given;
-    bty_array out;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_place, &where, to_axes, &axes, to_batch, &given,
-                          to_output, &out) ||
-        !has_samples_for(&given, axes.count))
-        return NULL;
-    where.waits |= given.options.weights && out.type == BTY_I64; /* to hear of an overflow */
-    const call work = begin(where);
-    return finish(&work, bty_count(work.context, axes.items, axes.count, given.samples.items,
-                                   &given.options, 0, &out));
 }
 
 /* A histogram allocates no bins until it is used, but it does compute its edges, so it gets few. */
@@ -264,16 +249,6 @@ static PyObject *totals_of(PyObject *Py_UNUSED(module), PyObject *object) {
                          (wide)all.above, (wide)all.missing, (wide)all.masked);
 }
 
-static PyObject *otsu(PyObject *Py_UNUSED(module), PyObject *object) {
-    storage *self = NULL;
-    int64_t bin = 0;
-    if (!to_storage(object, &self))
-        return NULL;
-    storage_call own = begin_on(self);
-    APPLY(own, bty_histogram_otsu, 0, &bin);
-    return ended(&own) ? PyLong_FromLongLong(bin) : NULL;
-}
-
 static bool export_to(storage *self, char *buffer, size_t *size) {
     storage_call own = begin_on(self);
     APPLY(own, bty_histogram_export, buffer, *size, size);
@@ -319,8 +294,7 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *object) {
     return Py_BuildValue("NLii", axes, (long long)info.slices, (int)info.weighting, info.squares);
 }
 
-PyMethodDef histogram_methods[] = {{"count", count, METH_VARARGS, NULL},
-                                   {"check_axis", check_axis, METH_O, NULL},
+PyMethodDef histogram_methods[] = {{"check_axis", check_axis, METH_O, NULL},
                                    {"edges", edges, METH_O, NULL},
                                    {"create", create, METH_VARARGS, NULL},
                                    {"restore", restore, METH_VARARGS, NULL},
@@ -328,7 +302,6 @@ PyMethodDef histogram_methods[] = {{"count", count, METH_VARARGS, NULL},
                                    {"read", read_bins, METH_VARARGS, NULL},
                                    {"merge", merge, METH_VARARGS, NULL},
                                    {"totals", totals_of, METH_O, NULL},
-                                   {"otsu", otsu, METH_O, NULL},
                                    {"export", export_state, METH_O, NULL},
                                    {"describe", describe, METH_O, NULL},
                                    {0}};

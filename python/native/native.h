@@ -77,7 +77,8 @@ typedef struct call {
     PyThreadState *thread;
 } call;
 
-/* Lets go of the GIL. The context may be null, which every function of the library refuses. */
+/* Lets go of the GIL, and lets Python's signal handlers interrupt work on the CPU. The context may
+ * be null, which every function of the library refuses. */
 call begin(place where);
 /* Takes the GIL back. Returns false, with an exception set, if the call failed. */
 bool succeeded(const call *work, bty_status status);
@@ -85,6 +86,14 @@ bool succeeded(const call *work, bty_status status);
 PyObject *finish(const call *work, bty_status status);
 
 bool prepare_contexts(void);
+/* What set_threads() was last given. */
+int thread_limit(void);
+
+/* ---- dlpack.c -------------------------------------------------------------------------------- */
+
+/* Views the array of a capsule. Sets *gpu to -1 for host memory. Returns false, perhaps with an
+ * exception set, if the library cannot take it. */
+bool view_capsule(PyObject *capsule, bty_array *view, int *gpu);
 
 /* ---- scratch.c ------------------------------------------------------------------------------- */
 
@@ -109,7 +118,7 @@ PyObject *from_node(bty_node node);
 
 /* ---- The module's functions ------------------------------------------------------------------ */
 
-extern PyMethodDef arrow_methods[], bincount_methods[], call_methods[], dlpack_methods[],
-    histogram_methods[], operation_methods[], saved_methods[];
+extern PyMethodDef arrow_methods[], call_methods[], dlpack_methods[], histogram_methods[],
+    plan_methods[], saved_methods[], selection_methods[], step_methods[], xla_methods[];
 
 #endif

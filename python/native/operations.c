@@ -1,242 +1,170 @@
-/* The operations on whole arrays. Each takes a place, an input and an output, then the rest. */
-#include "native.h"
+/* What a step can do. The comment on each gives its inputs, its outputs and its numbers. */
+#include "steps.h"
 
-typedef struct operands {
-    place where;
-    bty_array in, out;
-} operands;
+#include "base/types.h"
 
-#define OPERANDS "O&O&O&"
-#define INTO(job) to_place, &(job).where, to_input, &(job).in, to_output, &(job).out
+#include <math.h>
 
-/* How a call cuts its input into lines. */
-typedef struct cut {
-    unsigned slice_dims;
-    bty_array offsets, mask, weights;
-} cut;
+#define OPERATION(name)                                                                            \
+    static bty_status name(bty_context *context, const bty_array *in, const bty_array *out,        \
+                           const int64_t *numbers)
 
-/* From (slice_dims, offsets, mask, weights). */
-static int to_cut(PyObject *object, void *out) {
-    cut *self = out;
-    return PyArg_ParseTuple(object, "IO&O&O&", &self->slice_dims, to_input, &self->offsets,
-                            to_input, &self->mask, to_input, &self->weights);
+/* array; out */
+OPERATION(copy) {
+    (void)numbers;
+    return (in->type == out->type ? bty_array_copy : bty_array_convert)(context, in, out);
 }
 
-#define LINES_OF(lines) .slice_dims = (lines).slice_dims, .offsets = unless_none(&(lines).offsets)
-
-static PyObject *copy(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    if (!PyArg_ParseTuple(arguments, OPERANDS, INTO(job)))
-        return NULL;
-    const call work = begin(job.where);
-    return finish(&work, bty_array_copy(work.context, &job.in, &job.out));
+/* values; ends; flags */
+OPERATION(minmax) {
+    return bty_minmax(context, in, (uint32_t)numbers[0], out);
 }
 
-static PyObject *minmax(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    unsigned flags = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "I", INTO(job), &flags))
-        return NULL;
-    const call work = begin(job.where);
-    return finish(&work, bty_minmax(work.context, &job.in, flags, &job.out));
+/* values, offsets, mask; out, maxima; slice_dims, statistic, flags */
+OPERATION(reduce) {
+    const bty_reduce_options options = {sizeof options,       (uint32_t)numbers[0],
+                                        unless_none(&in[1]),  unless_none(&in[2]),
+                                        (uint32_t)numbers[2], unless_none(&out[1])};
+    return bty_reduce(context, in, (bty_statistic)numbers[1], &options, out);
 }
 
-static PyObject *reduce(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    cut lines;
-    int statistic = 0;
-    unsigned flags = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&iI", INTO(job), to_cut, &lines, &statistic,
-                          &flags))
-        return NULL;
-    const bty_reduce_options options = {sizeof options, LINES_OF(lines), unless_none(&lines.mask),
-                                        flags};
-    const call work = begin(job.where);
-    return finish(&work,
-                  bty_reduce(work.context, &job.in, (bty_statistic)statistic, &options, &job.out));
+/* values, offsets, mask; out; slice_dims */
+OPERATION(otsu) {
+    const bty_reduce_options options = {sizeof options, (uint32_t)numbers[0], unless_none(&in[1]),
+                                        .mask = unless_none(&in[2])};
+    return bty_otsu(context, in, &options, out);
 }
 
-static PyObject *thresholds(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    cut lines;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&", INTO(job), to_cut, &lines))
-        return NULL;
-    const bty_reduce_options options = {sizeof options, LINES_OF(lines),
-                                        .mask = unless_none(&lines.mask)};
-    const call work = begin(job.where);
-    return finish(&work, bty_otsu(work.context, &job.in, &options, &job.out));
-}
-
-static PyObject *sort(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    cut lines;
-    int descending = 0;
-    bty_array values = {0};
-    bty_array sorted_values = {0};
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p|O&O&", INTO(job), to_cut, &lines, &descending,
-                          to_input, &values, to_output, &sorted_values))
-        return NULL;
+/* keys, offsets, values; out, sorted values; slice_dims, descending */
+OPERATION(sort) {
     const bty_sort_options options = {
-        sizeof options, descending, NULL, unless_none(&values), unless_none(&sorted_values),
-        LINES_OF(lines)};
-    const call work = begin(job.where);
-    return finish(&work, bty_sort(work.context, &job.in, &options, &job.out));
+        sizeof options,       (int32_t)numbers[1], NULL, unless_none(&in[2]), unless_none(&out[1]),
+        (uint32_t)numbers[0], unless_none(&in[1])};
+    return bty_sort(context, in, &options, out);
 }
 
-static PyObject *argsort(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    cut lines;
-    int descending = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p", INTO(job), to_cut, &lines, &descending))
-        return NULL;
-    const bty_sort_options options = {sizeof options, descending, LINES_OF(lines)};
-    const call work = begin(job.where);
-    return finish(&work, bty_argsort(work.context, &job.in, &options, &job.out));
+/* keys, offsets; out; slice_dims, descending */
+OPERATION(argsort) {
+    const bty_sort_options options = {sizeof options, (int32_t)numbers[1],
+                                      .slice_dims = (uint32_t)numbers[0],
+                                      .offsets = unless_none(&in[1])};
+    return bty_argsort(context, in, &options, out);
 }
 
-static PyObject *scan(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    cut lines;
-    int exclusive = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&p", INTO(job), to_cut, &lines, &exclusive))
-        return NULL;
-    const bty_scan_options options = {sizeof options, exclusive, LINES_OF(lines)};
-    const call work = begin(job.where);
-    return finish(&work, bty_scan(work.context, &job.in, &options, &job.out));
+/* values, offsets; out; slice_dims, exclusive */
+OPERATION(scan) {
+    const bty_scan_options options = {sizeof options, (int32_t)numbers[1], 0, (uint32_t)numbers[0],
+                                      unless_none(&in[1])};
+    return bty_scan(context, in, &options, out);
 }
 
-static PyObject *distinct(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    bty_array counts;
-    int64_t found = 0;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&", INTO(job), to_output, &counts))
-        return NULL;
-    const call work = begin(job.where);
-    return succeeded(&work, bty_distinct(work.context, &job.in, NULL, &job.out, &counts, &found))
-               ? PyLong_FromLongLong(found)
-               : NULL;
+/* keys; values, counts, how many were found */
+OPERATION(distinct) {
+    (void)numbers;
+    return bty_distinct(context, in, NULL, &out[0], &out[1], out[2].data);
 }
 
-static PyObject *distinct_otsu(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    bty_array values;
-    bty_array counts;
-    int64_t index = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&", to_input, &values, to_input, &counts))
-        return NULL;
-    const call work = begin(ON_CPU);
-    return succeeded(&work, bty_distinct_otsu(work.context, &values, &counts, &index))
-               ? PyLong_FromLongLong(index)
-               : NULL;
+/* values, counts; the index */
+OPERATION(distinct_otsu) {
+    (void)numbers;
+    return bty_distinct_otsu(context, &in[0], &in[1], out->data);
 }
 
-/* Counts each array that a new iterator gives. Returns false with an exception set. */
-static bool count_pieces(bty_selection *selection, PyObject *pieces) {
-    PyObject *iterator = PyObject_CallNoArgs(pieces);
-    for (PyObject *piece; iterator && !PyErr_Occurred() && (piece = PyIter_Next(iterator));) {
-        bty_array values;
-        if (to_input(piece, &values)) {
-            const call work = begin(ON_CPU);
-            (void)succeeded(&work, bty_selection_count(work.context, selection, &values));
-        }
-        Py_DECREF(piece);
-    }
-    Py_XDECREF(iterator);
-    return !PyErr_Occurred();
-}
-
-static PyObject *select_from_pieces(PyObject *pieces, const operands *job,
-                                    const bty_array *fractions,
-                                    const bty_quantile_options *options) {
-    bty_selection *selection = NULL;
-    call work = begin(ON_CPU);
-    bool well = succeeded(&work, bty_selection_create(work.context, job->in.type, fractions->data,
-                                                      fractions->shape[0], options, &selection));
-    for (int done = 0; well && !done && (well = count_pieces(selection, pieces));) {
-        work = begin(ON_CPU);
-        bty_status status = bty_selection_narrow(work.context, selection, &done);
-        if (status == BTY_OK && done)
-            status = bty_selection_read(work.context, selection, &job->out);
-        well = succeeded(&work, status);
-    }
-    bty_selection_destroy(selection);
-    return well ? Py_NewRef(Py_None) : NULL;
-}
-
-/* With `pieces`, the input gives only the type. */
-static PyObject *quantiles(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    bty_array fractions;
-    bty_array scales;
-    cut lines;
-    int method = 0;
-    int keep_nan = 0;
-    PyObject *pieces = NULL;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&(O&O&)ip|O", INTO(job), to_cut, &lines, to_input,
-                          &fractions, to_input, &scales, &method, &keep_nan, &pieces))
-        return NULL;
+/* values, offsets, mask, weights, fractions, scales; out; slice_dims, method, keep_nan */
+OPERATION(quantiles) {
     const bty_quantile_options options = {sizeof options,
-                                          (bty_quantile_method)method,
+                                          (bty_quantile_method)numbers[1],
                                           NULL,
-                                          keep_nan,
-                                          scales.data,
-                                          LINES_OF(lines),
-                                          unless_none(&lines.mask),
-                                          unless_none(&lines.weights)};
-    if (pieces)
-        return select_from_pieces(pieces, &job, &fractions, &options);
-    const call work = begin(job.where);
-    return finish(&work, bty_quantiles(work.context, &job.in, fractions.data, fractions.shape[0],
-                                       &options, &job.out));
+                                          (int32_t)numbers[2],
+                                          in[5].type ? in[5].data : NULL,
+                                          (uint32_t)numbers[0],
+                                          unless_none(&in[1]),
+                                          unless_none(&in[2]),
+                                          unless_none(&in[3])};
+    return bty_quantiles(context, in, in[4].data, in[4].shape[0], &options, out);
 }
 
-static PyObject *levels(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    bty_levels_options options = BTY_INIT(options);
-    bty_array fractions;
-    if (!PyArg_ParseTuple(arguments, OPERANDS "IO&", INTO(job), &options.slice_dims, to_input,
-                          &fractions))
-        return NULL;
-    const bty_fraction *clip = fractions.data;
-    const call work = begin(job.where);
-    return finish(&work,
-                  clip ? bty_stretch(work.context, &job.in, clip[0], clip[1], &options, &job.out)
-                       : bty_equalize(work.context, &job.in, &options, &job.out));
+/* image, the two fractions of a stretch; out; slice_dims */
+OPERATION(levels) {
+    const bty_levels_options options = {sizeof options, (uint32_t)numbers[0], NULL};
+    const bty_fraction *clip = in[1].type ? in[1].data : NULL;
+    return clip ? bty_stretch(context, in, clip[0], clip[1], &options, out)
+                : bty_equalize(context, in, &options, out);
 }
 
-static PyObject *filter(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    operands job;
-    bty_array taps;
-    int convolves = 0;
-    int mode = 0;
-    int method = 0;
-    long long origin = 0;
-    bty_filter_options options = BTY_INIT(options);
-    if (!PyArg_ParseTuple(arguments, OPERANDS "O&piidLi", INTO(job), to_input, &taps, &convolves,
-                          &options.dim, &mode, &options.constant, &origin, &method))
-        return NULL;
-    options.mode = (bty_filter_mode)mode;
-    options.origin = origin;
-    options.method = (bty_filter_method)method;
-    bty_filter *prepared = NULL;
-    const call work = begin(job.where);
-    bty_status status = bty_filter_create(work.context, &taps, &prepared);
-    if (status == BTY_OK)
-        status = (convolves ? bty_convolve : bty_correlate)(work.context, &job.in, prepared,
-                                                            &options, &job.out);
-    bty_filter_destroy(work.context, prepared);
-    return finish(&work, status);
+/* signal, taps, the f64 constant; out; convolves, dim, mode, origin, method */
+OPERATION(filter) {
+    const bty_filter_options options = {sizeof options,
+                                        (int32_t)numbers[1],
+                                        (bty_filter_mode)numbers[2],
+                                        *(const double *)in[2].data,
+                                        numbers[3],
+                                        (bty_filter_method)numbers[4],
+                                        .taps = &in[1]};
+    return (numbers[0] ? bty_convolve : bty_correlate)(context, in, NULL, &options, out);
 }
 
-PyMethodDef operation_methods[] = {{"copy", copy, METH_VARARGS, NULL},
-                                   {"minmax", minmax, METH_VARARGS, NULL},
-                                   {"reduce", reduce, METH_VARARGS, NULL},
-                                   {"thresholds", thresholds, METH_VARARGS, NULL},
-                                   {"sort", sort, METH_VARARGS, NULL},
-                                   {"argsort", argsort, METH_VARARGS, NULL},
-                                   {"scan", scan, METH_VARARGS, NULL},
-                                   {"distinct", distinct, METH_VARARGS, NULL},
-                                   {"quantiles", quantiles, METH_VARARGS, NULL},
-                                   {"levels", levels, METH_VARARGS, NULL},
-                                   {"filter", filter, METH_VARARGS, NULL},
-                                   {"distinct_otsu", distinct_otsu, METH_VARARGS, NULL},
-                                   {0}};
+/* samples, weights, mask; out; slice_dims, flags, the first bin's value */
+OPERATION(count_units) {
+    const bty_axis axis = bty_integer_axis(out->shape[out->ndim - 1], numbers[2], 1);
+    const bty_fill_options fill = {sizeof fill, (uint32_t)numbers[0], 0, unless_none(&in[1]),
+                                   unless_none(&in[2])};
+    return bty_count(context, &axis, 1, in, &fill, (uint32_t)numbers[1], out);
+}
+
+/* weights, mask, the samples of each axis, the given edges of each; out, the edges of each;
+ * slice_dims, flags, the number of axes */
+OPERATION(count_between) {
+    const int axis_count = (int)numbers[2];
+    bty_edges edges[BTY_MAX_AXES];
+    for (int axis = 0; axis < axis_count; axis++)
+        edges[axis] =
+            (bty_edges){unless_none(&in[2 + axis_count + axis]), unless_none(&out[1 + axis])};
+    const bty_fill_options fill = {sizeof fill, (uint32_t)numbers[0], 0, unless_none(&in[0]),
+                                   unless_none(&in[1])};
+    return bty_count_between(context, edges, axis_count, &in[2], &fill, (uint32_t)numbers[1],
+                             unless_none(out));
+}
+
+/* integers; the number of unit bins that they need; the least number to give */
+OPERATION(measure_bins) {
+    uint64_t ends[2] = {0};
+    const bty_array range = bty_vector(ends, in->type, BTY_HOST, 2);
+    BTY_TRY(bty_minmax(context, in, 0, &range));
+    const int size = bty_size_of(in->type);
+    const bty_i128 least = bty_integer_value(in->type, bty_load_bits(ends, size));
+    const bty_i128 most = bty_integer_value(in->type, bty_load_bits((char *)ends + size, size));
+    if (least < 0 || least > most || most >= BTY_MAX_BINS || numbers[0] > BTY_MAX_BINS)
+        return DECLINED;
+    *(int64_t *)out->data = bty_max((int64_t)most + 1, numbers[0]);
+    return BTY_OK;
+}
+
+/* contiguous floats in host memory, none of which should be NaN */
+OPERATION(expect_numbers) {
+    (void)out, (void)numbers;
+    int64_t length = 0;
+    BTY_TRY(bty_array_length(context, in, &length));
+    const int size = bty_size_of(in->type);
+    for (int64_t i = 0; i < length; i++)
+        if (isnan(bty_float_value(in->type, bty_load_bits((char *)in->data + i * size, size))))
+            return DECLINED;
+    return BTY_OK;
+}
+
+/* Waits for a GPU, to hear of errors in the data. A stream that is being captured refuses, and the
+ * errors of its graph are heard by a later wait. */
+OPERATION(check) {
+    (void)in, (void)out, (void)numbers;
+    const bty_status status = bty_context_wait(context);
+    return status == BTY_ERROR_ARGUMENT ? BTY_OK : status;
+}
+
+// clang-format off
+#define ROW(name) {#name, name}
+const named_operation operations[] = {
+    [ALLOCATION] = {"allocate", NULL},
+    ROW(copy), ROW(minmax), ROW(reduce), ROW(otsu), ROW(sort), ROW(argsort), ROW(scan),
+    ROW(distinct), ROW(distinct_otsu), ROW(quantiles), ROW(levels), ROW(filter), ROW(count_units),
+    ROW(count_between), ROW(measure_bins), ROW(expect_numbers), ROW(check), {0}};
+// clang-format on

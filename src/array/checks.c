@@ -10,6 +10,11 @@ int64_t bty_array_elements(const bty_array *array) {
     return (int64_t)elements;
 }
 
+bool bty_have_one_shape(const bty_array *a, const bty_array *b) {
+    return a->ndim == b->ndim &&
+           memcmp(a->shape, b->shape, (size_t)a->ndim * sizeof *a->shape) == 0;
+}
+
 static bty_status check_shape(bty_context *context, const bty_array *array, const char *name) {
     /* Far beyond any memory, and small enough that no offset or product of ours overflows. */
     const bty_i128 limit = INT64_C(1) << 56;

@@ -39,6 +39,7 @@ bty_status bty_check_types(bty_context *context, const bty_array *array, const c
 bty_status bty_check_slice_dims(bty_context *context, const bty_array *array, const char *name,
                                 uint32_t slice_dims);
 int64_t bty_array_elements(const bty_array *array);
+bool bty_have_one_shape(const bty_array *a, const bty_array *b);
 
 bty_status bty_check_fraction(bty_context *context, bty_fraction fraction, const char *name);
 #endif

@@ -5,8 +5,7 @@
 static bty_status check_companion(bty_context *context, const bty_array *array, const char *name,
                                   const bty_array *values) {
     BTY_TRY(bty_check_beside(context, array, name, values));
-    if (array->ndim != values->ndim ||
-        memcmp(array->shape, values->shape, (size_t)array->ndim * sizeof *array->shape) != 0)
+    if (!bty_have_one_shape(array, values))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s does not have the shape of the input",
                         name);
     return BTY_OK;

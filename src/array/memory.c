@@ -48,3 +48,17 @@ bty_status bty_array_copy(bty_context *context, const bty_array *array, const bt
     bty_work work = {context, array->space, array->space, .owned = NULL};
     return bty_finish(&work, copy(&work, array, out));
 }
+
+bty_status bty_array_convert(bty_context *context, const bty_array *array, const bty_array *out) {
+    BTY_REQUIRE(context, array);
+    BTY_REQUIRE(context, out);
+    BTY_TRY(bty_check_array(context, array, "array"));
+    BTY_TRY(bty_check_result(context, out, "out", array, false));
+    BTY_TRY(bty_check_types(context, out, "out",
+                            1U << BTY_F32 | 1U << BTY_F64 |
+                                (bty_is_float(array->type) ? 0 : BTY_INDEX_TYPES)));
+    if (bty_array_elements(array) == 0)
+        return BTY_OK;
+    const bty_conversion job = {bty_sequence_of(array), array->type, out->type, out->data};
+    return BTY_BACKEND(array, array->space)->convert(context, &job);
+}

@@ -5,7 +5,16 @@ bty_work bty_work_for(bty_context *context, bty_space space) {
     return (bty_work){context, space, processor, .owned = NULL};
 }
 
+void bty_guard_input(bty_work *work, const bty_array *input, const bty_array *out) {
+    if (input->data == out->data && work->context->interrupt.is_interrupted) {
+        work->suspended = work->context->interrupt;
+        work->context->interrupt = (bty_interrupt){0};
+    }
+}
+
 bty_status bty_finish(bty_work *work, bty_status status) {
+    if (work->suspended.is_interrupted)
+        work->context->interrupt = work->suspended;
     if (work->owned)
         work->release_owned(work->context, work->owned);
     bty_arena_clear(work->context, &work->arena, bty_memory_release);
@@ -46,7 +55,7 @@ bty_status bty_allocate_output(bty_work *work, const bty_array *out, void *place
     return bty_acquire(work, bty_array_elements(out) * bty_size_of(out->type), "the result", place);
 }
 
-static bty_sequence sequence_of(const bty_array *array) {
+bty_sequence bty_sequence_of(const bty_array *array) {
     const int size = bty_size_of(array->type);
     bty_sequence sequence = {array->data, size, 1, bty_array_elements(array), {1}, {size}};
     for (int dim = 0; dim < array->ndim; dim++) {
@@ -63,7 +72,7 @@ static bty_sequence sequence_of(const bty_array *array) {
 }
 
 bty_status bty_upload(bty_work *work, const bty_array *array, void *room, void *data) {
-    const bty_sequence sequence = sequence_of(array);
+    const bty_sequence sequence = bty_sequence_of(array);
     const int64_t bytes = sequence.length * sequence.size;
     const bool contiguous = sequence.ndim == 1 && sequence.strides[0] == sequence.size;
     void *gathered = array->data;

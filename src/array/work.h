@@ -16,10 +16,13 @@ typedef struct bty_work {
     /* An object of a higher module, such as a histogram, that is to go with the work. */
     void *owned;
     void (*release_owned)(bty_context *context, void *owned);
+    bty_interrupt suspended; /* the context's, while the work is in place */
 } bty_work;
 
 /* For arrays that have been checked. */
 bty_work bty_work_for(bty_context *context, bty_space space);
+/* If `out` is the input itself, makes the work deaf to interrupts, which would lose that input. */
+void bty_guard_input(bty_work *work, const bty_array *input, const bty_array *out);
 /* Releases all that the work holds, and returns `status`. */
 bty_status bty_finish(bty_work *work, bty_status status);
 /* Tells any watcher. */

@@ -53,6 +53,18 @@ bty_status bty_report(bty_context *context, bty_fault_word fault) {
                         "the counts add up to less than skip plus the length of out");
     case BTY_FAULT_CHANGED:
         return BTY_FAIL(context, BTY_ERROR_RANGE, "the values changed between two passes");
+    case BTY_FAULT_NO_NUMBERS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "no numbers are left to find the extremes of");
+    case BTY_FAULT_INEXACT:
+        return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "an integer does not fit the result's type");
+    case BTY_FAULT_FALLING_EDGES:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "the edges must increase monotonically");
+    case BTY_FAULT_INFINITE_RANGE:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "autodetected range is not finite, as the samples hold NaN or an infinity");
+    case BTY_FAULT_EQUAL_EDGES:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "Too many bins for data range: its type cannot tell their edges apart");
     case BTY_FAULT_OFFSETS:
         return BTY_FAIL(context, BTY_ERROR_RANGE,
                         "the offsets of line %lld fall, or lie outside the values", line);

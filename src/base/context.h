@@ -35,6 +35,11 @@ typedef struct bty_placement {
 
 enum { BTY_ERROR_CHARS = 512 };
 
+typedef struct bty_interrupt {
+    int (*is_interrupted)(void *user);
+    void *user;
+} bty_interrupt;
+
 struct bty_context {
     bty_allocator host_allocator;
     bty_allocator cuda_allocator; /* null functions: the CUDA back end's own pool */
@@ -42,6 +47,7 @@ struct bty_context {
     int gpu;
     int threads;
     void *stream;
+    bty_interrupt interrupt;
     bty_tuning tuning;
     void *scratch;
     size_t scratch_bytes;
@@ -70,6 +76,11 @@ typedef enum bty_fault {
     BTY_FAULT_KEY,
     BTY_FAULT_COUNTS,
     BTY_FAULT_CHANGED,
+    BTY_FAULT_NO_NUMBERS,
+    BTY_FAULT_INEXACT,
+    BTY_FAULT_FALLING_EDGES,
+    BTY_FAULT_INFINITE_RANGE,
+    BTY_FAULT_EQUAL_EDGES,
     /* These name a line. */
     BTY_FAULT_OFFSETS,
     BTY_FAULT_UNCOVERED,
@@ -99,6 +110,22 @@ BTY_INLINE void bty_note_fault(bty_fault_word *word, bty_fault fault, int64_t li
 
 /* Sets the error text, if there is a fault, and returns the status. */
 bty_status bty_report(bty_context *context, bty_fault_word fault);
+
+/* Long loops on the CPU ask this after about so many samples' worth of counting, from any thread,
+ * and stop if it is true. What they leave is not fit to be read, so whoever started them returns
+ * bty_check_interrupt() before going on. */
+enum { BTY_SAMPLES_PER_POLL = 1 << 22 };
+
+static inline bool bty_is_interrupted(const bty_context *context) {
+    const bty_interrupt *interrupt = &context->interrupt;
+    return interrupt->is_interrupted && interrupt->is_interrupted(interrupt->user);
+}
+
+static inline bty_status bty_check_interrupt(bty_context *context) {
+    return bty_is_interrupted(context)
+               ? BTY_FAIL(context, BTY_ERROR_INTERRUPTED, "the call was interrupted")
+               : BTY_OK;
+}
 
 /* Returns uninitialised host memory, or NULL with the error text set. `purpose` is for that
  * text. */

@@ -17,6 +17,7 @@ const char *bty_status_text(bty_status status) {
     case BTY_ERROR_FORMAT: return "unreadable exported state";
     case BTY_ERROR_RANGE: return "data out of range";
     case BTY_ERROR_MPI: return "MPI failure";
+    case BTY_ERROR_INTERRUPTED: return "interrupted";
     }
     return "unknown status";
 }

@@ -53,6 +53,12 @@ static inline const bty_backend *bty_backend_of(bty_space space) {
     return space == BTY_CUDA ? &bty_cuda_backend : &bty_cpu_backend;
 }
 
+/* Some passes over GPU data are quicker if the host steers them, such as by the range of the keys.
+ * That needs a wait, which only a long array repays, and which a graph cannot hold. */
+static inline bool bty_waiting_pays(const bty_context *context, int64_t elements) {
+    return elements > BTY_MAX_SHORT_CALL && !bty_cuda_backend.is_capturing(context);
+}
+
 static inline bty_copy bty_flat_copy(void *to, bty_space to_space, const void *from,
                                      bty_space from_space, size_t bytes) {
     const bty_copy copy = {to, from, bytes, 1, bytes, bytes, to_space, from_space};

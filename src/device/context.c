@@ -78,6 +78,13 @@ bty_status bty_context_set_stream(bty_context *context, void *stream) {
     return BTY_OK;
 }
 
+bty_status bty_context_set_interrupt(bty_context *context, int (*is_interrupted)(void *),
+                                     void *user) {
+    BTY_REQUIRE(context, context);
+    context->interrupt = (bty_interrupt){is_interrupted, user};
+    return BTY_OK;
+}
+
 bty_status bty_context_wait(bty_context *context) {
     BTY_REQUIRE(context, context);
     return context->cuda ? bty_cuda_backend.wait(context) : BTY_OK;

@@ -94,10 +94,55 @@ static bty_status run_job(bty_work *work, bty_filter *filter, bty_filter_method 
                : bty_filter_staged(work, job);
 }
 
+/* Whether a GPU can do without a filter, whose making takes longer than a short call. */
+static bool needs_no_filter(const bty_work *work, const bty_array *taps, bty_filter_method method) {
+    if (work->space != BTY_CUDA || method == BTY_FILTER_FFT)
+        return false;
+    return taps->shape[0] <= BTY_MAX_TAPS_BY_VALUE ||
+           (taps->space == BTY_CUDA &&
+            (method == BTY_FILTER_DIRECT || bty_cuda_backend.is_capturing(work->context)));
+}
+
+static void destroy_filter(bty_context *context, void *filter) {
+    bty_filter_destroy(context, filter);
+}
+
+static bty_status run_once(bty_work *work, const bty_array *taps, bty_filter_method method,
+                           bool reversed, bty_filter_job *job) {
+    if (needs_no_filter(work, taps, method)) {
+        const int64_t stride = job->tap_count > 1 ? taps->strides[0] : 0;
+        job->raw_taps.data = (char *)taps->data + (reversed ? job->tap_count - 1 : 0) * stride;
+        job->raw_taps.stride = reversed ? -stride : stride;
+        job->raw_taps.type = taps->type;
+        job->raw_taps.space = taps->space;
+        return BTY_BACKEND(filter, BTY_CUDA)->filter(work->context, job);
+    }
+    bty_filter *filter = NULL;
+    BTY_TRY(bty_filter_create(work->context, taps, &filter));
+    work->owned = filter;
+    work->release_owned = destroy_filter;
+    return run_job(work, filter, method, reversed, job);
+}
+
+static bty_status check_taps(bty_context *context, const bty_filter *filter, const bty_array *taps,
+                             const bty_array *out) {
+    if (!filter == !taps)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s",
+                        filter ? "taps takes the place of a filter" : "filter is null");
+    if (filter)
+        return BTY_OK;
+    BTY_TRY(bty_check_taps(context, taps));
+    if (taps->ndim != 1)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "taps has %d dimensions, not 1", taps->ndim);
+    /* Taps in host memory have been read before anything is written. */
+    return taps->space == BTY_CUDA && out->space == BTY_CUDA
+               ? bty_check_apart(context, out, "out", taps)
+               : BTY_OK;
+}
+
 static bty_status apply(bty_context *context, const bty_array *signal, bty_filter *filter,
                         const bty_filter_options *options, bool reversed, const bty_array *out) {
     BTY_REQUIRE(context, signal);
-    BTY_REQUIRE(context, filter);
     BTY_REQUIRE(context, out);
     bty_filter_options chosen;
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
@@ -105,6 +150,7 @@ static bty_status apply(bty_context *context, const bty_array *signal, bty_filte
     BTY_TRY(check_options(context, &chosen, signal->ndim));
     const bty_array *const inputs[BTY_SIGNAL_PARTS] = {chosen.before, signal, chosen.after};
     BTY_TRY(check_arrays(context, inputs, chosen.dim, out));
+    BTY_TRY(check_taps(context, filter, chosen.taps, out));
     if (bty_array_elements(signal) == 0)
         return BTY_OK;
 
@@ -112,13 +158,14 @@ static bty_status apply(bty_context *context, const bty_array *signal, bty_filte
         .signal = {signal->type, chosen.mode,
                    .constant = chosen.mode == BTY_MODE_CONSTANT ? chosen.constant : 0},
         .type = out->type,
-        .tap_count = filter->count};
+        .tap_count = filter ? filter->count : chosen.taps->shape[0]};
     find_lines(inputs, chosen.dim, out, &job);
-    const bty_i128 lead = reversed ? filter->count - 1 - (bty_i128)chosen.origin : chosen.origin;
+    const bty_i128 lead = reversed ? job.tap_count - 1 - (bty_i128)chosen.origin : chosen.origin;
     job.first = equivalent_index(&job, job.signal.parts[BTY_BEFORE].length - lead);
     bty_work work = bty_work_for(context, signal->space);
     const bty_float_mode saved = bty_standard_floats();
-    const bty_status status = run_job(&work, filter, chosen.method, reversed, &job);
+    const bty_status status = filter ? run_job(&work, filter, chosen.method, reversed, &job)
+                                     : run_once(&work, chosen.taps, chosen.method, reversed, &job);
     bty_restore_floats(saved);
     return bty_finish(&work, status);
 }

@@ -52,15 +52,21 @@ static void measure_taps(bty_filter *filter) {
     filter->concentration = sum > 0 ? sqrt(squares) / sum : 1;
 }
 
-bty_status bty_filter_create(bty_context *context, const bty_array *taps, bty_filter **filter) {
-    BTY_REQUIRE(context, filter);
-    *filter = NULL;
-    BTY_REQUIRE(context, taps);
+bty_status bty_check_taps(bty_context *context, const bty_array *taps) {
     BTY_TRY(bty_check_array(context, taps, "taps"));
     const int64_t count = bty_array_elements(taps);
     if (count == 0 || count > BTY_MAX_TAPS)
         return BTY_FAIL(context, count ? BTY_ERROR_LIMIT : BTY_ERROR_ARGUMENT,
                         "%" PRId64 " taps; a filter has from 1 to %" PRId64, count, BTY_MAX_TAPS);
+    return BTY_OK;
+}
+
+bty_status bty_filter_create(bty_context *context, const bty_array *taps, bty_filter **filter) {
+    BTY_REQUIRE(context, filter);
+    *filter = NULL;
+    BTY_REQUIRE(context, taps);
+    BTY_TRY(bty_check_taps(context, taps));
+    const int64_t count = bty_array_elements(taps);
     bty_filter *created =
         bty_allocate(context, &context->host_allocator, filter_bytes(count), "a filter");
     if (!created)

@@ -36,6 +36,7 @@ struct bty_filter {
     double taps[];
 };
 
+bty_status bty_check_taps(bty_context *context, const bty_array *taps);
 /* Chooses the method of a job whose arrays are set, and with it the limbs and the scales. */
 bty_status bty_plan_filter(bty_work *work, const bty_filter *filter, bty_filter_method method,
                            bty_filter_job *job);

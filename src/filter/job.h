@@ -17,6 +17,9 @@
 
 BTY_BEGIN_C
 
+/* So few taps travel with a GPU's launch, and no transform would be much quicker. */
+enum { BTY_MAX_TAPS_BY_VALUE = 64 };
+
 enum { BTY_BEFORE, BTY_SLICE, BTY_AFTER, BTY_SIGNAL_PARTS };
 
 /* The parts, end to end, with the mode continuing them for ever. */
@@ -41,6 +44,13 @@ typedef struct bty_filter_job {
     bty_type type; /* of the output and the arithmetic */
     int64_t tap_count;
     const void *taps; /* in that type */
+    /* If those are null, a GPU reads the caller's own as it goes. */
+    struct {
+        const char *data;
+        int64_t stride;
+        bty_type type;
+        bty_space space; /* there are up to BTY_MAX_TAPS_BY_VALUE in host memory */
+    } raw_taps;
 
     /* The rest is for overlap-save. Two stretches of a line are the real and the imaginary part of
      * one transform. The scales are powers of two that keep it from overflowing. */

@@ -5,12 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct operand_list {
-    const bty_array *arrays[BTY_MAX_OPERANDS];
-    int count;
-} operand_list;
-
-static bty_status add_operand(bty_context *context, operand_list *list, const bty_array *array,
+static bty_status add_operand(bty_context *context, bty_operand_list *list, const bty_array *array,
                               const char *name) {
     BTY_TRY(bty_check_array(context, array, name));
     list->arrays[list->count++] = array;
@@ -31,15 +26,12 @@ static bty_status add_operand(bty_context *context, operand_list *list, const bt
     return BTY_OK;
 }
 
-static bty_status add_weights(bty_context *context, const bty_histogram *histogram,
-                              operand_list *list, const bty_array *weights) {
+static bty_status check_weighting(bty_context *context, const bty_histogram *histogram,
+                                  const bty_array *weights) {
     if (!weights != (histogram->weighting == BTY_UNWEIGHTED))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s",
                         weights ? "weights were given, but the histogram is unweighted"
                                 : "the histogram is weighted, but weights is null");
-    if (!weights)
-        return BTY_OK;
-    BTY_TRY(add_operand(context, list, weights, "weights"));
     if (histogram->weighting == BTY_INTEGER_WEIGHTS && bty_is_float(weights->type))
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "weights is %s, but the histogram takes integer weights",
@@ -47,17 +39,17 @@ static bty_status add_weights(bty_context *context, const bty_histogram *histogr
     return BTY_OK;
 }
 
-static bty_status list_operands(bty_context *context, const bty_histogram *histogram,
-                                const bty_array *samples, const bty_fill_options *options,
-                                operand_list *list) {
+bty_status bty_list_operands(bty_context *context, int axis_count, const bty_array *samples,
+                             const bty_fill_options *options, bty_operand_list *list) {
     list->count = 0;
     BTY_TRY(add_operand(context, list, samples, "samples"));
-    for (int i = 1; i < histogram->grid.axis_count; i++) {
+    for (int i = 1; i < axis_count; i++) {
         char name[24];
         (void)snprintf(name, sizeof name, "samples[%d]", i);
         BTY_TRY(add_operand(context, list, &samples[i], name));
     }
-    BTY_TRY(add_weights(context, histogram, list, options->weights));
+    if (options->weights)
+        BTY_TRY(add_operand(context, list, options->weights, "weights"));
     if (!options->mask)
         return BTY_OK;
     BTY_TRY(add_operand(context, list, options->mask, "mask"));
@@ -91,9 +83,10 @@ bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, samples);
     bty_fill_options chosen;
-    operand_list list;
+    bty_operand_list list;
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
-    BTY_TRY(list_operands(context, histogram, samples, &chosen, &list));
+    BTY_TRY(bty_list_operands(context, histogram->grid.axis_count, samples, &chosen, &list));
+    BTY_TRY(check_weighting(context, histogram, chosen.weights));
     BTY_TRY(check_slices(context, histogram, samples, &chosen));
     if (bty_array_elements(samples) == 0)
         return BTY_OK;

@@ -13,6 +13,14 @@ typedef struct bty_fill {
     bty_row_shape shapes[BTY_MAX_ACCUMULATORS];
 } bty_fill;
 
+typedef struct bty_operand_list {
+    const bty_array *arrays[BTY_MAX_OPERANDS];
+    int count;
+} bty_operand_list;
+
+/* Checks that the samples, the weights and the mask go together, and lists them in that order. */
+bty_status bty_list_operands(bty_context *context, int axis_count, const bty_array *samples,
+                             const bty_fill_options *options, bty_operand_list *list);
 /* Sets the shapes that the layout's weights need. */
 bty_status bty_fill_find_shapes(bty_fill *fill, const bty_layout *layout);
 /* Counts the layout with the back end of `processor`. Once that has succeeded for part of the

@@ -82,6 +82,7 @@ bty_status bty_fill_on(const bty_fill *fill, const bty_layout *layout, bty_space
         for (int k = job.accumulators->fused; k < job.accumulators->count; k++)
             BTY_TRY(
                 job.accumulators->list[k]->fill(context, &job, job.storage->columns[k], processor));
+        BTY_TRY(bty_check_interrupt(context));
     }
     return BTY_OK;
 }

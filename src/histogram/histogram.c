@@ -20,9 +20,7 @@ static bty_status check_options(bty_context *context, const bty_histogram_option
 
 static bty_status lay_out_grid(bty_context *context, const bty_axis *axes, int axis_count,
                                int64_t slices, bty_grid *grid) {
-    if (axis_count < 1 || axis_count > BTY_MAX_AXES)
-        return BTY_FAIL(context, axis_count < 1 ? BTY_ERROR_ARGUMENT : BTY_ERROR_LIMIT,
-                        "%d axes; a histogram has from 1 to %d", axis_count, BTY_MAX_AXES);
+    BTY_TRY(bty_check_axis_count(context, axis_count));
     *grid = (bty_grid){.axis_count = axis_count, .slices = slices};
     double cells = 1;
     for (int i = 0; i < axis_count; i++) {

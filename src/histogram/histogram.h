@@ -32,6 +32,13 @@ struct bty_histogram {
     bty_cached_binner *binners[BTY_MAX_AXES][BTY_TYPE_END];
 };
 
+static inline bty_status bty_check_axis_count(bty_context *context, int count) {
+    if (count < 1 || count > BTY_MAX_AXES)
+        return BTY_FAIL(context, count < 1 ? BTY_ERROR_ARGUMENT : BTY_ERROR_LIMIT,
+                        "%d axes; a histogram has from 1 to %d", count, BTY_MAX_AXES);
+    return BTY_OK;
+}
+
 static inline int64_t bty_total_cells(const bty_histogram *histogram) {
     return histogram->grid.cells * histogram->grid.slices;
 }

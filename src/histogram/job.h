@@ -6,7 +6,8 @@
 #ifndef BTY_HISTOGRAM_JOB_H
 #define BTY_HISTOGRAM_JOB_H
 
-#include "array/layout.h"
+#include "array/job.h"
+#include "array/lines.h"
 #include "base/sums.h"
 #include "device/backend.h"
 #include "histogram/axes/binner.h"
@@ -87,7 +88,8 @@ typedef struct bty_reading {
     uint32_t flow; /* 1 if the cells below and above are read too, else 0 */
     const uint64_t *counts;
     bty_sums sums; /* read in place of the counts, unless its words are null */
-    bool as_integers, as_means;
+    bty_type out_type;
+    bool as_means;
     int64_t lines, line_length;
     uint64_t *out;
 } bty_reading;
@@ -108,17 +110,40 @@ BTY_INLINE int64_t bty_first_cell_of(const bty_reading *reading, uint32_t line) 
 }
 
 /* Returns false if the cell's integer sum overflows. */
-BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, uint64_t *out) {
+BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, int64_t index) {
     const int64_t *row = reading->sums.words + cell * bty_row_words(reading->sums.window);
-    if (reading->as_integers)
-        return bty_row_to_integer(row, reading->sums.window, BTY_I64, out);
-    *out = bty_round_row(row, reading->sums.window, reading->as_means ? reading->counts[cell] : 1,
-                         BTY_F64);
+    if (reading->out_type == BTY_I64)
+        return bty_row_to_integer(row, reading->sums.window, BTY_I64, &reading->out[index]);
+    const int size = bty_size_of(reading->out_type);
+    bty_store_bits((char *)reading->out + index * size, size,
+                   bty_round_row(row, reading->sums.window,
+                                 reading->as_means ? reading->counts[cell] : 1, reading->out_type));
     return true;
 }
 
+/* How the edges of one axis of bty_count_between() are found, in the GPU's memory. */
+typedef struct bty_edge_source {
+    const void *edges; /* contiguous; null if they are spread between `ends` */
+    const void *ends;  /* two elements of `end_type`, as bty_minmax() writes them */
+    bty_type type, end_type;
+    int64_t bins;
+    uint32_t flags;        /* of bty_count_between() */
+    void *copy;            /* gets the edges, unless it is null */
+    bty_fault_word *fault; /* the back end sets this */
+} bty_edge_source;
+
+/* One launch from a few samples to the bins of one axis. The arrays are vectors in GPU memory. */
+typedef struct bty_short_count {
+    bty_line_view samples, weights, mask; /* the last two may have null data */
+    bty_type sample_type, weight_type, out_type;
+    /* Without a type, it has only `bins`, and sample i belongs to bin i. */
+    bty_edge_source axis;
+    const double *host_edges; /* if not null, these take the place of the source's */
+    void *out;
+} bty_short_count;
+
 typedef struct bty_histogram_backend {
-    /* Either fails before it changes the storage, or completes. */
+    /* Either fails before it changes the storage, or succeeds: early, if it is interrupted. */
     bty_status (*fill)(bty_context *context, const bty_fill_job *job);
     bty_status (*carry)(bty_context *context, bty_sums sums, int64_t rows);
     bty_status (*read)(bty_context *context, const bty_reading *reading);
@@ -126,6 +151,14 @@ typedef struct bty_histogram_backend {
      * than one word are carried sums. */
     bty_status (*accumulate)(bty_context *context, const bty_reading *reading, uint64_t *words,
                              int64_t row_words);
+
+    /* The GPU alone has the rest. This sets *done to false if the job has too many bins for it. */
+    bty_status (*count_short)(bty_context *context, const bty_short_count *job, bool *done);
+    /* Checks the source's edges, and writes its copy. */
+    bty_status (*write_edges)(bty_context *context, bty_edge_source source);
+    /* Writes the bin of each sample, or -1, by the source's `edges`. */
+    bty_status (*find_bins)(bty_context *context, bty_edge_source source,
+                            const bty_sequence *samples, bty_type type, int32_t *bins);
 } bty_histogram_backend;
 
 BTY_DECLARE_BACKENDS(histogram);

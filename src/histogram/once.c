@@ -1,6 +1,7 @@
 /* A whole histogram in one call. */
+#include "histogram/once.h"
+
 #include "histogram/cpu/short.h"
-#include "histogram/histogram.h"
 
 static bty_status count_once(bty_context *context, const bty_axis *axes, int axis_count,
                              const bty_array *samples, const bty_fill_options *fill,
@@ -17,6 +18,54 @@ static bty_status count_once(bty_context *context, const bty_axis *axes, int axi
     return status;
 }
 
+static bool view_as_vector(const bty_array *array, bty_line_view *view) {
+    if (!array)
+        return true;
+    const bty_sequence all = bty_sequence_of(array);
+    *view = (bty_line_view){array->data, all.length, all.strides[0], {0}};
+    return all.ndim == 1;
+}
+
+bty_status bty_count_in_one_launch(bty_context *context, const bty_array *samples,
+                                   const bty_fill_options *fill, const bty_array *out,
+                                   bty_short_count *job, bool *done) {
+    const bty_array *weights = fill->weights;
+    const uint32_t out_types = !weights                      ? BTY_COUNT_TYPES
+                               : bty_is_float(weights->type) ? BTY_FLOAT_TYPES
+                                                             : BTY_FLOAT_TYPES | 1U << BTY_I64;
+    *done = false;
+    if (samples->space != BTY_CUDA || out->space != BTY_CUDA || fill->slice_dims ||
+        fill->first_slice || bty_array_elements(samples) > BTY_MAX_SHORT_CALL ||
+        context->tuning.strategy != BTY_STRATEGY_AUTO || !view_as_vector(samples, &job->samples) ||
+        !view_as_vector(weights, &job->weights) || !view_as_vector(fill->mask, &job->mask))
+        return BTY_OK;
+    BTY_TRY(bty_check_output(context, out, "out", job->axis.bins));
+    BTY_TRY(bty_check_types(context, out, "out", out_types));
+    job->sample_type = samples->type;
+    job->weight_type = weights ? weights->type : 0;
+    job->out_type = out->type;
+    job->out = out->data;
+    return BTY_BACKEND(histogram, BTY_CUDA)->count_short(context, job, done);
+}
+
+static bool has_unit_bins_from_zero(const bty_axis *axis) {
+    return axis->kind == BTY_AXIS_INTEGER && !axis->flags && axis->first == 0 && axis->width == 1 &&
+           axis->bins >= 1 && axis->bins <= BTY_MAX_BINS;
+}
+
+/* Sets *done to false unless the call is one that needs no histogram. */
+static bty_status count_short(bty_context *context, const bty_axis *axis, const bty_array *samples,
+                              const bty_fill_options *fill, uint32_t flags, const bty_array *out,
+                              bool *done) {
+    if (has_unit_bins_from_zero(axis) && !bty_is_float(samples->type)) {
+        if (samples->space == BTY_CUDA)
+            return bty_count_in_one_launch(context, samples, fill, out,
+                                           &(bty_short_count){.axis.bins = axis->bins}, done);
+        *done = bty_count_short(context, axis->bins, samples, fill, flags & BTY_OUT_IS_ZERO, out);
+    }
+    return BTY_OK;
+}
+
 bty_status bty_count(bty_context *context, const bty_axis *axes, int axis_count,
                      const bty_array *samples, const bty_fill_options *options, uint32_t flags,
                      const bty_array *out) {
@@ -27,9 +76,12 @@ bty_status bty_count(bty_context *context, const bty_axis *axes, int axis_count,
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_count", flags);
     bty_fill_options fill;
     BTY_TRY(bty_read_options(context, options, &fill, sizeof fill));
-    BTY_TRY(bty_check_array(context, samples, "samples"));
-    if (axis_count == 1 &&
-        bty_count_short(context, axes, samples, &fill, flags & BTY_OUT_IS_ZERO, out))
+    bty_operand_list operands;
+    BTY_TRY(bty_list_operands(context, 1, samples, &fill, &operands));
+    bool done = false;
+    if (axis_count == 1)
+        BTY_TRY(count_short(context, axes, samples, &fill, flags, out, &done));
+    if (done)
         return BTY_OK;
     const bty_weighting weighting = !fill.weights          ? BTY_UNWEIGHTED
                                     : out->type == BTY_I64 ? BTY_INTEGER_WEIGHTS

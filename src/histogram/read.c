@@ -31,7 +31,7 @@ static bty_status lay_out_bins(bty_context *context, const bty_histogram *histog
                                const char *name, bty_reading *reading, int *index) {
     *reading = (bty_reading){.grid = histogram->grid,
                              .flow = flags & BTY_READ_FLOW,
-                             .as_integers = bins->type != BTY_F64,
+                             .out_type = bins->type,
                              .as_means = quantity == BTY_MEANS,
                              .lines = histogram->grid.slices,
                              .line_length = 1,

@@ -145,6 +145,7 @@ static bty_status check_and_map(bty_context *context, bty_levels_job *job, const
     if (chosen.histogram)
         BTY_TRY(check_histogram(context, chosen.histogram, job));
     bty_work work = bty_work_for(context, image->space);
+    bty_guard_input(&work, image, out);
     return bty_finish(&work, map(&work, job, image, &chosen, out));
 }
 

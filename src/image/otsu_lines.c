@@ -13,8 +13,11 @@
 
 /* As in scikit-image. */
 enum { FLOAT_BINS = 256 };
+/* A step along a sorted line takes about as long as counting this many samples. */
+enum { SAMPLES_PER_STEP = 32 };
 
 typedef struct thresholding {
+    const bty_context *context;
     bty_line_set lines;
     bty_type type;
     char *out; /* in host memory */
@@ -64,7 +67,7 @@ static bty_i128 walk_levels(const thresholding *self, bty_line line, const doubl
                             bty_i128 least, bool offers, bty_splitter *splitter) {
     bty_i128 level = 0, best = 0;
     uint64_t count = 0, bits = 0;
-    for (int64_t rank = 0;; rank++, count++) {
+    for (int64_t rank = 0, walked = 0;; rank++, count++) {
         const bool more = find_value(self, line, &rank, 1, &bits);
         bty_i128 next = edges ? level : bty_integer_value(self->type, bits) - least;
         while (edges && next < FLOAT_BINS - 1 &&
@@ -77,7 +80,8 @@ static bty_i128 walk_levels(const thresholding *self, bty_line line, const doubl
                 best = level;
             count = 0;
         }
-        if (!more)
+        if (!more || (++walked % (BTY_SAMPLES_PER_POLL / SAMPLES_PER_STEP) == 0 &&
+                      bty_is_interrupted(self->context)))
             return best;
         level = next;
     }
@@ -102,6 +106,8 @@ static void threshold_sorted(void *shared, bty_share share) {
         const bty_i128 origin = edges ? 0 : bty_integer_value(self->type, least);
         bty_splitter splitter = {0};
         (void)walk_levels(self, line, edges, origin, false, &splitter);
+        if (bty_is_interrupted(self->context))
+            return;
         const bty_i128 best = walk_levels(self, line, edges, origin, true, &splitter);
         put_threshold(self, line,
                       edges ? middle_of(edges, (int64_t)best) : (uint64_t)(origin + best));
@@ -127,9 +133,10 @@ static bty_status threshold_by_sorting(bty_work *work, bty_line_call call, thres
     BTY_TRY(bring_to_host(work, &call.offsets, &copies[2]));
     BTY_TRY(bty_open_lines(work, &call, &unsorted));
     BTY_TRY(bty_order_lines(work, &unsorted, &self->lines));
-    const int64_t cost = 32 * (bty_array_elements(call.arrays[BTY_VALUES]) + call.count);
-    bty_run_shares(bty_shares_for(work->context, cost), call.count, threshold_sorted, self);
-    return BTY_OK;
+    const int64_t length = bty_array_elements(call.arrays[BTY_VALUES]) / call.count;
+    bty_run_shares(bty_share_out(work->context, call.count, SAMPLES_PER_STEP * (length + 1)),
+                   threshold_sorted, self);
+    return bty_check_interrupt(work->context);
 }
 
 static bty_status threshold_by_counting(bty_context *context, thresholding *self, bty_line line,
@@ -171,7 +178,7 @@ static bty_status threshold_lines(bty_work *work, const bty_line_call *call, con
     const bty_array *values = call->arrays[BTY_VALUES];
     const int size = bty_size_of(values->type);
     const int64_t bytes = call->count * bty_size_of(out->type);
-    thresholding self = {.type = values->type};
+    thresholding self = {work->context, .type = values->type};
     BTY_TRY(bty_acquire(work, bytes, "the thresholds", &self.out));
     if (call->offsets || (size > 2 && !bty_is_float(self.type)) ||
         bty_array_elements(values) / call->count < (size == 1 ? 1 << 10 : 1 << 14)) {
@@ -192,8 +199,8 @@ bty_status bty_otsu(bty_context *context, const bty_array *values,
     BTY_REQUIRE(context, out);
     bty_reduce_options chosen;
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
-    if (chosen.flags)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_otsu takes no flags");
+    if (chosen.flags || chosen.maxima)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_otsu takes no flags or maxima");
     BTY_TRY(bty_check_array(context, values, "values"));
     bty_line_call call = {chosen.slice_dims, chosen.offsets, .arrays = {values, chosen.mask}};
     BTY_TRY(bty_check_lines(context, &call));

@@ -42,17 +42,12 @@ BTY_INLINE uint64_t bty_key_to_bits(const bty_key_filter *filter, uint64_t key) 
     return key ^ filter->flip ^ (key & filter->flip ? 0 : filter->negate);
 }
 
-/* Writes the two elements that the margins stand for. */
-BTY_INLINE void bty_store_extremes(const bty_key_filter *filter, bty_margins margins, void *out) {
-    const int size = bty_size_of(filter->type);
-    const bool any = margins.above_least <= filter->most - filter->least;
-    bty_store_bits(out, size,
-                   any ? bty_key_to_bits(filter, filter->least + margins.above_least)
-                       : filter->empty[0]);
-    bty_store_bits((char *)out + size, size,
-                   any ? bty_key_to_bits(filter, filter->most - margins.below_most)
-                       : filter->empty[1]);
-}
+/* What the extremes of a line with no values are. */
+typedef enum bty_if_empty {
+    BTY_EMPTY_IS_NAN, /* or for integers, a fault */
+    BTY_EMPTY_IS_FAULT,
+    BTY_EMPTY_IS_INVERTED /* as in bty_minmax(), which also leaves a NaN to one end */
+} bty_if_empty;
 
 /* A statistic of every line. reduce/partials.h has the arithmetic. */
 typedef struct bty_reduce_job {
@@ -62,8 +57,21 @@ typedef struct bty_reduce_job {
     bool keep_nan;
     bty_type out_type;
     char *out;
+    char *maxima; /* of BTY_EXTREMES */
+    bty_if_empty if_empty;
     bty_fault_word *fault; /* the back end sets this */
 } bty_reduce_job;
+
+/* The job that writes the two elements of bty_minmax() to `ends`, as yet without its lines. */
+bty_reduce_job bty_minmax_job(const bty_key_filter *filter, void *ends);
+/* Whether the job is for the extremes of a whole array, for which the back ends have a sweep. If
+ * so, describes that array. */
+bool bty_is_swept(const bty_reduce_job *job, bty_space space, bty_layout *layout);
+
+/* Writes the two elements of bty_minmax(), for the values that a mask leaves, if it is not null.
+ * The arrays are valid, and `ends` is in the memory of the work's processor. */
+bty_status bty_find_extremes(bty_work *work, const bty_array *values, const bty_array *mask,
+                             uint32_t flags, void *ends);
 
 typedef struct bty_reduce_backend {
     /* Writes two elements to `out`, which is in `out_space`: the back end's own, or the host. */

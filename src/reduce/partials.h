@@ -163,16 +163,29 @@ BTY_INLINE void bty_write_extremes(const bty_reduce_job *job, bty_line line, int
     uint64_t most = bty_key_to_bits(filter, filter->most - found->margins.below_most);
     const bool empty =
         found->masked == line.length || found->margins.above_least > filter->most - filter->least;
-    if (bty_is_float(filter->type)) {
+    if (job->if_empty == BTY_EMPTY_IS_INVERTED) {
+        least = empty ? filter->empty[0] : least;
+        most = empty ? filter->empty[1] : most;
+    } else if (bty_is_float(filter->type)) {
         const uint64_t infinity = bty_infinity_bits(filter->type);
         if (empty || (least & filter->negate) > infinity || (most & filter->negate) > infinity)
             least = most = bty_nan_bits(filter->type);
-    } else if (empty) {
-        bty_note_fault(job->fault, BTY_FAULT_EMPTY_LINE, number);
     }
+    if (empty && job->if_empty == BTY_EMPTY_IS_FAULT)
+        bty_note_fault(job->fault, BTY_FAULT_NO_NUMBERS, 0);
+    if (empty && job->if_empty == BTY_EMPTY_IS_NAN && !bty_is_float(filter->type))
+        bty_note_fault(job->fault, BTY_FAULT_EMPTY_LINE, number);
     bty_put_result(job, number, job->statistic == BTY_MAX ? most : least);
     if (job->statistic == BTY_EXTREMES)
-        bty_put_result(job, job->lines.across.count + number, most);
+        bty_store_bits(job->maxima + number * bty_size_of(filter->type), bty_size_of(filter->type),
+                       most);
+}
+
+/* The same for the one line of a sweep. */
+BTY_INLINE void bty_write_swept_extremes(const bty_reduce_job *job, bty_margins margins) {
+    const bty_partial found = {{0, 0, 0}, margins, 0, 0};
+    const bty_line line = {0, 0, 1};
+    bty_write_extremes(job, line, 0, &found);
 }
 
 #endif

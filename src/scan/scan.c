@@ -43,8 +43,9 @@ bty_status bty_scan(bty_context *context, const bty_array *values, const bty_sca
                         .carry = (uint64_t)chosen.carry,
                         .bias = (uint64_t)(out->type == BTY_I64) << 63};
     bty_work work = bty_work_for(context, values->space);
+    bty_guard_input(&work, values, out);
     bty_line_call call = {chosen.slice_dims, chosen.offsets, .arrays = {values, [BTY_OUT] = out}};
     if (chosen.slice_dims || chosen.offsets)
         return bty_finish(&work, scan_lines(&work, &call, &job));
-    return job.length == 0 ? BTY_OK : bty_finish(&work, scan(&work, values, &job, out));
+    return bty_finish(&work, job.length == 0 ? BTY_OK : scan(&work, values, &job, out));
 }

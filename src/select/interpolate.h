@@ -70,9 +70,21 @@ BTY_INLINE bty_dyadic bty_dyadic_element(bty_type type, uint64_t bits) {
     return number;
 }
 
-/* The least digit of the wide numbers lies 14 bits below the least double. (b - a) * part is
- * rounded down to that digit, and made odd if anything was lost. Rounding it to a float after a is
- * added then gives what rounding the exact value would. */
+/* Sets digits of zeros to a + (b - a) * part. Their least lies 14 bits below the least double. The
+ * product is rounded down to that, and made odd if anything was lost. Rounding the digits then
+ * gives what rounding the exact value would. */
+BTY_INLINE void bty_blend_digits(bty_addend low, bty_addend high, const bty_proportion *part,
+                                 int64_t *digits) {
+    if (part->numerator > 0) {
+        bty_add_multiple(digits, high, part->numerator, 1);
+        bty_add_multiple(digits, low, part->numerator, -1);
+        bty_carry_digits(digits, BTY_PRODUCT_DIGITS);
+        const bool inexact = bty_divide_by_whole(digits, part);
+        digits[0] |= inexact;
+    }
+    bty_add_multiple(digits, low, 1, 1);
+}
+
 BTY_OUTLINE uint64_t bty_interpolate_in_integers(bty_type type, uint64_t a, uint64_t b,
                                                  bty_proportion part, bty_type out_type) {
     const bty_addend low = bty_split_element(type, a), high = bty_split_element(type, b);
@@ -85,16 +97,28 @@ BTY_OUTLINE uint64_t bty_interpolate_in_integers(bty_type type, uint64_t a, uint
                         out_type, &bits))
         return bits;
     int64_t row[1 + BTY_PRODUCT_DIGITS] = {non_finite};
-    int64_t *digits = row + 1;
-    if (part.numerator > 0 && !non_finite) {
-        bty_add_multiple(digits, high, part.numerator, 1);
-        bty_add_multiple(digits, low, part.numerator, -1);
-        bty_carry_digits(digits, BTY_PRODUCT_DIGITS);
-        const bool inexact = bty_divide_by_whole(digits, &part);
-        digits[0] |= inexact;
-    }
-    bty_add_multiple(digits, low, 1, 1);
+    if (!non_finite)
+        bty_blend_digits(low, high, &part, row + 1);
     return bty_round_row(row, bty_all_digits(), 1, out_type);
+}
+
+BTY_OUTLINE uint64_t bty_round_between(bty_type type, uint64_t a, uint64_t b, bty_proportion part) {
+    int64_t digits[BTY_PRODUCT_DIGITS] = {0};
+    bty_blend_digits(bty_split_element(type, a), bty_split_element(type, b), &part, digits);
+    bty_carry_digits(digits, BTY_PRODUCT_DIGITS);
+    const uint64_t floor =
+        (uint64_t)digits[BTY_UNIT_DIGIT + 1] << 32 | (uint64_t)digits[BTY_UNIT_DIGIT];
+    bool breaks_tie = floor & 1;
+    BTY_ROLLED
+    for (int i = 0; i < BTY_UNIT_DIGIT - 1; i++)
+        breaks_tie |= digits[i] != 0;
+    return floor + (digits[BTY_UNIT_DIGIT - 1] + breaks_tie > INT64_C(1) << 31);
+}
+
+/* The bits of the integer nearest a + (b - a) * part, for two integers with a <= b. */
+BTY_INLINE uint64_t bty_interpolate_integers(bty_type type, uint64_t a, uint64_t b,
+                                             const bty_proportion *part) {
+    return a == b || part->numerator == 0 ? a : bty_round_between(type, a, b, *part);
 }
 
 /* A proportion as share / whole, where both are below 2^20. `whole` is NaN if it has no such form.

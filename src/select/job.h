@@ -84,9 +84,10 @@ BTY_INLINE void bty_put_quantile(const bty_quantile_job *job, int64_t number, in
 BTY_INLINE void bty_write_quantile(const bty_quantile_job *job, bty_type type, int64_t number,
                                    int64_t index, const bty_aim *aim, uint64_t low, uint64_t high) {
     const uint64_t a = bty_key_to_bits(&job->filter, low), b = bty_key_to_bits(&job->filter, high);
-    bty_put_quantile(
-        job, number, index,
-        bty_is_float(job->out_type) ? bty_interpolate(type, a, b, &aim->part, job->out_type) : a);
+    bty_put_quantile(job, number, index,
+                     bty_is_float(job->out_type)
+                         ? bty_interpolate(type, a, b, &aim->part, job->out_type)
+                         : bty_interpolate_integers(type, a, b, &aim->part));
 }
 
 BTY_INLINE void bty_write_no_quantile(const bty_quantile_job *job, int64_t number, int64_t index) {

@@ -56,8 +56,7 @@ static bty_status select_from_lines(bty_work *work, const bty_array *values,
                           {values, options->mask, options->weights},
                           .carried_name = "weights"};
     BTY_TRY(bty_check_lines(context, &call));
-    BTY_TRY(bty_check_line_results(context, &call, count,
-                                   bty_quantile_types(options->method, values->type), out));
+    BTY_TRY(bty_check_line_results(context, &call, count, bty_quantile_types(values->type), out));
     if (call.count == 0 || count == 0)
         return BTY_OK;
     bty_quantile_job job = {.filter = bty_key_filter_for(values->type, 0),
@@ -82,10 +81,13 @@ bty_status bty_quantiles(bty_context *context, const bty_array *values,
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
     BTY_TRY(bty_check_array(context, values, "values"));
     const bool is_plain = !(chosen.slice_dims || chosen.offsets || chosen.mask || chosen.weights);
-    /* A CPU selects from a short array sooner than it clears a pass's counts. */
-    const bool is_short = values->space == BTY_HOST && context->device != BTY_DEVICE_CUDA &&
-                          !chosen.range && bty_array_elements(values) > 0 &&
-                          bty_array_elements(values) <= BTY_MIN_SHARED_LINE;
+    /* A short array is one line. A CPU selects from that sooner than it clears a pass's counts, and
+     * a GPU steers its own passes. */
+    const int64_t length = bty_array_elements(values);
+    const bool is_short = !chosen.range && length > 0 &&
+                          (values->space == BTY_CUDA ? !bty_waiting_pays(context, length)
+                                                     : context->device != BTY_DEVICE_CUDA &&
+                                                           length <= BTY_MIN_SHARED_LINE);
     if (is_plain && !is_short)
         return bty_select_from_array(context, values, fractions, count, chosen, out);
     bty_work work = bty_work_for(context, values->space);

@@ -11,11 +11,6 @@ typedef struct bty_aim {
     uint64_t rank;
 } bty_aim;
 
-BTY_INLINE bool bty_picks_a_value(bty_quantile_method method) {
-    return (method >= BTY_QUANTILE_LOWER && method <= BTY_QUANTILE_NEAREST) ||
-           method == BTY_QUANTILE_INVERTED_CDF || method == BTY_QUANTILE_CLOSEST_OBSERVATION;
-}
-
 BTY_INLINE uint64_t bty_upper_rank(const bty_aim *aim) {
     return aim->rank + (aim->part.numerator > 0);
 }

@@ -15,8 +15,7 @@ void bty_aim_targets(bty_selection *selection) {
 bty_status bty_check_quantile_output(bty_context *context, const bty_selection *selection,
                                      const bty_array *out) {
     BTY_TRY(bty_check_output(context, out, "out", selection->count));
-    return bty_check_types(context, out, "out",
-                           bty_quantile_types(selection->method, selection->pass.order.type));
+    return bty_check_types(context, out, "out", bty_quantile_types(selection->pass.order.type));
 }
 
 uint64_t bty_selected_bits(const bty_selection *selection, int64_t index, bty_type type) {
@@ -27,7 +26,7 @@ uint64_t bty_selected_bits(const bty_selection *selection, int64_t index, bty_ty
     const uint64_t high = bty_element_of(order, selection->targets[2 * index + 1].start);
     return bty_is_float(type)
                ? bty_interpolate(order->type, low, high, &selection->fractions[index], type)
-               : low;
+               : bty_interpolate_integers(type, low, high, &selection->fractions[index]);
 }
 
 static bty_status check_done(bty_context *context, const bty_selection *selection,

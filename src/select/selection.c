@@ -15,6 +15,10 @@ static bool counts_patterns(bty_type type) {
     return bty_size_of(type) <= 2;
 }
 
+static int64_t digit_bits_for(int64_t intervals) {
+    return bty_max(bty_bit_length((uint64_t)(BTY_PASS_CELLS / intervals)) - 1, MIN_DIGIT_BITS);
+}
+
 /* Plans a pass over intervals of 2^bits keys. The last start is that of the NaNs, if they could be
  * taken for other keys. */
 static void plan_pass(bty_selection *selection, uint32_t intervals, uint32_t bits) {
@@ -24,7 +28,7 @@ static void plan_pass(bty_selection *selection, uint32_t intervals, uint32_t bit
     if (bty_is_float(pass->order.type) &&
         (selection->passes == 0 || (nan - selection->starts[intervals - 1]) >> bits == 0))
         selection->starts[intervals++] = nan;
-    const int64_t fitting = bty_max(bty_bit_length(BTY_PASS_CELLS / intervals) - 1, MIN_DIGIT_BITS);
+    const int64_t fitting = digit_bits_for(intervals);
     pass->intervals = intervals;
     pass->digit_bits = counts_patterns(pass->order.type) ? bits : (uint32_t)bty_min(bits, fitting);
     pass->shift = bits - pass->digit_bits;
@@ -226,6 +230,13 @@ static uint32_t list_starts(bty_selection *selection) {
         if (marks[cell])
             selection->starts[listed++] = selection->targets[marks[cell] - 1].start;
     return listed;
+}
+
+int bty_selection_max_passes(const bty_selection *selection) {
+    if (!selection || selection->done)
+        return 0;
+    const int64_t digit_bits = digit_bits_for(2 * selection->count + 1);
+    return 1 + (int)((selection->pass.shift + digit_bits - 1) / digit_bits);
 }
 
 bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, int *done) {

@@ -27,9 +27,9 @@ struct bty_selection {
     uint64_t seen, present; /* in the first pass: all values, and those that are not NaN */
 };
 
-/* The types that a method's results may have. */
-static inline uint32_t bty_quantile_types(bty_quantile_method method, bty_type type) {
-    return BTY_FLOAT_TYPES | (bty_picks_a_value(method) ? 1U << type : 0);
+/* The types that the results may have. */
+static inline uint32_t bty_quantile_types(bty_type type) {
+    return BTY_FLOAT_TYPES | 1U << type;
 }
 
 bty_status bty_check_request(bty_context *context, bty_type type, const bty_fraction *fractions,

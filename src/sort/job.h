@@ -44,6 +44,7 @@ typedef struct bty_sort_job {
     bty_pairs from, to, spare;
     bty_key_stats keys;
     bool range_unmeasured; /* `keys` only spans the type, as no pass has looked; on the CPU alone */
+    bool must_not_wait;    /* for a GPU to find the range, so that of the type stands in */
     bool promised; /* `keys` is the caller's claim: check it before anything is overwritten */
 } bty_sort_job;
 

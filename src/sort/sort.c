@@ -9,6 +9,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_KEYS_IN_A_BLOCK = 4096 };
+
 /* `ends` is null unless the counts' running totals are known. */
 static bty_status sort_by_counting(bty_work *work, const bty_sort_job *job, const uint64_t *ends) {
     bty_expand_job expand = {.ends = ends,
@@ -82,10 +84,18 @@ static bty_status sort_lines(bty_work *work, const bty_sort_job *whole, const bt
 static bty_status run_job(bty_context *context, bty_sort_job *job, const bty_array *keys,
                           const bty_sort_options *options, const bty_array *out) {
     bty_work work = bty_work_for(context, keys->space);
-    if (options->slice_dims || options->offsets)
+    bty_guard_input(&work, keys, out);
+    if (options->values)
+        bty_guard_input(&work, options->values, options->sorted_values);
+    /* A GPU sorts a short array in one block, as it does a line. */
+    const bool is_short = keys->space == BTY_CUDA && !options->range && job->length > 0 &&
+                          job->length <= MAX_KEYS_IN_A_BLOCK &&
+                          (!options->values || bty_have_one_shape(keys, options->values));
+    if (options->slice_dims || options->offsets || is_short)
         return bty_finish(&work, sort_lines(&work, job, keys, options, out));
     if (job->length == 0)
-        return BTY_OK;
+        return bty_finish(&work, BTY_OK);
+    job->must_not_wait = keys->space == BTY_CUDA && !bty_waiting_pays(context, job->length);
     return bty_finish(&work, job->indices ? argsort(&work, job, keys, out)
                                           : sort(&work, job, keys, options, out));
 }

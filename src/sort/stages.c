@@ -13,7 +13,8 @@ bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
     job->keys = (bty_key_stats){0, bty_all_bits(size), 1};
     if (type == BTY_BOOL)
         job->keys = (bty_key_stats){job->order.flip & ~UINT64_C(1), job->order.flip | 1, 1};
-    if (size == 1 || (size == 2 && job->length >= KEYS_FOR_ALL_U16 && job->value_size == 0))
+    if (job->must_not_wait || size == 1 ||
+        (size == 2 && job->length >= KEYS_FOR_ALL_U16 && job->value_size == 0))
         return BTY_OK;
     /* Floats and keys with values never get the counting sort, and the CPU often sorts them without
      * needing their range. */

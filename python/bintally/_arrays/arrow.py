@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 from .. import _native
 
 _TYPES = dict(zip("cCsSiIlLefg", map(np.dtype, "bBhHiIlLefd"), strict=True))
+# Dates, times that have no zone, and durations.
+_UNITS = {"s": "s", "m": "ms", "u": "us", "n": "ns"}
+_DATES = {"tdD": "M8[D]", "tdm": "M8[ms]"}
+_DATES |= {f"ts{letter}:": f"M8[{unit}]" for letter, unit in _UNITS.items()}
+_DATES |= {f"tD{letter}": f"m8[{unit}]" for letter, unit in _UNITS.items()}
 
 
 class Chunk(NamedTuple):
@@ -88,6 +93,11 @@ def _read_chunk(node: _Node, name: str) -> Chunk:
     elif node.format in _TYPES:
         values = data.view(_TYPES[node.format])[node.offset : node.offset + node.length]
         values = values if values.flags.aligned else values.copy()
+    elif node.format in _DATES:
+        ticks = _read_chunk(node._replace(format="i" if node.format == "tdD" else "l"), name)
+        values = ticks.values.astype(np.int64, copy=False).view(_DATES[node.format])
+    elif node.format.startswith("ts"):
+        raise TypeError(f"{name} has a time zone, which the result would lose; take it off first")
     else:
         kind = f"Arrow's type {node.format!r}" if node.format else "an extension type of Arrow's"
         raise TypeError(f"{name} is of {kind}; it must be of bools, integers or real floats")
@@ -118,18 +128,27 @@ def _read_fields(node: _Node, name: str) -> list[Chunk]:
     return fields
 
 
+def _column(chunks: Sequence[Chunk]) -> Column | NDArray[Any]:
+    """Dates become one array, in which a null is NaT."""
+    column = Column(chunks)
+    if column.dtype.kind not in "mM":
+        return column
+    dates, nulls = column.joined()
+    return dates if nulls is None else np.where(nulls, np.array("NaT", dates.dtype), dates)
+
+
 def is_arrow(array: object) -> bool:
     kind = type(array)
     return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
 
-def read_arrow(array: Any, name: str) -> Column | list[Column]:
-    """A table gives a list. Only bools and the values behind a dictionary are copied."""
+def read_arrow(array: Any, name: str) -> Column | NDArray[Any] | list[Column | NDArray[Any]]:
+    """A table gives a list. Only bools, dates and the values behind a dictionary are copied."""
     if hasattr(array, "__arrow_c_array__"):
         nodes = [_Node(*_native.read_arrow_array(*array.__arrow_c_array__()))]
     else:
         nodes = [_Node(*node) for node in _native.read_arrow_stream(array.__arrow_c_stream__())]
     if nodes[0].format.startswith(("+s", "+w:")):
         chunks = (_read_fields(node, name) for node in nodes)
-        return [Column(field) for field in zip(*chunks, strict=True)]
-    return Column([_read_chunk(node, name) for node in nodes])
+        return [_column(field) for field in zip(*chunks, strict=True)]
+    return _column([_read_chunk(node, name) for node in nodes])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from .arrow import Chunk, Column, is_arrow, read_arrow
 from .namespaces import Array, Namespace, is_foreign, is_from, namespace_for
-from .views import Operand, View, broadcast, check_type, transpose
+from .views import Operand, Symbol, View, broadcast, check_type, is_dense, transpose
 
 Values: TypeAlias = Operand | Column
 _NUMBERS = frozenset([bool, int, float, complex, *np.sctypeDict.values()])
@@ -77,7 +77,8 @@ def _from_subclass(array: Any, name: str) -> Input:
     unit = getattr(array, "unit", getattr(array, "units", None))
     hidden = None
     if isinstance(array, np.ma.MaskedArray) or hasattr(array, "unmasked"):
-        check_type(array.dtype, name)
+        if array.dtype.kind not in "mM":
+            check_type(array.dtype, name)
         unit = getattr(array.data, "unit", None) if unit is None else unit
         hidden = np.ma.getmaskarray(array) if np.any(array.mask) else None
     return Input(np.asarray(array), hidden, unit=None if unit is None else str(unit))
@@ -115,6 +116,14 @@ def _from_sequence(items: Sequence[Any], name: str) -> Input:
     return Input(np.array([part.values for part in dense]), hidden, unit=unit)
 
 
+def is_labelled(array: Array) -> bool:
+    return is_from("xarray", "DataArray", array) or is_from("xarray", "Variable", array)
+
+
+def is_lazy(array: Array) -> bool:
+    return is_from("dask.base", "DaskMethodsMixin", array)
+
+
 def unwrap(array: Array, name: str) -> Input:
     kind = type(array)
     if kind is np.ndarray:
@@ -131,7 +140,7 @@ def unwrap(array: Array, name: str) -> Input:
     if is_from("torch", "Tensor", array):
         names = getattr(array, "names", ())
         return Input(array.rename(None), dims=names) if any(names) else Input(array)
-    if is_from("xarray", "DataArray", array) or is_from("xarray", "Variable", array):
+    if is_labelled(array):
         return _from_xarray(array, name)
     if is_from("pint.facets.plain", "PlainQuantity", array):
         return unwrap(array.magnitude, name)._replace(unit=str(array.units))
@@ -144,10 +153,8 @@ def unwrap(array: Array, name: str) -> Input:
         return _from_pandas(array, name)
     if is_arrow(array):
         return Input(read_arrow(array, name))
-    if is_foreign(array):
+    if is_foreign(array) or is_lazy(array):
         return Input(array)
-    if is_from("dask.base", "DaskMethodsMixin", array):
-        return unwrap(array.compute(), name)
     return unwrap(np.asanyarray(memoryview(array) if isinstance(array, bytes) else array), name)
 
 
@@ -177,8 +184,12 @@ def _stack(columns: list[NDArray[Any] | Column], name: str) -> NDArray[Any]:
 
 
 def _settled(given: Input, name: str) -> Input:
-    """Makes one array of a table, and of a Column that is no more than that."""
+    """Makes one array of a table, and of a Column that is no more than that. Lazy data never gets
+    here, but lazy edges and the like do, and are computed."""
     values = given.values
+    if is_lazy(values):
+        computed = _settled(unwrap(values.compute(), name), name)
+        return given._replace(values=computed.values, hidden=computed.hidden)
     if isinstance(values, list):
         return given._replace(values=_stack(values, name))
     if isinstance(values, Column) and len(values.chunks) == 1 and values.chunks[0].validity is None:
@@ -215,7 +226,9 @@ def take_main(array: Array, name: str, out: Array = None) -> tuple[Namespace, In
 
 
 def _check_output(out: Array, main: Input) -> None:
-    is_array = isinstance(out, np.ndarray) or (is_foreign(out) and hasattr(out, "__setitem__"))
+    is_array = isinstance(out, np.ndarray | Symbol) or (
+        is_foreign(out) and hasattr(out, "__setitem__")
+    )
     if not is_array or is_from("jax", "Array", out) or is_arrow(out):
         raise TypeError(f"out is a {type(out).__name__}; it must be an array that can be changed")
     given = unwrap(out, "out")
@@ -258,6 +271,16 @@ def take_small(
     return values
 
 
+def take_vector(namespace: Namespace, array: Array, name: str, unit: str | None = None) -> Operand:
+    """The same, but contiguous, and left where it is if that is with the samples."""
+    given = unwrap(array, name)
+    if not namespace.owns(given.values) or "bfloat16" in str(given.values.dtype):
+        return np.asarray(take_small(namespace, given, name, unit), order="C")
+    common_unit(unit, given.unit, f"the samples and {name}")
+    view = namespace.view(given.values, name)
+    return view if is_dense(view) else namespace.duplicate(view)
+
+
 def common_unit(one: str | None, other: str | None, names: str) -> str | None:
     """Plain numbers are taken to be in the unit that the others have."""
     if one is not None and other is not None and one != other:
@@ -265,7 +288,7 @@ def common_unit(one: str | None, other: str | None, names: str) -> str | None:
     return other if one is None else one
 
 
-def _check_labels(given: Input, main: Input, name: str) -> None:
+def check_labels(given: Input, main: Input, name: str) -> None:
     """Rows of pandas go by position, as in NumPy, unless their labels are merely shuffled."""
     for dim, own in given.labels.items():
         wanted = main.labels.get(dim)
@@ -278,23 +301,41 @@ def _check_labels(given: Input, main: Input, name: str) -> None:
             )
 
 
+def order_by_name(given: Input, main: Input, name: str) -> list[int | None] | None:
+    """For each dimension of the main argument, its namesake in the other, if it has one. This is
+    None if the two go by position."""
+    if given.dims is None or main.dims is None or given.dims == main.dims:
+        return None
+    if None in (*given.dims, *main.dims) or not set(given.dims) <= set(main.dims):
+        raise ValueError(f"{name} has the dimensions {given.dims}, but the samples {main.dims}")
+    return [given.dims.index(dim) if dim in given.dims else None for dim in main.dims]
+
+
 def line_up(given: Input, main: Input, name: str, broadcasts: bool = True) -> Input:
     """Gives a taken argument the shape of the main one: by the names of dimensions if both have
     them, and otherwise by NumPy's rules."""
     shape = main.values.shape
-    _check_labels(given, main, name)
-    by_name = given.dims is not None and main.dims is not None and given.dims != main.dims
-    if given.values.shape == shape and not by_name:
+    check_labels(given, main, name)
+    order = order_by_name(given, main, name)
+    if given.values.shape == shape and order is None:
         return given
     given = densify(given)
     arrays = [given.values, given.hidden]
-    if by_name and given.dims is not None and main.dims is not None:
-        if None in (*given.dims, *main.dims) or not set(given.dims) <= set(main.dims):
-            raise ValueError(f"{name} has the dimensions {given.dims}, but the samples {main.dims}")
-        order = [given.dims.index(dim) if dim in given.dims else None for dim in main.dims]
+    if order is not None:
         arrays = [None if each is None else transpose(each, order) for each in arrays]
     elif not broadcasts:
         raise ValueError(f"the samples have the shapes {shape} and {given.values.shape}")
     values, hidden = (None if each is None else broadcast(each, shape, name) for each in arrays)
     assert hidden is None or isinstance(hidden, np.ndarray)
     return given._replace(values=values, hidden=hidden, dims=main.dims)
+
+
+def by_position(axis: Any, dims: tuple[Hashable, ...] | None) -> Any:
+    """Replaces the names in an axis, or in a sequence of axes."""
+    if isinstance(axis, list | tuple):
+        return tuple(by_position(each, dims) for each in axis)
+    if dims is None or axis is None or hasattr(axis, "__index__"):
+        return axis
+    if axis not in dims:
+        raise ValueError(f"{axis!r} is none of the dimensions {dims}")
+    return dims.index(axis)

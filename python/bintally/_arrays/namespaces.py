@@ -6,7 +6,9 @@ imported here unless the caller has already imported it.
 """
 
 import contextlib
+import functools
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -15,9 +17,9 @@ from numpy.typing import NDArray
 
 from .. import _native
 from . import torch
-from .specs import ONE_LINE, unit_bins
 from .views import (
     Operand,
+    Symbol,
     View,
     cut,
     from_capsule,
@@ -31,10 +33,12 @@ from .views import (
 # An array of any library, or anything that np.asarray() takes.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+Operands: TypeAlias = tuple[Operand | None, ...]
 _Result = TypeVar("_Result")
 
 INT64 = np.dtype(np.int64)
 FLOAT64 = np.dtype(np.float64)
+FLOAT32 = np.dtype(np.float32)
 _BYTE = np.dtype(np.uint8)
 # DLPack's numbers for stream 0, and for GPU and managed memory.
 _LEGACY_STREAM = 1
@@ -58,8 +62,32 @@ def is_foreign(array: Array) -> bool:
     return not isinstance(array, np.ndarray) and (
         hasattr(type(array), "__dlpack__")
         or "__dlpack__" in getattr(array, "__dict__", ())
+        or type(array) is Symbol
         or is_from("jax", "Array", array)
     )
+
+
+def _caller_level() -> int:
+    """The stacklevel at which a warning names the line that called the package."""
+    frame: Any = sys._getframe(1)
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("bintally."):
+        frame, level = frame.f_back, level + 1
+    return level
+
+
+def map_results(function: Callable[[Any], Any], result: Any) -> Any:
+    """A result is an array, or a list or any kind of tuple of results."""
+    if not isinstance(result, list | tuple):
+        return function(result)
+    items = [map_results(function, each) for each in result]
+    return getattr(result, "_make", type(result))(items)
+
+
+def list_results(result: Any) -> list[Any]:
+    found: list[Any] = []
+    map_results(found.append, result)
+    return found
 
 
 class Namespace:
@@ -67,6 +95,11 @@ class Namespace:
 
     place: Place | None = None
     is_numpy = True
+    # As in JAX's 32-bit mode, results have no more than 32 bits.
+    is_narrow = False
+    # Samples that have no extremes or no finite range are an error. In compiled code they give NaN,
+    # for which no GPU need be waited for.
+    is_strict = True
     # The tensors whose gradients the results ought to have, and any `out` that is lazily negated.
     tracked: tuple[Array, ...] = ()
     negated: Array = None
@@ -80,10 +113,13 @@ class Namespace:
         twin.__dict__.update(self.__dict__)
         return lambda size: twin.empty((size,), _BYTE)[1]
 
-    def _owns(self, array: Array) -> bool:
+    def owns(self, array: Array) -> bool:
+        """Whether a plain array is of this library, and on this device."""
         return False
 
-    def _export(self, array: Array, name: str, writes: bool, host: "Namespace") -> View:
+    def _export(self, array: Array, name: str, writes: bool, host: "Namespace") -> Operand:
+        if type(array) is Symbol:
+            return array.operand
         stream = None if self.place is None else _LEGACY_STREAM
         try:
             capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
@@ -109,7 +145,7 @@ class Namespace:
         """Takes a plain array of any library. Arguments come by way of inputs.py."""
         if isinstance(array, np.ndarray):
             return from_numpy(array, name)
-        if self._owns(array):
+        if self.owns(array):
             return self._export(array, name, writes, self)
         guest = _namespace_in_library(array, name)
         view = guest._export(array, name, writes, self)
@@ -124,9 +160,38 @@ class Namespace:
         guest = _namespace_in_library(array, name)
         return guest.download(guest._export(array, name, False, self))
 
+    def run(self, step: str, inputs: Operands, outputs: Operands, *numbers: int) -> None:
+        """Calls the library. native/operations.c lists the steps and what they take."""
+        _native.run(self.place, (step, inputs, outputs, numbers))
+
+    def run_for_length(self, step: str, inputs: Operands, outputs: Operands, *numbers: int) -> int:
+        """Runs a step whose last output, which is not among these, is a length."""
+        found = np.full(1, -1, INT64)
+        self.run(step, inputs, (*outputs, found), *numbers)
+        return int(found[0])
+
+    def check(self) -> None:
+        """Waits for a GPU, so that an error that it has found in the data is raised by this call."""
+        if self.place is not None:
+            self.run("check", (), ())
+
+    def warn_of_nan(self, floats: Operand) -> None:
+        """Only NumPy's callers expect this, and for others it could mean a wait."""
+        if self.is_numpy and np.isnan(self.download(floats)).any():
+            warnings.warn("All-NaN slice encountered", RuntimeWarning, _caller_level())
+
+    @property
+    def real(self) -> np.dtype[Any]:
+        """The widest floats that a result may have."""
+        return FLOAT32 if self.is_narrow else FLOAT64
+
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
         array = np.empty(shape, dtype)
         return array, array
+
+    def zeros(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand] | None:
+        """Zeros, if they are no dearer than an empty array, as fresh pages of the host's are."""
+        return (array := np.zeros(shape, dtype), array) if self.is_numpy else None
 
     def result(self, shape: Shape, dtype: np.dtype[Any], out: Array) -> tuple[Array, Operand]:
         """The caller's `out`, which inputs.py has accepted, or else a new array."""
@@ -141,16 +206,36 @@ class Namespace:
             raise TypeError(f"out is of {type_name(view.dtype)}, not {type_name(dtype)}")
         return out, view
 
-    def finish(self, result: _Result) -> _Result:
-        """Every result passes through here, once it has been written."""
+    def finish(self, result: _Result, greatest: int | None = None) -> _Result:
+        """Every result passes through here, once it has been written. `greatest` bounds the
+        integers in it, if anything is known to."""
+        if self.is_narrow:
+            result = map_results(functools.partial(self._narrowed, greatest=greatest), result)
         if self.tracked or self.negated is not None:
-            torch.finish(result, self.tracked, self.negated)
+            torch.finish(list_results(result), self.tracked, self.negated)
+        return result
+
+    def _narrowed(self, array: Array, greatest: int | None) -> Array:
+        wide = self.view(array, "the result")
+        if wide.dtype.itemsize < 8:
+            return array
+        return self.convert(wide, np.dtype(f"{wide.dtype.kind}4"), greatest)
+
+    def convert(
+        self, array: Operand, dtype: np.dtype[Any], greatest: int | None, out: Array = None
+    ) -> Array:
+        """Makes a result of another type. An integer that it cannot hold is an OverflowError."""
+        result, view = self.result(array.shape, dtype, out)
+        self.run("copy", (array,), (view,))
+        bits = np.finfo(dtype).nmant + 1 if dtype.kind == "f" else 8 * dtype.itemsize - 1
+        if array.dtype.kind in "iu" and (greatest is None or greatest >= 1 << bits):
+            self.check()
         return result
 
     def copy(self, array: Operand, out: Array = None) -> Array:
         """Makes a result of an operand in any memory."""
         result, view = self.result(array.shape, array.dtype, out)
-        _native.copy(self.place, array, view)
+        self.run("copy", (array,), (view,))
         return result
 
     def adopt(self, array: NDArray[Any], out: Array = None) -> Array:
@@ -162,7 +247,7 @@ class Namespace:
     def duplicate(self, array: Operand) -> Operand:
         """A contiguous copy in the namespace's memory."""
         view = self.empty(array.shape, array.dtype)[1]
-        _native.copy(self.place, array, view)
+        self.run("copy", (array,), (view,))
         return view
 
     def apart(self, array: Operand, out: Operand, in_place_works: bool = False) -> Operand:
@@ -174,7 +259,7 @@ class Namespace:
     def download(self, array: Operand) -> NDArray[Any]:
         if isinstance(array, View):
             copy = np.empty(array.shape, array.dtype)
-            _native.copy(self.place, array, copy)
+            self.run("copy", (array,), (copy,))
             array = copy
         return readable(array)
 
@@ -183,13 +268,10 @@ class Namespace:
         if isinstance(array, np.ndarray) and isinstance(mask, np.ndarray):
             return array[mask]
         flags, chosen = (self.empty((array.size,), each.dtype)[1] for each in (mask, array))
-        _native.sort(self.place, mask, flags, ONE_LINE, True, array, chosen)
+        self.run("sort", (mask, None, array), (flags, chosen), 0, True)
         trues = np.empty(1, INT64)
-        _native.count(self.place, (unit_bins(1, 1),), ((mask,), None, None, 0), trues)
+        self.run("count_units", (mask, None, None), (trues,), 0, 0, 1)
         return cut(chosen, 0, int(trues[0]))
-
-    def as_float64(self, array: Array) -> Array:
-        return array.astype(FLOAT64)
 
     def release_cache(self) -> None:
         """Makes the library return the GPU memory that it keeps for reuse."""
@@ -203,10 +285,9 @@ class _Torch(Namespace):
         self.device = tensor.device
         if tensor.is_cuda:
             gpu = self.device.index
-            stream = self.torch.cuda.current_stream(gpu)
-            self._settle(gpu, stream.cuda_stream, False, stream)
+            self._settle(gpu, torch.current_stream(gpu), False, None)
 
-    def _owns(self, array: Array) -> bool:
+    def owns(self, array: Array) -> bool:
         return isinstance(array, self.torch.Tensor) and array.device == self.device
 
     def _export(self, array: Array, name: str, writes: bool, host: Namespace) -> View:
@@ -220,9 +301,6 @@ class _Torch(Namespace):
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
         tensor = self.torch.empty(shape, dtype=torch.type_for(dtype), device=self.device)
         return tensor, from_capsule(self.torch.to_dlpack(tensor))
-
-    def as_float64(self, array: Array) -> Array:
-        return array.double()
 
     def release_cache(self) -> None:
         self.torch.cuda.empty_cache()
@@ -257,7 +335,7 @@ class _CuPy(Namespace):
         is_current = self.cupy.cuda.runtime.getDevice() == self.gpu
         return contextlib.nullcontext() if is_current else on_gpu(self.gpu)
 
-    def _owns(self, array: Array) -> bool:
+    def owns(self, array: Array) -> bool:
         return isinstance(array, self.cupy.ndarray) and array.device.id == self.gpu
 
     def _export(self, array: Array, name: str, writes: bool, host: Namespace) -> View:
@@ -267,10 +345,6 @@ class _CuPy(Namespace):
         with self._current():
             array = self.cupy.empty(shape, dtype)
         return array, self._export(array, "a result", True, self)
-
-    def as_float64(self, array: Array) -> Array:
-        with self._current():
-            return array.astype(FLOAT64)
 
     def release_cache(self) -> None:
         with self._current():
@@ -295,10 +369,11 @@ class _ArrayApi(_Unknown):
         self.namespace = array.__array_namespace__()
         self.device = array.device
         self.is_jax = is_from("jax", "Array", array)
+        self.is_narrow = self.is_jax and is_narrow_in_jax(array)
         super().__init__(array)
 
     def _with_64_bits(self) -> Any:
-        """JAX would otherwise make 32-bit arrays when asked for wider ones."""
+        """Results are narrowed only at the end, and JAX would otherwise do so at once."""
         if not self.is_jax:
             return contextlib.nullcontext()
         jax: Any = sys.modules["jax"]
@@ -316,16 +391,16 @@ class _ArrayApi(_Unknown):
             _check_jax(array, "the result")
         return array, self._export(array, "a result", False, self)
 
-    def as_float64(self, array: Array) -> Array:
-        with self._with_64_bits():
-            return self.namespace.astype(array, self.namespace.float64)
+
+def is_narrow_in_jax(array: Array) -> bool:
+    return not sys.modules["jax"].config.jax_enable_x64 and array.dtype.itemsize < 8
 
 
 def _check_jax(array: Array, name: str) -> None:
     if isinstance(array, sys.modules["jax"].core.Tracer):
         raise TypeError(
             f"{name} is being traced by JAX, so it has no values yet; "
-            "call this function outside jit, vmap and grad, or through jax.pure_callback()"
+            "call this outside jit, vmap and grad"
         )
     if len(array.sharding.device_set) > 1:
         raise TypeError(
@@ -335,6 +410,9 @@ def _check_jax(array: Array, name: str) -> None:
 
 
 def _namespace_in_library(array: Array, name: str) -> Namespace:
+    if type(array) is Symbol:
+        own: Namespace = array.namespace
+        return own
     if is_from("torch", "Tensor", array):
         return _Torch(array)
     if is_from("cupy", "ndarray", array):

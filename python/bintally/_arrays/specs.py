@@ -10,8 +10,6 @@ from .. import _native
 # kind, flags, bins, first, width, lo, hi, edges
 AxisSpec: TypeAlias = tuple[int, int, int, int, int, float, float, NDArray[Any] | None]
 
-# The slice_dims, offsets, mask and weights of a call on one whole array.
-ONE_LINE = 0, None, None, None
 _WIDEST = {"f": np.float64, "i": np.int64, "u": np.uint64, "b": np.int64}
 
 

@@ -42,6 +42,43 @@ class View(NamedTuple):
 Operand: TypeAlias = NDArray[Any] | View
 
 
+class Symbol:
+    """An argument that brings its own namespace, as one that is being traced does."""
+
+    def __init__(self, operand: Operand, namespace: Any) -> None:
+        self.operand, self.namespace = operand, namespace
+        self.shape, self.ndim, self.dtype = operand.shape, operand.ndim, operand.dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+def is_type(argument: object) -> bool:
+    return isinstance(argument, type | str | np.dtype) or type(argument).__name__ == "dtype"
+
+
+def numpy_type(dtype: Any) -> np.dtype[Any]:
+    """From that of any library."""
+    name = str(dtype).removeprefix("torch.")
+    if name == "bfloat16":
+        return BFLOAT16
+    own: np.dtype[Any] = np.dtype(dtype if name == str(dtype) else name)
+    return own
+
+
+def type_number(dtype: np.dtype[Any]) -> int:
+    form = dtype.kind, dtype.itemsize
+    return next(number for number, own in _TYPES.items() if (own.kind, own.itemsize) == form)
+
+
+def type_of_number(number: int) -> np.dtype[Any]:
+    return _TYPES[number]
+
+
+def dense_strides(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[int, ...]:
+    return tuple(dtype.itemsize * math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
+
+
 def is_float(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "fV"
 
@@ -90,6 +127,11 @@ def transpose(array: Operand, order: Sequence[int | None]) -> Operand:
     )
 
 
+def is_dense(array: Operand) -> bool:
+    pairs = zip(array.shape, array.strides, dense_strides(array.shape, array.dtype), strict=True)
+    return all(length == 1 or own == wanted for length, own, wanted in pairs)
+
+
 def part_at(array: Operand, index: tuple[int, ...]) -> Operand:
     """Fixes the first dimensions."""
     if isinstance(array, np.ndarray):
@@ -135,14 +177,14 @@ def reshaped(array: Operand, shape: tuple[int, ...]) -> Operand:
     return array._replace(shape=shape, strides=tuple(strides))
 
 
-def _address(array: Operand) -> int:
+def address_of(array: Operand) -> int:
     return array.ctypes.data if isinstance(array, np.ndarray) else array.address
 
 
 def bounds(array: Operand) -> tuple[int, int]:
     """The first address that the array touches, and the one after its last."""
     spans = [(length - 1) * step for length, step in zip(array.shape, array.strides, strict=True)]
-    first = _address(array) + sum(span for span in spans if span < 0)
+    first = address_of(array) + sum(span for span in spans if span < 0)
     return first, first + sum(map(abs, spans)) + array.dtype.itemsize
 
 
@@ -152,7 +194,7 @@ def may_overlap(a: Operand, b: Operand) -> bool:
 
 
 def is_in_place(a: Operand, b: Operand) -> bool:
-    return (_address(a), a.strides, a.dtype) == (_address(b), b.strides, b.dtype)
+    return (address_of(a), a.strides, a.dtype) == (address_of(b), b.strides, b.dtype)
 
 
 def broadcast(array: Operand, shape: tuple[int, ...], name: str) -> Operand:

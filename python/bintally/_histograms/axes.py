@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays import specs
+from .._arrays.dates import as_ticks
 from .._arrays.inputs import take_small, unwrap
 from .._arrays.namespaces import Array, Namespace
 from .._arrays.specs import AxisSpec
@@ -171,14 +172,15 @@ class Log(_Ranged):
 
 
 class Edges(BinnedAxis):
-    """Bins between any edges that never fall. They may be infinite, or integers of 64 bits.
+    """Bins between any edges that never fall. They may be infinite, integers of 64 bits, or dates
+    in the samples' unit, which are kept as their ticks.
 
     >>> Edges([0, 1, np.inf])[1]
     (1.0, inf)
     """
 
     def __init__(self, edges: Array, *, open_end: bool = False, name: str | None = None) -> None:
-        given = unwrap(edges, "edges")
+        given = as_ticks(unwrap(edges, "edges"))
         own = take_small(Namespace(), given, "edges").copy()
         self._unit = given.unit
         if own.ndim != 1:

@@ -2,13 +2,46 @@ import operator
 from typing import Any
 
 from .. import _native
-from .._arrays.inputs import take_main
-from .._arrays.namespaces import FLOAT64, INT64, Array
+from .._arrays.inputs import Input, take_main
+from .._arrays.namespaces import INT64, Array, Namespace
 from .._arrays.specs import unit_bins
 from .._arrays.views import is_float
-from .counting import Axes, batch_of, count, extremes
+from .._calls.operation import Family, operation
+from .counting import Axes, Batch, batch_of, count_pieces, extremes
 
 
+def check_keys(keys: Input, axis: Axes, has_own_type: bool) -> None:
+    values = keys.values
+    if axis is None and values.ndim != 1:
+        raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
+    if is_float(values.dtype) and (has_own_type or values.size > 0):
+        raise TypeError("x must be of integers; bintally.histogram() takes floats")
+
+
+def given_length(minlength: int, length: int | None) -> int | None:
+    if operator.index(minlength) < 0:
+        raise ValueError("minlength must not be negative")
+    if length is not None and operator.index(length) < minlength:
+        raise ValueError(f"length is {length}; it must be at least minlength, which is {minlength}")
+    return None if length is None else operator.index(length)
+
+
+def found_length(namespace: Namespace, batch: Batch, minlength: int) -> int:
+    """The step is the short way, and gives no length if the keys are unusual."""
+    minlength = operator.index(minlength)
+    if not batch.columns and batch.mask is None and minlength <= _native.MAX_BINS:
+        bins = namespace.run_for_length("measure_bins", batch.arrays[2:], (), minlength)
+        if bins >= 0:
+            return bins
+    least, most = extremes(namespace, batch).tolist()
+    if least < 0:
+        raise ValueError(f"x holds {least}, but must have no negative elements")
+    if most >= _native.MAX_BINS:
+        raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
+    return int(max(minlength, most + 1 if least <= most else 0))
+
+
+@operation(Family.COUNT)
 def bincount(
     x: Array,
     /,
@@ -25,8 +58,7 @@ def bincount(
     With `weights`, the result is their exact sums, each rounded once to float64.
 
     `length` fixes the number of bins, and values outside them are dropped. The call can then be
-    captured in a CUDA graph. It waits for a GPU only outside one, to find the range of float
-    weights for more than 65,536 bins. `weights`, `axis`, `where` and `out` are as in `histogram`.
+    compiled, or captured in a CUDA graph. `weights`, `axis`, `where` and `out` are as in `histogram`.
 
     >>> bincount([0, 1, 1, 3])
     array([1, 2, 0, 1])
@@ -34,32 +66,21 @@ def bincount(
     array([[1, 2],
            [1, 0]])
     """
-    if axis is None and where is None and out is None:
-        counts = _native.bincount(x, weights, minlength, length)
-        if counts is not None:
-            return counts
-
-    bins = operator.index(minlength)
-    if bins < 0:
-        raise ValueError("minlength must not be negative")
-    namespace, samples = take_main(x, "x", out)
-    values = samples.values
-    if axis is None and values.ndim != 1:
-        raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
-    if is_float(values.dtype) and (values.size > 0 or hasattr(x, "dtype")):
-        raise TypeError("x must be of integers; bintally.histogram() takes floats")
-    batch = batch_of(namespace, [samples], weights, where, axis)
-
-    if length is None:
-        least, most = extremes(namespace, batch).tolist()
-        if least < 0:
-            raise ValueError(f"x holds {least}, but must have no negative elements")
-        if most >= _native.MAX_BINS:
-            raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
-        bins = max(bins, most + 1 if least <= most else 0)
-    elif operator.index(length) < bins:
-        raise ValueError(f"length is {length}; it must be at least minlength, which is {bins}")
-    else:
-        bins = operator.index(length)
-    dtype = INT64 if weights is None else FLOAT64
-    return namespace.finish(count(namespace, (unit_bins(bins),), batch, dtype, out))
+    bins = given_length(minlength, length)
+    namespace, keys = take_main(x, "x", out)
+    check_keys(keys, axis, hasattr(x, "dtype"))
+    batch = batch_of(namespace, [keys], weights, where, axis)
+    bins = found_length(namespace, batch, minlength) if bins is None else bins
+    shape, dtype = (*batch.kept_shape, bins), INT64 if weights is None else namespace.real
+    zeros = namespace.zeros(shape, dtype) if out is None else None
+    result, view = zeros or namespace.result(shape, dtype, out)
+    if 0 not in shape and batch.columns:
+        storage = count_pieces(namespace, (unit_bins(bins),), batch)
+        _native.read(storage, weights is not None, 0, view)
+    elif 0 not in shape:
+        own_weights, mask, samples = batch.arrays
+        flags = _native.OUT_IS_ZERO if zeros else 0
+        namespace.run(
+            "count_units", (samples, own_weights, mask), (view,), batch.slice_dims, flags, 0
+        )
+    return namespace.finish(result, keys.values.size)

@@ -1,6 +1,7 @@
 """What the functions that count have in common: weights, `where`, `axis` and `out`."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -10,15 +11,15 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.arrow import Column
-from .._arrays.inputs import Input, Values, densify, line_up, take
+from .._arrays.inputs import Input, Values, by_position, densify, line_up, take
 from .._arrays.namespaces import INT64, Array, Namespace, Shape
 from .._arrays.specs import AxisSpec
-from .._arrays.views import Operand, cut, flattened_if_deep, readable
+from .._arrays.views import Operand, cut, flattened_if_deep, is_float, readable
 
 if TYPE_CHECKING:
     from .._native import Storage
 
-Axes: TypeAlias = int | Sequence[int] | None
+Axes: TypeAlias = Any  # a dimension or a sequence of them, by number or by name, or None
 # Samples, weights, mask, and a bit for each dimension that selects the slice.
 Piece: TypeAlias = tuple[tuple[Operand, ...], Operand | None, Operand | None, int]
 
@@ -42,6 +43,11 @@ class Batch(NamedTuple):
             return ()
         shape = self.samples[0].shape
         return tuple(length for dim, length in enumerate(shape) if self.slice_dims >> dim & 1)
+
+    @property
+    def arrays(self) -> tuple[Any, ...]:
+        """The weights, the mask and the samples, for a batch that holds no Column."""
+        return self.weights, self.mask, *self.samples
 
     @property
     def columns(self) -> list[Column]:
@@ -68,7 +74,7 @@ def batch_of(
         inputs.append(_take_beside(namespace, weights, "weights", main))
     kept = 0
     if axis is not None:
-        counted = normalize_axis_tuple(axis, ndim, "axis")
+        counted = normalize_axis_tuple(by_position(axis, main.dims), ndim, "axis")
         kept = sum(1 << dim for dim in range(ndim) if dim not in counted)
     if kept or namespace.place is not None:
         inputs = list(map(densify, inputs))
@@ -148,7 +154,7 @@ def distinct(namespace: Namespace, batch: Batch) -> tuple[Operand, Operand]:
     keys = counted_samples(namespace, batch)
     room = (min(keys.size, 1 << 8 * keys.dtype.itemsize),)
     values, counts = namespace.empty(room, keys.dtype)[1], namespace.empty(room, INT64)[1]
-    found = _native.distinct(namespace.place, keys, values, counts)
+    found = namespace.run_for_length("distinct", (keys,), (values, counts))
     return cut(values, 0, found), cut(counts, 0, found)
 
 
@@ -159,13 +165,13 @@ def raw_extremes(
     found = []
     for samples in counted_pieces(namespace, batch, index):
         ends = np.empty(2, samples.dtype)
-        _native.minmax(namespace.place, samples, ends, flags)
+        namespace.run("minmax", (samples,), (ends,), flags)
         if not batch.columns:
             return ends
         least, most = readable(ends)
         found += [] if least > most else [readable(ends)]
     ends = readable(np.empty(2, batch.samples[index].dtype))
-    _native.minmax(None, np.array(found, ends.dtype), ends, flags)
+    Namespace().run("minmax", (np.array(found, ends.dtype),), (ends,), flags)
     return ends
 
 
@@ -186,26 +192,25 @@ def fill(namespace: Namespace, storage: "Storage", batch: Batch) -> None:
             _native.fill(namespace.place, storage, piece)
 
 
-def count(
-    namespace: Namespace,
-    axes: tuple[AxisSpec, ...],
-    batch: Batch,
-    dtype: np.dtype[Any],
-    out: Array = None,
-) -> Array:
-    """Counts, or with weights their sums. Axes of no bins are allowed."""
-    kept = batch.kept_shape
-    shape = (*kept, *[max(axis[2], 0) for axis in axes])
-    result, view = namespace.result(shape, dtype, out)
-    if 0 in shape:
-        return result
-    if not batch.columns:
-        _native.count(namespace.place, axes, next(pieces(namespace, batch)), view)
-        return result
-    weighted = batch.weights is not None
-    weighting = _native.INTEGER_WEIGHTS if dtype == INT64 else _native.FLOAT_WEIGHTS
-    storage = _native.create(axes, 1, weighting if weighted else _native.UNWEIGHTED, False)
+def check_sums(namespace: Namespace, batch: Batch, dtype: np.dtype[Any]) -> None:
+    """Only sums of integer weights can fail to fit."""
+    weights = batch.weights
+    if weights is not None and dtype == INT64 and may_overflow(weights.size, weights.dtype):
+        namespace.check()
+
+
+def may_overflow(terms: int, dtype: np.dtype[Any]) -> bool:
+    """Whether a sum of so many integers could need more than 64 bits."""
+    return bool(terms * (1 << 8 * dtype.itemsize) > 1 << 63)
+
+
+def count_pieces(namespace: Namespace, axes: tuple[AxisSpec, ...], batch: Batch) -> "Storage":
+    """The exact counts or sums of a batch, which may hold Columns."""
+    weighting = _native.UNWEIGHTED
+    if batch.weights is not None:
+        is_real = is_float(batch.weights.dtype)
+        weighting = _native.FLOAT_WEIGHTS if is_real else _native.INTEGER_WEIGHTS
+    storage = _native.create(axes, math.prod(batch.kept_shape), weighting, False)
     for piece in pieces(namespace, batch):
-        _native.fill(None, storage, piece)
-    _native.read(storage, weighted, 0, view)
-    return result
+        _native.fill(namespace.place, storage, piece)
+    return storage

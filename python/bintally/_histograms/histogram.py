@@ -1,3 +1,5 @@
+import functools
+import math
 import os
 import warnings
 from collections.abc import Iterator, Mapping
@@ -8,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._arrays.dates import as_ticks
 from .._arrays.fractions import exact_shares
-from .._arrays.inputs import take, take_main
+from .._arrays.inputs import is_lazy, take, take_main, unwrap
 from .._arrays.namespaces import Array, Namespace
+from .._calls.operation import adapter
 from . import uhi
 from .axes import Axis, BinnedAxis, Categories, Integer, Log
-from .counting import Axes, batch_of, fill
+from .counting import Axes, Batch, batch_of, fill
 from .locks import Lock
 from .state import (
     State,
@@ -24,6 +28,7 @@ from .state import (
 )
 
 _PICKLE_FORMAT = 1
+_MIN_LONG_FILL, _MIN_SAMPLES_PER_CELL = 1 << 20, 64
 
 
 class Totals(NamedTuple):
@@ -43,6 +48,28 @@ class Estimate(NamedTuple):
     value: Any
     lo: Any
     hi: Any
+
+
+def _fill_or_say(namespace: Namespace, state: State, batch: Batch) -> None:
+    """A fill that fails or is interrupted leaves the histogram as it was, or says that it has not.
+
+    Columns come in pieces, and long fills on the CPU can be interrupted, so those are counted
+    apart. For a long fill of about as many cells as samples, that would cost too much."""
+    size = batch.samples[0].size
+    is_long = namespace.place is None and size >= _MIN_LONG_FILL
+    if batch.columns or (is_long and size >= _MIN_SAMPLES_PER_CELL * math.prod(state.shape(True))):
+        apart = empty_state(state.categories, state.binned, state.weighted, state.squares)
+        fill(namespace, apart.storage, batch)
+        add = functools.partial(_native.merge, state.storage, apart.storage)
+    else:
+        add = functools.partial(fill, namespace, state.storage, batch)
+    try:
+        add()
+    except (ValueError, MemoryError, OverflowError):
+        raise
+    except BaseException as error:
+        error.add_note("The histogram may have counted some of these samples; see its totals().")
+        raise
 
 
 class Histogram:
@@ -104,7 +131,8 @@ class Histogram:
         """Add an array of samples for each axis of bins, and return the histogram.
 
         `weights` and the mask `where` broadcast to the samples. With Categories, `axis` names the
-        dimensions to count over, and the others must have the lengths of the Categories.
+        dimensions to count over, and the others must have the lengths of the Categories. Dask's
+        arrays are computed now, a chunk at a time.
 
         >>> image = np.array([[[0, 1], [1, 1]]], np.uint8)
         >>> h = Histogram(Categories(["grey", "alpha"], name="channel"), Integer(2))
@@ -117,8 +145,15 @@ class Histogram:
                 f"{len(samples)} arrays of samples were given for {len(self._state.binned)} axes; "
                 "weights go by name"
             )
-        namespace, first = take_main(samples[0], "samples")
-        inputs = [first, *(take(namespace, each, "samples") for each in samples[1:])]
+        given = [unwrap(each, "samples") for each in samples]
+        weights = None if weights is None else unwrap(weights, "weights")
+        where = None if where is None or where is True else unwrap(where, "where")
+        if any(each and is_lazy(each.values) for each in (*given, weights, where)):
+            blank = self.copy()
+            blank.clear()
+            return self.__iadd__(adapter("dask").fill(blank, given, weights, where, axis))
+        namespace, first = take_main(as_ticks(given[0]), "samples")
+        inputs = [first, *(take(namespace, as_ticks(each), "samples") for each in given[1:])]
         with self._held() as state:
             if state.wraps:
                 raise ValueError(
@@ -135,13 +170,7 @@ class Histogram:
                 )
             if weights is not None and not state.weighted:
                 state = with_unit_weights(state, self._wants_squares)
-            if batch.columns:
-                # These come in pieces, and an error part of the way must leave nothing counted.
-                apart = empty_state(state.categories, state.binned, state.weighted, state.squares)
-                fill(namespace, apart.storage, batch)
-                _native.merge(state.storage, apart.storage)
-            else:
-                fill(namespace, state.storage, batch)
+            _fill_or_say(namespace, state, batch)
             self._state = state
         return self
 

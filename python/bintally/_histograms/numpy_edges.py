@@ -2,16 +2,16 @@
 
 import math
 import operator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy import histogram_bin_edges  # bound now, as a caller may put ours in its place
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arrays.inputs import Values, common_unit, take_small, unwrap
+from .._arrays.dates import date_type, in_unit_of
+from .._arrays.inputs import Values, common_unit, take_small, take_vector, unwrap
 from .._arrays.namespaces import FLOAT64, Array, Namespace
-from .._arrays.specs import ONE_LINE
 from .._arrays.views import Operand, is_float
 from .counting import Batch, counted_samples, extremes
 
@@ -20,7 +20,21 @@ Range: TypeAlias = Any  # two numbers, or None
 _RULES_BY_COUNTING = "auto", "fd", "rice", "sqrt", "sturges"
 _RULES_BY_MOMENTS = "doane", "scott", "stone"
 _EXACT_INTEGERS = np.float64(2**53)
-_QUARTILES = np.array([[1, 4], [3, 4]], np.uint64), None
+_QUARTILES = np.array([[1, 4], [3, 4]], np.uint64)
+
+
+class Binning(NamedTuple):
+    """The edges of one axis."""
+
+    shown: Operand | None  # for the caller; None if the library is to spread them over the samples
+    compared: Operand | None  # with the samples
+    dtype: np.dtype[Any]
+    bins: int
+
+    @classmethod
+    def of(cls, edges: Operand, compared: Operand | None = None) -> "Binning":
+        compared = edges if compared is None else compared
+        return cls(edges, compared, edges.dtype, max(edges.shape[0] - 1, 0))
 
 
 def _own_range(namespace: Namespace, batch: Batch, index: int = 0) -> tuple[Any, Any]:
@@ -33,10 +47,11 @@ def _own_range(namespace: Namespace, batch: Batch, index: int = 0) -> tuple[Any,
     return lo, hi
 
 
-def plain_range(namespace: Namespace, given: Range, unit: str | None) -> Range:
+def _plain_range(namespace: Namespace, given: Range, unit: str | None) -> Range:
     """Python's own numbers stay so, as they leave the edges the samples' type."""
     if given is None:
         return None
+    given = in_unit_of(unit, given, "range")
     ends = [end if type(end) in (int, float) else unwrap(end, "range") for end in given]
     for end in ends:
         unit = common_unit(unit, getattr(end, "unit", None), "the samples and range")
@@ -70,7 +85,7 @@ def _computing_type(samples: Values) -> np.dtype[Any]:
     return np.dtype(np.float32) if samples.dtype.kind == "V" else samples.dtype
 
 
-def bin_count(bins: Any) -> int:
+def _bin_count(bins: Any) -> int:
     try:
         number = operator.index(bins)
     except TypeError:
@@ -86,12 +101,12 @@ def is_scalar(bins: Array) -> bool:
     )
 
 
-def listed_edges(namespace: Namespace, bins: Array, unit: str | None) -> NDArray[Any]:
+def _listed_edges(namespace: Namespace, bins: Array, unit: str | None) -> Binning:
     """The library checks that they are in order."""
-    edges = take_small(namespace, bins, "bins", unit)
+    edges = take_vector(namespace, in_unit_of(unit, bins, "bins"), "bins", unit)
     if edges.ndim != 1:
         raise ValueError(f"bins has {edges.ndim} dimensions; edges must be 1d")
-    return edges
+    return Binning.of(edges)
 
 
 def _bins_by_rule(namespace: Namespace, samples: Operand, rule: str, lo: Any, hi: Any) -> int:
@@ -108,7 +123,8 @@ def _bins_by_rule(namespace: Namespace, samples: Operand, rule: str, lo: Any, hi
     }
     if rule not in widths:
         quartiles = np.empty(2)
-        _native.quantiles(namespace.place, samples, quartiles, ONE_LINE, _QUARTILES, 0, True)
+        inputs = samples, None, None, None, _QUARTILES, None
+        namespace.run("quantiles", inputs, (quartiles,), 0, 0, True)
         lower, upper = quartiles if whole else quartiles.astype(lo.dtype)
         widths["fd"] = 2.0 * (upper - lower) * size ** (-1.0 / 3.0)
         widths["auto"] = min(max(widths["fd"], widths["sqrt"] / 2), widths["sturges"])
@@ -143,41 +159,83 @@ def _edges_by_rule(namespace: Namespace, batch: Batch, rule: str, given: Range) 
     return _even_edges(samples, *_spread(lo, hi), _bins_by_rule(namespace, samples, rule, lo, hi))
 
 
-def edges_for(namespace: Namespace, batch: Batch, bins: Array, given: Range) -> NDArray[Any]:
-    """Those of numpy.histogram(). Here and below, a range has been through plain_range()."""
-    if isinstance(bins, str):
-        return _edges_by_rule(namespace, batch, bins, given)
-    if not is_scalar(bins):
-        return listed_edges(namespace, bins, batch.units[0])
-    number = bin_count(bins)
-    return _even_edges(batch.samples[0], *_spread(*_range(namespace, batch, 0, given)), number)
+def _even_ticks(lo: int, hi: int, bins: int, unit: str | None) -> NDArray[np.int64]:
+    """Each edge is the first tick of its bin, but for the last."""
+    span = max(hi - lo, 0) or bins
+    if span < bins:
+        raise ValueError(f"Too many bins for data range: it spans only {span} of {unit}")
+    whole, rest = map(np.uint64, divmod(span, bins))
+    steps = np.arange(bins + 1, dtype=np.uint64)
+    return (steps * whole + (steps * rest + np.uint64(bins - 1)) // np.uint64(bins)).view(
+        np.int64
+    ) + np.int64(lo)
 
 
-def edges_of_dimension(
+def _date_edges(
     namespace: Namespace, batch: Batch, index: int, bins: Array, given: Range
-) -> NDArray[Any]:
-    """Those of numpy.histogramdd(), which first brings all dimensions to one type."""
+) -> Binning:
+    ends = _range(namespace, batch, index, given)
+    is_of_nothing = given is None and not isinstance(ends[0], np.generic)
+    lo, hi = (0, 0) if is_of_nothing else map(int, ends)
+    if isinstance(bins, str):
+        bins = min(len(_edges_by_rule(namespace, batch, bins, given)) - 1, max(hi - lo, 1))
+    return Binning.of(_even_ticks(lo, hi, _bin_count(bins), batch.units[index]))
+
+
+def _is_left_to_library(batch: Batch, given: Range) -> bool:
+    return given is None and not batch.columns and batch.samples[0].size != 0
+
+
+def _floats_for(*samples: Values) -> np.dtype[Any]:
+    common = np.result_type(*map(_computing_type, samples))
+    return common if common.kind == "f" else FLOAT64
+
+
+def binning_for(
+    namespace: Namespace, batch: Batch, bins: Array, given: Range, in_python: bool = False
+) -> Binning:
+    """That of numpy.histogram(). With `in_python`, the edges are never left to the library."""
+    samples, unit = batch.samples[0], batch.units[0]
+    given = _plain_range(namespace, given, unit)
+    if not isinstance(bins, str) and not is_scalar(bins):
+        return _listed_edges(namespace, bins, unit)
+    if date_type(unit):
+        return _date_edges(namespace, batch, 0, bins, given)
+    if isinstance(bins, str):
+        edges = _edges_by_rule(namespace, batch, bins, given)
+    elif _is_left_to_library(batch, given) and not in_python:
+        return Binning(None, None, _floats_for(samples), _bin_count(bins))
+    else:
+        number = _bin_count(bins)
+        edges = _even_edges(samples, *_spread(*_range(namespace, batch, 0, given)), number)
+    return Binning.of(edges, _counting_edges(samples, edges, given))
+
+
+def binning_of_dimension(
+    namespace: Namespace, batch: Batch, index: int, bins: Array, given: Range, in_python: bool
+) -> Binning:
+    """That of numpy.histogramdd(), which first brings all dimensions to one type."""
+    given = _plain_range(namespace, given, batch.units[index])
     if not is_scalar(bins):
-        return listed_edges(namespace, bins, batch.units[index])
+        return _listed_edges(namespace, bins, batch.units[index])
     if bins < 1:
         raise ValueError(f"bins[{index}] is {bins}; it must be positive")
+    if date_type(batch.units[index]):
+        return _date_edges(namespace, batch, index, bins, given)
+    if _is_left_to_library(batch, given) and not in_python:
+        return Binning(None, None, _floats_for(*batch.samples), _bin_count(bins))
     ends = _range(namespace, batch, index, given)
     if given is None and isinstance(ends[0], np.generic):
         common = np.result_type(ends[0], *map(_computing_type, batch.samples))
         ends = common.type(ends[0]), common.type(ends[1])
-    edges: NDArray[Any] = np.linspace(*_spread(*ends), bin_count(bins) + 1)
-    return edges
+    edges = np.linspace(*_spread(*ends), _bin_count(bins) + 1)
+    return Binning.of(edges, _counting_edges(batch.samples[index], edges, given))
 
 
-def counting_edges(samples: Values, edges: NDArray[Any], bins: Array, given: Range) -> NDArray[Any]:
+def _counting_edges(samples: Values, edges: NDArray[Any], given: Range) -> NDArray[Any]:
     """Edges past 2^53 are rounded, but must still hold the integers that they were made from."""
     dtype = samples.dtype
-    if dtype.kind not in "iu" or dtype.itemsize < 8:
-        return edges
-    if (
-        not (isinstance(bins, str) or is_scalar(bins))
-        or max(-edges[0], edges[-1]) < _EXACT_INTEGERS
-    ):
+    if dtype.kind not in "iu" or dtype.itemsize < 8 or max(-edges[0], edges[-1]) < _EXACT_INTEGERS:
         return edges
     whole = np.iinfo(dtype)
     lo, hi = (whole.min, whole.max) if given is None else _given_range(given)

@@ -4,22 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _native
+from .._arrays.dates import as_ticks
 from .._arrays.inputs import Input, columns_of, take, take_main, unwrap
 from .._arrays.namespaces import FLOAT64, INT64, Array, Namespace
-from .._arrays.specs import listed_bins
-from .._arrays.views import is_float, part_at, transpose
-from .counting import Axes, batch_of, count
-from .numpy_edges import (
-    Range,
-    counting_edges,
-    edges_for,
-    edges_of_dimension,
-    is_scalar,
-    plain_range,
-)
+from .._arrays.views import Symbol, is_float, part_at, transpose
+from .._calls.operation import Family, operation
+from .between import count_between, density_of, in_units
+from .counting import Axes, Batch, batch_of
+from .numpy_edges import Binning, Range, binning_for, binning_of_dimension, is_scalar
 
 
 def _complex_parts(weights: Input | None) -> list[Input]:
@@ -34,15 +28,19 @@ def _unwrap_weights(weights: Array) -> Input | None:
     return None if weights is None else unwrap(weights, "weights")
 
 
-def _density(sums: NDArray[Any], edges: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    dims = tuple(range(-len(edges), 0))
-    total = sums.sum(dims, keepdims=True)
-    for dim, each in zip(dims, edges, strict=True):
-        sums = sums / np.diff(each).astype(FLOAT64).reshape((-1,) + (1,) * (-1 - dim))
-    density: NDArray[Any] = sums / total
-    return density
+def _density(
+    namespace: Namespace, batch: Batch, binnings: Sequence[Binning], out: Array, flags: int = 0
+) -> tuple[Array, list[Array]]:
+    """NumPy does the division, so that the bits are its own."""
+    shape = *batch.kept_shape, *(each.bins for each in binnings)
+    sums = namespace.empty(shape, INT64 if batch.weights is None else FLOAT64)[1]
+    edges = count_between(namespace, batch, binnings, sums, flags)
+    on_host = [namespace.fetch(each, "the edges") for each in edges]
+    with np.errstate(all="ignore" if not namespace.is_numpy else None):
+        return namespace.adopt(density_of(namespace.download(sums), on_host), out), edges
 
 
+@operation(Family.WHOLE)
 def histogram_bin_edges(
     a: Array,
     bins: Array = 10,
@@ -56,15 +54,14 @@ def histogram_bin_edges(
     >>> histogram_bin_edges([1, 2, 2, 9], bins="sturges")
     array([1.        , 3.66666667, 6.33333333, 9.        ])
     """
-    namespace, samples = take_main(a, "a")
+    namespace, samples = take_main(as_ticks(unwrap(a, "a")), "a")
     weights = _unwrap_weights(weights)
     batch = batch_of(namespace, [samples], (_complex_parts(weights) or [weights])[0], where, None)
-    edges = edges_for(namespace, batch, bins, plain_range(namespace, range, samples.unit))
-    if len(edges) > 1:
-        _native.check_axis(listed_bins(edges))
-    return namespace.finish(namespace.adopt(edges))
+    edges = count_between(namespace, batch, [binning_for(namespace, batch, bins, range)], None)
+    return namespace.finish(in_units(edges, batch)[0])
 
 
+@operation(Family.COUNT)
 def histogram(
     a: Array,
     bins: Array = 10,
@@ -92,7 +89,7 @@ def histogram(
     (array([[3, 0],
            [1, 2]]), array([1. , 2.5, 4. ]))
     """
-    namespace, samples = take_main(a, "a", out)
+    namespace, samples = take_main(as_ticks(unwrap(a, "a")), "a", out)
     weights = _unwrap_weights(weights)
     if namespace.is_numpy and (parts := _complex_parts(weights)):
         (real, edges), (imaginary, _) = (
@@ -101,53 +98,58 @@ def histogram(
         sums, _ = namespace.result(real.shape, np.dtype(complex), out)
         sums.real, sums.imag = real, imaginary
         if density:
-            sums[...] = _density(sums, [edges])
+            sums[...] = density_of(sums, [edges])
         return sums, edges
 
     batch = batch_of(namespace, [samples], weights, where, axis)
-    range = plain_range(namespace, range, samples.unit)
-    edges = edges_for(namespace, batch, bins, range)
-    dtype = FLOAT64 if batch.weights is not None and is_float(batch.weights.dtype) else INT64
-    own_axis = listed_bins(counting_edges(batch.samples[0], edges, bins, range))
-    sums = count(namespace, (own_axis,), batch, dtype, None if density else out)
+    binning = binning_for(namespace, batch, bins, range)
     if density:
-        sums = namespace.adopt(
-            _density(namespace.download(namespace.view(sums, "sums")), [edges]), out
-        )
-    return namespace.finish((sums, namespace.adopt(edges)))
+        sums, edges = _density(namespace, batch, [binning], out)
+    else:
+        is_real = batch.weights is not None and is_float(batch.weights.dtype)
+        shape = *batch.kept_shape, binning.bins
+        sums, view = namespace.result(shape, namespace.real if is_real else INT64, out)
+        edges = count_between(namespace, batch, [binning], view)
+    greatest = samples.values.size if weights is None else None
+    return namespace.finish((sums, *in_units(edges, batch)), greatest)
 
 
-def _joint_histogram(
-    namespace: Namespace,
-    columns: Sequence[Input],
-    bins: Array,
-    ranges: Sequence[Range] | None,
-    density: bool | None,
-    weights: Array,
-    axis: Axes,
-    where: Array,
-    out: Array,
-) -> tuple[Any, list[Any]]:
-    dimensions = len(columns)
+def for_each_dimension(
+    bins: Array, ranges: Sequence[Range] | None, dimensions: int
+) -> list[tuple[Array, Range]]:
     bins = [bins] * dimensions if is_scalar(bins) else bins
+    if type(bins) is Symbol:
+        bins = [Symbol(part_at(bins.operand, (i,)), bins.namespace) for i in range(len(bins))]
     ranges = [None] * dimensions if ranges is None else ranges
     for name, given in ("bins", bins), ("range", ranges):
         if len(given) != dimensions:
             raise ValueError(f"{name} has {len(given)} entries for {dimensions} dimensions")
-    batch = batch_of(namespace, columns, weights, where, axis)
-    ranges = [plain_range(namespace, *pair) for pair in zip(ranges, batch.units, strict=False)]
-    edges = [edges_of_dimension(namespace, batch, i, bins[i], ranges[i]) for i in range(dimensions)]
-    own_edges = [namespace.adopt(each) for each in edges]
-    axes = tuple(map(listed_bins, map(counting_edges, batch.samples, edges, bins, ranges)))
-    if weights is not None and not density:
-        return count(namespace, axes, batch, FLOAT64, out), own_edges
-    sums = count(namespace, axes, batch, INT64 if weights is None else FLOAT64)
+    return list(zip(bins, ranges, strict=True))
+
+
+def bins_of_pair(bins: Array) -> Array:
+    """Those of histogram2d(), as histogramdd() takes them."""
+    return bins if is_scalar(bins) or len(bins) in (1, 2) else [bins, bins]
+
+
+def _joint_histogram(
+    namespace: Namespace, batch: Batch, bins: Array, ranges: Any, density: bool | None, out: Array
+) -> tuple[Any, list[Any]]:
+    binnings = [
+        binning_of_dimension(namespace, batch, index, *each, False)
+        for index, each in enumerate(for_each_dimension(bins, ranges, len(batch.samples)))
+    ]
+    shape, flags = (*batch.kept_shape, *(each.bins for each in binnings)), _native.ALLOW_EQUAL_EDGES
     if density:
-        return namespace.adopt(
-            _density(namespace.download(namespace.view(sums, "sums")), edges), out
-        ), own_edges
-    sums = namespace.as_float64(sums)
-    return (sums if out is None else namespace.copy(namespace.view(sums, "counts"), out)), own_edges
+        sums, edges = _density(namespace, batch, binnings, out, flags)
+    elif batch.weights is not None:
+        sums, view = namespace.result(shape, namespace.real, out)
+        edges = count_between(namespace, batch, binnings, view, flags)
+    else:
+        counts = namespace.empty(shape, INT64)[1]
+        edges = count_between(namespace, batch, binnings, counts, flags)
+        sums = namespace.convert(counts, namespace.real, batch.samples[0].size, out)
+    return namespace.finish((sums, in_units(edges, batch)))
 
 
 def _split_points(points: Input) -> list[Input]:
@@ -164,6 +166,11 @@ def _split_points(points: Input) -> list[Input]:
     ]
 
 
+def is_list_of_columns(sample: Array) -> bool:
+    return isinstance(sample, list | tuple) and len(sample) > 0 and not is_scalar(sample[0])
+
+
+@operation(Family.COUNT, takes_points=True)
 def histogramdd(
     sample: Array,
     bins: Array = 10,
@@ -185,22 +192,22 @@ def histogramdd(
     array([[1., 0.],
            [1., 1.]])
     """
-    if isinstance(sample, list | tuple) and len(sample) > 0 and not is_scalar(sample[0]):
-        apart = list(sample)
+    if is_list_of_columns(sample):
+        apart = [unwrap(each, "sample") for each in sample]
     else:
         sample = unwrap(sample, "sample")
         apart = columns_of(sample) or []
-    namespace, first = take_main(apart[0] if apart else sample, "sample", out)
-    columns = [first, *(take(namespace, each, "sample") for each in apart[1:])]
+    namespace, first = take_main(as_ticks(apart[0] if apart else sample), "sample", out)
+    columns = [first, *(take(namespace, as_ticks(each), "sample") for each in apart[1:])]
     if not apart and first.values.ndim > 1:
         columns = _split_points(first)
     if not columns or (axis is None and columns[0].values.ndim != 1):
         raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
-    return namespace.finish(
-        _joint_histogram(namespace, columns, bins, range, density, weights, axis, where, out)
-    )
+    batch = batch_of(namespace, columns, weights, where, axis)
+    return _joint_histogram(namespace, batch, bins, range, density, out)
 
 
+@operation(Family.COUNT, samples=2)
 def histogram2d(
     x: Array,
     y: Array,
@@ -222,11 +229,10 @@ def histogram2d(
     array([[1., 0.],
            [1., 1.]])
     """
-    if len(x) != len(y) and not hasattr(x, "dims"):
+    lengths = [each.shape[0] if type(each) is Symbol else len(each) for each in (x, y)]
+    if lengths[0] != lengths[1] and not hasattr(x, "dims"):
         raise ValueError("x and y must have the same length.")
-    if not is_scalar(bins) and len(bins) not in (1, 2):
-        bins = [bins, bins]
     sums, edges = histogramdd(
-        [x, y], bins, range, density, weights, axis=axis, where=where, out=out
+        [x, y], bins_of_pair(bins), range, density, weights, axis=axis, where=where, out=out
     )
     return sums, edges[0], edges[1]

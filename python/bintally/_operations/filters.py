@@ -7,18 +7,21 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .. import _native
-from .._arrays.inputs import take_main, take_small, whole
-from .._arrays.namespaces import FLOAT64, Array
-from .._arrays.views import is_float
+from .._arrays.inputs import take_main, take_small, take_vector, whole
+from .._arrays.namespaces import FLOAT32, FLOAT64, Array
+from .._arrays.views import is_float, is_type, numpy_type
+from .._calls.operation import Family, operation
 
 Method: TypeAlias = Literal["auto", "direct", "fft"]
 
-_MODES = {
-    name: getattr(_native, f"MODE_{name.upper()}")
-    for name in ("wrap", "reflect", "mirror", "nearest", "constant")
-}
-_MODES |= {"grid-wrap": _MODES["wrap"], "grid-mirror": _MODES["reflect"]}
-_MODES |= {"grid-constant": _MODES["constant"]}
+_MODES = "wrap", "reflect", "mirror", "nearest", "constant"
+_SYNONYMS = {"grid-wrap": "wrap", "grid-mirror": "reflect", "grid-constant": "constant"}
+
+
+def mode_of(name: str) -> str:
+    if name not in (*_MODES, *_SYNONYMS):
+        raise ValueError(f"mode is {name!r}; it must be one of {', '.join([*_MODES, *_SYNONYMS])}")
+    return _SYNONYMS.get(name, name)
 
 
 def _filter(
@@ -33,14 +36,13 @@ def _filter(
     method: Method,
     centred: bool,
 ) -> Array:
-    if mode not in _MODES:
-        raise ValueError(f"mode is {mode!r}; it must be one of {', '.join(_MODES)}")
+    boundary = getattr(_native, f"MODE_{mode_of(mode).upper()}")
     if method not in get_args(Method):
         raise ValueError(f"method is {method!r}; it must be auto, direct or fft")
-    names_type = isinstance(output, type | str | np.dtype)
+    names_type = is_type(output)
     namespace, given = take_main(signal, "the signal", None if names_type else output)
     samples = whole(given, "the signal")
-    weights = take_small(namespace, taps, "the filter")
+    weights = take_vector(namespace, taps, "the filter")
     if not isinstance(constant, int | float):
         constant = float(take_small(namespace, constant, "cval", given.unit))
     if weights.ndim != 1 or weights.size == 0:
@@ -51,9 +53,9 @@ def _filter(
 
     dim = normalize_axis_index(axis, samples.ndim)
     narrow = is_float(samples.dtype) and samples.dtype.itemsize < 8
-    dtype = np.dtype(np.float32) if narrow else FLOAT64
+    dtype = FLOAT32 if narrow else FLOAT64
     if names_type:
-        dtype, output = np.dtype(output), None
+        dtype, output = numpy_type(output), None
     elif output is not None:
         dtype = namespace.view(output, "the output", writes=True).dtype
     if dtype not in (np.float32, np.float64):
@@ -61,11 +63,13 @@ def _filter(
     result, view = namespace.result(samples.shape, dtype, output)
     if output is not None:
         samples = namespace.apart(samples, view)
-    how = _MODES[mode], constant, start, get_args(Method).index(method)
-    _native.filter(namespace.place, samples, view, weights, convolves, dim, *how)
+        weights = namespace.apart(weights, view)
+    how = convolves, dim, boundary, start, get_args(Method).index(method)
+    namespace.run("filter", (samples, weights, np.array(constant, FLOAT64)), (view,), *how)
     return namespace.finish(result)
 
 
+@operation(Family.ALONG, settings=["weights"], output="output")
 def correlate1d(
     input: Array,
     weights: Array,
@@ -89,6 +93,7 @@ def correlate1d(
     return _filter(input, weights, False, axis, output, mode, cval, origin, method, True)
 
 
+@operation(Family.ALONG, settings=["weights"], output="output")
 def convolve1d(
     input: Array,
     weights: Array,
@@ -108,6 +113,7 @@ def convolve1d(
     return _filter(input, weights, True, axis, output, mode, cval, origin, method, True)
 
 
+@operation(Family.ALONG)
 def circular_correlate(
     x: Array,
     w: Array,
@@ -125,6 +131,7 @@ def circular_correlate(
     return _filter(x, w, False, axis, out, "wrap", 0.0, origin, method, False)
 
 
+@operation(Family.ALONG)
 def circular_convolve(
     x: Array,
     w: Array,

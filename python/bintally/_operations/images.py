@@ -6,16 +6,13 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import NDArray
 
-from .. import _native
 from .._arrays.fractions import exact_shares
-from .._arrays.inputs import take_main, whole
+from .._arrays.inputs import Input, take_main, whole
 from .._arrays.namespaces import FLOAT64, Array, Namespace
 from .._arrays.views import Operand, is_float
-from .._histograms.axes import Even
-from .._histograms.counting import Axes, batch_of, distinct, extremes, fill
+from .._calls.operation import Family, operation
+from .._histograms.counting import Axes, batch_of, distinct
 from .lines import lines_to_reduce, reduce_into
-
-_FLOAT_OTSU_BINS = 256  # as in scikit-image
 
 
 def _percentiles(namespace: Namespace, clip: Array) -> NDArray[np.uint64]:
@@ -37,10 +34,11 @@ def _map_levels(image: Array, channel_axis: Axes, out: Array, clip: Array) -> Ar
         raise TypeError("image must be of 8- or 16-bit integers")
     apart = () if channel_axis is None else normalize_axis_tuple(channel_axis, pixels.ndim)
     result, view = namespace.result(pixels.shape, pixels.dtype, out)
-    _native.levels(namespace.place, pixels, view, sum(1 << dim for dim in apart), ends)
+    namespace.run("levels", (pixels, ends), (view,), sum(1 << dim for dim in apart))
     return namespace.finish(result)
 
 
+@operation(Family.LEVELS)
 def equalize(image: Array, *, channel_axis: Axes = None, out: Array = None) -> Any:
     """Spread the levels of an 8- or 16-bit image evenly over its type.
 
@@ -53,6 +51,7 @@ def equalize(image: Array, *, channel_axis: Axes = None, out: Array = None) -> A
     return _map_levels(image, channel_axis, out, None)
 
 
+@operation(Family.LEVELS)
 def stretch(
     image: Array,
     clip: tuple[float, float] = (0.5, 99.5),
@@ -71,6 +70,17 @@ def stretch(
     return _map_levels(image, channel_axis, out, clip)
 
 
+def _threshold_of_distinct(namespace: Namespace, pixels: Input) -> Array:
+    """A GPU finds the levels of wide integers sooner than the host could sort them."""
+    found = distinct(namespace, batch_of(namespace, [pixels], None, None, None))
+    values, counts = map(namespace.download, found)
+    if values.size == 0:
+        raise ValueError("image must hold some numbers")
+    best = Namespace().run_for_length("distinct_otsu", (values, counts), ())
+    return namespace.finish(namespace.adopt(values[best, ...].copy()))
+
+
+@operation(Family.REDUCE)
 def otsu(
     image: Array,
     axis: Axes = None,
@@ -88,29 +98,16 @@ def otsu(
     np.uint8(3)
     """
     namespace, pixels = take_main(image, "image")
-    if axis is not None or offsets is not None or where is not None or keepdims:
-        lines = lines_to_reduce(namespace, pixels, axis, keepdims, where, offsets)
-        dtype = FLOAT64 if is_float(lines.values.dtype) else lines.values.dtype
+    own = pixels.values.dtype
+    is_whole = axis is None and offsets is None and where is None and not keepdims
+    requires_numbers = is_whole and namespace.is_strict
+    if requires_numbers and own.kind in "iu" and own.itemsize > 2:
+        return _threshold_of_distinct(namespace, pixels)
+    lines = lines_to_reduce(namespace, pixels, axis, keepdims, where, offsets)
 
-        def run(view: Operand) -> None:
-            _native.thresholds(namespace.place, lines.values, view, lines.cut)
-
-        return reduce_into(namespace, lines.shape, dtype, None, run, False)
-    batch = batch_of(namespace, [pixels], None, None, None)
-    if not is_float(pixels.values.dtype):
-        values, counts = map(namespace.download, distinct(namespace, batch))
-        if values.size == 0:
+    def run(view: Operand) -> None:
+        namespace.run("otsu", lines.arrays, (view,), lines.slice_dims)
+        if requires_numbers and is_float(own) and np.isnan(namespace.download(view)):
             raise ValueError("image must hold some numbers")
-        return namespace.finish(
-            namespace.adopt(values[_native.distinct_otsu(values, counts), ...].copy())
-        )
-    lo, hi = ends = extremes(namespace, batch).tolist()
-    if not np.isfinite(ends).all():
-        raise ValueError("image must hold some numbers, and no infinity")
-    threshold = lo
-    if lo < hi:
-        bins = Even(_FLOAT_OTSU_BINS, lo, hi)
-        storage = _native.create((bins._spec,), 1, False, False)
-        fill(namespace, storage, batch)
-        threshold = bins.centers[_native.otsu(storage)]
-    return namespace.finish(namespace.adopt(np.array(threshold, np.float64)))
+
+    return reduce_into(namespace, lines.shape, FLOAT64 if is_float(own) else own, None, run, False)

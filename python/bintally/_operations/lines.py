@@ -10,8 +10,8 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .. import _native
 from .._arrays.inputs import Input, densify, take, whole
-from .._arrays.namespaces import INT64, Array, Namespace, Shape
-from .._arrays.views import BFLOAT16, Operand, View, reshaped, transpose
+from .._arrays.namespaces import FLOAT64, INT64, Array, Namespace, Shape
+from .._arrays.views import Operand, View, numpy_type, reshaped, transpose
 from .._histograms.counting import Axes, batch_of
 
 
@@ -25,8 +25,8 @@ class Lines(NamedTuple):
     length: int | None  # None if the lines are ragged
 
     @property
-    def cut(self) -> tuple[int, Operand | None, Operand | None, Operand | None]:
-        return self.slice_dims, self.offsets, self.mask, self.weights
+    def arrays(self) -> tuple[Operand, Operand | None, Operand | None]:
+        return self.values, self.offsets, self.mask
 
     @property
     def may_be_empty(self) -> bool:
@@ -71,16 +71,19 @@ def folded(slice_dims: int, arrays: list[Any]) -> tuple[int, list[Any]]:
     return sum(kept << dim for dim, (kept, _) in enumerate(runs)), joined
 
 
-def _spread_weights(weights: Input, main: Input, reduced: tuple[int, ...] | None) -> Input:
-    """Weights have the values' shape, or else that of the dimensions that the lines run along."""
-    shape = main.values.shape
-    if weights.values.shape == shape or (weights.dims and main.dims):
-        return weights
+def order_of_weights(own: Shape, shape: Shape, reduced: Shape | None) -> list[int | None]:
+    """Weights that lack the values' shape have that of the dimensions that the lines run along."""
     if reduced is None:
         raise TypeError("axis must be given when the shapes of a and weights differ")
-    if weights.values.shape != tuple(shape[dim] for dim in reduced):
+    if own != tuple(shape[dim] for dim in reduced):
         raise ValueError("the shape of weights must be that of a, or of a along the axis")
-    order = [reduced.index(dim) if dim in reduced else None for dim in range(len(shape))]
+    return [reduced.index(dim) if dim in reduced else None for dim in range(len(shape))]
+
+
+def _spread_weights(weights: Input, main: Input, reduced: Shape | None) -> Input:
+    if weights.values.shape == main.values.shape or (weights.dims and main.dims):
+        return weights
+    order = order_of_weights(weights.values.shape, main.values.shape, reduced)
     hidden = None if weights.hidden is None else np.asarray(transpose(weights.hidden, order))
     return Input(transpose(weights.values, order), hidden, unit=weights.unit)
 
@@ -115,16 +118,18 @@ def lines_to_reduce(
     return Lines(values, slice_dims, None, mask, spread, lengths, length)
 
 
+def sum_type(integers: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(np.uint64) if integers.kind == "u" else INT64
+
+
 def result_type(
     namespace: Namespace, dtype: Any, out: Array, usual: np.dtype[Any]
 ) -> np.dtype[Any]:
     """`dtype` may be any library's. Without it, `out` decides."""
     if dtype is None:
         return usual if out is None else namespace.view(out, "out", writes=True).dtype
-    name = str(dtype).removeprefix("torch.")
-    if name == str(dtype):
-        return np.dtype(dtype)  # type: ignore[no-any-return]
-    return BFLOAT16 if name == "bfloat16" else np.dtype(name)
+    own = numpy_type(dtype)
+    return namespace.real if own == FLOAT64 else own
 
 
 def reduce_into(
@@ -141,12 +146,12 @@ def reduce_into(
     result, view = namespace.result(shape, dtype, out)
     fresh = view if out is None else namespace.empty(shape, dtype)[1]
     run(fresh)
-    if may_fail and namespace.place is not None:
-        _native.wait(namespace.place)
+    if may_fail:
+        namespace.check()
     if out is None:
         return namespace.finish(result[()] if namespace.is_numpy and not shape else result)
     if isinstance(view, View) or isinstance(fresh, View):
-        _native.copy(namespace.place, fresh, view)
+        namespace.run("copy", (fresh,), (view,))
     else:
         view[...] = fresh
     return namespace.finish(result)

@@ -1,17 +1,16 @@
 """Sorts, distinct values and prefix sums."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .. import _native
 from .._arrays.inputs import take_main, whole
 from .._arrays.namespaces import INT64, Array, Namespace
 from .._arrays.views import Operand, is_float
-from .._histograms.counting import batch_of, distinct
-from .lines import folded, take_offsets
+from .._calls.operation import Dates, Family, operation
+from .._histograms.counting import batch_of, distinct, may_overflow
+from .lines import folded, sum_type, take_offsets
 
 
 class UniqueCounts(NamedTuple):
@@ -28,10 +27,10 @@ def _along(
     offsets: Array,
     dtype: np.dtype[Any],
     out: Array,
-    operation: Callable[..., None],
+    step: str,
     flag: bool,
 ) -> Array:
-    """Runs an operation that gives a result for each element of each line."""
+    """Runs a step that gives a result for each element of each line."""
     ends = None if offsets is None else take_offsets(namespace, offsets, array, axis)
     slice_dims = 0
     if axis is not None:
@@ -42,12 +41,13 @@ def _along(
     if out is not None:
         if isinstance(view, np.ndarray) and not view.flags.c_contiguous:
             raise ValueError("out is not contiguous")
-        values = namespace.apart(values, places, operation is not _native.argsort)
+        values = namespace.apart(values, places, step != "argsort")
         ends = None if ends is None else namespace.apart(ends, places)
-    operation(namespace.place, values, places, (slice_dims, ends, None, None), flag)
-    return namespace.finish(result)
+    namespace.run(step, (values, ends, None), (places, None), slice_dims, bool(flag))
+    return result
 
 
+@operation(Family.ALONG, reorders=True, dates=Dates.GREATEST)
 def sort(
     a: Array,
     axis: int | None = -1,
@@ -68,9 +68,12 @@ def sort(
     """
     namespace, given = take_main(a, "a", out)
     keys = whole(given, "a")
-    return _along(namespace, keys, axis, offsets, keys.dtype, out, _native.sort, descending)
+    return namespace.finish(
+        _along(namespace, keys, axis, offsets, keys.dtype, out, "sort", descending)
+    )
 
 
+@operation(Family.ALONG, reorders=True, gives_indices=True, dates=Dates.GREATEST)
 def argsort(
     a: Array,
     axis: int | None = -1,
@@ -88,9 +91,11 @@ def argsort(
     """
     namespace, given = take_main(a, "a", out)
     keys = whole(given, "a")
-    return _along(namespace, keys, axis, offsets, INT64, out, _native.argsort, descending)
+    order = _along(namespace, keys, axis, offsets, INT64, out, "argsort", descending)
+    return namespace.finish(order, keys.size)
 
 
+@operation(Family.ALONG)
 def cumsum(
     a: Array,
     axis: int | None = None,
@@ -113,15 +118,14 @@ def cumsum(
         values = np.empty(values.shape, INT64)
     if is_float(values.dtype):
         raise TypeError("a must be of integers, as prefix sums of floats are not exact")
-    dtype = np.dtype(np.uint64) if values.dtype.kind == "u" else INT64
-    sums = _along(namespace, values, axis, offsets, dtype, out, _native.scan, exclusive)
-    # Only then can the GPU have an overflow to report.
+    sums = _along(namespace, values, axis, offsets, sum_type(values.dtype), out, "scan", exclusive)
     length = values.size if axis is None else values.shape[axis]
-    if length << 8 * values.dtype.itemsize > 1 << 63:
-        _native.wait(namespace.place)
-    return sums
+    if may_overflow(length, values.dtype):
+        namespace.check()
+    return namespace.finish(sums, length * (1 << 8 * values.dtype.itemsize))
 
 
+@operation(Family.WHOLE, dates=Dates.GREATEST)
 def unique_counts(a: Array, /) -> UniqueCounts:
     """Return each distinct value with its count. All NaNs are one value, and so are both zeros.
 
@@ -132,4 +136,4 @@ def unique_counts(a: Array, /) -> UniqueCounts:
     """
     namespace, given = take_main(a, "a")
     found = distinct(namespace, batch_of(namespace, [given], None, None, None))
-    return namespace.finish(UniqueCounts(*map(namespace.copy, found)))
+    return namespace.finish(UniqueCounts(*map(namespace.copy, found)), given.values.size)

@@ -1,17 +1,19 @@
 """NumPy's quantiles, percentiles and medians, and their forms that skip NaN."""
 
-import warnings
-from typing import Any, Literal, TypeAlias, get_args
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.arrow import Column
+from .._arrays.dates import date_type
 from .._arrays.fractions import exact_shares, for_library
-from .._arrays.inputs import take_main
-from .._arrays.namespaces import FLOAT64, Array, Shape
-from .._arrays.specs import ONE_LINE
-from .._arrays.views import Operand, is_float, readable
+from .._arrays.inputs import Input, take_main
+from .._arrays.namespaces import Array, Namespace, Shape
+from .._arrays.views import Operand, is_float
+from .._calls.operation import Dates, Family, operation
 from .._histograms.counting import Axes, batch_of, counted_pieces
 from .lines import lines_to_reduce, reduce_into, result_type
 
@@ -33,7 +35,51 @@ QuantileMethod: TypeAlias = Literal[
 ]
 _METHODS = {name: number for number, name in enumerate(get_args(QuantileMethod))}
 _PICKING = "lower", "higher", "nearest", "inverted_cdf", "closest_observation"
-_HALF = np.array([[1, 2]], np.uint64), None
+_HALF = np.array([[1, 2]], np.uint64)
+
+
+class Request(NamedTuple):
+    """The quantiles that are wanted, as the library takes them."""
+
+    shape: Shape
+    fractions: NDArray[np.uint64]
+    scales: NDArray[np.uint32] | None
+    method: int
+    keeps_nan: bool
+
+    def start(self, dtype: np.dtype[Any]) -> "_native.Selection":
+        """A selection, for values that come in pieces."""
+        return _native.start_selection(np.empty(0, dtype), *self[1:])
+
+
+def request_for(
+    namespace: Namespace, q: Array, whole: int, method: QuantileMethod, skips_nan: bool
+) -> Request:
+    """A `q` of None is the median."""
+    if method not in _METHODS:
+        raise ValueError(f"method is {method!r}; it must be one of {', '.join(_METHODS)}")
+    if q is None:
+        return Request((), _HALF, None, _METHODS[method], not skips_nan)
+    shares = exact_shares(namespace, q, "q", whole)
+    return Request(shares.shape, *for_library(shares, "q"), _METHODS[method], not skips_nan)
+
+
+def count_pass(namespace: Namespace, selection: Any, pieces: Iterable[Operand]) -> None:
+    for piece in pieces:
+        _native.count_piece(namespace.place, selection, piece)
+
+
+def _type_of_quantiles(
+    namespace: Namespace, given: Input, method: QuantileMethod, dtype: Any, out: Array
+) -> np.dtype[Any]:
+    own = given.values.dtype
+    keeps_type = not is_float(own) and (method in _PICKING or date_type(given.unit))
+    usual = own if keeps_type else namespace.real
+    wanted = result_type(namespace, dtype, out, usual)
+    if not is_float(wanted) and wanted != usual:
+        others = "" if is_float(usual) else f", or of {usual}"
+        raise TypeError(f"the result cannot be of {wanted}; it must be of floats{others}")
+    return wanted
 
 
 def _quantiles(
@@ -50,51 +96,46 @@ def _quantiles(
     offsets: Array,
     dtype: Any,
 ) -> Any:
-    if method not in _METHODS:
-        raise ValueError(f"method is {method!r}; it must be one of {', '.join(_METHODS)}")
+    """A `whole` of 0 asks for the median, and `q` is then unused."""
+    namespace, given = take_main(a, "a", out)
+    if whole and q is None:
+        raise TypeError("q is None; it must be numbers")
+    request = request_for(namespace, q, whole, method, skips_nan)
     if weights is not None and method != "inverted_cdf":
         raise ValueError(f"Only method 'inverted_cdf' supports weights, and this is {method!r}")
-    namespace, given = take_main(a, "a", out)
-    shape: Shape = ()
-    fractions = q
-    if q is not _HALF:
-        shares = exact_shares(namespace, q, "q", whole)
-        shape, fractions = shares.shape, for_library(shares, "q")
-    how = fractions, _METHODS[method], not skips_nan
-    own = given.values.dtype
-    usual = own if method in _PICKING and not is_float(own) else FLOAT64
-    wanted = result_type(namespace, dtype, out, usual)
-    if not is_float(wanted) and wanted != usual:
-        others = "" if is_float(usual) else f", or of {usual}"
-        raise TypeError(f"the result cannot be of {wanted}; it must be of floats{others}")
-
+    wanted = _type_of_quantiles(namespace, given, method, dtype, out)
     is_plain = axis is None and where is None and weights is None and offsets is None
     if isinstance(given.values, Column) and is_plain and given.values.size > 0:
         batch = batch_of(namespace, [given], None, None, None)
+        shape, may_fail = (1,) * keepdims, False
 
-        def run(view: Operand) -> None:
-            like = np.empty(0, own)
-            _native.quantiles(
-                None, like, view, ONE_LINE, *how, lambda: counted_pieces(namespace, batch)
-            )
+        def select(view: Operand) -> None:
+            selection, is_done = request.start(given.values.dtype), False
+            while not is_done:
+                count_pass(namespace, selection, counted_pieces(namespace, batch))
+                is_done = _native.narrow(selection)
+            _native.read_selection(selection, view)
 
-        shape, may_fail = (*shape, *[1] * keepdims), False
     else:
         lines = lines_to_reduce(namespace, given, axis, keepdims, where, offsets, weights)
-        if lines.length == 0 and q is not _HALF and not skips_nan:
+        if lines.length == 0 and whole and not skips_nan:
             raise ValueError("a is empty, so it has no quantiles")
-
-        def run(view: Operand) -> None:
-            _native.quantiles(namespace.place, lines.values, view, lines.cut, *how)
-
-        shape = (*shape, *lines.shape)
+        shape = lines.shape
         may_fail = weights is not None or (lines.may_be_empty and not is_float(wanted))
-    result = reduce_into(namespace, shape, wanted, out, run, may_fail)
-    if skips_nan and namespace.is_numpy and np.isnan(readable(np.asarray(result))).any():
-        warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=3)
-    return result
+
+        def select(view: Operand) -> None:
+            inputs = *lines.arrays, lines.weights, request.fractions, request.scales
+            namespace.run("quantiles", inputs, (view,), lines.slice_dims, *request[3:])
+
+    def run(view: Operand) -> None:
+        select(view)
+        if skips_nan and is_float(wanted):
+            namespace.warn_of_nan(view)
+
+    return reduce_into(namespace, (*request.shape, *shape), wanted, out, run, may_fail)
 
 
+@operation(Family.REDUCE, dates=Dates.SPREADING)
 def quantile(
     a: Array,
     q: Array,
@@ -127,6 +168,7 @@ def quantile(
     return _quantiles(a, q, 1, False, axis, out, method, keepdims, weights, where, offsets, dtype)
 
 
+@operation(Family.REDUCE, dates=Dates.SPREADING)
 def percentile(
     a: Array,
     q: Array,
@@ -149,6 +191,7 @@ def percentile(
     return _quantiles(a, q, 100, False, axis, out, method, keepdims, weights, where, offsets, dtype)
 
 
+@operation(Family.REDUCE, dates=Dates.SPREADING)
 def median(
     a: Array,
     axis: Axes = None,
@@ -165,11 +208,10 @@ def median(
     >>> median([3, 1, 2, 7, 9], offsets=[0, 3, 3, 5])
     array([ 2., nan,  8.])
     """
-    return _quantiles(
-        a, _HALF, 1, False, axis, out, "linear", keepdims, None, where, offsets, dtype
-    )
+    return _quantiles(a, None, 0, False, axis, out, "linear", keepdims, None, where, offsets, dtype)
 
 
+@operation(Family.REDUCE, dates=Dates.SKIPPED)
 def nanquantile(
     a: Array,
     q: Array,
@@ -192,6 +234,7 @@ def nanquantile(
     return _quantiles(a, q, 1, True, axis, out, method, keepdims, weights, where, offsets, dtype)
 
 
+@operation(Family.REDUCE, dates=Dates.SKIPPED)
 def nanpercentile(
     a: Array,
     q: Array,
@@ -214,6 +257,7 @@ def nanpercentile(
     return _quantiles(a, q, 100, True, axis, out, method, keepdims, weights, where, offsets, dtype)
 
 
+@operation(Family.REDUCE, dates=Dates.SKIPPED)
 def nanmedian(
     a: Array,
     axis: Axes = None,
@@ -230,4 +274,4 @@ def nanmedian(
     >>> nanmedian([[1, np.nan, 3], [4, 5, 9]], axis=1)
     array([2., 5.])
     """
-    return _quantiles(a, _HALF, 1, True, axis, out, "linear", keepdims, None, where, offsets, dtype)
+    return _quantiles(a, None, 0, True, axis, out, "linear", keepdims, None, where, offsets, dtype)

@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 
 from .. import _native
+from .._arrays.arrow import Column
 from .._arrays.inputs import take_main
-from .._arrays.namespaces import FLOAT64, INT64, Array
-from .._arrays.views import Operand, is_float, part_at, readable
-from .._histograms.counting import Axes, batch_of, raw_extremes
-from .lines import lines_to_reduce, reduce_into, result_type
+from .._arrays.namespaces import Array, Namespace
+from .._arrays.views import Operand, is_float, readable
+from .._calls.operation import Dates, Family, operation
+from .._histograms.counting import Axes, batch_of, may_overflow, raw_extremes
+from .lines import lines_to_reduce, reduce_into, result_type, sum_type
 
 
+@operation(Family.REDUCE, dates=Dates.SKIPPED)
 def minmax(
     a: Array,
     /,
@@ -35,24 +38,36 @@ def minmax(
     """
     namespace, given = take_main(a, "a")
     flags = _native.ONLY_FINITE if finite else 0
-    if axis is None and offsets is None:
+    is_whole = axis is None and offsets is None
+    if is_whole and isinstance(given.values, Column):
         ends = raw_extremes(namespace, batch_of(namespace, [given], None, where, None), flags)
         least, most = readable(ends)
         if least > most:
-            raise ValueError(f"a holds no {'finite ' * finite}numbers")
-        ends = ends.reshape(2, *[1] * (given.values.ndim * keepdims))
-        return namespace.finish((namespace.adopt(ends[0, ...]), namespace.adopt(ends[1, ...])))
+            raise ValueError("no numbers are left to find the extremes of")
+        ends = ends.reshape(2, *[1] * keepdims)
+        return namespace.adopt(ends[0, ...]), namespace.adopt(ends[1, ...])
     lines = lines_to_reduce(namespace, given, axis, keepdims, where, offsets)
     dtype = lines.values.dtype
-    both, view = namespace.empty((2, *lines.shape), dtype)
-    _native.reduce(namespace.place, lines.values, view, lines.cut, _native.EXTREMES, flags)
-    if lines.may_be_empty and not is_float(dtype):
-        _native.wait(namespace.place)
-    if namespace.is_numpy:
-        return both[0], both[1]
-    return namespace.finish(
-        (namespace.copy(part_at(view, (0,))), namespace.copy(part_at(view, (1,))))
-    )
+    results, views = zip(*(namespace.empty(lines.shape, dtype) for _ in range(2)), strict=True)
+    requires = is_whole and namespace.is_strict
+    flags |= _native.REQUIRE_VALUES * requires
+    namespace.run("reduce", lines.arrays, views, lines.slice_dims, _native.EXTREMES, flags)
+    if requires if is_float(dtype) else lines.may_be_empty:
+        namespace.check()
+    least, most = (each[()] if namespace.is_numpy and not lines.shape else each for each in results)
+    return namespace.finish((least, most))
+
+
+def type_of_sum(
+    namespace: Namespace, statistic: int, own: np.dtype[Any], dtype: Any, out: Array
+) -> np.dtype[Any]:
+    whole_numbers = statistic == _native.SUM and not is_float(own)
+    usual = sum_type(own) if whole_numbers else namespace.real
+    wanted = result_type(namespace, dtype, out, usual)
+    if not is_float(wanted) and not (whole_numbers and wanted.itemsize == 8):
+        others = ", int64 or uint64" if whole_numbers else ""
+        raise TypeError(f"the result cannot be of {wanted}; it must be of floats{others}")
+    return wanted
 
 
 def _add_up(
@@ -68,21 +83,18 @@ def _add_up(
     namespace, given = take_main(a, "a", out)
     lines = lines_to_reduce(namespace, given, axis, keepdims, where, offsets)
     own = lines.values.dtype
-    whole_numbers = statistic == _native.SUM and not is_float(own)
-    usual = FLOAT64 if not whole_numbers else np.dtype(np.uint64) if own.kind == "u" else INT64
-    wanted = result_type(namespace, dtype, out, usual)
-    if not is_float(wanted) and not (whole_numbers and wanted.itemsize == 8):
-        others = ", int64 or uint64" if whole_numbers else ""
-        raise TypeError(f"the result cannot be of {wanted}; it must be of floats{others}")
+    wanted = type_of_sum(namespace, statistic, own, dtype, out)
 
     def run(view: Operand) -> None:
-        _native.reduce(namespace.place, lines.values, view, lines.cut, statistic, _native.KEEP_NAN)
+        how = lines.slice_dims, statistic, _native.KEEP_NAN
+        namespace.run("reduce", lines.arrays, (view, None), *how)
 
-    length = lines.length or lines.values.size
-    always_fits = is_float(wanted) or (wanted == usual and length << 8 * own.itemsize <= 1 << 63)
+    length = lines.values.size if lines.length is None else lines.length
+    always_fits = is_float(wanted) or (wanted == sum_type(own) and not may_overflow(length, own))
     return reduce_into(namespace, lines.shape, wanted, out, run, not always_fits)
 
 
+@operation(Family.REDUCE)
 def sum(
     a: Array,
     axis: Axes = None,
@@ -105,6 +117,7 @@ def sum(
     return _add_up(_native.SUM, a, axis, dtype, out, keepdims, where, offsets)
 
 
+@operation(Family.REDUCE)
 def mean(
     a: Array,
     axis: Axes = None,

@@ -9,6 +9,7 @@
 enum { CLASSES = 48, MAX_RAGGED_IN_LANES = 4095 };
 
 typedef struct bundler {
+    const bty_context *context;
     bty_line_set *set;
     const bty_bundling *how;
     int lanes;
@@ -148,6 +149,8 @@ static void take_bundles(void *shared, int worker) {
         classes[i].count = 0;
     for (int64_t first; (first = bty_take_next(&self->next_batch) * self->batch) < self->tasks;) {
         for (int64_t task = first; task < bty_min(first + self->batch, self->tasks); task++) {
+            if (bty_is_interrupted(self->context))
+                return;
             if (self->set->offsets)
                 visit_ragged(self, &bundle, task, classes);
             else
@@ -186,13 +189,14 @@ static bty_status run_bundles(bty_work *work, bundler *self, int workers) {
     self->memory = memory + (0 - (uintptr_t)memory) % BTY_ROW_BYTES;
     bty_run_workers(workers, take_bundles, self);
     bty_drop(work, memory);
-    return BTY_OK;
+    return bty_check_interrupt(work->context);
 }
 
 static bty_status run_all(bty_work *work, bty_line_set *set, const bty_bundling *how) {
     const int64_t total = set->offsets ? set->along.count : set->along.count * set->across.count;
     const int workers = bty_workers_for(work->context, (total + set->across.count) * how->cost);
-    bundler self = {set, how, .lanes = BTY_ROW_BYTES / bty_size_of(set->arrays[BTY_VALUES].type)};
+    bundler self = {work->context, set, how,
+                    .lanes = BTY_ROW_BYTES / bty_size_of(set->arrays[BTY_VALUES].type)};
     /* A line that is more than a thread's share would keep the others waiting. */
     self.min_long = bty_min(how->max_alone, bty_max(total / workers, BTY_MIN_SHARED_LINE)) + 1;
     self.min_long = how->visit_long ? self.min_long : INT64_MAX;

@@ -1,6 +1,7 @@
-/* Copies a strided array in C order. */
+/* Copies a strided array in C order, as it is or into another type. */
 #include "array/cpu/shares.h"
 #include "array/job.h"
+#include "base/float_mode.h"
 
 typedef struct gathering {
     const bty_load_kernels *kernels;
@@ -21,9 +22,30 @@ static void gather_share(void *shared, bty_share share) {
 }
 
 static bty_status gather(bty_context *context, const bty_sequence *sequence, void *out) {
-    bty_run_shares(bty_shares_for(context, sequence->length), sequence->length, gather_share,
+    bty_run_shares(bty_share_out(context, sequence->length, 1), gather_share,
                    &(gathering){BTY_LOAD_KERNELS(context), sequence, out});
-    return BTY_OK;
+    return bty_check_interrupt(context);
 }
 
-const bty_array_backend bty_cpu_array_backend = {gather};
+typedef struct converting {
+    const bty_conversion *job;
+    bty_fault_word fault;
+} converting;
+
+static void convert_share(void *shared, bty_share share) {
+    converting *self = shared;
+    for (int64_t index = share.begin; index < share.end; index++)
+        if (!bty_convert_element(self->job, index))
+            bty_note_fault(&self->fault, BTY_FAULT_INEXACT, 0);
+}
+
+static bty_status convert(bty_context *context, const bty_conversion *job) {
+    converting self = {job, BTY_NO_FAULT};
+    const bty_float_mode saved = bty_standard_floats();
+    bty_run_shares(bty_share_out(context, job->from.length, 4), convert_share, &self);
+    bty_restore_floats(saved);
+    BTY_TRY(bty_check_interrupt(context));
+    return bty_report(context, self.fault);
+}
+
+const bty_array_backend bty_cpu_array_backend = {gather, convert};

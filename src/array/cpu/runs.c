@@ -7,7 +7,8 @@ bool bty_runs_go_down(const bty_tiling *tiling) {
     return tiling->patch_columns < BTY_SHORT_ROW && tiling->patch_rows > tiling->patch_columns;
 }
 
-void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const bty_patch *patch,
+bool bty_for_each_run(const bty_context *context, const bty_layout *layout,
+                      const bty_tiling *tiling, const bty_patch *patch,
                       void (*visit)(void *visitor, const bty_run *run), void *visitor) {
     const int row_dim = tiling->outer_dims;
     const char *origins[BTY_MAX_OPERANDS];
@@ -22,21 +23,30 @@ void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const 
     }
     /* Going down, all columns of a band of rows are visited while that band is in the cache. */
     const int64_t band = run.down ? BTY_GATHER_BYTES / bty_layout_sample_bytes(layout) : 1;
+    const int64_t step = run.down ? 1 : BTY_SAMPLES_PER_POLL;
+    int64_t unpolled = 0;
     for (run.row = 0; run.row < patch->rows; run.row += band) {
-        run.length = run.down ? bty_min(band, patch->rows - run.row) : patch->columns;
-        for (run.column = 0; run.column < (run.down ? patch->columns : 1); run.column++) {
+        for (run.column = 0; run.column < patch->columns; run.column += step) {
+            run.length = run.down ? bty_min(band, patch->rows - run.row)
+                                  : bty_min(step, patch->columns - run.column);
             for (int i = 0; i < layout->operand_count; i++) {
                 const int64_t *strides = &layout->operands[i].strides[row_dim];
                 run.data[i] = origins[i] + run.row * strides[0] + run.column * strides[1];
             }
             visit(visitor, &run);
+            if ((unpolled += run.length) < BTY_SAMPLES_PER_POLL)
+                continue;
+            if (bty_is_interrupted(context))
+                return false;
+            unpolled = 0;
         }
     }
+    return !bty_is_interrupted(context);
 }
 
 void bty_sweep_init(bty_sweep *sweep, const bty_context *context, const bty_layout *layout,
                     int workers) {
-    *sweep = (bty_sweep){.kernels = BTY_LOAD_KERNELS(context), .layout = layout};
+    *sweep = (bty_sweep){context, BTY_LOAD_KERNELS(context), .layout = layout};
     bty_tiling_init(&sweep->tiling, layout, bty_thread_goal(workers, INT64_MAX));
 }
 
@@ -68,7 +78,9 @@ void bty_join_sweep(bty_sweep *sweep,
     sweeper self = {sweep, take, taker};
     for (int64_t index; (index = bty_take_next(&sweep->next_patch)) < sweep->tiling.patches;) {
         const bty_patch patch = bty_patch_at(&sweep->tiling, index);
-        bty_for_each_run(sweep->layout, &sweep->tiling, &patch, sweep_run, &self);
+        if (!bty_for_each_run(sweep->context, sweep->layout, &sweep->tiling, &patch, sweep_run,
+                              &self))
+            return;
     }
 }
 

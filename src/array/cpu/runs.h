@@ -17,11 +17,14 @@ typedef struct bty_run {
 /* Whether the runs of a tiling's patches go down the columns. */
 bool bty_runs_go_down(const bty_tiling *tiling);
 
-void bty_for_each_run(const bty_layout *layout, const bty_tiling *tiling, const bty_patch *patch,
+/* Returns false, perhaps early, if the call has been interrupted. */
+bool bty_for_each_run(const bty_context *context, const bty_layout *layout,
+                      const bty_tiling *tiling, const bty_patch *patch,
                       void (*visit)(void *visitor, const bty_run *run), void *visitor);
 
 /* Hands the elements of a layout's one operand to several threads, in any order. */
 typedef struct bty_sweep {
+    const bty_context *context;
     const bty_load_kernels *kernels;
     const bty_layout *layout;
     bty_tiling tiling;

@@ -15,6 +15,7 @@ struct bty_stage {
 struct bty_cuda {
     int multiprocessors, shared_memory;
     bty_fault_word *fault; // in mapped host memory, which kernels set; null until needed
+    char *stream_zeros;    // see find_stream_zeros()
     bty_stage stages[2 * bty::MAX_STAGING_THREADS];
     int stage_count;
     size_t stage_bytes;
@@ -57,12 +58,16 @@ void release(bty_context *context, const bty_heap *heap, void *memory, size_t by
 bty_status refuse_capture(bty_context *context, cudaStream_t stream, const char *needs);
 bty_status find_fault_word(bty_context *context, bty_fault_word **word);
 
+// STREAM_ZERO_BYTES of zeros that belong to the context's stream. Null if it is being captured, as
+// the graph may be launched on any stream, or if too many streams have had theirs.
+char *find_stream_zeros(const bty_context *context);
+
 // GPU memory for one call, in the order of the context's stream.
 class Scratch {
   public:
     explicit Scratch(bty_context *context) : context_(context), heap_(heap_of(context)) {}
     ~Scratch() {
-        if (memory_)
+        if (memory_ && bytes_)
             release(context_, &heap_, memory_, bytes_);
     }
     Scratch(const Scratch &) = delete;
@@ -77,6 +82,12 @@ class Scratch {
         return check(context_, cudaMemsetAsync(memory_, byte, bytes, stream_of(context_)),
                      "clearing");
     }
+    // Zeros for a single kernel, which must leave them zero: see is_last_block(). Those of the
+    // stream save an allocation and a memset, which take longer than a short kernel.
+    bty_status reserve_zeros(size_t bytes) {
+        memory_ = bytes <= STREAM_ZERO_BYTES ? find_stream_zeros(context_) : nullptr;
+        return memory_ ? BTY_OK : reserve_filled(bytes, 0);
+    }
     char *data() const {
         return static_cast<char *>(memory_);
     }
@@ -85,7 +96,7 @@ class Scratch {
     bty_context *context_;
     bty_heap heap_;
     void *memory_ = nullptr;
-    size_t bytes_ = 0;
+    size_t bytes_ = 0; // 0 unless the memory is its own
 };
 
 extern __shared__ uint4 shared_memory[];
@@ -134,6 +145,27 @@ __device__ inline int64_t grid_index() {
 
 __device__ inline int64_t grid_size() {
     return int64_t(gridDim.x) * blockDim.x;
+}
+
+// All threads of every block call this once. It is true in the block that comes last, which then
+// sees all that the others have written. `arrivals` starts and ends as zero.
+__device__ inline bool is_last_block(uint32_t *arrivals) {
+    __threadfence();
+    __syncthreads();
+    bool is_last = gridDim.x == 1;
+    if (threadIdx.x == 0 && !is_last) {
+        is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
+        __threadfence();
+    }
+    return __syncthreads_or(is_last);
+}
+
+// Reads a word that other blocks have written, and leaves it zero.
+template <class Word>
+__device__ Word take_word(Word *word) {
+    const Word value = __ldcg(word);
+    *word = 0;
+    return value;
 }
 
 inline int block_size(int64_t setting, int usual) {

@@ -38,6 +38,8 @@ bty_status find_gpu(bty_context *context, int gpu) {
 
 __global__ void probe_kernel() {}
 
+__device__ uint4 stream_zeros[MAX_STREAMS_WITH_ZEROS][STREAM_ZERO_BYTES / sizeof(uint4)];
+
 bty_status start(bty_context *context) {
     if (context->cuda)
         return BTY_OK;
@@ -54,6 +56,9 @@ bty_status start(bty_context *context) {
     error = error ? error
                   : cudaDeviceGetAttribute(&cuda.shared_memory,
                                            cudaDevAttrMaxSharedMemoryPerBlockOptin, context->gpu);
+    error = error
+                ? error
+                : cudaGetSymbolAddress(reinterpret_cast<void **>(&cuda.stream_zeros), stream_zeros);
     if (error) {
         cudaGetLastError();
         return BTY_FAIL(context, BTY_ERROR_NO_DEVICE, "GPU %d cannot be used: %s", context->gpu,
@@ -180,11 +185,32 @@ bty_status copy_rows(bty_context *context, const bty_heap *heap, bty_copy copy) 
 
 } // namespace
 
+// A stream runs one kernel at a time, so all contexts on it can share its zeros. Its identifier,
+// unlike its handle, is never given to another.
+char *find_stream_zeros(const bty_context *context) {
+    static unsigned long long owners[MAX_GPUS][MAX_STREAMS_WITH_ZEROS]; // identifiers plus one
+    unsigned long long stream = 0;
+    if (is_captured(stream_of(context)) || cudaStreamGetId(stream_of(context), &stream))
+        return nullptr;
+    for (int i = 0; i < MAX_STREAMS_WITH_ZEROS; i++) {
+        unsigned long long owner = 0;
+        if (__atomic_compare_exchange_n(&owners[context->gpu][i], &owner, stream + 1, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+            owner == stream + 1)
+            return context->cuda->stream_zeros + i * STREAM_ZERO_BYTES;
+    }
+    return nullptr;
+}
+
 bty_status find_fault_word(bty_context *context, bty_fault_word **word) {
     bty_fault_word *&fault = context->cuda->fault;
     if (!fault) {
-        BTY_TRY(check(context, cudaHostAlloc(&fault, sizeof *fault, cudaHostAllocMapped),
-                      "allocating a status word"));
+        // A capture would otherwise forbid the allocation, which is no part of its graph.
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        const cudaError_t error = cudaHostAlloc(&fault, sizeof *fault, cudaHostAllocMapped);
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        BTY_TRY(check(context, error, "allocating a status word"));
         *fault = BTY_NO_FAULT;
     }
     *word = fault;

@@ -97,6 +97,8 @@ constexpr int LINE_THREADS = 256;
 constexpr int LINE_LOADS = 8, MIN_PART_ELEMENTS = 32;
 // The same for a reduction, whose parts cost more, as they meet in a record of every digit.
 constexpr int MIN_REDUCED_ELEMENTS = 128;
+// The last block of a short reduction rounds up to this many records, which saves a launch.
+constexpr int MAX_RECORDS_IN_A_BLOCK = 32;
 // The longest lines that a thread and a team of lanes sort in their registers to pick quantiles,
 // and of 32-bit keys, that a warp searches in its own.
 constexpr int MAX_THREAD_LINE = 64, MAX_TEAM_LINE = 1024, MAX_WARP_LINE = 4096;
@@ -130,6 +132,15 @@ constexpr int STRETCH_BITS = 13, STRETCH_COUNT_BITS = 6, SAMPLED_WORD_BITS = 2;
 constexpr double LAUNCH_COST = 3000, BYTE_COST = 3.6e-4, DIRECT_TAP_COST = 0.115;
 constexpr double PASS_BYTE_COST = 6e-4;
 constexpr double FUSED_BYTE_COSTS[] = {11.3e-4, 9e-4, 7.4e-4, 7e-4, 6.6e-4};
+
+// The first streams to make a short call each get this many zeros for its kernels to meet in:
+// enough for exact f64 sums in 256 bins.
+constexpr int MAX_STREAMS_WITH_ZEROS = 40;
+constexpr uint64_t STREAM_ZERO_BYTES = 144 << 10;
+// A block of a short count takes at least this many samples, and this many for each of its bins.
+// Up to MAX_LONE_BLOCK_SAMPLES, one block is done before several could have met.
+constexpr int MIN_SHORT_BLOCK_SAMPLES = 4096, SHORT_SAMPLES_PER_BIN = 4;
+constexpr int MAX_LONE_BLOCK_SAMPLES = 1 << 14;
 
 // The share of the GPU's memory that the default pool keeps for reuse once it is freed. Mapping a
 // sort's spare arrays afresh would take longer than the sort.

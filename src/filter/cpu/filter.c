@@ -99,8 +99,9 @@ static bty_status filter(bty_context *context, const bty_filter_job *job) {
     whole.scratch = bty_scratch(context, (size_t)(shares * whole.worker_bytes));
     if (!whole.scratch)
         return BTY_ERROR_MEMORY;
-    bty_run_shares(shares, whole.tiles.count, filter_share, &whole);
-    return BTY_OK;
+    bty_run_shares((bty_sharing){context, whole.tiles.count, work / whole.tiles.count, shares},
+                   filter_share, &whole);
+    return bty_check_interrupt(context);
 }
 
 const bty_filter_backend bty_cpu_filter_backend = {filter_cost, transform_taps, filter};

@@ -18,7 +18,16 @@ struct DirectPlan {
     int taps_per_round;          // a multiple of a window
     int pitch;                   // of the rows, in elements
     bool interleaved;            // neighbouring threads then copy neighbouring lines
+    double host_taps[BTY_MAX_TAPS_BY_VALUE];
 };
+
+__device__ double raw_tap(const DirectPlan &plan, int64_t index) {
+    const auto &raw = plan.job.raw_taps;
+    if (raw.space == BTY_HOST)
+        return plan.host_taps[index];
+    return bty_real_value(raw.type,
+                          bty_load_bits(raw.data + index * raw.stride, bty_size_of(raw.type)));
+}
 
 template <class Real>
 struct alignas(16) Reals {
@@ -150,9 +159,13 @@ __global__ void __launch_bounds__(DIRECT_THREADS, F == PLAIN       ? DIRECT_BLOC
                  copying.place, step,
                  F == PLAIN ? sizeof(Real) : job.signal.parts[BTY_SLICE].stride, row);
 #pragma unroll 1
-        for (int i = thread; i < count; i += blockDim.x)
-            __pipeline_memcpy_async(taps + i, static_cast<const Real *>(job.taps) + done + i,
-                                    sizeof(Real));
+        for (int i = thread; i < count; i += blockDim.x) {
+            if (job.taps)
+                __pipeline_memcpy_async(taps + i, static_cast<const Real *>(job.taps) + done + i,
+                                        sizeof(Real));
+            else
+                taps[i] = Real(raw_tap(plan, done + i));
+        }
         finish_copies();
         __syncthreads();
         window.apply(summed, reinterpret_cast<const Reals<Real> *>(taps), count);
@@ -217,7 +230,11 @@ double direct_filter_cost(const bty_context *context, const bty_filter_job *job)
 }
 
 bty_status filter_directly(bty_context *context, const bty_filter_job *job) {
-    const DirectPlan plan = plan_for(job);
+    DirectPlan plan = plan_for(job);
+    const auto &raw = job->raw_taps;
+    for (int64_t i = 0; !job->taps && raw.space == BTY_HOST && i < job->tap_count; i++)
+        plan.host_taps[i] = bty_real_value(
+            raw.type, bty_load_bits(raw.data + i * raw.stride, bty_size_of(raw.type)));
     const int bytes = (plan.taps_per_round + plan.lines * plan.pitch) * bty_size_of(job->type);
     const auto kernel = job->type == BTY_F32 ? kernel_for<float>(plan) : kernel_for<double>(plan);
     // So many tiles would be terabytes of outputs.

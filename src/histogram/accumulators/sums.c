@@ -76,7 +76,7 @@ static void add_unweighted(bty_column to, const uint64_t *counts, int64_t rows) 
 }
 
 static uint32_t types_of(bty_quantity quantity, bty_weighting weighting) {
-    return 1U << BTY_F64 |
+    return BTY_FLOAT_TYPES |
            (quantity == BTY_SUMS && weighting == BTY_INTEGER_WEIGHTS ? 1U << BTY_I64 : 0);
 }
 
@@ -118,6 +118,8 @@ static bty_status add_bins(bty_context *context, bty_histogram *histogram, int i
     if (bins->as_means || histogram->weighting != BTY_FLOAT_WEIGHTS)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "only counts, and the sums and squares of float weights, can be added");
+    if (bins->out_type != BTY_F64)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "sums are added as f64");
     const double *values = (const double *)bins->out;
     const bty_float_mode saved = bty_standard_floats();
     const bty_window window = window_of(values, bins->lines * bins->line_length);

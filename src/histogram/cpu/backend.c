@@ -33,12 +33,12 @@ static bty_status read_cells(bty_context *context, const bty_reading *reading) {
     bool fits = true;
     for (int64_t line = 0; line < reading->lines; line++) {
         const int64_t start = bty_first_cell_of(reading, (uint32_t)line);
-        uint64_t *out = reading->out + line * reading->line_length;
         if (!reading->sums.words)
-            memcpy(out, reading->counts + start, (size_t)reading->line_length * sizeof *out);
+            memcpy(reading->out + line * reading->line_length, reading->counts + start,
+                   (size_t)reading->line_length * sizeof *reading->out);
         else
             for (int64_t i = 0; i < reading->line_length; i++)
-                fits &= bty_read_sum(reading, start + i, &out[i]);
+                fits &= bty_read_sum(reading, start + i, line * reading->line_length + i);
     }
     return bty_report(context, fits ? BTY_NO_FAULT : BTY_FAULT_SUM);
 }
@@ -57,4 +57,4 @@ static bty_status accumulate(bty_context *context, const bty_reading *reading, u
 }
 
 const bty_histogram_backend bty_cpu_histogram_backend = {bty_cpu_fill, carry, read_cells,
-                                                         accumulate};
+                                                         .accumulate = accumulate};

@@ -202,10 +202,12 @@ static void count_patches(void *shared, int index) {
             (other_slices || worker.unflushed + samples > UINT32_MAX))
             flush(&worker);
         worker.patch = patch;
-        bty_for_each_run(plan->job->layout, &plan->tiling, &patch,
-                         plan->method == BTY_FILL_PATTERNS ? count_patterns : count_run, &worker);
         if (plan->method != BTY_FILL_CACHED)
             worker.unflushed += samples;
+        if (!bty_for_each_run(team->context, plan->job->layout, &plan->tiling, &patch,
+                              plan->method == BTY_FILL_PATTERNS ? count_patterns : count_run,
+                              &worker))
+            break;
     }
     flush(&worker);
     bty_flush_buckets(&worker);
@@ -213,6 +215,7 @@ static void count_patches(void *shared, int index) {
 
 bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job) {
     bty_fill_team team;
+    team.context = context;
     team.next_patch = 0;
     team.scratch = NULL;
     bty_plan_fill(context, job, false, &team.plan);

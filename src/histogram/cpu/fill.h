@@ -43,6 +43,7 @@ typedef struct bty_fill_plan {
 } bty_fill_plan;
 
 typedef struct bty_fill_team {
+    const bty_context *context;
     bty_fill_plan plan;
     char *scratch;
     int64_t next_patch;

@@ -47,35 +47,28 @@ static bool add_samples(const bty_array *samples, const bty_array *weights, void
     }
 }
 
-static bool is_host_vector(const bty_array *array) {
-    return array->space == BTY_HOST && array->ndim == 1;
-}
-
-bool bty_count_short(bty_context *context, const bty_axis *axis, const bty_array *samples,
+bool bty_count_short(bty_context *context, int64_t bins, const bty_array *samples,
                      const bty_fill_options *fill, bool zeroed, const bty_array *out) {
     const bty_array *weights = fill->weights;
-    if (context->device == BTY_DEVICE_CUDA || axis->kind != BTY_AXIS_INTEGER || axis->flags ||
-        axis->first != 0 || axis->width != 1 || axis->bins < 1 || axis->bins > BTY_MAX_BINS ||
-        fill->slice_dims || fill->first_slice || fill->mask || !is_host_vector(samples) ||
-        bty_is_float(samples->type) ||
+    if (context->device == BTY_DEVICE_CUDA || fill->slice_dims || fill->first_slice || fill->mask ||
+        samples->ndim != 1 ||
         samples->shape[0] >
-            (weights ? BTY_MAX_SHORT_WEIGHTS : bty_max(BTY_MAX_SHORT_SAMPLES, axis->bins)) ||
-        out->space != BTY_HOST || bty_check_output(context, out, "out", axis->bins) != BTY_OK ||
+            (weights ? BTY_MAX_SHORT_WEIGHTS : bty_max(BTY_MAX_SHORT_SAMPLES, bins)) ||
+        out->space != BTY_HOST || bty_check_output(context, out, "out", bins) != BTY_OK ||
         bty_check_apart(context, out, "out", samples) != BTY_OK)
         return false;
-    if (weights ? !is_host_vector(weights) || weights->type != BTY_F64 || out->type != BTY_F64 ||
-                      bty_check_beside(context, weights, "weights", samples) != BTY_OK ||
+    if (weights ? weights->type != BTY_F64 || out->type != BTY_F64 ||
                       bty_check_apart(context, out, "out", weights) != BTY_OK
                 : !(BTY_COUNT_TYPES >> out->type & 1))
         return false;
-    const size_t bytes = (size_t)axis->bins * sizeof(double);
+    const size_t bytes = (size_t)bins * sizeof(double);
     double *rests = weights ? bty_allocate(context, &context->host_allocator, bytes, "sums") : NULL;
     if (weights && !rests)
         return false;
     const bty_float_mode saved = bty_standard_floats();
     const bool exact =
         add_samples(samples, weights, zeroed ? out->data : memset(out->data, 0, bytes),
-                    rests ? memset(rests, 0, bytes) : NULL, (uint64_t)axis->bins);
+                    rests ? memset(rests, 0, bytes) : NULL, (uint64_t)bins);
     bty_restore_floats(saved);
     bty_release(&context->host_allocator, rests, bytes);
     return exact;

@@ -91,6 +91,10 @@ cudaError_t count_partitions(const bty_context *context, const Counting &countin
 
 // In histogram/job.h's table, which is in read.cu.
 bty_status fill(bty_context *context, const bty_fill_job *job);
+bty_status count_short(bty_context *context, const bty_short_count *job, bool *done);
+bty_status write_edges(bty_context *context, bty_edge_source source);
+bty_status find_bins(bty_context *context, bty_edge_source source, const bty_sequence *samples,
+                     bty_type type, int32_t *bins);
 
 // Queues the tuned kernels for a layout in GPU memory. Only with `may_allocate` does it write to
 // the context.

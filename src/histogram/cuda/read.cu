@@ -32,7 +32,7 @@ __global__ void read_kernel(const __grid_constant__ ReadPlan plan) {
         const int64_t cell = bty_first_cell_of(&reading, i / length) + i % length;
         if (!Sums)
             reading.out[i] = reading.counts[cell];
-        else if (!bty_read_sum(&reading, cell, &reading.out[i]))
+        else if (!bty_read_sum(&reading, cell, i))
             *plan.fault = BTY_FAULT_SUM;
     }
 }
@@ -73,7 +73,7 @@ bty_status carry(bty_context *context, bty_sums sums, int64_t rows) {
 bty_status read(bty_context *context, const bty_reading *reading) {
     const UseGpu use(context->gpu);
     ReadPlan plan = {*reading, nullptr};
-    if (reading->sums.words && reading->as_integers)
+    if (reading->sums.words && reading->out_type == BTY_I64)
         BTY_TRY(find_fault_word(context, &plan.fault));
     return queue(context, reading->sums.words ? read_kernel<true> : read_kernel<false>,
                  cover(context, reading->lines * reading->line_length), plan,
@@ -96,5 +96,6 @@ bty_status accumulate(bty_context *context, const bty_reading *reading, uint64_t
 
 } // namespace bty
 
-const bty_histogram_backend bty_cuda_histogram_backend = {bty::fill, bty::carry, bty::read,
-                                                          bty::accumulate};
+const bty_histogram_backend bty_cuda_histogram_backend = {
+    bty::fill,        bty::carry,       bty::read,     bty::accumulate,
+    bty::count_short, bty::write_edges, bty::find_bins};

@@ -42,11 +42,12 @@ static bty_status map_levels(bty_context *context, const bty_levels_job *job) {
     mapping self = {BTY_KERNELS(bty_image_kernels, bty_byte_isa(context)), job,
                     bty_size_of(job->type)};
     const int64_t samples = job->planes * job->plane_length;
-    bty_run_shares(bty_shares_for(context, job->slices * job->levels), job->slices, build_tables,
-                   &self);
-    bty_run_shares(bty_shares_for(context, samples / 2), samples / job->channels, map_pixels,
-                   &self);
-    return BTY_OK;
+    bty_run_shares(bty_share_out(context, job->slices, job->levels), build_tables, &self);
+    BTY_TRY(bty_check_interrupt(context));
+    bty_run_shares((bty_sharing){context, samples / job->channels, job->channels,
+                                 bty_shares_for(context, samples / 2)},
+                   map_pixels, &self);
+    return bty_check_interrupt(context);
 }
 
 const bty_image_backend bty_cpu_image_backend = {map_levels};

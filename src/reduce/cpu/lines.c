@@ -128,7 +128,8 @@ static bty_status reduce_long(void *state, bty_line line) {
         PTHREAD_MUTEX_INITIALIZER, .total = bty_empty_partial()};
     if (!all.partials)
         return BTY_ERROR_MEMORY;
-    bty_run_shares(shares, line.length, reduce_share, &all);
+    bty_run_shares((bty_sharing){self->work->context, line.length, 1, shares}, reduce_share, &all);
+    BTY_TRY(bty_check_interrupt(self->work->context));
     const int64_t number = bty_line_number(&job->lines, line);
     if (bty_is_summed(job->statistic))
         bty_write_row(job, number, all.row.words, bty_divisor_for(job, line.length, &all.total));

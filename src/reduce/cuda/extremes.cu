@@ -1,6 +1,7 @@
 // Minimum and maximum, as reduce/job.h defines them.
 #include "array/cuda/sweep.cuh"
-#include "reduce/job.h"
+#include "device/cuda/warp.cuh"
+#include "reduce/partials.h"
 
 namespace bty {
 
@@ -8,10 +9,22 @@ bty_status reduce_lines(bty_work *work, bty_reduce_job *job); // in lines.cu
 
 namespace {
 
-struct SearchJob {
-    bty_key_filter filter;
-    bty_margins *margins;
+// All zeros at first, so the margins are inverted.
+struct Findings {
+    unsigned long long above_least, below_most;
+    uint32_t arrivals;
 };
+
+struct SearchJob {
+    bty_reduce_job result;
+    Findings *findings;
+    bool is_one_launch; // whose last block then writes the result
+};
+
+__device__ void write_findings(const SearchJob &job) {
+    bty_write_swept_extremes(&job.result, {~take_word(&job.findings->above_least),
+                                           ~take_word(&job.findings->below_most)});
+}
 
 // Keys of fewer than 32 bits wrap round at 32, which serves as well.
 template <int Size>
@@ -20,7 +33,7 @@ class Searcher {
     using Job = SearchJob;
     using Key = WordFor<Size>;
 
-    __device__ explicit Searcher(const Job &job) : filter_(job.filter), margins_(job.margins) {}
+    __device__ explicit Searcher(const Job &job) : job_(job), filter_(job.result.filter) {}
 
     __device__ void take(Key bits) {
         if (Size > 1) // there are no 8-bit floats
@@ -44,11 +57,28 @@ class Searcher {
             above_ = min(above_, Key(min(pairs_above_ >> 24, pairs_above_ >> 8 & 0xff)));
             below_ = min(below_, Key(255 - max(pairs_beyond_ >> 24, pairs_beyond_ >> 8 & 0xff)));
         }
-        report_least(above_, &margins_->above_least);
-        report_least(below_, &margins_->below_most);
+        report(above_, &job_.findings->above_least);
+        report(below_, &job_.findings->below_most);
+        if (job_.is_one_launch && is_last_block(&job_.findings->arrivals) && threadIdx.x == 0)
+            write_findings(job_);
     }
 
   private:
+    // A block's warps meet in shared memory first, as atomics on one address queue up.
+    __device__ static void report(Key margin, unsigned long long *inverted) {
+        __shared__ Key of_warps[WARP];
+        const Key of_warp = warp_max(Key(~margin));
+        __syncthreads();
+        if (lane_number() == 0)
+            of_warps[threadIdx.x / WARP] = of_warp;
+        __syncthreads();
+        if (threadIdx.x >= WARP)
+            return;
+        const Key of_block = ~warp_max(threadIdx.x < blockDim.x / WARP ? of_warps[threadIdx.x] : 0);
+        if (threadIdx.x == 0)
+            atomicMax(inverted, ~uint64_t(of_block));
+    }
+
     __device__ void take_key(Key key) {
         above_ = min(above_, key - Key(filter_.least));
         below_ = min(below_, Key(filter_.most) - key);
@@ -63,41 +93,51 @@ class Searcher {
             __viaddmax_u16x2(word, in_both(filter_.flip - filter_.most - 1), pairs_beyond_);
     }
 
+    const Job &job_;
     const bty_key_filter &filter_;
-    bty_margins *margins_;
     Key above_ = ~Key(0), below_ = ~Key(0);
     uint32_t pairs_above_ = ~0U, pairs_beyond_ = 0;
 };
 
-struct StoreJob {
-    SearchJob search;
-    void *out;
-};
-
-__global__ void store_kernel(const StoreJob job) {
-    bty_store_extremes(&job.search.filter, *job.search.margins, job.out);
+__global__ void write_kernel(const __grid_constant__ SearchJob job) {
+    write_findings(job);
 }
 
-} // namespace
+bty_status search(bty_context *context, const bty_layout &layout, const bty_reduce_job &result) {
+    const char *doing = "finding extremes";
+    SearchJob job = {result, nullptr, bty_piece_count(&layout, MAX_SAMPLES_PER_LAUNCH) == 1};
+    Scratch scratch(context);
+    BTY_TRY(job.is_one_launch ? scratch.reserve_zeros(sizeof(Findings))
+                              : scratch.reserve_filled(sizeof(Findings), 0));
+    job.findings = reinterpret_cast<Findings *>(scratch.data());
+    const cudaError_t error = with_size(bty_size_of(result.filter.type), [&](auto size) {
+        return sweep<Searcher<size()>, size()>(context, layout, job, RANGE_THREADS);
+    });
+    BTY_TRY(check(context, error, doing));
+    return job.is_one_launch ? BTY_OK : queue(context, write_kernel, {1, 1, 0}, job, doing);
+}
 
 bty_status extremes(bty_context *context, const bty_layout *layout, const bty_key_filter *filter,
                     void *out, bty_space out_space) {
     const UseGpu use(context->gpu);
-    Scratch scratch(context);
-    BTY_TRY(scratch.reserve_filled(sizeof(bty_margins), 0xff));
-    const SearchJob job = {*filter, reinterpret_cast<bty_margins *>(scratch.data())};
-    const cudaError_t error = with_size(bty_size_of(filter->type), [&](auto size) {
-        return sweep<Searcher<size()>, size()>(context, *layout, job, RANGE_THREADS);
-    });
-    BTY_TRY(check(context, error, "finding extremes"));
     if (out_space == BTY_CUDA)
-        return queue(context, store_kernel, {1, 1, 0}, StoreJob{job, out}, "finding extremes");
-    bty_margins margins;
-    BTY_TRY(bty_copy_bytes(context, &margins, BTY_HOST, job.margins, BTY_CUDA, sizeof margins));
-    bty_store_extremes(filter, margins, out);
-    return BTY_OK;
+        return search(context, *layout, bty_minmax_job(filter, out));
+    const size_t bytes = 2 * bty_type_size(filter->type);
+    Scratch ends(context);
+    BTY_TRY(ends.reserve(bytes));
+    BTY_TRY(search(context, *layout, bty_minmax_job(filter, ends.data())));
+    return bty_copy_bytes(context, out, BTY_HOST, ends.data(), BTY_CUDA, bytes);
 }
 
+bty_status reduce(bty_work *work, bty_reduce_job *job) {
+    const UseGpu use(work->context->gpu);
+    BTY_TRY(find_fault_word(work->context, &job->fault));
+    bty_layout layout;
+    return bty_is_swept(job, BTY_CUDA, &layout) ? search(work->context, layout, *job)
+                                                : reduce_lines(work, job);
+}
+
+} // namespace
 } // namespace bty
 
-const bty_reduce_backend bty_cuda_reduce_backend = {bty::extremes, bty::reduce_lines};
+const bty_reduce_backend bty_cuda_reduce_backend = {bty::extremes, bty::reduce};

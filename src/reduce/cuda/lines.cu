@@ -1,6 +1,6 @@
 // Sums and extremes of lines. A team's lanes each take some of its elements, and then join what
 // they have found. Where a line has several teams, they add that to a record in global memory, from
-// which a second kernel writes the result.
+// which the last block writes the result, or if the records are many, a second kernel.
 #include "array/cuda/lines.cuh"
 #include "reduce/partials.h"
 
@@ -17,7 +17,8 @@ struct ReducePlan {
     bty_reduce_job job;
     LineBatch batch;
     Teams teams;
-    Record *records; // null if each line has one team
+    Record *records;    // null if each line has one team
+    uint32_t *arrivals; // null unless the last block is to write the results
 };
 
 template <int Size, bool Summed>
@@ -98,8 +99,7 @@ __device__ __noinline__ void add_to_record(const bty_reduce_job &job, const Seat
 }
 
 template <int Size, bool Summed>
-__global__ void __launch_bounds__(LINE_THREADS, 4)
-    reduce_parts(const __grid_constant__ ReducePlan plan) {
+__device__ __forceinline__ void reduce_part(const ReducePlan &plan) {
     const bty_reduce_job &job = plan.job;
     const Seat seat(job.lines, plan.batch, plan.teams);
     bty_partial own = reduce_by_type<Size, Summed>(plan, seat);
@@ -138,31 +138,45 @@ __global__ void __launch_bounds__(LINE_THREADS, 4)
     }
 }
 
-__global__ void write_records(const __grid_constant__ ReducePlan plan) {
+__device__ __noinline__ void write_record(const ReducePlan &plan, int64_t position,
+                                          const Record &record) {
     const bty_reduce_job &job = plan.job;
-    for (int64_t position = grid_index(); position < plan.batch.count; position += grid_size()) {
-        const Record &record = plan.records[position];
-        const bty_line line = plan.batch.line(job.lines, position);
-        const int64_t number = bty_line_number(&job.lines, line);
-        const bty_partial found = {{},
-                                   {~record.above_least, ~record.below_most},
-                                   int64_t(record.masked),
-                                   int64_t(record.nans)};
-        if (bty_is_summed(job.statistic))
-            bty_write_row(&job, number, record.sum.words,
-                          bty_divisor_for(&job, line.length, &found));
-        else
-            bty_write_extremes(&job, line, number, &found);
-    }
+    const bty_line line = plan.batch.line(job.lines, position);
+    const int64_t number = bty_line_number(&job.lines, line);
+    const bty_partial found = {{},
+                               {~record.above_least, ~record.below_most},
+                               int64_t(record.masked),
+                               int64_t(record.nans)};
+    if (bty_is_summed(job.statistic))
+        bty_write_row(&job, number, record.sum.words, bty_divisor_for(&job, line.length, &found));
+    else
+        bty_write_extremes(&job, line, number, &found);
+}
+
+template <int Size, bool Summed>
+__global__ void __launch_bounds__(LINE_THREADS, 4)
+    reduce_parts(const __grid_constant__ ReducePlan plan) {
+    reduce_part<Size, Summed>(plan);
+    if (!plan.arrivals || !is_last_block(plan.arrivals))
+        return;
+    auto *words = reinterpret_cast<unsigned long long *>(shared_memory);
+    for (uint32_t i = threadIdx.x; i < plan.batch.count * sizeof(Record) / 8; i += blockDim.x)
+        words[i] = take_word(reinterpret_cast<unsigned long long *>(plan.records) + i);
+    __syncthreads();
+    if (threadIdx.x < plan.batch.count)
+        write_record(plan, threadIdx.x, reinterpret_cast<const Record *>(words)[threadIdx.x]);
+}
+
+__global__ void write_records(const __grid_constant__ ReducePlan plan) {
+    for (int64_t position = grid_index(); position < plan.batch.count; position += grid_size())
+        write_record(plan, position, plan.records[position]);
 }
 
 } // namespace
 
 bty_status reduce_lines(bty_work *work, bty_reduce_job *job) {
     bty_context *context = work->context;
-    const UseGpu use(context->gpu);
     const char *doing = "reducing lines";
-    BTY_TRY(find_fault_word(context, &job->fault));
     const auto kernel = with_size(bty_size_of(job->filter.type), [&](auto size) {
         return bty_is_summed(job->statistic) ? reduce_parts<size(), true>
                                              : reduce_parts<size(), false>;
@@ -171,13 +185,25 @@ bty_status reduce_lines(bty_work *work, bty_reduce_job *job) {
         // Where columns are few, a warp takes 8 of them, which still fills a sector of floats.
         const bool are_few = batch.count < context->cuda->multiprocessors * RESIDENT_THREADS / 2;
         const int max_lanes = !are_columns(job->lines, BTY_VALUES) ? WARP : are_few ? WARP / 8 : 1;
-        const Teams teams(context, batch, max_lanes, MIN_REDUCED_ELEMENTS, BTY_MAX_PLAINLY_ADDED);
+        const bool is_short = batch.count <= MAX_RECORDS_IN_A_BLOCK &&
+                              batch.count * batch.length <= BTY_MAX_SHORT_CALL;
+        const Teams teams(context, batch, max_lanes,
+                          is_short ? MIN_PART_ELEMENTS : MIN_REDUCED_ELEMENTS,
+                          BTY_MAX_PLAINLY_ADDED);
+        ReducePlan plan = {*job, batch, teams, nullptr, nullptr};
+        Launch shape = teams.launch(batch);
+        const size_t bytes = size_t(batch.count) * sizeof(Record);
         Scratch scratch(context);
-        if (teams.parts > 1)
-            BTY_TRY(scratch.reserve_filled(size_t(batch.count) * sizeof(Record), 0));
-        const ReducePlan plan = {*job, batch, teams, reinterpret_cast<Record *>(scratch.data())};
-        BTY_TRY(queue(context, kernel, teams.launch(batch), plan, doing));
-        return plan.records
+        if (teams.parts > 1 && is_short) {
+            BTY_TRY(scratch.reserve_zeros(bytes + sizeof *plan.arrivals));
+            plan.arrivals = reinterpret_cast<uint32_t *>(scratch.data() + bytes);
+            shape.shared_bytes = int(bytes);
+        } else if (teams.parts > 1) {
+            BTY_TRY(scratch.reserve_filled(bytes, 0));
+        }
+        plan.records = reinterpret_cast<Record *>(scratch.data());
+        BTY_TRY(queue(context, kernel, shape, plan, doing));
+        return plan.records && !plan.arrivals
                    ? queue(context, write_records, cover(context, batch.count), plan, doing)
                    : BTY_OK;
     });

@@ -8,8 +8,8 @@
 
 typedef struct bty_scan_kernels {
     uint64_t (*add_up)(const bty_scan_job *job, int64_t begin, int64_t end);
-    /* Starts from `carry`, and returns whether all its sums fit. */
-    bool (*scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry);
+    /* Starts from *total and moves it on. Returns whether all its sums fit. */
+    bool (*scan)(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t *total);
 } bty_scan_kernels;
 
 BTY_DECLARE_KERNELS(bty_scan_kernels, bty_scan_kernels);

@@ -21,7 +21,8 @@ static bool scan_side_by_side(const scanner *self, const bty_line_set *set, bty_
         carries[i] = self->job->carry;
     const int64_t step = ROOM_BYTES / (int)sizeof *carries / lines;
     bool fits = true;
-    for (int64_t at = 0; at < first.length; at += step) {
+    for (int64_t at = 0; at < first.length && !bty_is_interrupted(self->work->context);
+         at += step) {
         const int64_t count = bty_min(first.length - at, step);
         const bty_rows values =
             bty_load_places(set, BTY_VALUES, first, lines, at, count, false, values_room);
@@ -62,7 +63,7 @@ static bty_status scan_long(void *state, bty_line line) {
     job.out = (uint64_t *)bty_line_start(self->set, BTY_OUT, line);
     job.length = line.length;
     self->overflowed |= bty_cpu_scan_backend.scan(self->work->context, &job) != BTY_OK;
-    return BTY_OK;
+    return bty_check_interrupt(self->work->context);
 }
 
 bty_status bty_cpu_scan_lines(bty_work *work, const bty_scan_job *job, const bty_line_set *lines) {

@@ -53,6 +53,7 @@ __device__ uint64_t look_back(const Status *statuses) {
 struct ScanPlan {
     bty_scan_job job;
     Status *statuses;
+    uint32_t *arrivals; // not null if the statuses must be left zero
     bty_fault_word *fault;
 };
 
@@ -149,21 +150,28 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
     }
     if (wrapped)
         *plan.fault = BTY_FAULT_SCAN;
+    if (plan.arrivals && is_last_block(plan.arrivals))
+        for (uint32_t tile = threadIdx.x; tile < gridDim.x; tile += blockDim.x)
+            plan.statuses[tile] = {};
 }
 
 } // namespace
 
 bty_status scan(bty_context *context, const bty_scan_job *job) {
     const UseGpu use(context->gpu);
-    ScanPlan plan = {*job, nullptr, nullptr};
+    ScanPlan plan = {*job, nullptr, nullptr, nullptr};
     BTY_TRY(find_fault_word(context, &plan.fault));
     const int threads = block_size(context->tuning.scan_block, SCAN_THREADS);
     return with_size(bty_size_of(job->type), [&](auto size) {
         const int64_t tiles = bty_divide_up(job->length, 2 * ROWS<size()> * threads);
         Scratch scratch(context);
+        const size_t bytes = size_t(tiles + 1) * sizeof(Status);
+        const bool is_short = job->length <= BTY_MAX_SHORT_CALL;
         if (tiles > 1)
-            BTY_TRY(scratch.reserve_filled(size_t(tiles) * sizeof(Status), 0));
+            BTY_TRY(is_short ? scratch.reserve_zeros(bytes) : scratch.reserve_filled(bytes, 0));
         plan.statuses = reinterpret_cast<Status *>(scratch.data());
+        if (tiles > 1 && is_short)
+            plan.arrivals = reinterpret_cast<uint32_t *>(plan.statuses + tiles);
         const auto kernel =
             bty_is_signed(job->type) ? scan_kernel<size(), true> : scan_kernel<size(), false>;
         return queue(context, kernel, {int(tiles), threads, 0}, plan, "scanning");

@@ -140,7 +140,8 @@ static void compact_share(void *shared, bty_share share) {
     compaction *self = shared;
     const int size = bty_size_of(self->set->arrays[BTY_VALUES].type);
     _Alignas(64) char values_room[8 * BTY_KEY_BATCH], mask_room[BTY_KEY_BATCH];
-    int64_t end = share.begin;
+    bty_share *filled = &self->filled[share.index];
+    int64_t end = share.is_first ? share.begin : filled->end;
     for (int64_t at = share.begin; at < share.end; at += BTY_KEY_BATCH) {
         const int64_t count = bty_min(share.end - at, BTY_KEY_BATCH);
         const char *values = bty_load_places(self->set, BTY_VALUES, self->line, 1, self->begin + at,
@@ -152,7 +153,8 @@ static void compact_share(void *shared, bty_share share) {
         for (int64_t i = 0; i < count; end += mask[i++] != 0)
             bty_store_bits(self->shown + end * size, size, bty_load_bits(values + i * size, size));
     }
-    self->filled[share.index] = (bty_share){share.index, share.begin, end};
+    *filled = share.is_first ? share : *filled;
+    filled->end = end;
 }
 
 /* A selection takes no mask, so it is shown the values that one leaves, a piece at a time. */
@@ -164,7 +166,8 @@ static bty_status count_unmasked(bty_context *context, compaction *piece,
          piece->begin += BTY_MAX_SELECTED_ALONE) {
         const int64_t length = bty_min(piece->line.length - piece->begin, BTY_MAX_SELECTED_ALONE);
         const int shares = bty_shares_for(context, length);
-        bty_run_shares(shares, length, compact_share, piece);
+        bty_run_shares((bty_sharing){context, length, 1, shares}, compact_share, piece);
+        BTY_TRY(bty_check_interrupt(context));
         bty_array shown = bty_vector(piece->shown, type, BTY_HOST, 0);
         for (const bty_share *each = piece->filled; each < piece->filled + shares; each++) {
             memmove(piece->shown + shown.shape[0] * size, piece->shown + each->begin * size,

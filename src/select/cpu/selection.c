@@ -112,7 +112,7 @@ static bty_status count_pass(bty_context *context, const bty_layout *layout,
     job.counting = bty_histogram_kernels_for(context);
     bty_sweep_init(&job.sweep, context, layout, workers);
     bty_run_workers(workers, count_patches, &job);
-    return BTY_OK;
+    return bty_check_interrupt(context);
 }
 
 const bty_select_backend bty_cpu_select_backend = {count_pass, bty_cpu_select_lines,

@@ -23,11 +23,13 @@ bty_status bty_cpu_weigh_lines(bty_work *work, bty_weighted_job *job) {
     const bty_float_mode saved = bty_standard_floats();
     bty_fault_word fault = BTY_NO_FAULT;
     job->quantiles.fault = &fault;
-    bty_run_shares(bty_shares_for(work->context, job->chunks * job->chunk * SAMPLES_PER_WEIGHT),
-                   job->chunks, weigh_chunks, job);
-    bty_run_shares(bty_shares_for(work->context, bty_min(searches, INT32_MAX) * SAMPLES_PER_SEARCH),
-                   searches, weigh_quantiles, job);
+    bty_run_shares(bty_share_out(work->context, job->chunks, job->chunk * SAMPLES_PER_WEIGHT),
+                   weigh_chunks, job);
+    if (!bty_is_interrupted(work->context))
+        bty_run_shares(bty_share_out(work->context, searches, SAMPLES_PER_SEARCH), weigh_quantiles,
+                       job);
     job->quantiles.fault = NULL;
     bty_restore_floats(saved);
+    BTY_TRY(bty_check_interrupt(work->context));
     return bty_report(work->context, fault);
 }

@@ -15,7 +15,8 @@ static void expand_share(void *shared, bty_share share) {
 bty_status bty_cpu_expand(bty_context *context, const bty_expand_job *job) {
     if (bty_falls_short(job))
         return bty_report(context, job->if_short);
-    bty_run_shares(bty_shares_for(context, job->length * job->size / 8), job->length, expand_share,
+    const int shares = bty_shares_for(context, job->length * job->size / 8);
+    bty_run_shares((bty_sharing){context, job->length, 1, shares}, expand_share,
                    &(expansion){BTY_SORT_KERNELS(context), job});
-    return BTY_OK;
+    return bty_check_interrupt(context);
 }

@@ -159,11 +159,11 @@ static bty_status sort_long(void *state, bty_line line) {
     for (bty_line_role role = BTY_OUT; role < BTY_LINE_ROLES; role++) {
         if (!arrays[role].data || bty_lines_are_contiguous(set, role))
             continue;
-        bty_run_shares(bty_shares_for(context, line.length), line.length, scatter_share,
+        bty_run_shares(bty_share_out(context, line.length, 1), scatter_share,
                        &(scattering){set, role, line, arrays[role].data});
         bty_drop(self->work, arrays[role].data);
     }
-    return BTY_OK;
+    return bty_check_interrupt(context);
 }
 
 bty_status bty_cpu_sort_lines(bty_work *work, bty_line_sort_job *job) {

@@ -67,6 +67,21 @@ static void sort_side(void *shared, int which) {
         bty_sort_part(job->sorter, &job->sides[which], length < whole - whole / 16);
 }
 
+/* Moves the keys up to the pivot to part->to and the others to part->spare, and returns the number
+ * of the first. An interrupt leaves that unfinished. */
+static int64_t partition(const bty_sorter *sorter, const bty_part *part, const char *from,
+                         uint64_t pivot) {
+    const int size = sorter->key_size;
+    int64_t lows = 0;
+    for (int64_t at = 0; at < part->length && !(at && bty_is_interrupted(sorter->context));
+         at += BTY_SAMPLES_PER_POLL)
+        lows += sorter->kernels->partition(&sorter->order, pivot, from + at * size,
+                                           bty_min(part->length - at, BTY_SAMPLES_PER_POLL),
+                                           part->to.keys + lows * size,
+                                           part->spare.keys + (at - lows) * size);
+    return lows;
+}
+
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
     const int levels = 2 + (part->length > 8 * (int64_t)BTY_LEAF_KEYS) +
                        (part->length > 128 * (int64_t)BTY_LEAF_KEYS);
@@ -74,14 +89,14 @@ void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_
     const char *from = part->from.keys;
     int64_t lows = part->length;
     if (pivot != greatest_key(sorter)) {
-        lows = sorter->kernels->partition(&sorter->order, pivot, from, lows, part->to.keys,
-                                          part->spare.keys);
+        lows = partition(sorter, part, from, pivot);
         from = part->to.keys;
     }
     /* No key is greater than the pivot, so its equals go high instead. */
     if (lows == part->length)
-        lows = sorter->kernels->partition(&sorter->order, pivot - 1, from, lows, part->to.keys,
-                                          part->spare.keys);
+        lows = partition(sorter, part, from, pivot - 1);
+    if (bty_is_interrupted(sorter->context))
+        return;
     /* On one thread the high side goes first, and so frees its spare memory for the low one. */
     const int64_t highs = part->length - lows;
     both_sides job = {

@@ -33,7 +33,8 @@ static bool keep_order(const bty_sorter *sorter, const bty_part *part, int share
     if (!constant &&
         sorter->for_keys->count_ordered(&sorter->order, keys, part->length) < part->length)
         return false;
-    bty_run_shares(shares, part->length, copy_share, &(copying){sorter, part->from, part->to});
+    bty_run_shares((bty_sharing){sorter->context, part->length, 1, shares}, copy_share,
+                   &(copying){sorter, part->from, part->to});
     return true;
 }
 
@@ -53,7 +54,7 @@ typedef struct split {
     const bty_sorter *sorter;
     bty_part part;
     const int64_t *ends;
-    int buckets; /* none if the pass has finished the sort */
+    int buckets; /* none if the pass has finished the sort, or was interrupted */
     int64_t task_length, next_task;
     int64_t max_alone; /* a longer bucket is left for all threads to sort together */
 } split;
@@ -76,8 +77,11 @@ static split split_part(const bty_sorter *sorter, const bty_part *part, bty_key_
     if (bits == varying && !sorter->keys_wanted)
         pass.to.keys = NULL;
     bty_run_pass(&pass);
-    if (bits == varying) {
-        bty_run_shares(shares, part->length, copy_share, &(copying){sorter, pass.to, part->to});
+    if (bty_is_interrupted(sorter->context)) {
+        done.buckets = 0;
+    } else if (bits == varying) {
+        bty_run_shares((bty_sharing){sorter->context, part->length, 1, shares}, copy_share,
+                       &(copying){sorter, pass.to, part->to});
         done.buckets = 0;
     }
     return done;
@@ -102,7 +106,8 @@ static void sort_buckets(const split *whole, int64_t first, int64_t last) {
     while (bucket < whole->buckets && start_of(whole, bucket) < first)
         bucket++;
     const int64_t reused = start_of(whole, bucket);
-    while (bucket < whole->buckets && start_of(whole, bucket) < last) {
+    while (bucket < whole->buckets && start_of(whole, bucket) < last &&
+           !bty_is_interrupted(whole->sorter->context)) {
         const int64_t begin = start_of(whole, bucket);
         const int64_t room = bty_round_up(whole->ends[bucket] - begin, BTY_NETWORK_PADDING);
         const int64_t limit = room <= BTY_LEAF_KEYS ? bty_min(begin + room, last) : 0;
@@ -159,8 +164,9 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
         return;
     }
     bty_key_stats keys = known ? *known : (bty_key_stats){0};
-    if (!known)
-        (void)bty_cpu_key_stats(context, &sorter->order, part->from.keys, part->length, &keys);
+    if (!known &&
+        bty_cpu_key_stats(context, &sorter->order, part->from.keys, part->length, &keys) != BTY_OK)
+        return;
     if (shares == 1) {
         sort_with_stats(sorter, part, keys);
         return;
@@ -172,7 +178,7 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     bty_run_workers(shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
-        if (inner.length > whole.max_alone)
+        if (inner.length > whole.max_alone && !bty_is_interrupted(context))
             sort_together(context, sorter, &inner, NULL, places);
     }
 }
@@ -181,7 +187,8 @@ bty_sorter bty_sorter_for(const bty_context *context, bty_order order, int value
                           bool keys_wanted) {
     const bty_sort_kernels *kernels = BTY_SORT_KERNELS(context);
     const int key_size = bty_size_of(order.type);
-    return (bty_sorter){kernels,
+    return (bty_sorter){context,
+                        kernels,
                         BTY_LOAD_KERNELS(context),
                         bty_histogram_kernels_for(context),
                         kernels->keys[key_size],
@@ -206,7 +213,7 @@ static bty_status radix_sort(bty_context *context, const bty_sort_job *job) {
     const bty_sorter sorter = bty_sorter_for(context, job->order, job->value_size, !job->indices);
     sort_together(context, &sorter, &(bty_part){job->from, job->to, job->spare, job->length},
                   job->range_unmeasured ? NULL : &keys, places);
-    return BTY_OK;
+    return bty_check_interrupt(context);
 }
 
 const bty_sort_backend bty_cpu_sort_backend = {bty_cpu_key_stats,  bty_cpu_expand,

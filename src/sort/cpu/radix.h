@@ -15,6 +15,7 @@
 enum { BTY_MAX_RADIX_BUCKETS = 1 << BTY_MAX_DIGIT_BITS };
 
 typedef struct bty_sorter {
+    const bty_context *context;
     const bty_sort_kernels *kernels;
     const bty_load_kernels *loads;
     const bty_histogram_kernels *counting;

@@ -1,7 +1,7 @@
 /* Count the digits, scan the counts, and scatter. */
 #include "sort/cpu/radix.h"
 
-enum { MAX_UNFLUSHED = 1 << 30, COUNTERS = 2 * BTY_MAX_RADIX_BUCKETS };
+enum { COUNTERS = 2 * BTY_MAX_RADIX_BUCKETS };
 
 static int find_digits(const bty_radix_pass *pass, int64_t begin, int64_t end, uint32_t *digits) {
     const bty_sorter *sorter = pass->sorter;
@@ -19,18 +19,15 @@ static void count_share(void *shared, bty_share share) {
     const bty_counters counters = {.wide = wide,
                                    .copies = 4 * pass->buckets <= COUNTERS ? 4 : 2,
                                    .copy_stride = (uint32_t)pass->buckets};
-    memset(counts, 0, (size_t)pass->buckets * sizeof *counts);
-    for (int64_t at = share.begin; at < share.end;) {
-        memset(wide, 0, (size_t)counters.copies * counters.copy_stride * sizeof *wide);
-        for (const int64_t end = bty_min(at + MAX_UNFLUSHED, share.end); at < end;) {
-            const int count = find_digits(pass, at, end, digits);
-            pass->sorter->counting->count_cells(digits, count, counters);
-            at += count;
-        }
-        for (uint32_t copy = 0; copy < counters.copies; copy++)
-            for (size_t bucket = 0; bucket < counters.copy_stride; bucket++)
-                counts[bucket] += wide[(size_t)copy * counters.copy_stride + bucket];
-    }
+    if (share.is_first)
+        memset(counts, 0, (size_t)pass->buckets * sizeof *counts);
+    memset(wide, 0, (size_t)counters.copies * counters.copy_stride * sizeof *wide);
+    for (int64_t at = share.begin; at < share.end; at += BTY_KEY_BATCH)
+        pass->sorter->counting->count_cells(digits, find_digits(pass, at, share.end, digits),
+                                            counters);
+    for (uint32_t copy = 0; copy < counters.copies; copy++)
+        for (size_t bucket = 0; bucket < counters.copy_stride; bucket++)
+            counts[bucket] += wide[(size_t)copy * counters.copy_stride + bucket];
 }
 
 static void scatter_share(void *shared, bty_share share) {
@@ -52,7 +49,10 @@ static void scatter_share(void *shared, bty_share share) {
 }
 
 void bty_run_pass(bty_radix_pass *pass) {
-    bty_run_shares(pass->shares, pass->length, count_share, pass);
+    const bty_sharing sharing = {pass->sorter->context, pass->length, 2, pass->shares};
+    bty_run_shares(sharing, count_share, pass);
+    if (bty_is_interrupted(sharing.context))
+        return;
     int64_t total = 0;
     for (int bucket = 0; bucket < pass->buckets; bucket++) {
         for (int share = 0; share < pass->shares; share++) {
@@ -63,5 +63,5 @@ void bty_run_pass(bty_radix_pass *pass) {
         }
         pass->ends[bucket] = total;
     }
-    bty_run_shares(pass->shares, pass->length, scatter_share, pass);
+    bty_run_shares(sharing, scatter_share, pass);
 }

@@ -42,7 +42,7 @@ static void random_cases(fixture *f) {
             length > 200 && round % 5 > 2 ? random_mask(f, &lines) : (bty_array){0};
         const bty_reduce_options options = {sizeof options, lines.slice_dims,
                                             optional_on_target(f, lines.offsets),
-                                            optional_on_target(f, mask), 0};
+                                            .mask = optional_on_target(f, mask)};
         const bty_array values = on_target(f, lines.values),
                         out = new_output(f, is_float(type) ? BTY_F64 : type, 3);
         assert_ok(f, bty_otsu(f->context, &values, &options, &out));

@@ -61,7 +61,7 @@ static void check_reduction(fixture *f, const line_case *lines, bty_statistic st
     const uint32_t flags = random_flags(f, statistic);
     const bty_reduce_options options = {sizeof options, lines->slice_dims,
                                         optional_on_target(f, lines->offsets),
-                                        optional_on_target(f, mask), flags};
+                                        optional_on_target(f, mask), .flags = flags};
     const bool as_integers =
         statistic == BTY_SUM && !is_float(type) && bty_type_size(type) < 8 && random_below(f, 2);
     const bty_array values = on_target(f, lines->values),

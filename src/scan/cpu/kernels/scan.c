@@ -36,7 +36,8 @@ static uint64_t add_up(const bty_scan_job *job, int64_t begin, int64_t end) {
     return sum;
 }
 
-static bool scan(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t carry) {
+static bool scan(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t *total) {
+    uint64_t carry = *total;
     const bool is_signed = bty_is_signed(job->type);
     const uint64_t bias = job->bias;
     _Alignas(LINE) uint64_t values[CHUNK / 8];
@@ -65,6 +66,7 @@ static bool scan(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t c
         begin += count;
     }
     finish_streaming();
+    *total = carry;
     return !wrapped;
 }
 

@@ -1,0 +1,1 @@
+"""The public functions inside other libraries, derived from their descriptions in _calls."""

@@ -1,0 +1,213 @@
+"""Lazy calls on Dask's arrays.
+
+Where a chunk can hold whole lines, the function runs on each chunk. Otherwise each chunk gives an
+exact state, and the states are merged in a tree. A call that has neither way is refused, as it
+would have to load the whole array.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from .. import _native
+from .._arrays.inputs import Input, by_position, unwrap
+from .._arrays.namespaces import Array, Namespace
+from .._calls.operation import Arguments, Family, Operation, leaves
+from .._histograms.histogram import Histogram
+from .._operations.lines import order_of_weights
+from .._operations.quantiles import request_for
+from . import dask_states as states
+from .arguments import as_result, bins_and_ranges, columns_of, dims_along, finds_edges
+from .dask_chunks import Chunked, array_from, merge_tree, transposed
+from .dask_states import Job
+
+# The exact state of a sum is about as large as this many samples.
+_MIN_TERMS_PER_STATE = 256
+_WHOLES = {"quantile": 1, "percentile": 100, "median": 0}
+
+
+def _refuse(job: Job, what: str) -> TypeError:
+    return TypeError(
+        f"{job.operation.name} {what} needs the whole array in memory; "
+        "compute() it first, if it fits"
+    )
+
+
+def _squeezed(job: Job, result: da.Array, before: int = 0) -> da.Array:
+    dims = () if job.settings.get("keepdims") else job.along
+    return da.squeeze(result, tuple(before + dim for dim in dims)) if dims else result
+
+
+def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
+    main, along, operation = data.main, job.along, job.operation
+    if data.is_split(along):
+        if all(dim in along or length == 1 for dim, length in enumerate(main.shape)):
+            raise _refuse(job, "of one line in several chunks")
+        data = data.rechunk(dict.fromkeys(along, -1))
+    if operation.family is not Family.REDUCE:
+        is_flat = models[0].ndim != main.ndim
+        data = Chunked([data.main.ravel()], data.units) if is_flat else data
+        return [
+            array_from(data.map(job.run), operator.itemgetter(0), models[0].dtype, data.main.chunks)
+        ]
+    results = data.map(Job(operation, job.settings | {"keepdims": True}, job.beside, along).run)
+    first, chunks = np.shape(job.settings.get("q")), data.chunks_without(along)
+    return [
+        _squeezed(
+            job, array_from(results, operator.itemgetter(i), each.dtype, chunks, first), len(first)
+        )
+        for i, each in enumerate(models)
+    ]
+
+
+def _extremes(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
+    merge = partial(states.merge_extremes, job)
+    merged = merge_tree(data.map(partial(states.extremes_of, job)), job.along, merge)
+    reads = (partial(states.read_extremes, job, index) for index in range(2))
+    chunks = data.chunks_without(job.along)
+    return [_squeezed(job, array_from(merged, read, models[0].dtype, chunks)) for read in reads]
+
+
+def _sums(quantity: int, job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
+    """Neighbouring chunks that hold little of each line are first joined."""
+    for dim in job.along if len(job.along) < data.main.ndim else ():
+        lengths = {each: data.main.chunksize[each] for each in job.along}
+        if (terms := math.prod(lengths.values())) < _MIN_TERMS_PER_STATE:
+            data = data.rechunk(lengths | {dim: lengths[dim] * -(-_MIN_TERMS_PER_STATE // terms)})
+    if not data.is_split(job.along):
+        return _on_whole_lines(job, data, models)
+    merged = merge_tree(data.map(partial(states.sums_of, job)), job.along, states.merge_counts)
+    read = partial(states.read_sums, job, quantity, models[0].dtype)
+    return [
+        _squeezed(job, array_from(merged, read, models[0].dtype, data.chunks_without(job.along)))
+    ]
+
+
+def _quantiles(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
+    if len(job.along) < data.main.ndim or "weights" in job.beside:
+        return _on_whole_lines(job, data, models)
+    name, settings = job.operation.name, job.settings
+    how = (
+        _WHOLES[name.removeprefix("nan")],
+        settings.get("method", "linear"),
+        name.startswith("nan"),
+    )
+    request = request_for(Namespace(), settings.get("q"), *how)
+    passes: Any = states.Passes(request, data.main.dtype)
+    for index in range(_native.max_passes(passes.selection()[0])):
+        counts = (data.after(passes) if index else data).map(partial(states.pass_over, job), passes)
+        total = merge_tree(counts, job.along, states.merge_passes)
+        passes = da.map_blocks(states.with_pass, passes, total, meta=total._meta)
+    read = partial(states.read_quantiles, job, models[0].dtype)
+    result = array_from(passes, read, models[0].dtype, passes.chunks, request.shape)
+    return [_squeezed(job, result, len(request.shape))]
+
+
+def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
+    """Edges that depend on the samples are lazy too, and take a pass of their own."""
+    stand_ins = data.stand_ins()
+    pairs = bins_and_ranges(job.operation, job.arguments(stand_ins))
+    if any(isinstance(bins, str) for bins, _ in pairs):
+        raise _refuse(job, "with a rule for its bins")
+    has_counts = job.operation.family is Family.COUNT
+    edges: list[Any] = list(models[has_counts:])
+    lengths: list[float] = [len(each) - 1 for each in edges] or [job.settings["length"]]
+    if any(finds_edges(*pair) for pair in pairs) or lengths == [None]:
+        everywhere = tuple(range(data.main.ndim))
+        ends = merge_tree(data.map(partial(states.ends_of, job)), everywhere, states.merge_ends)
+        bins = da.map_blocks(partial(states.bins_for, job, stand_ins), ends, meta=ends._meta)
+        alone = dask.delayed(bins.to_delayed(optimize_graph=False).item())
+        edges = [
+            da.from_delayed(dask.delayed(states.edges_of)(i, alone), each.shape, each.dtype)
+            for i, each in enumerate(edges)
+        ]
+        data, lengths = data.after(bins), lengths if edges else [math.nan]
+    else:
+        bins = states.bins_for(job, stand_ins, None)
+    if not has_counts:
+        return edges
+    merged = merge_tree(
+        data.map(partial(states.counts_of, job), bins), job.along, states.merge_counts
+    )
+    dtype, chunks = models[0].dtype, data.chunks_without(job.along)
+    counts = array_from(merged, partial(states.read_counts, job, dtype), dtype, chunks, (), lengths)
+    return [_squeezed(job, counts), *edges]
+
+
+_IN_A_TREE: dict[str, Callable[[Job, Chunked, Sequence[Any]], list[Any]]] = {
+    "minmax": _extremes,
+    "sum": partial(_sums, _native.SUMS),
+    "mean": partial(_sums, _native.MEANS),
+    **{prefix + name: _quantiles for prefix in ("", "nan") for name in _WHOLES},
+}
+
+
+def _spread_weights(arguments: Arguments, main: Input) -> Array:
+    """Those of quantiles may have the shape of the lines."""
+    weights = unwrap(arguments["weights"], "weights")
+    shape = weights.values.shape
+    if shape == main.values.shape or weights.dims or math.isnan(math.prod(shape)):
+        return weights
+    axis = arguments["axis"]
+    along = None if axis is None else normalize_axis_tuple(axis, main.values.ndim)
+    order = order_of_weights(shape, main.values.shape, along)
+    hidden = None if weights.hidden is None else transposed(weights.hidden, order)
+    return weights._replace(values=transposed(weights.values, order), hidden=hidden)
+
+
+def call(operation: Operation, arguments: Arguments) -> Any:
+    if hasattr(arguments.get(operation.output or ""), "device"):
+        raise TypeError("a lazy result cannot be written to out; use its store()")
+    columns = [unwrap(each, operation.samples[0]) for each in columns_of(operation, arguments)]
+    beside = [name for name in operation.beside if arguments[name] is not None]
+    if "weights" in beside and operation.family is Family.REDUCE:
+        arguments["weights"] = _spread_weights(arguments, columns[0])
+    named = [
+        *((operation.samples[0], each) for each in columns),
+        *((n, arguments[n]) for n in beside),
+    ]
+    data = Chunked.line_up(named, len(columns))
+    for name in set(arguments) - set(operation.data):
+        if any(map(dask.is_dask_collection, leaves(arguments[name]))):
+            (arguments[name],) = dask.compute(arguments[name])
+
+    job = Job(operation, arguments, beside, dims_along(operation, arguments, data.main.ndim))
+    if arguments.get("offsets") is not None:
+        raise _refuse(job, "with offsets")
+    if operation.family is Family.COUNT or "bins" in arguments:
+        way = _histograms
+    elif operation.family is Family.WHOLE:
+        raise _refuse(job, "of a Dask array")
+    else:
+        way = _IN_A_TREE.get(operation.name) if data.is_split(job.along) else None
+    return as_result(operation, (way or _on_whole_lines)(job, data, job.run(data.stand_ins())))
+
+
+def _filled(blank: Histogram, beside: Sequence[str], axis: Any, data: list[Input]) -> Histogram:
+    count = len(data) - len(beside)
+    return blank.copy().fill(
+        *data[:count], **dict(zip(beside, data[count:], strict=True)), axis=axis
+    )
+
+
+def fill(blank: Histogram, samples: list[Input], weights: Array, where: Array, axis: Any) -> Any:
+    """Returns a histogram like the blank one, of those samples."""
+    beside = {name: each for name, each in (("weights", weights), ("where", where)) if each}
+    data = Chunked.line_up(
+        [*(("samples", each) for each in samples), *beside.items()], len(samples)
+    )
+    everywhere, axis = tuple(range(data.main.ndim)), by_position(axis, samples[0].dims)
+    counted = everywhere if axis is None else normalize_axis_tuple(axis, len(everywhere), "axis")
+    kept = [dim for dim in everywhere if dim not in counted]
+    data = data.rechunk(dict.fromkeys(kept, -1)) if data.is_split(kept) else data
+    parts = data.map(partial(_filled, blank, list(beside), axis))
+    total = merge_tree(parts, everywhere, partial(functools.reduce, operator.add))
+    return total.to_delayed().item().compute()

@@ -1,0 +1,75 @@
+"""Calls on xarray's arrays. Axes may be names, and results keep the dimensions that remain."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import xarray
+
+from .._arrays.inputs import by_position, is_labelled, unwrap
+from .._arrays.namespaces import Array, list_results
+from .._calls.operation import Arguments, Family, Operation
+from .arguments import as_result, columns_of, dims_along, with_columns
+
+
+def _labelled(
+    main: Any, values: Array, dims: list[Hashable], lost: set[Hashable], added: dict[Hashable, Any]
+) -> Any:
+    """Coordinates are kept unless they run along a dimension whose labels are lost."""
+    if isinstance(main, xarray.Variable):
+        return xarray.Variable(dims, values)
+    stale = [name for name, each in main.coords.items() if lost & set(each.dims) or name in added]
+    coords = main.drop_vars(stale).coords.assign(added)
+    return xarray.DataArray(values, coords, dims, main.name)
+
+
+def _unused(name: str, taken: list[Hashable]) -> str:
+    return _unused(name + "_", taken) if name in taken else name
+
+
+def _dims_of_q(operation: Operation, q: Array, count: int, main: Any) -> dict[Hashable, Any]:
+    """Each with its coordinate, or None."""
+    if is_labelled(q):
+        return {dim: getattr(q, "indexes", {}).get(dim) for dim in q.dims}
+    name = _unused(operation.name.removeprefix("nan"), list(main.dims))
+    if count == 1:
+        return {name: np.asarray(q.get() if hasattr(q, "get") and hasattr(q, "device") else q)}
+    return {f"{name}_{index}": None for index in range(count)}
+
+
+def _dims_of_bins(columns: list[Any], kept: list[Hashable]) -> list[Hashable]:
+    dims = list(kept)
+    for column in columns:
+        name = getattr(column, "name", None)
+        dims.append(_unused("bin" if name is None else f"{name}_bin", dims))
+    return dims
+
+
+def _relabel(
+    operation: Operation, arguments: Arguments, columns: list[Any], results: list[Array]
+) -> list[Array]:
+    main, family = columns[0], operation.family
+    along = {main.dims[dim] for dim in dims_along(operation, arguments, main.ndim)}
+    if family in (Family.ALONG, Family.LEVELS):
+        lost = along if operation.traits.reorders else set()
+        is_flattened = results[0].ndim != main.ndim
+        return results if is_flattened else [_labelled(main, results[0], main.dims, lost, {})]
+    kept = [dim for dim in main.dims if dim not in along or arguments.get("keepdims")]
+    if not kept or arguments.get("offsets") is not None:
+        return results
+    if family is Family.COUNT:
+        return [_labelled(main, results[0], _dims_of_bins(columns, kept), along, {}), *results[1:]]
+    first = _dims_of_q(operation, arguments.get("q"), results[0].ndim - len(kept), main)
+    added = {dim: labels for dim, labels in first.items() if labels is not None}
+    return [_labelled(main, each, [*first, *kept], along, added) for each in results]
+
+
+def call(operation: Operation, arguments: Arguments) -> Any:
+    columns = columns_of(operation, arguments)
+    for name in {"axis", "channel_axis"} & set(arguments):
+        arguments[name] = by_position(arguments[name], columns[0].dims)
+    inputs = [unwrap(each, operation.samples[0]) for each in columns]
+    result = operation.call(with_columns(operation, arguments, inputs))
+    if hasattr(arguments.get(operation.output or ""), "device"):
+        return result
+    return as_result(operation, _relabel(operation, arguments, columns, list_results(result)))
