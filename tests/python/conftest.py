@@ -67,3 +67,18 @@ def library(request):
         request.getfixturevalue("gpu")
     makers = {"numpy": numpy_on, "torch": torch_on, "cupy": cupy_on, "jax": jax_on}
     return Library(name, *makers[name](device))
+
+
+@pytest.fixture
+def arrays(rng):
+    """The arguments of the calls in calls.py."""
+    shape = 50, 40
+    reals, integers = rng.normal(size=shape), rng.integers(0, 99, shape, np.int16)
+    return reals.astype(np.float32), integers, rng.normal(size=shape), rng.random(shape) < 0.6
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param

@@ -101,8 +101,8 @@ def test_gradients():
     torch = need("torch")
     x = torch.tensor([2.0, 1.0], requires_grad=True)
     with pytest.raises(NotImplementedError, match=r"detach\(\)"):
-        (x * bt.sort(x)).sum().backward()
-    (x * bt.sort(x.detach())).sum().backward()
+        (x * bt.unique_counts(x).values).sum().backward()
+    (x * bt.unique_counts(x.detach()).values).sum().backward()
     assert x.grad.tolist() == [1, 2]
     with pytest.raises(TypeError, match=r"torch.stack\(\)"):
         bt.sort(list(x))
@@ -122,11 +122,32 @@ def test_sparse_and_quantized_tensors():
 
 def test_a_jax_trace():
     jax = need("jax")
-    x = jax.device_put(np.array([2.0, 1.0]), jax.devices("cpu")[0])
-    with pytest.raises(TypeError, match=r"outside jit.*pure_callback"):
-        jax.jit(bt.sort)(x)
-    assert bt.sort(x).tolist() == [1, 2]
-    assert jax.jit(lambda each: jax.pure_callback(bt.sort, each, each))(x).tolist() == [1, 2]
+    x, histogram = jax.numpy.array([2, 1]), bt.Histogram(bt.Integer(3))
+    with pytest.raises(TypeError, match="give a length"):
+        jax.jit(bt.bincount)(x)
+    assert jax.jit(lambda each: bt.bincount(each, length=3))(x).tolist() == [0, 1, 1]
+    with pytest.raises(TypeError, match="outside jit"):
+        jax.jit(histogram.fill)(x)
+    assert histogram.fill(x).values().tolist() == [0, 1, 1]
+
+
+def test_a_dask_array_that_would_be_loaded():
+    x = need("dask.array").from_array(np.array([3, 1, 2]), 2)
+    with pytest.raises(TypeError, match=r"compute\(\) it first"):
+        bt.sort(x)
+    assert bt.sort(x.compute()).tolist() == [1, 2, 3]
+    out = np.zeros(4, int)
+    with pytest.raises(TypeError, match=r"store\(\)"):
+        bt.bincount(x, length=4, out=out)
+    bt.bincount(x, length=4).store(out)
+    assert out.tolist() == [0, 1, 1, 1]
+
+
+def test_a_time_zone():
+    times = need("polars").Series(np.array(["2026-01-02"], "M8[ms]")).dt.replace_time_zone("UTC")
+    with pytest.raises(TypeError, match="take it off"):
+        bt.sort(times)
+    assert bt.sort(times.dt.replace_time_zone(None)) == np.datetime64("2026-01-02")
 
 
 def test_a_file_of_several_histograms(tmp_path):

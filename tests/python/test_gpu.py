@@ -247,6 +247,12 @@ CAPTURED = {
     "range": lambda k, w: bt.histogram(w, 5000, (0, 1))[1] + bt.histogram(w, 5001, (0, 1))[0],
     "filter": lambda k, w: bt.correlate1d(w, np.arange(3000.0)),
     "sort": lambda k, w: bt.sort(k.byte()),
+    "wide sort": lambda k, w: bt.sort(w) + bt.argsort(k),
+    "found range": lambda k, w: (lambda counts, edges: counts * edges[1:])(*bt.histogram(w, 50)),
+    "extremes": lambda k, w: bt.minmax(w)[1] + bt.minmax(k)[0],
+    "quantiles": lambda k, w: bt.quantile(w, [0.1, 0.9]),
+    "sums": lambda k, w: bt.cumsum(k) * bt.sum(w),
+    "taps": lambda k, w: bt.correlate1d(w, w[:15]),
 }
 
 
@@ -271,7 +277,7 @@ def test_what_a_graph_cannot_hold_is_refused(torch):
     histogram = bt.Histogram(bt.Integer(2)).fill(x)
     with torch.cuda.graph(torch.cuda.CUDAGraph()):
         y = x + 1
-        for call in histogram.fill, bt.Histogram(bt.Integer(2)).fill, bt.minmax:
+        for call in histogram.fill, bt.Histogram(bt.Integer(2)).fill, bt.unique_counts:
             with pytest.raises(ValueError, match="cannot be captured"):
                 call(y)
     assert histogram.values().tolist() == [0, 9]

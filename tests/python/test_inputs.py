@@ -170,7 +170,7 @@ def test_arrow_types_that_are_no_numbers():
     for column in (
         pa.array(["a"]),
         pa.array([None]),
-        pa.array([1], pa.timestamp("s")),
+        pa.array([1], pa.time32("s")),
         pa.array([[1]]),
         pa.array(pd.period_range("2020", periods=2)),
         pd.Series(["a"], dtype="category"),
@@ -243,7 +243,7 @@ def test_units_must_agree(quantity):
         lambda unit: bt.correlate1d(x, [0, 0, 0], mode="constant", cval=quantity(1, unit)) + 1,
     )
     for call in calls:
-        assert call("m").tolist() == [1, 1]
+        assert np.asarray(call("m")).tolist() == [1, 1]
         with pytest.raises(ValueError, match="one unit"):
             call("km")
     with pytest.raises(ValueError, match="plain numbers"):
@@ -298,7 +298,7 @@ def test_the_finest_and_the_most_quantiles():
         bt.quantile([1], np.zeros(2**20 + 1))
 
 
-def test_jax_arrays_on_several_devices_or_in_a_trace():
+def test_jax_arrays_on_several_devices():
     pytest.importorskip("jax")
     script = """
 import os; os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=2"
@@ -311,8 +311,6 @@ for spec in PartitionSpec(), PartitionSpec("i"):
         with pytest.raises(TypeError, match="device_put"):
             call(x)
     assert bt.sort(jax.device_put(x, devices[1])).tolist() == [0, 1]
-for transform in jax.jit, jax.vmap, jax.jacfwd:
-    with pytest.raises(TypeError, match="traced"):
-        transform(bt.sort)(np.ones((2, 2), "f4"))
+    assert jax.jit(bt.sort)(x).tolist() == [0, 1]
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)

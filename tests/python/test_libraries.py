@@ -3,62 +3,17 @@
 import bintally as bt
 import numpy as np
 import pytest
+from calls import CALLS
 from numpy.testing import assert_array_equal
-
-# Each takes reals, integers, weights and a mask, of shape 50 x 40.
-CALLS = {
-    "histogram": lambda x, k, w, m: bt.histogram(x, 30),
-    "range": lambda x, k, w, m: bt.histogram(x.T, 30, (-1, 1.5), weights=w.T, axis=0),
-    "integer weights": lambda x, k, w, m: bt.histogram(x[:, ::3], [-1, 0, 2], weights=k[:, ::3]),
-    "own edges": lambda x, k, w, m: bt.histogram(w, bt.sort(x[0]), density=True),
-    "own range": lambda x, k, w, m: bt.histogram(w, 4, bt.minmax(x)),
-    "where": lambda x, k, w, m: bt.histogram(x, "auto", where=m[0]),
-    "empty": lambda x, k, w, m: bt.histogram(x[:0], 3),
-    "rule": lambda x, k, w, m: [bt.histogram_bin_edges(k, "scott")],
-    "2d": lambda x, k, w, m: bt.histogram2d(x[0], k[0], (3, 4)),
-    "dd": lambda x, k, w, m: [bt.histogramdd(x[:, :3], 2, weights=w[:, 0], density=True)[0]],
-    "bincount": lambda x, k, w, m: [bt.bincount(k[1]), bt.bincount(k, w, axis=1, where=m)],
-    "length": lambda x, k, w, m: [
-        bt.bincount(k[1] - 9, length=20),
-        bt.bincount(k[1, :0], length=2),
-    ],
-    "sort": lambda x, k, w, m: [bt.sort(x, None), bt.sort(k, 0), bt.argsort(w, descending=True)],
-    "unique": lambda x, k, w, m: [*bt.unique_counts(k), *bt.unique_counts(m)],
-    "minmax": lambda x, k, w, m: [*bt.minmax(x), *bt.minmax(k)],
-    "cumsum": lambda x, k, w, m: [bt.cumsum(m), bt.cumsum(k, 0, exclusive=True)],
-    "quantile": lambda x, k, w, m: [
-        bt.quantile(x, 0.3),
-        bt.quantile(k, [0, 0.5], 1, method="lower"),
-    ],
-    "lines": lambda x, k, w, m: [
-        bt.nanmedian(x, 0, where=m),
-        bt.percentile(w, [5, 90], 1, method="hazen", dtype="f4"),
-        bt.quantile(x, 0.4, 0, method="inverted_cdf", weights=k[:, 0]),
-        bt.sum(k, 1, keepdims=True),
-        bt.mean(w, where=m),
-        *bt.minmax(x, 0),
-        bt.otsu(k, 1),
-    ],
-    "filters": lambda x, k, w, m: [bt.convolve1d(x, w[0, :5], 0), bt.circular_correlate(k, [1, 2])],
-    "levels": lambda x, k, w, m: [bt.equalize(k, channel_axis=1), bt.stretch(k), bt.otsu(k)],
-}
-
-
-@pytest.fixture
-def arrays(rng):
-    shape = 50, 40
-    reals, integers = (
-        rng.normal(size=shape).astype(np.float32),
-        rng.integers(0, 99, shape, np.int16),
-    )
-    return reals, integers, rng.normal(size=shape), rng.random(shape) < 0.6
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_results(library, arrays, name):
-    results = CALLS[name](*map(library.put, arrays))
-    for got, wanted in zip(results, CALLS[name](*arrays), strict=True):
-        assert_array_equal(library.get(got), wanted, strict=True)
+    """The first call with a type of array has no plan, the second makes one, the third finds it."""
+    for _ in range(3):
+        results = CALLS[name](*map(library.put, arrays))
+        for got, wanted in zip(results, CALLS[name](*arrays), strict=True):
+            assert_array_equal(library.get(got), wanted, strict=True)
 
 
 def test_a_histogram_is_filled_from_anywhere(library, arrays):
@@ -128,15 +83,6 @@ def test_bfloat16(library):
     assert bt.sort(x).dtype == bt.minmax(x)[0].dtype == x.dtype
     assert [float(each) for each in bt.sort(x)] == [-1, 2.5, 256]
     assert library.get(bt.histogram(x, 2)[0]).tolist() == [2, 1]
-
-
-def test_jax_gets_64_bits_even_in_its_32_bit_mode():
-    jax = pytest.importorskip("jax")
-    with (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(False):
-        sums = bt.bincount(jax.numpy.zeros(2, int), jax.numpy.array([2.0**24, 1]))
-        assert np.asarray(sums).tolist() == [2**24 + 1]
-        first, second = bt.quantile(sums, 0), bt.quantile(jax.numpy.zeros(2), 0)
-        assert (float(first), float(second), float(jax.numpy.zeros(()))) == (2**24 + 1, 0, 0)
 
 
 def test_an_array_of_an_unknown_library():

@@ -21,7 +21,6 @@ CLASSES = {
 DIFFERENCES = {
     "test_bool_conversion": "bools are counted without a warning",
     "test_exotic_weights": "objects, such as Decimal, are refused",
-    "test_datetime": "dates are refused",
     "test_precision": "long double is refused",
     "test_dispatch": "__array_function__ is not consulted",
     "test_correct_quantile_value": "quantiles are float64",
@@ -53,8 +52,8 @@ def unless_refused(function):
         try:
             return function(*arguments, **keywords)
         except TypeError as error:
-            if re.search(r"is of (object|float128|datetime64|timedelta64)", str(error)):
-                pytest.xfail("objects, long double and dates are refused")
+            if re.search(r"is of (object|float128)", str(error)):
+                pytest.xfail("objects and long double are refused")
             raise
 
     return call

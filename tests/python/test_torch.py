@@ -1,4 +1,5 @@
-"""What a tensor carries besides its numbers: gradients, lazy negation, traces and other layouts."""
+"""What a tensor carries besides its numbers: lazy negation, other layouts, and gradients that
+have no rule."""
 
 import subprocess
 import sys
@@ -32,32 +33,20 @@ def test_lazy_negation_is_honoured_in_every_argument():
 
 KEYS = torch.tensor([0, 1, 1])
 PLAIN = torch.tensor([0.25, 0.5, 1.0], dtype=torch.float64)
-DIFFERENTIABLE = {
-    "weights": lambda t: bt.bincount(KEYS, t),
-    "histogram": lambda t: bt.histogram(KEYS, 2, weights=t)[0],
-    "edges": lambda t: bt.histogram(t, 2)[1],
-    "bin edges": lambda t: bt.histogram_bin_edges(t, 2),
-    "joint": lambda t: bt.histogram2d(KEYS, KEYS, 2, weights=t)[0],
-    "sort": bt.sort,
-    "sort down": lambda t: bt.sort(t.expand(2, 3), 0),
+WITHOUT_A_RULE = {
+    "edges": lambda t: bt.histogram(PLAIN, t)[1],
+    "range": lambda t: bt.histogram(PLAIN, 2, t[:2])[1],
     "unique": lambda t: bt.unique_counts(t).values,
-    "minmax": lambda t: bt.minmax(t)[0],
     "otsu": bt.otsu,
-    "quantile": lambda t: bt.quantile(t, 0.5),
     "q": lambda t: bt.quantile(PLAIN, t),
-    "signal": lambda t: bt.correlate1d(t, [1, 2]),
-    "taps": lambda t: bt.convolve1d(PLAIN, t),
-    "cval": lambda t: bt.convolve1d(PLAIN, [1, 2], mode="constant", cval=t[0]),
-    "out": lambda t: bt.sort(t, out=torch.empty_like(PLAIN)),
     "out of NumPy's": lambda t: bt.bincount(KEYS.numpy(), t, out=PLAIN[:2].clone()),
-    "in place": lambda t: (lambda own: bt.sort(own, out=own))(t * 1),
-    "over a gradient": lambda t: bt.sort(PLAIN, out=t * 1),
+    "a masked array": lambda t: bt.sum(t, where=np.ma.array([True] * 3, mask=[0, 1, 0])),
 }
 
 
-@pytest.mark.parametrize("name", DIFFERENTIABLE)
+@pytest.mark.parametrize("name", WITHOUT_A_RULE)
 def test_a_gradient_is_never_silently_zero(name):
-    tensor, call = PLAIN.clone().requires_grad_(), DIFFERENTIABLE[name]
+    tensor, call = PLAIN.clone().requires_grad_(), WITHOUT_A_RULE[name]
     result = call(tensor)
     assert result.tolist() == call(PLAIN.clone()).tolist()
     with pytest.raises(NotImplementedError, match="no gradient"):
@@ -74,23 +63,20 @@ def test_whole_numbers_need_no_gradient():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("call", [lambda t: bt.sort(t), lambda t: bt.bincount(KEYS, t)])
-def test_traces_and_transforms_are_refused(call):
-    from torch.fx.experimental.proxy_tensor import make_fx
-
-    for transform in (
-        *[lambda: torch.jit.trace(call, PLAIN)] * hasattr(torch.jit, "trace"),
-        lambda: make_fx(call)(PLAIN),
-        lambda: make_fx(call, tracing_mode="fake")(PLAIN),
-        lambda: torch.vmap(call)(PLAIN.expand(2, 3)),
-        lambda: torch.func.grad(lambda t: call(t).sum())(PLAIN),
-        lambda: torch.func.jvp(call, (PLAIN,), (PLAIN,)),
-        lambda: torch.func.functionalize(call)(PLAIN),
-    ):
-        with pytest.raises(TypeError, match=r"trace|transform"):
-            transform()
+def test_tangents_are_refused(call):
+    with pytest.raises(TypeError, match="tangent"):
+        torch.func.jvp(call, (PLAIN,), (PLAIN,))
     forward = torch.autograd.forward_ad
     with forward.dual_level(), pytest.raises(TypeError, match="tangent"):
         call(forward.make_dual(PLAIN, PLAIN))
+
+
+def test_a_trace_of_what_is_no_operator_is_refused():
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    for call in lambda t: bt.bincount([0, 1, 1], t), bt.Histogram(bt.Integer(1)).fill:
+        with pytest.raises(TypeError, match="cannot trace"):
+            make_fx(lambda t, call=call: call(t))(PLAIN)
 
 
 def freed():
@@ -112,7 +98,6 @@ def shrunk():
         freed,
         shrunk,
         PLAIN.to_sparse,
-        lambda: PLAIN.to("meta")[1:],
         lambda: torch.nested.nested_tensor([PLAIN]),
         lambda: torch.masked.masked_tensor(PLAIN, PLAIN > 0.3),
         lambda: torch._efficientzerotensor(9)[3:],

@@ -7,7 +7,7 @@ an array library itself, such as gradients and sharding, is left to that library
 
 import itertools
 import sys
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -332,7 +332,7 @@ def line_up(given: Input, main: Input, name: str, broadcasts: bool = True) -> In
 
 def by_position(axis: Any, dims: tuple[Hashable, ...] | None) -> Any:
     """Replaces the names in an axis, or in a sequence of axes."""
-    if isinstance(axis, list | tuple):
+    if isinstance(axis, Iterable) and not isinstance(axis, str) and getattr(axis, "ndim", 1):
         return tuple(by_position(each, dims) for each in axis)
     if dims is None or axis is None or hasattr(axis, "__index__"):
         return axis

@@ -171,9 +171,12 @@ class Namespace:
         return int(found[0])
 
     def check(self) -> None:
-        """Waits for a GPU, so that an error that it has found in the data is raised by this call."""
+        """Waits for a GPU, so that this call raises any error that it has found in the data."""
         if self.place is not None:
             self.run("check", (), ())
+
+    def let_data_decide_shape(self) -> None:
+        """Precedes a download that the result's shape depends on, which no trace can follow."""
 
     def warn_of_nan(self, floats: Operand) -> None:
         """Only NumPy's callers expect this, and for others it could mean a wait."""

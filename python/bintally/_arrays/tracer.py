@@ -13,7 +13,17 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .namespaces import INT64, Array, Namespace, Operands, Place, Shape
-from .views import Operand, Symbol, View, address_of, bounds, dense_strides, readable, type_number
+from .views import (
+    Operand,
+    Symbol,
+    View,
+    address_of,
+    bounds,
+    dense_strides,
+    is_dense,
+    readable,
+    type_number,
+)
 
 _ALIGNMENT = 16
 
@@ -83,6 +93,9 @@ class Tracer(Namespace):
             raise DynamicShapeError
         self.steps.append(Step(step, inputs, outputs, numbers))
 
+    def let_data_decide_shape(self) -> None:
+        raise DynamicShapeError
+
     def download(self, array: Operand) -> NDArray[Any]:
         """Makes up values that pass for edges, quantiles, percentiles to clip at, or counts."""
         if isinstance(array, np.ndarray):
@@ -135,6 +148,16 @@ class PlanTracer(Tracer):
         found = View(_start_of(_native.FOUND_SLOT), type_number(INT64), -1, (1,), (8,), None)
         self.run(step, inputs, (*outputs, found), *numbers)
         return _native.FOUND_LENGTH
+
+    def run(self, step: str, inputs: Operands, outputs: Operands, *numbers: int) -> None:
+        if not all(each is None or is_dense(each) for each in outputs):
+            raise NotImplementedError("only Python writes to an `out` that has gaps")
+        super().run(step, inputs, outputs, *numbers)
+
+    def download(self, array: Operand) -> NDArray[Any]:
+        if not isinstance(array, np.ndarray):
+            raise NotImplementedError("only Python can read an array's values")
+        return readable(array)
 
     def zeros(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand] | None:
         return self._allocate(shape, dtype, True) if self.is_for_numpy else None

@@ -133,7 +133,7 @@ def planner_for(
             for name, each in kwargs.items()
         }
         result = map_results(slot_of, function(*args, **kwargs))
-        if tracer.needs_python or not tracer.holds_for_any_length:
+        if not tracer.holds_for_any_length:
             return None
         types = [each.dtype for each in tracer.allocated]
         makers = types if library is None else [library.maker(first, each) for each in types]

@@ -58,7 +58,9 @@ def bincount(
     With `weights`, the result is their exact sums, each rounded once to float64.
 
     `length` fixes the number of bins, and values outside them are dropped. The call can then be
-    compiled, or captured in a CUDA graph. `weights`, `axis`, `where` and `out` are as in `histogram`.
+    compiled, or captured in a CUDA graph.
+
+    `weights`, `axis`, `where` and `out` are as in `histogram`.
 
     >>> bincount([0, 1, 1, 3])
     array([1, 2, 0, 1])

@@ -38,6 +38,8 @@ class Binning(NamedTuple):
 
 
 def _own_range(namespace: Namespace, batch: Batch, index: int = 0) -> tuple[Any, Any]:
+    if batch.samples[index].size == 0:
+        return 0, 1
     ends = extremes(namespace, batch, _native.KEEP_NAN, index)
     lo, hi = ends.view(np.uint8) if ends.dtype.kind == "b" else ends
     if lo > hi:
@@ -150,6 +152,7 @@ def _edges_by_rule(namespace: Namespace, batch: Batch, rule: str, given: Range) 
         raise ValueError(f"bins is {rule!r}; the rules are {names}")
     if batch.weights is not None:
         raise TypeError("a rule cannot choose the bins for weighted samples")
+    namespace.let_data_decide_shape()
     samples = counted_samples(namespace, batch)
     if given is not None or rule in _RULES_BY_MOMENTS:
         values = namespace.download(samples)

@@ -203,6 +203,8 @@ def histogramdd(
         columns = _split_points(first)
     if not columns or (axis is None and columns[0].values.ndim != 1):
         raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
+    if len(columns) > _native.MAX_AXES:
+        raise ValueError(f"{len(columns)} axes; a histogram has from 1 to {_native.MAX_AXES}")
     batch = batch_of(namespace, columns, weights, where, axis)
     return _joint_histogram(namespace, batch, bins, range, density, out)
 

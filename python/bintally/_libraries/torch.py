@@ -57,7 +57,7 @@ class _Call:
         return list_results(self.operation.compute(arguments, planner))
 
     def trace(self, tensors: Tensors) -> tuple[Tracer, list[Symbol]]:
-        tracer = Tracer(tensors[0].is_cuda, self.is_strict)
+        tracer = Tracer(tensors[0].is_cuda)
         types = [numpy_type(each.dtype) for each in tensors]
         for dtype in types:
             check_type(dtype, "a tensor")

@@ -1,5 +1,6 @@
 """The gradients of the operators. They are made of operators, so they too can be compiled, mapped
-and differentiated. Equal extremes share a gradient, and equal samples of a sort keep their order."""
+and differentiated. Equal extremes share a gradient, and equal samples in a sort keep their order.
+"""
 
 import functools
 import math
@@ -178,7 +179,7 @@ class _Filter:
             return self.places % length
         period = 2 * length if self.mode == "reflect" else max(2 * length - 2, 1)
         folded = self.places % period
-        return torch.where(folded < length, folded, period - folded - (self.mode == "reflect"))
+        return torch.where(folded < length, folded, period - folded - int(self.mode == "reflect"))
 
     def of_extended(self) -> Tensor:
         width = len(self.taps)

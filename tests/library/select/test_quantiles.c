@@ -146,10 +146,10 @@ static void misuse_is_reported(fixture *f) {
     const bty_array range = VECTOR(f, BTY_I32, 0, 3);
     const bty_quantile_options promise = {sizeof promise, .range = &range};
     assert_fails(f, bty_quantiles(context, &values, fractions + 1, 3, NULL, &out),
+                 BTY_ERROR_ARGUMENT, "fraction");
     const bty_array narrow = new_vector(f, BTY_I16, 3);
     assert_fails(f, bty_quantiles(context, &values, fractions, 3, NULL, &narrow),
                  BTY_ERROR_ARGUMENT, "i16");
-                 BTY_ERROR_ARGUMENT, "i32");
     assert_fails(f, bty_quantiles(context, &others, fractions, 3, &promise, &out), BTY_ERROR_RANGE,
                  "outside");
     bty_selection *selection = new_selection(f, BTY_I32, fractions);
