@@ -16,8 +16,10 @@ from .native import Machine
 from .package import time_package
 from .ranks import time_ranks
 from .scores import ROWS, score_rows
+from .short import time_short_calls
 
-TABLES = ["all", *ROWS, "files", "python", "python-gpu", "lines", "lines-gpu", "ranks"]
+TABLES = ["all", *ROWS, "files", "python", "python-gpu", "lines", "lines-gpu"]
+TABLES += ["short", "short-gpu", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
 
@@ -60,6 +62,8 @@ def score_figures(options: argparse.Namespace) -> Iterator[Line]:
     wanted = re.compile(options.rows).search
     if options.table == "files":
         figures = time_files(machine, wanted, options.samples or 1 << 24, options.rounds)
+    elif options.table.startswith("short"):
+        figures = time_short_calls(device == "cuda", options.threads, wanted, options.rounds)
     elif options.table == "ranks":
         figures = time_ranks(machine, wanted, options.samples or 1 << 30)
     else:

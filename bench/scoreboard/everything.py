@@ -32,6 +32,7 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield "host", ["host", "--dists=uniform"]
         if package:
             yield "python-gpu", ["python-gpu"]
+            yield "short-gpu", ["short-gpu"]
             yield "lines-gpu", ["lines-gpu"]
             yield "sweep-lines-gpu", ["lines-gpu", "--sweep", "--dists=normal"]
     for threads in sorted({1, cores}):
@@ -44,6 +45,7 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
             yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]
     if package:
         yield f"python-1-of-{cores}", ["python"]
+        yield f"short-1-of-{cores}", ["short"]
     if options.library.with_name("bintally-mpi").exists():
         yield f"ranks-{cores}", ["ranks", f"--threads={cores}"]
 

@@ -74,9 +74,10 @@ def test_tangents_are_refused(call):
 def test_a_trace_of_what_is_no_operator_is_refused():
     from torch.fx.experimental.proxy_tensor import make_fx
 
-    for call in lambda t: bt.bincount([0, 1, 1], t), bt.Histogram(bt.Integer(1)).fill:
+    histogram = bt.Histogram(bt.Integer(1))
+    for call in lambda t: bt.bincount([0, 1, 1], t), lambda t: histogram.fill(t):
         with pytest.raises(TypeError, match="cannot trace"):
-            make_fx(lambda t, call=call: call(t))(PLAIN)
+            make_fx(call)(PLAIN)
 
 
 def freed():

@@ -250,9 +250,9 @@ def test_opcheck(tensors, name):
     calls = operator_calls(CALLS[name], *(each[:, :6] for each in tensors))
     assert calls
     for operator, (arrays, settings) in calls:
-        own = [each.clone().requires_grad_(each.is_floating_point()) for each in arrays]
-        if operator.__name__.startswith(("argsort", "otsu")):
-            own = arrays
+        # To check gradients, opcheck adds all the results to the first.
+        is_real = operator(arrays, settings)[0].is_floating_point() and "otsu" not in str(operator)
+        own = [each.clone().requires_grad_(is_real and each.is_floating_point()) for each in arrays]
         torch.library.opcheck(operator, (own, settings))
 
 

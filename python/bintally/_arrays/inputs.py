@@ -332,7 +332,11 @@ def line_up(given: Input, main: Input, name: str, broadcasts: bool = True) -> In
 
 def by_position(axis: Any, dims: tuple[Hashable, ...] | None) -> Any:
     """Replaces the names in an axis, or in a sequence of axes."""
-    if isinstance(axis, Iterable) and not isinstance(axis, str) and getattr(axis, "ndim", 1):
+    if (
+        isinstance(axis, Iterable)
+        and not isinstance(axis, str)
+        and getattr(axis, "ndim", None) != 0
+    ):
         return tuple(by_position(each, dims) for each in axis)
     if dims is None or axis is None or hasattr(axis, "__index__"):
         return axis

@@ -18,7 +18,7 @@ def unit_bins(bins: int, first: int = 0) -> AxisSpec:
 
 
 def widened(edges: NDArray[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(edges, _WIDEST[edges.dtype.kind])
+    return np.require(edges, _WIDEST[edges.dtype.kind], ["C", "A"])
 
 
 def listed_bins(edges: NDArray[Any], flags: int = 0) -> AxisSpec:

@@ -16,6 +16,7 @@ import numpy as np
 from .. import _native
 from .._arrays.inputs import Input, is_labelled, is_lazy
 from .._arrays.namespaces import Array, is_from
+from .._arrays.views import is_type
 from .plans import LIBRARIES, Planner, Role, meet, planner_for
 
 Arguments: TypeAlias = dict[str, Any]  # every parameter, by its name
@@ -70,6 +71,11 @@ class Operation:
         if name in self.data:
             return Role.DATA
         return Role.OUTPUT if name == self.output else Role.SETTING
+
+    def out_of(self, arguments: Arguments) -> Array:
+        """The array that is to be overwritten, or None. The parameter may name a type instead."""
+        out = arguments.get(self.output or "")
+        return None if is_type(out) else out
 
     def planner_for(self, is_strict: bool) -> Planner:
         roles = {name: int(self.role_of(name)) for name in self.parameters}

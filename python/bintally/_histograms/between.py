@@ -24,7 +24,8 @@ def _run(
     namespace: Namespace, batch: Batch, binnings: Sequence[Binning], out: Operand | None, flags: int
 ) -> list[Array]:
     """The library writes the edges in the same launch, unless the caller is to see others."""
-    results, places = [], []
+    results: list[Array] = []
+    places: list[Operand | None] = []
     for each in binnings:
         if each.shown is None or each.shown is each.compared:
             result, place = namespace.empty((each.bins + 1,), each.dtype)

@@ -29,7 +29,8 @@ def given_length(minlength: int, length: int | None) -> int | None:
 def found_length(namespace: Namespace, batch: Batch, minlength: int) -> int:
     """The step is the short way, and gives no length if the keys are unusual."""
     minlength = operator.index(minlength)
-    if not batch.columns and batch.mask is None and minlength <= _native.MAX_BINS:
+    is_plain = not batch.columns and batch.mask is None and batch.samples[0].size != 0
+    if is_plain and minlength <= _native.MAX_BINS:
         bins = namespace.run_for_length("measure_bins", batch.arrays[2:], (), minlength)
         if bins >= 0:
             return bins

@@ -57,7 +57,7 @@ def as_one_call(
         operation.family is Family.WHOLE
         or example.get("offsets") is not None
         or any(isinstance(leaf, Mapped) for each in others for leaf in leaves(each))
-        or hasattr(example.get(operation.output or ""), "device")
+        or operation.out_of(example) is not None
     ):
         return None
     arguments = dict(example)

@@ -10,7 +10,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import dask
 import dask.array as da
@@ -31,6 +31,8 @@ from .dask_states import Job
 
 # The exact state of a sum is about as large as this many samples.
 _MIN_TERMS_PER_STATE = 256
+# A way of making a call. Its last argument is the results for one sample, for their types.
+_Way: TypeAlias = Callable[[Job, Chunked, Sequence[Any]], list[Any]]
 _WHOLES = {"quantile": 1, "percentile": 100, "median": 0}
 
 
@@ -59,7 +61,7 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
             array_from(data.map(job.run), operator.itemgetter(0), models[0].dtype, data.main.chunks)
         ]
     results = data.map(Job(operation, job.settings | {"keepdims": True}, job.beside, along).run)
-    first, chunks = np.shape(job.settings.get("q")), data.chunks_without(along)
+    first, chunks = np.shape(job.settings.get("q", 0)), data.chunks_without(along)
     return [
         _squeezed(
             job, array_from(results, operator.itemgetter(i), each.dtype, chunks, first), len(first)
@@ -95,12 +97,8 @@ def _quantiles(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]
     if len(job.along) < data.main.ndim or "weights" in job.beside:
         return _on_whole_lines(job, data, models)
     name, settings = job.operation.name, job.settings
-    how = (
-        _WHOLES[name.removeprefix("nan")],
-        settings.get("method", "linear"),
-        name.startswith("nan"),
-    )
-    request = request_for(Namespace(), settings.get("q"), *how)
+    whole, method = _WHOLES[name.removeprefix("nan")], settings.get("method", "linear")
+    request = request_for(Namespace(), settings.get("q"), whole, method, name.startswith("nan"))
     passes: Any = states.Passes(request, data.main.dtype)
     for index in range(_native.max_passes(passes.selection()[0])):
         counts = (data.after(passes) if index else data).map(partial(states.pass_over, job), passes)
@@ -119,7 +117,7 @@ def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
         raise _refuse(job, "with a rule for its bins")
     has_counts = job.operation.family is Family.COUNT
     edges: list[Any] = list(models[has_counts:])
-    lengths: list[float] = [len(each) - 1 for each in edges] or [job.settings["length"]]
+    lengths: list[Any] = [len(each) - 1 for each in edges] or [job.settings["length"]]
     if any(finds_edges(*pair) for pair in pairs) or lengths == [None]:
         everywhere = tuple(range(data.main.ndim))
         ends = merge_tree(data.map(partial(states.ends_of, job)), everywhere, states.merge_ends)
@@ -142,7 +140,7 @@ def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
     return [_squeezed(job, counts), *edges]
 
 
-_IN_A_TREE: dict[str, Callable[[Job, Chunked, Sequence[Any]], list[Any]]] = {
+_IN_A_TREE: dict[str, _Way] = {
     "minmax": _extremes,
     "sum": partial(_sums, _native.SUMS),
     "mean": partial(_sums, _native.MEANS),
@@ -164,7 +162,7 @@ def _spread_weights(arguments: Arguments, main: Input) -> Array:
 
 
 def call(operation: Operation, arguments: Arguments) -> Any:
-    if hasattr(arguments.get(operation.output or ""), "device"):
+    if operation.out_of(arguments) is not None:
         raise TypeError("a lazy result cannot be written to out; use its store()")
     columns = [unwrap(each, operation.samples[0]) for each in columns_of(operation, arguments)]
     beside = [name for name in operation.beside if arguments[name] is not None]
@@ -183,12 +181,13 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     if arguments.get("offsets") is not None:
         raise _refuse(job, "with offsets")
     if operation.family is Family.COUNT or "bins" in arguments:
-        way = _histograms
+        way: _Way = _histograms
     elif operation.family is Family.WHOLE:
         raise _refuse(job, "of a Dask array")
     else:
-        way = _IN_A_TREE.get(operation.name) if data.is_split(job.along) else None
-    return as_result(operation, (way or _on_whole_lines)(job, data, job.run(data.stand_ins())))
+        way = _IN_A_TREE.get(operation.name, _on_whole_lines)
+        way = way if data.is_split(job.along) else _on_whole_lines
+    return as_result(operation, way(job, data, job.run(data.stand_ins())))
 
 
 def _filled(blank: Histogram, beside: Sequence[str], axis: Any, data: list[Input]) -> Histogram:

@@ -1,4 +1,7 @@
-"""The exact states of Dask's chunks: how each is started, merged and read. This runs on workers."""
+"""The exact states of Dask's chunks: how each is started, merged and read. This runs on workers.
+
+Arrays that have come from another worker may not be aligned, so they are copied before use.
+"""
 
 import functools
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ from .. import _native
 from .._arrays.dates import NOT_A_TIME, as_ticks, is_date, ticks_of
 from .._arrays.inputs import Input, take, take_main
 from .._arrays.namespaces import FLOAT64, INT64, Namespace, Shape, list_results
-from .._arrays.specs import AxisSpec, unit_bins
+from .._arrays.specs import AxisSpec, listed_bins, unit_bins
 from .._arrays.views import broadcast
 from .._calls.operation import Arguments, Operation
 from .._histograms.between import axes_of, density_of, in_units
@@ -101,14 +104,18 @@ class Bins:
 
     def __init__(self, axes: Sequence[AxisSpec], edges: Sequence[Any] = ()) -> None:
         self.shape, self.edges = tuple(axis[2] for axis in axes), edges
-        self.axes = tuple(axes if edges else [unit_bins(max(self.shape[0], 1))])
+        self._axes = tuple(axes if edges else [unit_bins(max(self.shape[0], 1))])
+
+    @property
+    def axes(self) -> tuple[AxisSpec, ...]:
+        return tuple(each if each[7] is None else listed_bins(each[7]) for each in self._axes)
 
 
 def bins_for(job: Job, stand_ins: list[Input], ends: Sequence[NDArray[Any]] | None) -> Bins:
     """The `ends` stand for the samples, if the bins depend on those."""
     arguments = job.arguments(stand_ins)
     namespace, batch = job.batch(stand_ins, None)
-    batch = Batch(tuple(ends or batch.samples), None, None, 0, batch.units)
+    batch = Batch(tuple(map(np.array, ends or batch.samples)), None, None, 0, batch.units)
     pairs = bins_and_ranges(job.operation, arguments)
     if not pairs:
         length = arguments["length"]
@@ -206,7 +213,7 @@ def pass_over(job: Job, passes: Passes, data: list[Input]) -> NDArray[np.uint64]
     missing = 0
     if is_date(data[0].values):
         flags = job.batch([data[0]._replace(values=np.isnat(data[0].values)), *data[1:]], None)
-        missing = sum(map(np.count_nonzero, counted_pieces(*flags)))
+        missing = sum(int(np.asarray(each).sum()) for each in counted_pieces(*flags))
     namespace, batch = job.batch(data, None)
     pieces = list(counted_pieces(namespace, batch))
     count_pass(namespace, selection, pieces)

@@ -23,7 +23,7 @@ def _in_order(operation: Operation, arguments: Arguments, ticks: Input) -> list[
 
 
 def _lines_of_nat(
-    operation: Operation, arguments: Arguments, chosen: NDArray[Any], missing: NDArray[Any]
+    operation: Operation, arguments: Arguments, chosen: Any, missing: NDArray[Any]
 ) -> NDArray[np.bool_]:
     """Which lines have the result NaT."""
     how = {"axis": arguments["axis"], "offsets": arguments["offsets"], "keepdims": True}

@@ -119,7 +119,7 @@ def _as_data(array: Array, name: str) -> Array:
 
 
 def call(operation: Operation, arguments: Arguments) -> Any:
-    if hasattr(arguments.get(operation.output or ""), "device"):
+    if operation.out_of(arguments) is not None:
         raise TypeError("under JAX's transforms, there is no array that can be changed")
     arguments = {name: _prepared(operation, arguments, name) for name in arguments}
     for name in operation.data:

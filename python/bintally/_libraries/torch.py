@@ -50,9 +50,9 @@ class _Call:
         return cls(operation, *torch_settings.decode(settings))
 
     def compute(self, tensors: Tensors) -> list[torch.Tensor]:
-        arguments, output = join(self.template, tensors), self.operation.output or ""
-        if _is_tensor(model := arguments.get(output)):
-            arguments[output] = torch.empty(model.shape, dtype=model.dtype, device=model.device)
+        arguments = join(self.template, tensors)
+        if (model := self.operation.out_of(arguments)) is not None:
+            arguments[self.operation.traits.output] = model.new_empty(model.shape)
         planner = _planner(self.operation, self.is_strict)
         return list_results(self.operation.compute(arguments, planner))
 
@@ -200,9 +200,9 @@ def _as_tensors(operation: Operation, arguments: Arguments, device: torch.device
 
 def _is_for_operators(operation: Operation, arguments: Arguments) -> bool:
     """They know nothing of other libraries' masks, units and memory."""
-    out = arguments.get(operation.output or "")
+    out = operation.out_of(arguments)
     data = (leaf for name in operation.data for leaf in leaves(arguments[name]))
-    return (_is_tensor(out) or not hasattr(out, "device")) and all(
+    return (out is None or _is_tensor(out)) and all(
         isinstance(each, _PLAIN_DATA) or type(each) in (np.ndarray, list, tuple) for each in data
     )
 
@@ -222,14 +222,16 @@ def _without_steps(operation: Operation, arguments: Arguments) -> Arguments:
 
 
 def call(operation: Operation, arguments: Arguments, is_compiled: bool = False) -> Any:
-    out = arguments.get(operation.output or "")
+    is_strict = not (is_compiled or is_being_compiled())
+    if not is_strict:
+        arguments = {name: torch_settings.made_plain(each) for name, each in arguments.items()}
+    out = operation.out_of(arguments)
     given = _without_steps(operation, arguments) if torch.is_grad_enabled() else arguments
     tensors = split(given, _is_tensor)[1]
     overwrites_gradient = _is_tensor(out) and _need_gradients([out])
     is_plain = not (is_intercepted() or _need_gradients(tensors) or overwrites_gradient)
-    is_strict = not (is_compiled or is_being_compiled())
     if is_plain and not tensors[0].is_meta:
-        given = given | {operation.output: out} if operation.output else given
+        given = given if out is None else given | {operation.traits.output: out}
         return operation.compute(given, _planner(operation, is_strict))
     if not _is_for_operators(operation, arguments):
         return operation.compute(arguments)

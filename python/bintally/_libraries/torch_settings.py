@@ -14,13 +14,22 @@ from .._calls.operation import Arguments
 from .arguments import Slot, map_leaves
 
 
+def made_plain(argument: Any) -> Any:
+    """The compiler has lists and numbers of its own. A symbolic number is fixed here, so the graph
+    is compiled again for another."""
+    if isinstance(argument, list):
+        return list(map(made_plain, argument))
+    if type(argument) in (tuple, torch.Size):
+        return tuple(map(made_plain, argument))
+    for symbolic, plain in (torch.SymInt, int), (torch.SymFloat, float), (torch.SymBool, bool):
+        if isinstance(argument, symbolic):
+            return plain(argument)
+    return argument
+
+
 def _tagged(value: Any) -> Any:
-    """A symbolic number is fixed here, so the graph is compiled again for another."""
     if type(value) is Slot:
         return {"$": "tensor", "of": value.index}
-    for symbolic, plain in (torch.SymInt, int), (torch.SymFloat, float), (torch.SymBool, bool):
-        if isinstance(value, symbolic):
-            return plain(value)
     if type(value) is np.ndarray or isinstance(value, np.generic):
         check_type(value.dtype, "an argument")
         return {"$": "array", "of": [value.tolist(), value.dtype.name]}

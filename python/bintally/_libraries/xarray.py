@@ -70,6 +70,6 @@ def call(operation: Operation, arguments: Arguments) -> Any:
         arguments[name] = by_position(arguments[name], columns[0].dims)
     inputs = [unwrap(each, operation.samples[0]) for each in columns]
     result = operation.call(with_columns(operation, arguments, inputs))
-    if hasattr(arguments.get(operation.output or ""), "device"):
+    if operation.out_of(arguments) is not None:
         return result
     return as_result(operation, _relabel(operation, arguments, columns, list_results(result)))

@@ -48,8 +48,9 @@ class Request(NamedTuple):
     keeps_nan: bool
 
     def start(self, dtype: np.dtype[Any]) -> "_native.Selection":
-        """A selection, for values that come in pieces."""
-        return _native.start_selection(np.empty(0, dtype), *self[1:])
+        """A selection, for values that come in pieces. A pickle may have misaligned the arrays."""
+        scales = None if self.scales is None else self.scales.copy()
+        return _native.start_selection(np.empty(0, dtype), self.fractions.copy(), scales, *self[3:])
 
 
 def request_for(
