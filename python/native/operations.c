@@ -126,17 +126,35 @@ OPERATION(count_between) {
                              unless_none(out));
 }
 
-/* integers; the number of unit bins that they need; the least number to give */
-OPERATION(measure_bins) {
+/* The greatest of some integers, of which a negative one is greater than any other. */
+static bty_status find_greatest(bty_context *context, const bty_array *keys, uint64_t *greatest) {
+    enum { MAX_FEW_KEYS = 400 }; /* these are read sooner than the library's kernels are set up */
+    const int size = bty_size_of(keys->type);
     uint64_t ends[2] = {0};
-    const bty_array range = bty_vector(ends, in->type, BTY_HOST, 2);
-    BTY_TRY(bty_minmax(context, in, 0, &range));
-    const int size = bty_size_of(in->type);
-    const bty_i128 least = bty_integer_value(in->type, bty_load_bits(ends, size));
-    const bty_i128 most = bty_integer_value(in->type, bty_load_bits((char *)ends + size, size));
-    if (least < 0 || least > most || most >= BTY_MAX_BINS || numbers[0] > BTY_MAX_BINS)
+    bty_array few = *keys;
+    if (keys->space != BTY_HOST || keys->ndim != 1 || keys->shape[0] > MAX_FEW_KEYS) {
+        few = bty_vector(ends, keys->type, BTY_HOST, 2);
+        BTY_TRY(bty_minmax(context, keys, 0, &few));
+    }
+    uint64_t most = 0;
+    for (int64_t i = 0; i < few.shape[0]; i++) {
+        const char *at = (const char *)few.data + i * few.strides[0];
+        const uint64_t key = size == 8
+                                 ? bty_load_bits(at, 8)
+                                 : (uint64_t)bty_integer_value(few.type, bty_load_bits(at, size));
+        most = key > most ? key : most;
+    }
+    *greatest = most;
+    return BTY_OK;
+}
+
+/* integers, at least one; the number of unit bins that they need; the least number to give */
+OPERATION(measure_bins) {
+    uint64_t greatest = 0;
+    BTY_TRY(find_greatest(context, in, &greatest));
+    if (greatest >= BTY_MAX_BINS)
         return DECLINED;
-    *(int64_t *)out->data = bty_max((int64_t)most + 1, numbers[0]);
+    *(int64_t *)out->data = bty_max((int64_t)greatest + 1, numbers[0]);
     return BTY_OK;
 }
 

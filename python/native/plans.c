@@ -2,6 +2,8 @@
  * plan, which is a program and the means of making the arrays that it needs. */
 #include "signatures.h"
 
+#include <string.h>
+
 /* The fields of a Plan. */
 enum { PROGRAM, RESULT, MAKERS, ALLOCATE };
 
@@ -63,7 +65,21 @@ static bool ask_for_address(const run *self, int field, PyObject *argument, void
     return number && !PyErr_Occurred();
 }
 
-/* A maker is NumPy's type, or a function from a shape to an array of the library's. */
+/* NumPy's own zeros let go of the GIL, which takes longer than clearing a few. */
+static PyObject *make_ndarray(PyArray_Descr *type, int ndim, npy_intp *lengths, bool zeroed) {
+    enum { MAX_FEW_ZEROS = 1 << 12 };
+    const npy_intp count = PyArray_MultiplyList(lengths, ndim);
+    if (zeroed && count > MAX_FEW_ZEROS)
+        return PyArray_Zeros(ndim, lengths, type, 0);
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, type, ndim, lengths, NULL, NULL, 0, NULL);
+    if (array && zeroed)
+        memset(PyArray_DATA((PyArrayObject *)array), 0,
+               (size_t)(count * PyArray_ITEMSIZE((PyArrayObject *)array)));
+    return array;
+}
+
+/* A maker is NumPy's type, or a function from a shape to an array of the library's. A vector's
+ * shape is given as one number, which PyTorch reads in half the time. */
 static bool allocate(run *self, const step *allocation) {
     const bty_array *form = allocation->operands;
     const int slot = self->end;
@@ -74,11 +90,11 @@ static bool allocate(run *self, const step *allocation) {
         lengths[dim] = dim ? form->shape[dim] : length_in(&self->places, form->shape[0]);
     PyObject *array = NULL;
     if (self->call->library) {
-        array = call_with(maker, PyArray_IntTupleFromIntp(form->ndim, lengths));
+        array = call_with(maker, form->ndim == 1 ? PyLong_FromSsize_t(lengths[0])
+                                                 : PyArray_IntTupleFromIntp(form->ndim, lengths));
     } else {
         PyArray_Descr *type = (PyArray_Descr *)Py_NewRef(maker);
-        array = allocation->numbers[0] ? PyArray_Zeros(form->ndim, lengths, type, 0)
-                                       : PyArray_Empty(form->ndim, lengths, type, 0);
+        array = make_ndarray(type, form->ndim, lengths, allocation->numbers[0]);
     }
     if (!array)
         return false;

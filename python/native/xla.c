@@ -130,7 +130,7 @@ static void *allocate(void *user, size_t bytes, void *stream) {
     const call_frame *xla = ((const worker *)user)->xla;
     request arguments = request_for(xla, 3);
     arguments.words[0] = bytes;
-    arguments.words[1] = 64;
+    arguments.words[1] = 16; /* the most that XLA lets one ask for; its blocks are aligned to 256 */
     void *error = xla->api->call[ALLOCATE](&arguments);
     drop_error(xla, error);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the word is a pointer

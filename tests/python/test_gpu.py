@@ -272,6 +272,34 @@ def test_a_graph_gives_what_a_call_does(torch, name):
         del litter
 
 
+FIRST_CALL_IN_A_GRAPH = """
+import bintally as bt, torch
+x, graph = torch.ones(300_000, dtype=int, device="cuda"), torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    sums = bt.cumsum(x)
+graph.replay()
+print(int(sums[-1]))
+"""
+
+
+@pytest.mark.usefixtures("torch")
+def test_the_first_call_may_be_in_a_graph():
+    assert subprocess.check_output([sys.executable, "-c", FIRST_CALL_IN_A_GRAPH]) == b"300000\n"
+
+
+def test_calls_do_not_wait(torch):
+    x = torch.rand(100_000, device="cuda")
+    keys, stream = (x * 9).int(), torch.cuda.current_stream()
+    for _ in range(3):  # the first times load kernels, allocate and plan
+        torch.cuda.synchronize()
+        torch.cuda._sleep(500_000_000)
+        bt.histogram(x, 9, (0, 1), weights=x), bt.bincount(keys, x, length=9), bt.cumsum(keys)
+        bt.sort(x), bt.argsort(x), bt.quantile(x, 0.3), bt.mean(x), bt.convolve1d(x, x[:15])
+        ends = bt.minmax(x * torch.nan)
+    assert not stream.query()
+    assert all(each.isnan() for each in ends)
+
+
 def test_what_a_graph_cannot_hold_is_refused(torch):
     x = torch.ones(9, device="cuda")
     histogram = bt.Histogram(bt.Integer(2)).fill(x)

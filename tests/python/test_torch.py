@@ -123,3 +123,9 @@ assert bt.sort(x.full_tensor()).tolist() == [1, 2]
 dist.destroy_process_group()
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+def test_a_plan_from_inference_mode_serves_outside_it():
+    with torch.inference_mode():
+        assert all(bt.sort(PLAIN, descending=1).is_inference() for _ in range(3))
+    assert not bt.sort(PLAIN, descending=1).is_inference()

@@ -74,9 +74,7 @@ def _pytorch() -> Library:
         getattr(module._C, "_cuda_getCurrentRawStream", torch.current_stream),
         module.Tensor.data_ptr,
         torch.note_write,
-        lambda like, dtype: functools.partial(
-            module.empty, dtype=torch.type_for(dtype), device=like.device
-        ),
+        lambda like, dtype: like.new_empty(0, dtype=torch.type_for(dtype)).new_empty,
     )
 
 

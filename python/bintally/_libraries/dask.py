@@ -61,7 +61,10 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
             array_from(data.map(job.run), operator.itemgetter(0), models[0].dtype, data.main.chunks)
         ]
     results = data.map(Job(operation, job.settings | {"keepdims": True}, job.beside, along).run)
-    first, chunks = np.shape(job.settings.get("q", 0)), data.chunks_without(along)
+    first, chunks = (
+        np.shape(job.settings["q"]) if "q" in job.settings else (),
+        data.chunks_without(along),
+    )
     return [
         _squeezed(
             job, array_from(results, operator.itemgetter(i), each.dtype, chunks, first), len(first)

@@ -32,7 +32,7 @@ class Job:
         self, operation: Operation, arguments: Arguments, beside: Sequence[str], along: Shape
     ) -> None:
         self.operation, self.beside, self.along = operation, beside, along
-        self.settings = arguments | dict.fromkeys([*operation.samples, *beside])
+        self.settings: Arguments = arguments | dict.fromkeys([*operation.samples, *beside])
 
     def arguments(self, data: list[Input]) -> Arguments:
         count = len(data) - len(self.beside)

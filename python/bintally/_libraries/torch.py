@@ -91,7 +91,7 @@ def _need_gradients(tensors: Tensors) -> bool:
     )
 
 
-class _WithGradients(torch.autograd.Function):
+class _WithGradients(torch.autograd.Function):  # type: ignore[misc]
     generate_vmap_rule = True
 
     @staticmethod

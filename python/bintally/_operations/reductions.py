@@ -28,8 +28,8 @@ def minmax(
     """Return the least and the greatest value, in one pass. Missing values are skipped.
 
     With `finite`, infinities are skipped too. If nothing is left of the whole array, that is a
-    ValueError. With `axis` or `offsets`, which are as in `quantile`, a line of floats gets NaN
-    instead.
+    ValueError. Floats get NaN instead on a GPU, which is not waited for, and for a line that `axis`
+    or `offsets` gives. Those are as in `quantile`.
 
     >>> minmax([3.0, np.nan, -1.0])
     (np.float64(-1.0), np.float64(3.0))
@@ -49,7 +49,8 @@ def minmax(
     lines = lines_to_reduce(namespace, given, axis, keepdims, where, offsets)
     dtype = lines.values.dtype
     results, views = zip(*(namespace.empty(lines.shape, dtype) for _ in range(2)), strict=True)
-    requires = is_whole and namespace.is_strict
+    is_free_to_know = namespace.place is None or lines.length == 0
+    requires = is_whole and namespace.is_strict and is_free_to_know
     flags |= _native.REQUIRE_VALUES * requires
     namespace.run("reduce", lines.arrays, views, lines.slice_dims, _native.EXTREMES, flags)
     if requires if is_float(dtype) else lines.may_be_empty:

@@ -36,6 +36,21 @@ bty_status find_gpu(bty_context *context, int gpu) {
     return BTY_OK;
 }
 
+// While a graph is being captured, CUDA forbids setting up what is no part of it, unless told.
+class OutsideCapture {
+  public:
+    OutsideCapture() {
+        cudaThreadExchangeStreamCaptureMode(&mode_);
+    }
+    ~OutsideCapture() {
+        cudaThreadExchangeStreamCaptureMode(&mode_);
+    }
+    OutsideCapture(const OutsideCapture &) = delete;
+
+  private:
+    cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
+
 __global__ void probe_kernel() {}
 
 __device__ uint4 stream_zeros[MAX_STREAMS_WITH_ZEROS][STREAM_ZERO_BYTES / sizeof(uint4)];
@@ -47,6 +62,7 @@ bty_status start(bty_context *context) {
     // This keeps the GPU's primary context alive, and unlike cudaSetDevice() binds no thread to it.
     cudaError_t error = cudaInitDevice(context->gpu, 0, 0);
     const UseGpu use(context->gpu);
+    const OutsideCapture outside;
     cudaFuncAttributes attributes;
     bty_cuda cuda = {};
     error = error ? error : cudaFuncGetAttributes(&attributes, probe_kernel);
@@ -127,6 +143,7 @@ cudaError_t find_pool(int gpu, cudaMemPool_t *pool) {
     cudaError_t error = cudaSuccess;
     pthread_mutex_lock(&lock);
     if (!pools[gpu]) {
+        const OutsideCapture outside;
         cudaMemPoolProps properties = {};
         properties.allocType = cudaMemAllocationTypePinned;
         properties.location = {cudaMemLocationTypeDevice, gpu};
@@ -205,11 +222,8 @@ char *find_stream_zeros(const bty_context *context) {
 bty_status find_fault_word(bty_context *context, bty_fault_word **word) {
     bty_fault_word *&fault = context->cuda->fault;
     if (!fault) {
-        // A capture would otherwise forbid the allocation, which is no part of its graph.
-        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-        cudaThreadExchangeStreamCaptureMode(&mode);
+        const OutsideCapture outside;
         const cudaError_t error = cudaHostAlloc(&fault, sizeof *fault, cudaHostAllocMapped);
-        cudaThreadExchangeStreamCaptureMode(&mode);
         BTY_TRY(check(context, error, "allocating a status word"));
         *fault = BTY_NO_FAULT;
     }

@@ -139,8 +139,8 @@ constexpr int MAX_STREAMS_WITH_ZEROS = 40;
 constexpr uint64_t STREAM_ZERO_BYTES = 144 << 10;
 // A block of a short count takes at least this many samples, and this many for each of its bins.
 // Up to MAX_LONE_BLOCK_SAMPLES, one block is done before several could have met.
-constexpr int MIN_SHORT_BLOCK_SAMPLES = 4096, SHORT_SAMPLES_PER_BIN = 4;
-constexpr int MAX_LONE_BLOCK_SAMPLES = 1 << 14;
+constexpr int MIN_SHORT_BLOCK_SAMPLES = 1024, SHORT_SAMPLES_PER_BIN = 4;
+constexpr int MAX_LONE_BLOCK_SAMPLES = 2048;
 
 // The share of the GPU's memory that the default pool keeps for reuse once it is freed. Mapping a
 // sort's spare arrays afresh would take longer than the sort.

@@ -201,14 +201,16 @@ static void sort_once(fixture *f, ledger *books, const scenario *s) {
     assert_ok(f, bty_sort(f->context, &keys, NULL, &keys));
 }
 
+/* A GPU does not wait for the range of a short sort. */
 static void a_sort_needs_its_range_or_one_copy(fixture *f) {
-    const scenario s = {.samples = {new_vector(f, BTY_I64, 1 << 20)}};
+    const int shift = f->space == BTY_CUDA ? 3 : 0;
+    const scenario s = {.samples = {new_vector(f, BTY_I64, 1 << (20 + shift))}};
     for (size_t copies = 0; copies <= 1; copies++) {
         scatter(f, s.samples, DIST_UNIFORM, -500, 500);
         set_bits(s.samples, 7, (uint64_t)copies << 60);
         ledger books = {.until_failure = -1};
         with_ledger(f, &books, &s, sort_once);
-        assert_in_range(books.peak, copies << 23, (copies << 23) + (9 << 17));
+        assert_in_range(books.peak >> shift, copies << 23, (copies << 23) + (9 << 17));
     }
 }
 

@@ -35,7 +35,8 @@ static scenario random_scenario(fixture *f, int round) {
     const int64_t length = 1 + random_length(f, round % 9 ? 5000 : 300000);
     scenario s = one_axis(bty_integer_axis(1, 0, 1),
                           new_vector(f, (bty_type)(BTY_BOOL + round % 13), length));
-    scatter(f, &s.samples[0], round % 4 ? DIST_NORMAL : DIST_CONSTANT, -60, 100);
+    const double least = s.samples[0].type == BTY_U64 ? 0 : -60; /* doubles must hold them */
+    scatter(f, &s.samples[0], round % 4 ? DIST_NORMAL : DIST_CONSTANT, least, 100);
     if (round % 3 == 0) {
         s.weights = new_vector(f, round % 2 ? BTY_F32 : BTY_F64, length);
         scatter(f, &s.weights, DIST_NORMAL, -1000, 1000);
