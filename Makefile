@@ -9,8 +9,11 @@ build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --p
 # $(call run_tests,FOLDER,CTEST OPTIONS)
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
 	$(VENV)/bin/pytest --build=$(1) --ignore=tests/python
+# $(call install_wheel,FOLDER)
+install_wheel = scripts/build-wheel $(1) $(VENV) && \
+	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall $(1)/wheel/*.whl
 
-.PHONY: all demo test test-slow test-clang test-aarch64 sanitize fuzz lint bench report clean
+.PHONY: all demo wheel test test-slow test-clang test-aarch64 sanitize fuzz lint bench report clean
 
 all:
 	$(call build,default,build)
@@ -25,13 +28,20 @@ else
 	build/bintally hist build/demo.npy --format plot
 endif
 
+wheel:
+	@scripts/install-packages build python
+	python3 -m venv build-wheel/venv
+	build-wheel/venv/bin/pip install --quiet -r python/requirements.txt
+	$(call build,wheel,build-wheel)
+	scripts/build-wheel build-wheel build-wheel/venv
+
 test:
 	@scripts/install-packages build test
 	@$(MAKE) $(VENV)/installed
 	$(call build,test,build-test)
 	$(call run_tests,build-test,--label-exclude slow)
-	scripts/install-wheel build-test $(VENV)
-	$(VENV)/bin/pytest --build=build-test tests/python
+	$(call install_wheel,build-test)
+	$(VENV)/bin/pytest --build=build-test --numprocesses=$(JOBS) --maxprocesses=4 tests/python
 
 # More than 2^32 samples, 2^28 bins, and pip's own build. Needs 8 GB of memory.
 test-slow:
@@ -81,7 +91,7 @@ bench:
 	@$(MAKE) $(VENV)/installed
 	$(VENV)/bin/pip install --quiet -r bench/requirements.txt
 	$(call build,bench,build-bench)
-	scripts/install-wheel build-bench $(VENV)
+	$(call install_wheel,build-bench)
 	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard $(TABLE) $(ARGS)
 
 # Rewrites the tables and the chart in docs/.
@@ -89,7 +99,7 @@ RESULTS ?= build-bench/results
 report:
 	PYTHONPATH=bench $(VENV)/bin/python -m scoreboard.report $(RESULTS)
 
-$(VENV)/installed: tests/requirements.txt
+$(VENV)/installed: tests/requirements.txt python/requirements.txt
 	@echo "Installing the Python packages of $< into $(VENV)"
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet -r $<

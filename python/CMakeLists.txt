@@ -1,11 +1,14 @@
-# The extension module. This also works as a project of its own, on a library that is already built:
-#   pip install . -Ccmake.source-dir=python -Ccmake.define.bintally_DIR=$PWD/build
+# The extension module, and the tool beside it. This also works as a project of its own, on a build
+# that is already finished: see scripts/build-wheel.
 cmake_minimum_required(VERSION 3.22)
 project(bintally_python LANGUAGES C)
 
 if(NOT TARGET bintally::static)
   find_package(bintally REQUIRED)
   add_subdirectory(../src/uhi uhi)
+  set(tool ${bintally_DIR}/bintally)
+elseif(TARGET bintally_cli)
+  set(tool $<TARGET_FILE:bintally_cli>)
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 
@@ -20,3 +23,10 @@ target_link_libraries(_native PRIVATE bintally_uhi bintally::static Python::NumP
 # The CUDA runtime inside must not be taken for that of PyTorch or CuPy.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 install(TARGETS _native DESTINATION bintally COMPONENT python EXCLUDE_FROM_ALL)
+if(tool AND SKBUILD)
+  install(PROGRAMS ${tool} DESTINATION bintally/bin COMPONENT python)
+  install(PROGRAMS command/bintally DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()
+if(BINTALLY_NOTICES)
+  install(FILES ${BINTALLY_NOTICES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python OPTIONAL)
+endif()

@@ -13,3 +13,5 @@ def test_pip_installs_from_git_without_cuda(tmp_path):
     script = "import bintally; print(bintally.bincount([1, 1]))"
     printed = subprocess.check_output([tmp_path / "bin/python", "-c", script], cwd=tmp_path)
     assert printed == b"[0 2]\n"
+    counted = subprocess.check_output([tmp_path / "bin/bintally", "count"], input=b"7\n7\n")
+    assert counted.split()[2:] == [b"7", b"2"]

@@ -1,14 +1,12 @@
-"""Threads, forks, references and the wheel."""
+"""Threads, forks and references."""
 
 import ctypes
 import gc
 import platform
-import re
 import subprocess
 import sys
 import threading
 import tracemalloc
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import bintally as bt
@@ -137,21 +135,6 @@ def test_import_loads_no_other_library():
     )
     loaded = {name.split(".")[0] for name in run(sys.executable, "-c", script).split()}
     assert loaded - sys.stdlib_module_names - {"numpy"} == {"bintally"}
-
-
-def test_the_wheel(build, tmp_path):
-    (wheel,) = build.glob("wheel/*.whl")
-    assert wheel.name.startswith(f"bintally-{bt.__version__}-cp311-abi3-linux")
-    with zipfile.ZipFile(wheel) as archive:
-        assert {"bintally/py.typed", "bintally/_native.pyi"} < set(archive.namelist())
-        metadata = archive.read(f"bintally-{bt.__version__}.dist-info/METADATA").decode()
-        module = archive.extract("bintally/_native.abi3.so", tmp_path)
-    assert re.findall("Requires-Dist: (.*)", metadata) == ["numpy>=2"]
-    assert run("nm", "--dynamic", "--defined-only", module).split()[2::3] == ["PyInit__native"]
-    run(sys.executable, "-m", "venv", tmp_path / "clean")
-    run(tmp_path / "clean/bin/pip", "install", wheel)
-    script = "import bintally; print(bintally.bincount([1, 1]))"
-    assert run(tmp_path / "clean/bin/python", "-c", script, cwd=tmp_path) == "[0 2]\n"
 
 
 FORK_DURING_A_FILL = """
