@@ -115,8 +115,19 @@ def lengths(dist: str, runs: Runs) -> Cells:
         yield [name, *map(str, counts), rounded(median(found)), rounded(min(found)), min(points)[1]]
 
 
+def short(_: str, runs: Runs) -> Cells:
+    """Short calls. Each cell has our microseconds, and our speed over the peer's."""
+    lengths = [case["samples"] for case in next(iter(next(iter(runs.values())).values())).cases]
+    places = ("GPU" if "gpu" in run else "CPU" for run in runs)
+    yield ["call", *(f"{place}, {int(length):,}" for place in places for length in lengths)]
+    for name in next(iter(runs.values())):
+        cases = (case for run in runs.values() for case in run[name].cases)
+        pairs = ((rounded(1000 * float(case["ms"])), ratio(case)) for case in cases)
+        yield [name, *("; ".join(filter(None, pair)) for pair in pairs)]
+
+
 KINDS: dict[str, Callable[[str, Runs], Cells]] = {
-    kind.__name__: kind for kind in (rows, threads, sweep, devices, lines, lengths)
+    kind.__name__: kind for kind in (rows, threads, sweep, devices, lines, lengths, short)
 }
 
 

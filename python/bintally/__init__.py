@@ -1,4 +1,4 @@
-"""Exact counting at the speed of memory, for NumPy, PyTorch, CuPy and JAX arrays.
+"""Exact counting at the speed of memory, for NumPy, PyTorch, CuPy, JAX, Dask and xarray.
 
 A result lives where its input does, in the input's library.
 
@@ -8,6 +8,7 @@ A result lives where its input does, in the input's library.
 """
 
 from ._threads import get_threads, set_threads  # isort: skip - it must load the library
+from ._calls.operation import register_torch_operators
 from ._histograms.axes import Categories, Edges, Even, Integer, Log
 from ._histograms.bincount import bincount
 from ._histograms.histogram import Estimate, Histogram, Totals
@@ -59,6 +60,7 @@ __all__ = [
     "otsu",
     "percentile",
     "quantile",
+    "register_torch_operators",
     "set_threads",
     "sort",
     "stretch",

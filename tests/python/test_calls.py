@@ -194,12 +194,16 @@ def test_every_public_name_has_an_example_that_runs():
     for test in finder.find(bt, globs=names):
         runner.run(test)
     without = {name for name in bt.__all__ if ">>>" not in getattr(bt, name).__doc__}
-    assert without == {"__version__", "Estimate", "Totals", "UniqueCounts", "get_threads"}
+    plain = "__version__", "Estimate", "Totals", "UniqueCounts", "get_threads"
+    assert without == {*plain, "register_torch_operators"}
     assert (runner.failures, runner.tries > 30) == (0, True)
 
 
-def test_the_manuals_examples(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python", "libraries"])
+def test_the_manuals_examples(tmp_path, monkeypatch, page):
+    if page == "libraries":
+        pytest.importorskip("xarray")
     monkeypatch.chdir(tmp_path)
-    text = (Path(__file__).parents[2] / "docs/python.md").read_text().replace("```", "\n")
+    text = (Path(__file__).parents[2] / f"docs/{page}.md").read_text().replace("```", "\n")
     result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", "", 0))
-    assert (result.failed, result.attempted > 5) == (0, True)
+    assert (result.failed, result.attempted >= 5) == (0, True)

@@ -54,6 +54,16 @@ def test_one_plan_serves_every_length_without_python(rng, name):
             assert_array_equal(got, each, strict=True)
 
 
+def test_the_scoreboard_has_every_function():
+    from scoreboard import short
+
+    assert {case.name.partition("-")[0] for case in short.CASES} == set(OPERATIONS)
+    data = short.make_data(100, on_gpu=False)
+    for case in short.CASES:
+        peer = pytest.importorskip(case.host_library)
+        assert short.agree(case.ours(bt, data), (case.on_host or case.ours)(peer, data)), case.name
+
+
 def test_what_differs_gets_another_plan():
     x, edges = np.arange(6.0), np.array([0, 2.0, 9])
     for _ in range(2):

@@ -149,6 +149,22 @@ def test_other_tracers():
     assert call(x.to("meta")).shape == (2,)
 
 
+def test_a_saved_graph_loads_in_another_process(tmp_path):
+    class Model(torch.nn.Module):
+        def forward(self, t):
+            return bt.median(t, 0)
+
+    torch.export.save(torch.export.export(Model(), (torch.ones(3),)), tmp_path / "median.pt2")
+    script = """
+import sys, bintally
+assert not {"torch", "jax", "dask", "xarray"} & set(sys.modules)
+bintally.register_torch_operators()
+import torch
+print(float(torch.export.load("median.pt2").module()(torch.tensor([9.0, 1, 2]))))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"2.0\n"
+
+
 KEYS = [[0, 1, 1, 5, 2, 0], [3, 3, -1, 0, 1, 2]]
 MASK = [True, False, True, True, True, True]
 MODES = "wrap", "reflect", "mirror", "nearest", "constant"

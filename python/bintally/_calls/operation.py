@@ -147,6 +147,14 @@ def adapter(name: str) -> Any:
     return importlib.import_module(f"bintally._libraries.{name}")
 
 
+def register_torch_operators() -> None:
+    """Import PyTorch and define `torch.ops.bintally`, as loading a saved graph needs.
+
+    Any call on tensors does this by itself.
+    """
+    adapter("torch")
+
+
 def leaves(argument: Any, depth: int = 3) -> Iterator[Any]:
     """A long list is taken to be of numbers."""
     if type(argument) in (list, tuple) and depth > 0 and len(argument) <= 2 * _native.MAX_AXES:
