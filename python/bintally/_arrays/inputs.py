@@ -222,6 +222,7 @@ def take_main(array: Array, name: str, out: Array = None) -> tuple[Namespace, In
     namespace = namespace_for(given.values, name)
     if out is not None:
         _check_output(out, given)
+        namespace.is_narrow = False  # as JAX makes no `out`
     return namespace, take(namespace, given, name)
 
 
