@@ -9,6 +9,13 @@ CALLS = {
     "integer weights": lambda x, k, w, m: bt.histogram(x[:, ::3], [-1, 0, 2], weights=k[:, ::3]),
     "own edges": lambda x, k, w, m: bt.histogram(w, bt.sort(x[0]), density=True),
     "own range": lambda x, k, w, m: bt.histogram(w, 4, bt.minmax(x)),
+    "own end": lambda x, k, w, m: [
+        *bt.histogram(w, 4, (x.min(), 0)),
+        bt.quantile(x, w[0, 0] * 0 + 0.5),
+        bt.stretch(k, (x[0, 0] * 0 + 5, x[0, 0] * 0 + 50)),
+        bt.histogram(k, range(0, 99, 9))[0],
+    ],
+    "own bins": lambda x, k, w, m: [*bt.histogram(x, k.max()), bt.bincount(k[0], length=k.max())],
     "where": lambda x, k, w, m: bt.histogram(x, "auto", where=m[0]),
     "empty": lambda x, k, w, m: bt.histogram(x[:0], 3),
     "rule": lambda x, k, w, m: [bt.histogram_bin_edges(k, "scott")],
@@ -54,5 +61,5 @@ CALLS = {
 }
 
 # In these, the shape of some result depends on the data.
-DYNAMIC = {"where", "rule", "bincount", "unique"}
+DYNAMIC = {"own bins", "where", "rule", "bincount", "unique"}
 STATIC = [name for name in CALLS if name not in DYNAMIC]

@@ -110,6 +110,11 @@ def test_arrays_in_memory_masks_and_series_mix_with_lazy_ones(arrays):
     assert bt.sum(frames.from_pandas(pd.Series(k[0]), 3)).compute() == bt.sum(k[0])
 
 
+def test_empty_chunks_keep_the_type():
+    x = da.from_array(np.array([[2**63, 1], [5, 1]], "u8"), ((2,), (0, 2)))
+    assert bt.cumsum(x, 0).compute().tolist() == [[2**63, 1], [2**63 + 5, 2]]
+
+
 def test_a_histogram_is_filled_a_chunk_at_a_time(arrays):
     histograms = [bt.Histogram(bt.Categories(range(50)), bt.Even(9, -2, 2)) for _ in range(2)]
     for histogram, put in zip(
@@ -129,6 +134,7 @@ def test_a_histogram_is_filled_a_chunk_at_a_time(arrays):
         (lambda x: bt.sum(x, offsets=[0, 1]), TypeError, "whole array"),
         (lambda x: bt.bincount(x / 2), TypeError, "integers"),
         (lambda x: bt.bincount(x, x[1:]), ValueError, "weights has the shape"),
+        (lambda x: bt.bincount(x[x > 3], [1, 2]), ValueError, "compute_chunk_sizes"),
         (lambda x: bt.quantile(x, 2), ValueError, "range"),
         (lambda x: bt.bincount(x - 1).compute(), ValueError, "holds -1"),
         (lambda x: bt.histogram(x + np.nan)[0].compute(), ValueError, "not finite"),

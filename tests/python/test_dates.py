@@ -82,14 +82,23 @@ def test_other_libraries_dates(name):
     column = getattr(library, make)(times, *[2] * (name == "dask.array"))
     for function in (
         bt.nanmedian,
-        bt.median,
         lambda a: bt.minmax(a)[1],
         lambda a: bt.histogram(a, 2)[1],
     ):
         same(function(column), function(times))
     assert np.asarray(bt.histogram(column, 2)[0]).tolist() == [3, 1]
-    if name in ("polars", "pyarrow"):
-        same(bt.sort(getattr(library, make)(DAYS)), np.sort(DAYS))
+
+
+@pytest.mark.parametrize(("name", "make"), [("polars", "Series"), ("pyarrow", "array")])
+def test_null_dates_are_nulls(name, make):
+    column = getattr(pytest.importorskip(name), make)(DAYS)
+    same(bt.median(column), days(3)[0])
+    same(bt.unique_counts(column).values, days(1, 5, 11))
+    same(bt.sort(column[2:]), days(1, 1, 11))
+    with pytest.raises(ValueError, match="has nulls"):
+        bt.sort(column)
+    with pytest.raises(TypeError, match="datetime64"):
+        bt.sum(column)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +109,11 @@ def test_other_libraries_dates(name):
         (lambda: bt.histogram([1], days(1, 2)), TypeError, "datetime64"),
         (lambda: bt.histogram(DAYS, [0, 1]), TypeError, "samples are of datetime64"),
         (lambda: bt.histogram(DAYS, ["2026-03-01T12", "2027"]), ValueError, "cannot hold"),
+        (
+            lambda: bt.histogram(DAYS, 2, [datetime.datetime.now(datetime.UTC)] * 2),
+            TypeError,
+            "zone",
+        ),
         (lambda: bt.histogram(DAYS, 11), ValueError, "Too many bins"),
         (lambda: bt.median(DAYS, dtype=float), TypeError, "as the samples are"),
         (lambda: bt.minmax(DAYS[1:2]), ValueError, "no numbers"),

@@ -290,7 +290,7 @@ def test_the_first_call_may_be_in_a_graph():
 def test_calls_do_not_wait(torch):
     x = torch.rand(100_000, device="cuda")
     keys, stream = (x * 9).int(), torch.cuda.current_stream()
-    for _ in range(3):  # the first times load kernels, allocate and plan
+    for _ in range(4):  # the first times load kernels, allocate and plan
         torch.cuda.synchronize()
         torch.cuda._sleep(500_000_000)
         bt.histogram(x, 9, (0, 1), weights=x), bt.bincount(keys, x, length=9), bt.cumsum(keys)

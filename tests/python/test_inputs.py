@@ -202,9 +202,14 @@ def test_masks_of_other_libraries():
 def test_named_dimensions_are_lined_up():
     xr = pytest.importorskip("xarray")
     x = xr.DataArray([[0, 1], [2, 3]], dims=("y", "x"), coords={"y": [5, 6]})
-    assert bt.bincount(x, x.T, axis=(0, 1)).tolist() == [0, 1, 2, 3]
-    assert bt.bincount(x, axis=(0, 1), where=x.T == 1).tolist() == [0, 1]
-    assert bt.bincount(x, xr.DataArray([1, 10], dims="y"), axis=(0, 1)).tolist() == [1, 1, 10, 10]
+    assert bt.bincount(x, x.T, axis=(0, 1)).values.tolist() == [0, 1, 2, 3]
+    assert bt.bincount(x, axis=(0, 1), where=x.T == 1).values.tolist() == [0, 1]
+    assert bt.bincount(x, xr.DataArray([1, 10], dims="y"), axis=(0, 1)).values.tolist() == [
+        1,
+        1,
+        10,
+        10,
+    ]
     assert_array_equal(bt.histogram2d(x, x.T, 4, axis=(0, 1))[0], np.eye(4))
     assert bt.Histogram(bt.Integer(4)).fill(x, weights=x.T).values().tolist() == [0, 1, 2, 3]
     with pytest.raises(ValueError, match="dimensions"):

@@ -86,6 +86,21 @@ def test_32_bit_results_are_rounded_once_or_refused(transform):
         transform(lambda x: bt.histogram2d(x, x, 1, [(0, 1)] * 2)[0])(many).block_until_ready()
 
 
+@pytest.mark.usefixtures("narrow")
+def test_numpys_arrays_keep_their_64_bits():
+    keys, weights = np.array([2**32 + 1, 1]), np.array([2.0**32 + 1, -(2.0**32)])
+    own = jnp.array([1, 1])
+    assert jax.jit(lambda w: bt.bincount(keys, w, length=2))(own).tolist() == [0, 1]
+    assert jax.vmap(lambda w: bt.bincount(keys, w, length=2))(own[None]).tolist() == [[0, 1]]
+    assert jax.jit(lambda k: bt.bincount(k, weights, length=2))(own).tolist() == [0, 1]
+    assert jax.jit(lambda q: bt.quantile(weights, q))(0.5) == 0.5
+
+
+def test_an_array_from_outside_the_trace():
+    x = jnp.array([3.0, 1, 2])
+    assert jax.jit(lambda y: y + bt.median(x))(1.0) == 3
+
+
 def test_counts_may_be_logged_under_grad():
     def loss(x):
         return x[bt.argsort(x)[0]], bt.histogram(x, 2, (0, 4))[0]

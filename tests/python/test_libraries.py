@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 @pytest.mark.parametrize("name", CALLS)
 def test_results(library, arrays, name):
-    """The first call with a type of array has no plan, the second makes one, the third finds it."""
-    for _ in range(3):
+    """The first calls are made in Python. Then a plan is made, and found."""
+    for _ in range(4):
         results = CALLS[name](*map(library.put, arrays))
         for got, wanted in zip(results, CALLS[name](*arrays), strict=True):
             assert_array_equal(library.get(got), wanted, strict=True)

@@ -37,7 +37,7 @@ SHORT = {
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_one_plan_serves_every_length_without_python(rng, name):
     function, entered = getattr(bt, name), []
-    for length in 7, 2, 100, 5000:
+    for length in 7, 7, 2, 100, 5000:
         arrays = rng.normal(size=length), rng.integers(0, 9 + length % 99, length, np.uint8)
         entered.clear()
         sys.setprofile(lambda frame, event, _: entered.append(frame.f_code.co_name))
@@ -64,7 +64,8 @@ def test_the_scoreboard_has_every_function():
         assert short.agree(case.ours(bt, data), (case.on_host or case.ours)(peer, data)), case.name
 
 
-def test_what_differs_gets_another_plan():
+@pytest.mark.parametrize("time", ["first", "second", "third"])
+def test_what_differs_gets_another_plan(time):
     x, edges = np.arange(6.0), np.array([0, 2.0, 9])
     for _ in range(2):
         assert bt.histogram(x, edges)[0].tolist() == [edges[1], 6 - edges[1]]
@@ -85,7 +86,7 @@ def test_what_differs_gets_another_plan():
 
 
 def test_a_planned_call_warns_where_it_was_made():
-    for values in [1.0, 2], [np.nan] * 2:
+    for values in [1.0, 2], [1.0, 2], [np.nan] * 2:
         x = np.array(values)
         if np.isnan(x[0]):
             with pytest.warns(RuntimeWarning, match="All-NaN") as heard:
@@ -99,7 +100,7 @@ def test_plans_are_bounded_and_keep_no_data():
     x = np.arange(9.0)
     before = sys.getrefcount(x)
     for end in range(1, 600):
-        result = bt.histogram(x, 2, (0, end))[0]
+        result = [bt.histogram(x, 2, (0, end))[0] for _ in range(2)].pop()
     assert len(OPERATIONS["histogram"].planner.plans) <= 256
     assert (sys.getrefcount(x), sys.getrefcount(result)) == (before, 2)
 

@@ -127,5 +127,5 @@ dist.destroy_process_group()
 
 def test_a_plan_from_inference_mode_serves_outside_it():
     with torch.inference_mode():
-        assert all(bt.sort(PLAIN, descending=1).is_inference() for _ in range(3))
+        assert all(bt.sort(PLAIN, descending=1).is_inference() for _ in range(4))
     assert not bt.sort(PLAIN, descending=1).is_inference()

@@ -72,9 +72,10 @@ def test_compiled_code_gives_nan_where_it_would_have_to_wait(device):
     torch._dynamo.reset()
     x = torch.full((3,), torch.nan, device=device)
     call = torch.compile(lambda t: (*bt.histogram(t, 2), *bt.minmax(t)), backend="aot_eager")
-    counts, *others = call(x)
-    assert counts.tolist() == [0, 0]
-    assert all(each.isnan().all() for each in others)
+    for _ in range(3):
+        counts, *others = call(x)
+        assert counts.tolist() == [0, 0]
+        assert all(each.isnan().all() for each in others)
     with pytest.raises(ValueError, match="not finite"):
         bt.histogram(x, 2)
 
@@ -234,6 +235,42 @@ def test_gradients_compiled_and_for_each_example(name):
     torch.testing.assert_close(torch.autograd.grad(compiled(x), x)[0], wanted[0])
     mapped = torch.vmap(torch.func.grad(loss))(torch.stack([x, -x]).detach())
     torch.testing.assert_close(list(mapped), wanted)
+
+
+@pytest.mark.parametrize("name", ["sort", "sums", "quantiles", "wrap", "histogram", "edges"])
+def test_gradients_through_vmap(name):
+    def loss(x):
+        results = DIFFERENTIABLE[name](x)
+        own = sum((each**2).sum() for each in (results if type(results) is tuple else [results]))
+        return own + bt.argsort(x)[0, 0] + bt.histogram(x, 2, (0, 1))[0][0]
+
+    def mapped(stack):
+        return torch.vmap(loss)(stack).sum()
+
+    torch._dynamo.reset()
+    stack = torch.stack([reals("cpu"), -reals("cpu")])
+    wanted = torch.autograd.grad(loss(stack[0]) + loss(stack[1]), stack)[0]
+    for function in mapped, torch.compile(mapped, backend="aot_eager"):
+        torch.testing.assert_close(torch.autograd.grad(function(stack), stack)[0], wanted)
+    torch.testing.assert_close(torch.func.grad(mapped)(stack.detach()), wanted)
+
+
+def test_results_and_settings_may_change_before_the_gradient_is_found():
+    x, taps = torch.ones(3, requires_grad=True), np.array([2.0])
+    results = bt.sum(x, where=np.True_), bt.median(x), bt.bincount(torch.arange(3), x)
+    total = sum(each.mul_(2).sum() for each in (*results, bt.correlate1d(x, taps)))
+    taps[0] = 0
+    assert torch.autograd.grad(total, x)[0].tolist() == [8, 10, 8]
+
+
+def test_bfloat16(device):
+    def call(x):
+        return bt.sort(x), *bt.histogram(x, 4), bt.median(x, dtype=torch.bfloat16)
+
+    torch._dynamo.reset()
+    x = torch.randn(1, 99, device=device, dtype=torch.bfloat16)
+    assert_same(torch.compile(call, fullgraph=True, backend="aot_eager")(x[0]), call(x[0]))
+    assert_same([each[0] for each in torch.vmap(call)(x)], call(x[0]))
 
 
 def test_equal_extremes_share_a_gradient_and_nan_has_none():

@@ -59,9 +59,15 @@ def test_weights_and_masks_are_lined_up_by_name(stack):
         bt.sum(stack, "t", where=mask.assign_coords(t=[1, 2, 3, 4]))
 
 
-def test_a_result_with_none_of_the_dimensions_is_plain(stack):
-    for result in bt.median(stack), bt.histogram(stack)[0], bt.quantile(stack, [0.5], stack.dims):
-        assert not isinstance(result, xr.DataArray)
+def test_results_with_none_of_the_dimensions(stack):
+    xr.testing.assert_identical(bt.mean(stack), stack.mean())
+    assert not isinstance(bt.histogram(stack)[0], xr.DataArray)
+    groups = stack[:, 0, 0].groupby(xr.DataArray([0, 0, 1, 1], dims="t", name="half"))
+    assert groups.map(bt.quantile, q=[0, 1], axis="t").dims == ("half", "quantile")
+    if stack.chunks:
+        with pytest.raises(TypeError, match="give a length"):
+            bt.bincount(stack, axis="t")
+    assert bt.bincount(stack, length=5, axis="t").shape == (3, 2, 5)
 
 
 def test_units_and_names_are_checked(stack):

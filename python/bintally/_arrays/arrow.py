@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -48,6 +48,9 @@ class Column:
         self.shape = (self.size,)
         self.dtype: np.dtype[Any] = chunks[0].values.dtype
 
+    def map(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Column":
+        return Column([chunk._replace(values=function(chunk.values)) for chunk in self.chunks])
+
     def cut(self, begin: int, end: int) -> tuple[NDArray[Any], NDArray[np.bool_] | None]:
         """Some values of one chunk, and which of them are valid."""
         index = bisect.bisect_right(self.ends, begin)
@@ -85,6 +88,10 @@ def _unpack(bits: NDArray[np.uint8] | None, begin: int, end: int) -> NDArray[np.
     return flags[begin % 8 : begin % 8 + end - begin].view(bool)
 
 
+def refusal_of_zone(name: str) -> TypeError:
+    return TypeError(f"{name} has a time zone, which the result would lose; take it off first")
+
+
 def _read_chunk(node: _Node, name: str) -> Chunk:
     data = np.zeros(0, np.uint8) if node.data is None else node.data
     values: Any
@@ -97,7 +104,7 @@ def _read_chunk(node: _Node, name: str) -> Chunk:
         ticks = _read_chunk(node._replace(format="i" if node.format == "tdD" else "l"), name)
         values = ticks.values.astype(np.int64, copy=False).view(_DATES[node.format])
     elif node.format.startswith("ts"):
-        raise TypeError(f"{name} has a time zone, which the result would lose; take it off first")
+        raise refusal_of_zone(name)
     else:
         kind = f"Arrow's type {node.format!r}" if node.format else "an extension type of Arrow's"
         raise TypeError(f"{name} is of {kind}; it must be of bools, integers or real floats")
@@ -128,27 +135,18 @@ def _read_fields(node: _Node, name: str) -> list[Chunk]:
     return fields
 
 
-def _column(chunks: Sequence[Chunk]) -> Column | NDArray[Any]:
-    """Dates become one array, in which a null is NaT."""
-    column = Column(chunks)
-    if column.dtype.kind not in "mM":
-        return column
-    dates, nulls = column.joined()
-    return dates if nulls is None else np.where(nulls, np.array("NaT", dates.dtype), dates)
-
-
 def is_arrow(array: object) -> bool:
     kind = type(array)
     return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
 
-def read_arrow(array: Any, name: str) -> Column | NDArray[Any] | list[Column | NDArray[Any]]:
-    """A table gives a list. Only bools, dates and the values behind a dictionary are copied."""
+def read_arrow(array: Any, name: str) -> Column | list[Column]:
+    """A table gives a list. Only bools, days and the values behind a dictionary are copied."""
     if hasattr(array, "__arrow_c_array__"):
         nodes = [_Node(*_native.read_arrow_array(*array.__arrow_c_array__()))]
     else:
         nodes = [_Node(*node) for node in _native.read_arrow_stream(array.__arrow_c_stream__())]
     if nodes[0].format.startswith(("+s", "+w:")):
         chunks = (_read_fields(node, name) for node in nodes)
-        return [_column(field) for field in zip(*chunks, strict=True)]
-    return _column([_read_chunk(node, name) for node in nodes])
+        return [Column(field) for field in zip(*chunks, strict=True)]
+    return Column([_read_chunk(node, name) for node in nodes])

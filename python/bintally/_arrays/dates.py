@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrow import Chunk, Column
-from .inputs import Input, unwrap
+from .arrow import Chunk, Column, refusal_of_zone
+from .inputs import Input, unwrap, whole
 from .namespaces import Array
 
 NOT_A_TIME = np.iinfo(np.int64).min
@@ -31,6 +31,8 @@ def as_ticks(given: Input) -> Input:
     dates = given.values
     if not is_date(dates):
         return given
+    if isinstance(dates, Column):
+        return given._replace(values=dates.map(ticks_of), unit=dates.dtype.name)
     ticks = ticks_of(dates)
     missing = ticks == NOT_A_TIME
     given = given._replace(values=ticks, unit=dates.dtype.name)
@@ -47,8 +49,10 @@ def in_unit_of(samples: str | None, array: Array, name: str) -> Array:
     dtype = date_type(samples)
     if dtype is None:
         return array
-    dates = np.asarray(unwrap(array, name).values if hasattr(array, "dtype") else array)
+    dates = np.asarray(whole(unwrap(array, name), name) if hasattr(array, "dtype") else array)
     if dates.dtype.kind in "OU":
+        if any(getattr(each, "tzinfo", None) for each in dates.flat):
+            raise refusal_of_zone(name)
         items = (getattr(each, "asm8", each) for each in dates.flat)  # pandas has nanoseconds
         dates = np.array(list(map(dtype.type, items))).reshape(dates.shape)
     if dates.dtype.kind != dtype.kind:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrow import Chunk, Column, is_arrow, read_arrow
+from .arrow import Chunk, Column, is_arrow, read_arrow, refusal_of_zone
 from .namespaces import Array, Namespace, is_foreign, is_from, namespace_for
 from .views import Operand, Symbol, View, broadcast, check_type, is_dense, transpose
 
@@ -45,6 +45,8 @@ def _pandas_column(array: Any, name: str) -> NDArray[Any] | Column:
     pandas: Any = sys.modules["pandas"]
     if isinstance(array.dtype, np.dtype | pandas.SparseDtype):
         return np.asarray(array)
+    if isinstance(array.dtype, pandas.DatetimeTZDtype):
+        raise refusal_of_zone(name)
     series = pandas.Series(array, copy=False)
     is_categorical = isinstance(array.dtype, pandas.CategoricalDtype)
     plain = array.dtype.categories.dtype if is_categorical else array.dtype
@@ -114,6 +116,11 @@ def _from_sequence(items: Sequence[Any], name: str) -> Input:
             [np.zeros(p.values.shape, bool) if p.hidden is None else p.hidden for p in dense]
         )
     return Input(np.array([part.values for part in dense]), hidden, unit=unit)
+
+
+def has_own_type(array: Array) -> bool:
+    """An empty list has none, though NumPy makes floats of it."""
+    return hasattr(array, "dtype") or type(array) is Input
 
 
 def is_labelled(array: Array) -> bool:
@@ -211,6 +218,8 @@ def take(namespace: Namespace, array: Array, name: str) -> Input:
     if type(array) is np.ndarray:
         return Input(namespace.view(array, name))
     given = _settled(unwrap(array, name), name)
+    if isinstance(given.values, Column):
+        check_type(given.values.dtype, name)
     if isinstance(given.values, Column | View):
         return given
     return Input(namespace.view(given.values, name), *given[1:])

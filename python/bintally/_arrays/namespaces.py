@@ -100,6 +100,8 @@ class Namespace:
     # Samples that have no extremes or no finite range are an error. In compiled code they give NaN,
     # for which no GPU need be waited for.
     is_strict = True
+    # A trace has come to code that reads an array's values, and has made some up.
+    needs_python = False
     # The tensors whose gradients the results ought to have, and any `out` that is lazily negated.
     tracked: tuple[Array, ...] = ()
     negated: Array = None
@@ -145,6 +147,8 @@ class Namespace:
         """Takes a plain array of any library. Arguments come by way of inputs.py."""
         if isinstance(array, np.ndarray):
             return from_numpy(array, name)
+        if type(array) is Symbol:
+            return array.operand
         if self.owns(array):
             return self._export(array, name, writes, self)
         guest = _namespace_in_library(array, name)
@@ -174,6 +178,10 @@ class Namespace:
         """Waits for a GPU, so that this call raises any error that it has found in the data."""
         if self.place is not None:
             self.run("check", (), ())
+
+    def can_download(self) -> bool:
+        """If not, this is a trace, which needs only the form of what Python would compute."""
+        return True
 
     def let_data_decide_shape(self) -> None:
         """Precedes a download that the result's shape depends on, which no trace can follow."""
@@ -219,7 +227,7 @@ class Namespace:
         return result
 
     def _narrowed(self, array: Array, greatest: int | None) -> Array:
-        wide = self.view(array, "the result")
+        wide = self.view(np.asarray(array) if self.is_numpy else array, "the result")
         if wide.dtype.itemsize < 8:
             return array
         return self.convert(wide, np.dtype(f"{wide.dtype.kind}4"), greatest)
@@ -375,17 +383,21 @@ class _ArrayApi(_Unknown):
         self.is_narrow = self.is_jax and is_narrow_in_jax(array)
         super().__init__(array)
 
-    def _with_64_bits(self) -> Any:
-        """Results are narrowed only at the end, and JAX would otherwise do so at once."""
-        if not self.is_jax:
-            return contextlib.nullcontext()
-        jax: Any = sys.modules["jax"]
-        return (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
+    @contextlib.contextmanager
+    def _as_asked(self) -> Iterator[None]:
+        """JAX would otherwise narrow the array at once, or under a transform only trace it."""
+        with contextlib.ExitStack() as modes:
+            if self.is_jax:
+                jax: Any = sys.modules["jax"]
+                wide = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64(True)
+                modes.enter_context(wide)
+                modes.enter_context(jax.ensure_compile_time_eval())
+            yield
 
     def empty(self, shape: Shape, dtype: np.dtype[Any]) -> tuple[Array, Operand]:
         """Arrays that cannot be changed are written before anyone else has seen them."""
         space = self.namespace
-        with self._with_64_bits():
+        with self._as_asked():
             array = space.empty(
                 shape or (1,), dtype=getattr(space, type_name(dtype)), device=self.device
             )

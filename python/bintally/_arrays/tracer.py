@@ -28,9 +28,12 @@ from .views import (
 _ALIGNMENT = 16
 
 
-class DynamicShapeError(TypeError):
+class DynamicShapeError(Exception):
     def __str__(self) -> str:
-        return "the shape of the result depends on the data; give a length, or the number of bins"
+        return (
+            "the shape of the result depends on the data; give a length or the number of bins, "
+            "as a static integer"
+        )
 
 
 class Step(NamedTuple):
@@ -63,8 +66,6 @@ class Tracer(Namespace):
         self.steps: list[Step] = []
         self.arguments: list[Symbol] = []
         self.allocated: list[Symbol] = []
-        # Python has read some array, so the steps hold only for the values that were made up.
-        self.needs_python = False
 
     def _symbol(self, number: int, shape: Shape, strides: Shape) -> Symbol:
         slot = _native.FIRST_ARRAY_SLOT + len(self.arguments) + len(self.allocated)
@@ -93,11 +94,15 @@ class Tracer(Namespace):
             raise DynamicShapeError
         self.steps.append(Step(step, inputs, outputs, numbers))
 
+    def can_download(self) -> bool:
+        self.needs_python = True
+        return False
+
     def let_data_decide_shape(self) -> None:
         raise DynamicShapeError
 
     def download(self, array: Operand) -> NDArray[Any]:
-        """Makes up values that pass for edges, quantiles, percentiles to clip at, or counts."""
+        """Makes up values that pass for edges or quantiles."""
         if isinstance(array, np.ndarray):
             return readable(array)
         self.needs_python = True

@@ -4,6 +4,7 @@ Only the library reads a view's elements, as they may be on a GPU.
 """
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -52,6 +53,11 @@ class Symbol:
     def __len__(self) -> int:
         return self.shape[0]
 
+    def __index__(self) -> int:
+        """As a number of bins, say."""
+        self.namespace.let_data_decide_shape()
+        return operator.index(self.namespace.download(self.operand))
+
 
 def is_type(argument: object) -> bool:
     return isinstance(argument, type | str | np.dtype) or type(argument).__name__ == "dtype"
@@ -91,7 +97,7 @@ def readable(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def check_type(dtype: np.dtype[Any], name: str) -> None:
-    if dtype.char not in "?bBhHiIlLqQefd" and dtype.name != "bfloat16":
+    if dtype.char not in "?bBhHiIlLqQefd" and dtype.name != "bfloat16" and dtype is not BFLOAT16:
         raise TypeError(
             f"{name} is of {dtype}; it must be of bools, integers, or real floats of 16 to 64 bits"
         )

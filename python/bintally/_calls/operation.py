@@ -97,10 +97,10 @@ class Operation:
         others = {name: each for name, each in arguments.items() if name not in self.samples}
         return tuple(arguments[name] for name in self.samples), others
 
-    def compute(self, arguments: Arguments, planner: Planner | None = None) -> Any:
+    def compute(self, arguments: Arguments) -> Any:
         """Makes the call with no adapter."""
         args, kwargs = self.unbind(arguments)
-        result = _native.run_planned(planner or self.planner, args, kwargs)
+        result = _native.run_planned(self.planner, args, kwargs)
         return self.function(*args, **kwargs) if result is None else result
 
     def call(self, arguments: Arguments) -> Any:

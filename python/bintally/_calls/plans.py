@@ -1,8 +1,8 @@
 """Plans, by which the extension takes a call from its arguments to its result without Python.
 
-The first call of each kind is traced. Later ones that have the same settings, and arrays of the
-same types and strides, run its steps. A vector may then have any length. native/plans.c runs
-plans, and native/signatures.c says which calls are of one kind.
+A kind of call is traced when it comes for the second time, as some never do. Later calls that have
+the same settings, and arrays of the same types and strides, run its steps. A vector may then have
+any length. native/plans.c runs plans, and native/signatures.c says which calls are of one kind.
 """
 
 import contextlib
@@ -118,6 +118,7 @@ def planner_for(
     function: Callable[..., Any], positional: bytes, keywords: Mapping[str, int], is_strict: bool
 ) -> Planner:
     plans: dict[bytes, Plan | None] = {}
+    met_once: set[bytes] = set()
 
     def trace(
         args: Sequence[Any], kwargs: dict[str, Any], forms: Sequence[Form], first: Array, gpu: int
@@ -131,7 +132,7 @@ def planner_for(
             for name, each in kwargs.items()
         }
         result = map_results(slot_of, function(*args, **kwargs))
-        if not tracer.holds_for_any_length:
+        if tracer.needs_python or not tracer.holds_for_any_length:
             return None
         types = [each.dtype for each in tracer.allocated]
         makers = types if library is None else [library.maker(first, each) for each in types]
@@ -143,6 +144,11 @@ def planner_for(
     def make_plan(key: bytes, *call: Any) -> Plan | None:
         """A call that fails here is made again in Python, with its real lengths in any message."""
         plan = None
+        if key not in met_once:
+            if len(met_once) >= _MAX_PLANS:
+                met_once.clear()
+            met_once.add(key)
+            return None
         with contextlib.suppress(Exception):
             plan = trace(*call)
         if len(plans) >= _MAX_PLANS:

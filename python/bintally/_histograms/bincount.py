@@ -2,7 +2,7 @@ import operator
 from typing import Any
 
 from .. import _native
-from .._arrays.inputs import Input, take_main
+from .._arrays.inputs import Input, has_own_type, take_main
 from .._arrays.namespaces import INT64, Array, Namespace
 from .._arrays.specs import unit_bins
 from .._arrays.views import is_float
@@ -10,18 +10,18 @@ from .._calls.operation import Family, operation
 from .counting import Axes, Batch, batch_of, count_pieces, extremes
 
 
-def check_keys(keys: Input, axis: Axes, has_own_type: bool) -> None:
+def _check_keys(keys: Input, axis: Axes, is_typed: bool) -> None:
     values = keys.values
     if axis is None and values.ndim != 1:
         raise ValueError(f"x has {values.ndim} dimensions; it must have one, unless axis is given")
-    if is_float(values.dtype) and (has_own_type or values.size > 0):
+    if is_float(values.dtype) and (is_typed or values.size > 0):
         raise TypeError("x must be of integers; bintally.histogram() takes floats")
 
 
-def given_length(minlength: int, length: int | None) -> int | None:
+def _given_length(minlength: int, length: int | None) -> int | None:
     if operator.index(minlength) < 0:
         raise ValueError("minlength must not be negative")
-    if length is not None and operator.index(length) < minlength:
+    if length is not None and operator.index(length) < operator.index(minlength):
         raise ValueError(f"length is {length}; it must be at least minlength, which is {minlength}")
     return None if length is None else operator.index(length)
 
@@ -69,9 +69,9 @@ def bincount(
     array([[1, 2],
            [1, 0]])
     """
-    bins = given_length(minlength, length)
+    bins = _given_length(minlength, length)
     namespace, keys = take_main(x, "x", out)
-    check_keys(keys, axis, hasattr(x, "dtype"))
+    _check_keys(keys, axis, has_own_type(x))
     batch = batch_of(namespace, [keys], weights, where, axis)
     bins = found_length(namespace, batch, minlength) if bins is None else bins
     shape, dtype = (*batch.kept_shape, bins), INT64 if weights is None else namespace.real

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -61,7 +62,7 @@ def _plain_range(namespace: Namespace, given: Range, unit: str | None) -> Range:
         end if type(end) in (int, float) else take_small(namespace, end, "range")[()]
         for end in ends
     )
-    return lo, hi
+    return (type(lo)(0), type(hi)(1)) if namespace.needs_python else (lo, hi)
 
 
 def _given_range(given: Range) -> tuple[Any, Any]:
@@ -221,7 +222,7 @@ def binning_of_dimension(
     given = _plain_range(namespace, given, batch.units[index])
     if not is_scalar(bins):
         return _listed_edges(namespace, bins, batch.units[index])
-    if bins < 1:
+    if isinstance(bins, Real) and bins < 1:
         raise ValueError(f"bins[{index}] is {bins}; it must be positive")
     if date_type(batch.units[index]):
         return _date_edges(namespace, batch, index, bins, given)

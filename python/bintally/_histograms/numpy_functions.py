@@ -35,6 +35,8 @@ def _density(
     shape = *batch.kept_shape, *(each.bins for each in binnings)
     sums = namespace.empty(shape, INT64 if batch.weights is None else FLOAT64)[1]
     edges = count_between(namespace, batch, binnings, sums, flags)
+    if not namespace.can_download():
+        return namespace.result(shape, FLOAT64, out)[0], edges
     on_host = [namespace.fetch(each, "the edges") for each in edges]
     with np.errstate(all="ignore" if not namespace.is_numpy else None):
         return namespace.adopt(density_of(namespace.download(sums), on_host), out), edges

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._arrays.namespaces import Array
 from .._calls.operation import Arguments, Family, Operation, leaves
 from .arguments import bins_and_ranges, columns_of, dims_along, finds_edges
@@ -31,7 +33,9 @@ class Batched(NamedTuple):
 def _stacked(argument: Any, size: int, library: Any) -> Array:
     if isinstance(argument, Mapped):
         return argument.array
-    return library.broadcast_to(argument, (size, *argument.shape))
+    return (np if isinstance(argument, np.ndarray) else library).broadcast_to(
+        argument, (size, *argument.shape)
+    )
 
 
 def _beside(operation: Operation, name: str, argument: Any, main: Array, library: Any) -> Array:

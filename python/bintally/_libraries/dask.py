@@ -127,7 +127,9 @@ def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
         bins = da.map_blocks(partial(states.bins_for, job, stand_ins), ends, meta=ends._meta)
         alone = dask.delayed(bins.to_delayed(optimize_graph=False).item())
         edges = [
-            da.from_delayed(dask.delayed(states.edges_of)(i, alone), each.shape, each.dtype)
+            da.from_delayed(
+                dask.delayed(states.edges_of)(i, each.dtype, alone), each.shape, each.dtype
+            )
             for i, each in enumerate(edges)
         ]
         data, lengths = data.after(bins), lengths if edges else [math.nan]
@@ -167,6 +169,8 @@ def _spread_weights(arguments: Arguments, main: Input) -> Array:
 def call(operation: Operation, arguments: Arguments) -> Any:
     if operation.out_of(arguments) is not None:
         raise TypeError("a lazy result cannot be written to out; use its store()")
+    if hasattr(table := arguments[operation.samples[0]], "to_dask_array"):
+        arguments[operation.samples[0]] = table.to_dask_array(lengths=True)
     columns = [unwrap(each, operation.samples[0]) for each in columns_of(operation, arguments)]
     beside = [name for name in operation.beside if arguments[name] is not None]
     if "weights" in beside and operation.family is Family.REDUCE:

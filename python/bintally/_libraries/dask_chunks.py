@@ -39,6 +39,8 @@ def _chunked(array: Any, chunks: tuple[Shape, ...]) -> da.Array:
     own = tuple(
         (1,) if length == 1 else each for length, each in zip(array.shape, chunks, strict=True)
     )
+    if not math.isnan(array.size) and math.isnan(sum(map(sum, own))):
+        raise ValueError("the lengths of the samples' chunks are unknown; compute_chunk_sizes()")
     if not isinstance(array, da.Array):
         return da.from_array(array, own, name=False, asarray=False)
     return array if math.isnan(array.size) else array.rechunk(own)

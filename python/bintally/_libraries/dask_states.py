@@ -130,8 +130,8 @@ def bins_for(job: Job, stand_ins: list[Input], ends: Sequence[NDArray[Any]] | No
     return Bins(axes_of(namespace, binnings), in_units([each.shown for each in binnings], batch))
 
 
-def edges_of(index: int, bins: Bins) -> Any:
-    return bins.edges[index]
+def edges_of(index: int, dtype: np.dtype[Any], bins: Bins) -> Any:
+    return bins.edges[index].astype(dtype)
 
 
 class Counts:

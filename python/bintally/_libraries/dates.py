@@ -5,17 +5,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arrays.arrow import Column
 from .._arrays.dates import NOT_A_TIME, is_date, ticks_of
-from .._arrays.inputs import Input, take_small, unwrap
+from .._arrays.inputs import Input, densify, take_small, unwrap
 from .._arrays.namespaces import Namespace, list_results
 from .._calls.operation import OPERATIONS, Arguments, Dates, Operation
 from .._histograms.counting import batch_of
 from .arguments import as_result
 
 
-def _in_order(operation: Operation, arguments: Arguments, ticks: Input) -> list[Any]:
+def _keys_of(dates: NDArray[Any]) -> NDArray[np.int64]:
     """NaT is the least integer, so one less than each makes it the greatest."""
-    keys = ticks._replace(values=np.subtract(ticks.values, 1, out=np.empty_like(ticks.values)))
+    return np.subtract(ticks_of(dates), 1, out=np.empty(dates.shape, np.int64))
+
+
+def _in_order(operation: Operation, arguments: Arguments, given: Input) -> list[Any]:
+    dates = given.values
+    keys = given._replace(values=dates.map(_keys_of) if type(dates) is Column else _keys_of(dates))
     results = list_results(operation.compute(arguments | {operation.samples[0]: keys}))
     if not operation.traits.gives_indices:
         results[0] += 1
@@ -72,9 +78,8 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     if not is_date(given.values):
         return operation.compute(arguments | {name: given})
     dtype = given.values.dtype.newbyteorder("=")
-    ticks = given._replace(values=ticks_of(given.values), unit=dtype.name)
     if operation.traits.gives_indices:
-        return _in_order(operation, arguments, ticks)[0]
+        return _in_order(operation, arguments, given)[0]
 
     out = arguments.get("out")
     if arguments.get("dtype") is not None or (
@@ -83,9 +88,11 @@ def call(operation: Operation, arguments: Arguments) -> Any:
         raise TypeError(f"the result must be of {dtype}, as the samples are")
     arguments = arguments | {"out": None} if out is not None else arguments
     if operation.traits.dates is Dates.GREATEST:
-        results = _in_order(operation, arguments, ticks)
+        results = _in_order(operation, arguments, given)
         results[0] = results[0].view(dtype)
     else:
+        dense = densify(given)
+        ticks = dense._replace(values=ticks_of(dense.values), unit=dtype.name)
         results = [each.view(dtype) for each in _reduced(operation, arguments, ticks)]
     if out is None:
         return as_result(operation, results)

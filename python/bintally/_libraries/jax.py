@@ -4,18 +4,19 @@ Calls on arrays that have values do not come here.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.namespaces import Array, Namespace, is_narrow_in_jax, list_results
 from .._arrays.tracer import DynamicShapeError, Tracer
-from .._arrays.views import Symbol, check_type, type_name
-from .._calls.operation import Arguments, Operation
+from .._arrays.views import Symbol, check_type, from_numpy, type_name
+from .._calls.operation import Arguments, Operation, leaves
 from .arguments import as_result, columns_of, is_constant_in, join, map_leaves, split
 from .batching import Mapped, as_one_call
 
@@ -33,14 +34,27 @@ def _form_of(symbol: Symbol) -> jax.ShapeDtypeStruct:
     return jax.ShapeDtypeStruct(symbol.shape, jnp.dtype(type_name(symbol.dtype)))
 
 
+def _call_on(
+    operation: Operation, arguments: Arguments, to_symbol: Callable[[NDArray[Any]], Symbol]
+) -> list[Any]:
+    """Any data that is still NumPy's joins the namespace of the other symbols."""
+
+    def join_in(leaf: Any) -> Any:
+        return to_symbol(from_numpy(leaf, "an array")) if isinstance(leaf, np.ndarray) else leaf
+
+    data = {name: map_leaves(join_in, arguments[name]) for name in operation.data}
+    args, kwargs = operation.unbind(arguments | data)
+    return list_results(operation.function(*args, **kwargs))
+
+
 def _compute_on_host(
     operation: Operation, template: Arguments, is_narrow: bool, *arrays: Array
 ) -> list[Any]:
     namespace = Namespace()
     namespace.is_narrow, namespace.is_strict = is_narrow, False
-    symbols = [Symbol(np.asarray(each), namespace) for each in arrays]
-    args, kwargs = operation.unbind(join(template, symbols))
-    return list(map(np.asarray, list_results(operation.function(*args, **kwargs))))
+    to_symbol = functools.partial(Symbol, namespace=namespace)
+    arguments = join(template, [to_symbol(np.asarray(each)) for each in arrays])
+    return list(map(np.asarray, _call_on(operation, arguments, to_symbol)))
 
 
 def _stage(operation: Operation, template: Arguments, *arrays: Array) -> list[Array]:
@@ -50,9 +64,8 @@ def _stage(operation: Operation, template: Arguments, *arrays: Array) -> list[Ar
     for each in arrays:
         check_type(each.dtype, "an array")
     symbols = [tracer.argument(each.dtype, each.shape) for each in arrays]
-    args, kwargs = operation.unbind(join(template, symbols))
     try:
-        results = list_results(operation.function(*args, **kwargs))
+        results = _call_on(operation, join(template, symbols), tracer.copy)
     except DynamicShapeError as error:
         raise TypeError(f"JAX cannot trace this call of {operation.name}: {error}") from None
     if tracer.needs_python:
@@ -115,7 +128,11 @@ def _as_data(array: Array, name: str) -> Array:
         raise TypeError(
             f"{name} is a {type(array).__name__}; under JAX's transforms it must be JAX's"
         )
-    return jnp.asarray(array)
+    if any(map(_is_array, leaves(array))):
+        return jnp.asarray(array)
+    # What JAX's 32-bit mode would cut short becomes a constant of the program.
+    own = np.asarray(array)
+    return jnp.asarray(own) if jax.dtypes.canonicalize_dtype(own.dtype) == own.dtype else own
 
 
 def call(operation: Operation, arguments: Arguments) -> Any:

@@ -13,16 +13,17 @@ import numpy as np
 import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException
 
-from .._arrays.namespaces import Array, list_results
+from .. import _native
+from .._arrays.namespaces import Array, list_results, namespace_for
 from .._arrays.torch import check_no_tangent, is_being_compiled, is_intercepted, type_for
 from .._arrays.tracer import DynamicShapeError, Tracer
 from .._arrays.views import Symbol, check_type, numpy_type
-from .._calls.operation import OPERATIONS, Arguments, Family, Operation, leaves
+from .._calls.operation import OPERATIONS, Arguments, Operation, leaves
 from .._calls.plans import Planner, meet
 from . import torch_settings
 from .arguments import as_result, is_constant_in, join, map_leaves, split
 from .batching import Mapped, as_one_call
-from .torch_gradients import LIBRARY, gradients
+from .torch_gradients import LIBRARY, gradients, results_to_keep
 
 Tensors = Sequence[torch.Tensor]
 _PLAIN_DATA = type(None), bool, int, float, np.generic, torch.Tensor
@@ -33,8 +34,22 @@ def _is_tensor(argument: object) -> bool:
 
 
 @functools.cache
-def _planner(operation: Operation, is_strict: bool) -> Planner:
-    return operation.planner if is_strict else operation.planner_for(is_strict)
+def _lenient_planner(operation: Operation) -> Planner:
+    return operation.planner_for(is_strict=False)
+
+
+def _compute_plainly(operation: Operation, arguments: Arguments, is_strict: bool) -> Any:
+    if is_strict:
+        return operation.compute(arguments)
+    result = _native.run_planned(_lenient_planner(operation), *operation.unbind(arguments))
+    if result is not None:
+        return result
+    template, (main, *others) = split(arguments, _is_tensor)
+    namespace = namespace_for(main, "the samples")
+    namespace.is_strict = False
+    symbol = Symbol(namespace.view(main, "the samples"), namespace)
+    args, kwargs = operation.unbind(join(template, [symbol, *others]))
+    return operation.function(*args, **kwargs)
 
 
 @dataclass(eq=False)
@@ -53,8 +68,7 @@ class _Call:
         arguments = join(self.template, tensors)
         if (model := self.operation.out_of(arguments)) is not None:
             arguments[self.operation.traits.output] = model.new_empty(model.shape)
-        planner = _planner(self.operation, self.is_strict)
-        return list_results(self.operation.compute(arguments, planner))
+        return list_results(_compute_plainly(self.operation, arguments, self.is_strict))
 
     def trace(self, tensors: Tensors) -> tuple[Tracer, list[Symbol]]:
         tracer = Tracer(tensors[0].is_cuda)
@@ -84,11 +98,18 @@ class _Call:
         return self.run(tensors)
 
 
+def _has_gradient(leaf: Any) -> bool:
+    """The wrappers of torch.func do not tell whether what they wrap requires one."""
+    functorch = torch._C._functorch
+    if not _is_tensor(leaf):
+        return False
+    if leaf.requires_grad or functorch.is_gradtrackingtensor(leaf):
+        return True
+    return functorch.is_batchedtensor(leaf) and _has_gradient(functorch.get_unwrapped(leaf))
+
+
 def _need_gradients(tensors: Tensors) -> bool:
-    is_in_grad = torch._C._functorch.is_gradtrackingtensor
-    return torch.is_grad_enabled() and any(
-        each.requires_grad or is_in_grad(each) for each in tensors
-    )
+    return torch.is_grad_enabled() and any(map(_has_gradient, tensors))
 
 
 class _WithGradients(torch.autograd.Function):  # type: ignore[misc]
@@ -104,8 +125,8 @@ class _WithGradients(torch.autograd.Function):  # type: ignore[misc]
         context.count = len(tensors)
         context.set_materialize_grads(False)
         context.mark_non_differentiable(*(each for each in output if not each.is_floating_point()))
-        is_along = context.call.operation.family is Family.ALONG
-        context.save_for_backward(*tensors, *(() if is_along else output))
+        call = context.call
+        context.save_for_backward(*tensors, *results_to_keep(call.operation, call.template, output))
 
     @staticmethod
     def backward(context: Any, *given: torch.Tensor | None) -> tuple[torch.Tensor | None, ...]:
@@ -216,9 +237,12 @@ def _without_steps(operation: Operation, arguments: Arguments) -> Arguments:
     return arguments | {
         name: map_leaves(detach, each)
         for name, each in arguments.items()
-        if any(getattr(leaf, "requires_grad", False) for leaf in leaves(each))
-        and is_constant_in(operation, arguments, name)
+        if any(map(_has_gradient, leaves(each))) and is_constant_in(operation, arguments, name)
     }
+
+
+def _own_copy(leaf: Any) -> Any:
+    return leaf.copy() if isinstance(leaf, np.ndarray) else leaf
 
 
 def call(operation: Operation, arguments: Arguments, is_compiled: bool = False) -> Any:
@@ -232,11 +256,13 @@ def call(operation: Operation, arguments: Arguments, is_compiled: bool = False) 
     is_plain = not (is_intercepted() or _need_gradients(tensors) or overwrites_gradient)
     if is_plain and not tensors[0].is_meta:
         given = given if out is None else given | {operation.traits.output: out}
-        return operation.compute(given, _planner(operation, is_strict))
+        return _compute_plainly(operation, given, is_strict)
     if not _is_for_operators(operation, arguments):
         return operation.compute(arguments)
 
     template, tensors = split(_as_tensors(operation, given, tensors[0].device), _is_tensor)
+    # The caller may change an array of settings before the gradient is found.
+    template = {name: map_leaves(_own_copy, each) for name, each in template.items()}
     for each in tensors:
         check_no_tangent(each, "a tensor")
     if _is_tensor(out) and _need_gradients(tensors):

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import torch
 from torch import Tensor
 
-from .._calls.operation import OPERATIONS, Arguments, Operation, leaves
+from .._calls.operation import OPERATIONS, Arguments, Family, Operation, leaves
 from .._operations.filters import mode_of
 from .arguments import (
     Slot,
@@ -32,7 +32,7 @@ _MAX_DIRECT_TAPS = 64
 class Backward:
     operation: Operation
     arguments: Arguments
-    results: Sequence[Tensor]  # none for a result that has an element for each sample
+    results: Sequence[Any]  # as results_to_keep() gives them
     gradients: Sequence[Any]  # of the results; None for one that was not used
 
     @functools.cached_property
@@ -63,8 +63,8 @@ class Backward:
     def chosen(self) -> Tensor:
         """The samples that took part."""
         chosen = torch.ones_like(self.samples, dtype=torch.bool)
-        if self.arguments.get("where") is not None:
-            chosen = chosen & self.arguments["where"]
+        if (where := self.arguments.get("where")) is not None:
+            chosen = chosen & (where if isinstance(where, Tensor) else bool(where))
         return chosen if self.ragged is None else chosen & self.ragged[2]
 
     def spread(self, of_lines: Tensor) -> Tensor:
@@ -118,7 +118,7 @@ def _ranks(call: Backward, keys: Tensor) -> Tensor:
     places = torch.arange(keys.numel(), device=keys.device)
     if call.ragged is not None:
         offsets = call.arguments["offsets"].to(keys.device, torch.int64)
-        covering = torch.cat([offsets.new_zeros(1), offsets, offsets.new_full((1,), len(keys))])
+        covering = torch.cat([offsets.new_zeros(1), offsets, offsets.new_full((1,), keys.shape[0])])
         starts = covering[torch.searchsorted(covering, places, right=True) - 1]
         order = _call("argsort", keys, offsets=covering) + starts
         return torch.zeros_like(order).scatter(0, order, places)
@@ -135,11 +135,11 @@ def _quantile(call: Backward) -> Tensor:
     samples = call.samples
     if samples.numel() == 0:
         return torch.zeros_like(samples)
-    chosen = call.chosen & ~samples.isnan()
-    ranks = _ranks(call, torch.where(chosen, samples.detach(), math.nan))
-    changed = {"a": ranks.double(), "where": chosen, "dtype": None, "out": None}
+    ranks = _ranks(call, torch.where(call.chosen, samples.detach(), math.nan))
+    in_place_of = torch.where(samples.isnan(), math.nan, ranks.double())
+    changed = {"a": in_place_of, "where": call.chosen, "dtype": None, "out": None}
     places = call.operation.call(call.arguments | changed).reshape(-1)
-    is_number = ~call.results[0].isnan().reshape(-1)
+    is_number = ~places.isnan()
     gradient = torch.where(is_number, call.gradients[0].reshape(-1), 0)
     places = torch.where(is_number, places, 0)
     onwards = places.frac()
@@ -228,7 +228,7 @@ def _filter(convolves: bool, call: Backward, parameter: str, _: int) -> Tensor:
 
 def _cells(call: Backward) -> tuple[Tensor, Tensor]:
     """Each sample's place among the sums, and whether it has one."""
-    sums, edges = call.results[0], call.results[1:]
+    sums, edges = call.gradients[0], call.results[1:]
     lengths = sums.shape[sums.ndim - len(call.columns) :]
     slices = torch.arange(sums.numel() // math.prod(lengths), device=sums.device)
     cells, inside = call.spread(slices), call.chosen
@@ -337,6 +337,15 @@ LIBRARY.impl("refuse_gradient", _refuse, "CompositeExplicitAutograd")
 torch.library.register_fake(
     "bintally::refuse_gradient", lambda given, like, what: torch.empty_like(like), lib=LIBRARY
 )
+
+
+def results_to_keep(
+    operation: Operation, template: Arguments, results: Sequence[Tensor]
+) -> list[Tensor | None]:
+    """The rules read extremes, edges and densities. Other results may be changed in place."""
+    if operation.name == "minmax" or template.get("density") or operation.family is Family.WHOLE:
+        return list(results)
+    return [None, *results[1:]]
 
 
 def gradients(

@@ -33,6 +33,8 @@ def _tagged(value: Any) -> Any:
     if type(value) is np.ndarray or isinstance(value, np.generic):
         check_type(value.dtype, "an argument")
         return {"$": "array", "of": [value.tolist(), value.dtype.name]}
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, Fraction | Decimal):
         return {"$": "fraction", "of": value.as_integer_ratio()}
     if is_type(value):

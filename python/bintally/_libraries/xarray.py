@@ -1,5 +1,6 @@
 """Calls on xarray's arrays. Axes may be names, and results keep the dimensions that remain."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -55,8 +56,11 @@ def _relabel(
         is_flattened = results[0].ndim != main.ndim
         return results if is_flattened else [_labelled(main, results[0], main.dims, lost, {})]
     kept = [dim for dim in main.dims if dim not in along or arguments.get("keepdims")]
-    if not kept or arguments.get("offsets") is not None:
+    is_of_whole = family is not Family.REDUCE and arguments.get("axis") is None
+    if is_of_whole or arguments.get("offsets") is not None:
         return results
+    if math.isnan(results[0].size) and family is Family.COUNT:
+        raise TypeError("xarray must know the shape of a lazy result; give a length")
     if family is Family.COUNT:
         return [_labelled(main, results[0], _dims_of_bins(columns, kept), along, {}), *results[1:]]
     first = _dims_of_q(operation, arguments.get("q"), results[0].ndim - len(kept), main)

@@ -21,7 +21,7 @@ def _percentiles(namespace: Namespace, clip: Array) -> NDArray[np.uint64]:
 
     shares = exact_shares(namespace, clip, "clip", 100)
     ends = [Fraction(*ratio).limit_denominator(1 << 32) for ratio in shares.ratios]
-    if shares.shape != (2,) or ends[0] >= ends[1]:
+    if shares.shape != (2,) or (ends[0] >= ends[1] and not namespace.needs_python):
         raise ValueError("clip must be two percentiles, the lower one first")
     return np.array([end.as_integer_ratio() for end in ends], np.uint64)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._arrays.inputs import take_main, whole
+from .._arrays.inputs import has_own_type, take_main, whole
 from .._arrays.namespaces import INT64, Array, Namespace
 from .._arrays.views import Operand, is_float
 from .._calls.operation import Dates, Family, operation
@@ -114,7 +114,7 @@ def cumsum(
     """
     namespace, given = take_main(a, "a", out)
     values = whole(given, "a")
-    if values.size == 0 and not hasattr(a, "dtype"):
+    if values.size == 0 and is_float(values.dtype) and not has_own_type(a):
         values = np.empty(values.shape, INT64)
     if is_float(values.dtype):
         raise TypeError("a must be of integers, as prefix sums of floats are not exact")

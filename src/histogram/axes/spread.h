@@ -45,7 +45,7 @@ BTY_INLINE bty_spread bty_spread_between(const void *ends, bty_type end_type, bt
         return spread;
     const double margin = least == most ? 0.5 : 0;
     spread.lo = bty_rounded_to(type, bty_rounded_to(type, least) - margin);
-    spread.hi = bty_rounded_to(type, margin ? bty_rounded_to(type, most) + margin : most);
+    spread.hi = bty_rounded_to(type, margin > 0 ? bty_rounded_to(type, most) + margin : most);
     spread.span = bty_rounded_to(type, spread.hi - spread.lo);
     spread.step = bty_rounded_to(type, spread.span / bty_rounded_to(type, (double)bins));
     return spread;
