@@ -10,6 +10,8 @@ from numpy.testing import assert_array_equal
 @pytest.mark.parametrize("name", CALLS)
 def test_results(library, arrays, name):
     """The first calls are made in Python. Then a plan is made, and found."""
+    if (library.name, name) == ("cupy", "own bins"):
+        pytest.skip("CuPy's scalars are not integers to Python")
     for _ in range(4):
         results = CALLS[name](*map(library.put, arrays))
         for got, wanted in zip(results, CALLS[name](*arrays), strict=True):

@@ -42,7 +42,7 @@ class Library(NamedTuple):
     current_stream: Callable[[int], int]
     address: Callable[[Array], int]
     note_write: Callable[[Array], None]
-    maker: Callable[[Array, np.dtype[Any]], Callable[[Shape], Array]]
+    maker: Callable[[Array, np.dtype[Any], int], Callable[[Shape], Array]]
 
 
 class Plan(NamedTuple):
@@ -69,12 +69,18 @@ LIBRARIES: dict[type, Library | None] = {}
 def _pytorch() -> Library:
     module = sys.modules["torch"]
     LIBRARIES[module.dtype] = None
+
+    def maker(like: Array, dtype: np.dtype[Any], ndim: int) -> Callable[[Shape], Array]:
+        """These are the ways whose arguments PyTorch reads soonest."""
+        model, empty_like = like.new_empty((), dtype=torch.type_for(dtype)), module.empty_like
+        return model.new_empty if ndim else lambda _: empty_like(model)  # type: ignore[no-any-return]
+
     return Library(
         torch.quick_exporter(),
         getattr(module._C, "_cuda_getCurrentRawStream", torch.current_stream),
         module.Tensor.data_ptr,
         torch.note_write,
-        lambda like, dtype: like.new_empty(0, dtype=torch.type_for(dtype)).new_empty,
+        maker,
     )
 
 
@@ -92,7 +98,7 @@ def _cupy() -> Library:
         lambda gpu: cupy.cuda.get_current_stream(gpu).ptr,
         operator.attrgetter("data.ptr"),
         lambda array: None,
-        lambda like, dtype: functools.partial(cupy.ndarray, dtype=dtype),
+        lambda like, dtype, ndim: functools.partial(cupy.ndarray, dtype=dtype),
     )
 
 
@@ -134,8 +140,10 @@ def planner_for(
         result = map_results(slot_of, function(*args, **kwargs))
         if tracer.needs_python or not tracer.holds_for_any_length:
             return None
-        types = [each.dtype for each in tracer.allocated]
-        makers = types if library is None else [library.maker(first, each) for each in types]
+        makers = [
+            each.dtype if library is None else library.maker(first, each.dtype, each.ndim)
+            for each in tracer.allocated
+        ]
         place, program = namespace_for(first, "the samples").place, tracer.program()
         tracer.steps.clear()
         plan = Plan(program, result, tuple(makers), place and place.allocate, (args, kwargs))

@@ -147,17 +147,19 @@ __device__ inline int64_t grid_size() {
     return int64_t(gridDim.x) * blockDim.x;
 }
 
-// All threads of every block call this once. It is true in the block that comes last, which then
-// sees all that the others have written. `arrivals` starts and ends as zero.
-__device__ inline bool is_last_block(uint32_t *arrivals) {
+// One thread of every block calls this once. It is true in the one that comes last, which then sees
+// all that the others have written. `arrivals` starts and ends as zero.
+__device__ inline bool arrives_last(uint32_t *arrivals) {
     __threadfence();
+    const bool is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+    return is_last;
+}
+
+// The same for all threads of every block.
+__device__ inline bool is_last_block(uint32_t *arrivals) {
     __syncthreads();
-    bool is_last = gridDim.x == 1;
-    if (threadIdx.x == 0 && !is_last) {
-        is_last = atomicInc(arrivals, gridDim.x - 1) == gridDim.x - 1;
-        __threadfence();
-    }
-    return __syncthreads_or(is_last);
+    return __syncthreads_or(gridDim.x == 1 || (threadIdx.x == 0 && arrives_last(arrivals)));
 }
 
 // Reads a word that other blocks have written, and leaves it zero.

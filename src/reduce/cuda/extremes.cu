@@ -57,26 +57,29 @@ class Searcher {
             above_ = min(above_, Key(min(pairs_above_ >> 24, pairs_above_ >> 8 & 0xff)));
             below_ = min(below_, Key(255 - max(pairs_beyond_ >> 24, pairs_beyond_ >> 8 & 0xff)));
         }
-        report(above_, &job_.findings->above_least);
-        report(below_, &job_.findings->below_most);
-        if (job_.is_one_launch && is_last_block(&job_.findings->arrivals) && threadIdx.x == 0)
-            write_findings(job_);
-    }
-
-  private:
-    // A block's warps meet in shared memory first, as atomics on one address queue up.
-    __device__ static void report(Key margin, unsigned long long *inverted) {
-        __shared__ Key of_warps[WARP];
-        const Key of_warp = warp_max(Key(~margin));
-        __syncthreads();
+        // A block's warps meet in shared memory first, as atomics on one address queue up.
+        __shared__ Key of_warps[2][WARP];
+        const Key above = warp_max(Key(~above_)), below = warp_max(Key(~below_));
         if (lane_number() == 0)
-            of_warps[threadIdx.x / WARP] = of_warp;
+            of_warps[0][threadIdx.x / WARP] = above, of_warps[1][threadIdx.x / WARP] = below;
         __syncthreads();
         if (threadIdx.x >= WARP)
             return;
-        const Key of_block = ~warp_max(threadIdx.x < blockDim.x / WARP ? of_warps[threadIdx.x] : 0);
+        const bool is_a_warp = threadIdx.x < blockDim.x / WARP;
+        above_ = ~warp_max(is_a_warp ? of_warps[0][threadIdx.x] : 0);
+        below_ = ~warp_max(is_a_warp ? of_warps[1][threadIdx.x] : 0);
         if (threadIdx.x == 0)
-            atomicMax(inverted, ~uint64_t(of_block));
+            report();
+    }
+
+  private:
+    __device__ void report() const {
+        if (job_.is_one_launch && gridDim.x == 1)
+            return bty_write_swept_extremes(&job_.result, {above_, below_});
+        atomicMax(&job_.findings->above_least, ~uint64_t(above_));
+        atomicMax(&job_.findings->below_most, ~uint64_t(below_));
+        if (job_.is_one_launch && arrives_last(&job_.findings->arrivals))
+            write_findings(job_);
     }
 
     __device__ void take_key(Key key) {
