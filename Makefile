@@ -1,6 +1,8 @@
 # A front for CMake. Plain `make` installs nothing; the other targets install what they need.
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# Some tests measure a GPU's free memory, and need it to themselves.
+PYTEST_JOBS = $(if $(shell command -v nvidia-smi),0,$(JOBS))
 VENV := build-venv
 MAKEFLAGS += --no-print-directory
 
@@ -41,7 +43,7 @@ test:
 	$(call build,test,build-test)
 	$(call run_tests,build-test,--label-exclude slow)
 	$(call install_wheel,build-test)
-	$(VENV)/bin/pytest --build=build-test --numprocesses=$(JOBS) --maxprocesses=4 tests/python
+	$(VENV)/bin/pytest --build=build-test --numprocesses=$(PYTEST_JOBS) --maxprocesses=4 tests/python
 
 # More than 2^32 samples, 2^28 bins, and pip's own build. Needs 8 GB of memory.
 test-slow:

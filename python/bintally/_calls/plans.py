@@ -73,7 +73,8 @@ def _pytorch() -> Library:
     def maker(like: Array, dtype: np.dtype[Any], ndim: int) -> Callable[[Shape], Array]:
         """These are the ways whose arguments PyTorch reads soonest."""
         model, empty_like = like.new_empty((), dtype=torch.type_for(dtype)), module.empty_like
-        return model.new_empty if ndim else lambda _: empty_like(model)  # type: ignore[no-any-return]
+        model.untyped_storage().resize_(0)  # a CUDA graph's pool must not keep what outlives it
+        return model.new_empty if ndim else lambda _: empty_like(model)
 
     return Library(
         torch.quick_exporter(),
