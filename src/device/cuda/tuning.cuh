@@ -99,6 +99,8 @@ constexpr int LINE_LOADS = 8, MIN_PART_ELEMENTS = 32;
 constexpr int MIN_REDUCED_ELEMENTS = 128;
 // The last block of a short reduction rounds up to this many records, which saves a launch.
 constexpr int MAX_RECORDS_IN_A_BLOCK = 32;
+// Up to this many in all, a thread loads only once, as latency costs more than the parts' atomics.
+constexpr int MAX_ELEMENTS_IN_ONE_TRIP = 1 << 17;
 // The longest lines that a thread and a team of lanes sort in their registers to pick quantiles,
 // and of 32-bit keys, that a warp searches in its own.
 constexpr int MAX_THREAD_LINE = 64, MAX_TEAM_LINE = 1024, MAX_WARP_LINE = 4096;

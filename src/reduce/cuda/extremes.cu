@@ -114,7 +114,11 @@ bty_status search(bty_context *context, const bty_layout &layout, const bty_redu
                               : scratch.reserve_filled(sizeof(Findings), 0));
     job.findings = reinterpret_cast<Findings *>(scratch.data());
     const cudaError_t error = with_size(bty_size_of(result.filter.type), [&](auto size) {
-        return sweep<Searcher<size()>, size()>(context, layout, job, RANGE_THREADS);
+        // One large block is done before two could have met.
+        const bool fits_one =
+            bty_layout_samples(&layout) * size() <= RESIDENT_THREADS * VECTORS_IN_FLIGHT * 16;
+        return sweep<Searcher<size()>, size()>(context, layout, job,
+                                               fits_one ? RESIDENT_THREADS : RANGE_THREADS);
     });
     BTY_TRY(check(context, error, doing));
     return job.is_one_launch ? BTY_OK : queue(context, write_kernel, {1, 1, 0}, job, doing);

@@ -187,8 +187,9 @@ bty_status reduce_lines(bty_work *work, bty_reduce_job *job) {
         const int max_lanes = !are_columns(job->lines, BTY_VALUES) ? WARP : are_few ? WARP / 8 : 1;
         const bool is_short = batch.count <= MAX_RECORDS_IN_A_BLOCK &&
                               batch.count * batch.length <= BTY_MAX_SHORT_CALL;
-        const Teams teams(context, batch, max_lanes,
-                          is_short ? MIN_PART_ELEMENTS : MIN_REDUCED_ELEMENTS,
+        const int each =
+            batch.count * batch.length <= MAX_ELEMENTS_IN_ONE_TRIP ? LINE_LOADS : MIN_PART_ELEMENTS;
+        const Teams teams(context, batch, max_lanes, is_short ? each : MIN_REDUCED_ELEMENTS,
                           BTY_MAX_PLAINLY_ADDED);
         ReducePlan plan = {*job, batch, teams, nullptr, nullptr};
         Launch shape = teams.launch(batch);
