@@ -2,6 +2,7 @@
 
 import array
 import doctest
+import math
 import tracemalloc
 from fractions import Fraction
 from pathlib import Path
@@ -46,6 +47,17 @@ def test_hard_cases():
 def test_weights_are_not_narrow(weights, total):
     sums, _ = bt.histogram(np.zeros(len(weights)), 1, weights=weights)
     assert_array_equal(sums, [total], strict=True)
+
+
+@pytest.mark.parametrize("length", [1, 2, 99, 4095, 4096, 4097, 8193, 1 << 17])
+def test_short_sums_are_exact(rng, length):
+    keys, normal = rng.integers(0, 3, length), rng.normal(size=length)
+    cancelling = np.where(np.arange(length) % 2, -np.roll(normal, 1), normal * (1 + 2.0**-52))
+    for weights in normal, 1 + rng.random(length) / 2**30, normal**9, cancelling, normal * 0:
+        for own in keys, keys * 0:
+            wanted = [math.fsum(weights[own == key]) for key in range(2)]
+            assert bt.bincount(own, weights, length=2).tolist() == wanted
+            assert bt.bincount(own[::-1], weights[::-1], length=2).tolist() == wanted
 
 
 def test_out_is_overwritten_and_returned():

@@ -75,7 +75,7 @@ def bincount(
     batch = batch_of(namespace, [keys], weights, where, axis)
     bins = found_length(namespace, batch, minlength) if bins is None else bins
     shape, dtype = (*batch.kept_shape, bins), INT64 if weights is None else namespace.real
-    zeros = namespace.zeros(shape, dtype) if out is None else None
+    zeros = namespace.zeros(shape, dtype) if out is None and weights is None else None
     result, view = zeros or namespace.result(shape, dtype, out)
     if 0 not in shape and batch.columns:
         storage = count_pieces(namespace, (unit_bins(bins),), batch)

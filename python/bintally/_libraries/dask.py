@@ -61,10 +61,8 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
             array_from(data.map(job.run), operator.itemgetter(0), models[0].dtype, data.main.chunks)
         ]
     results = data.map(Job(operation, job.settings | {"keepdims": True}, job.beside, along).run)
-    first, chunks = (
-        np.shape(job.settings["q"]) if "q" in job.settings else (),
-        data.chunks_without(along),
-    )
+    first = np.shape(job.settings["q"]) if "q" in job.settings else ()
+    chunks = data.chunks_without(along)
     return [
         _squeezed(
             job, array_from(results, operator.itemgetter(i), each.dtype, chunks, first), len(first)
@@ -194,7 +192,9 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     else:
         way = _IN_A_TREE.get(operation.name, _on_whole_lines)
         way = way if data.is_split(job.along) else _on_whole_lines
-    return as_result(operation, way(job, data, job.run(data.stand_ins())))
+    with np.errstate(all="ignore"):  # the sample may lie outside the range of a density
+        models = job.run(data.stand_ins())
+    return as_result(operation, way(job, data, models))
 
 
 def _filled(blank: Histogram, beside: Sequence[str], axis: Any, data: list[Input]) -> Histogram:

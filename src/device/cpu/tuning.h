@@ -58,7 +58,7 @@ enum {
     /* Up to this many integers, or as many as there are bins, are counted straight into a result.
      * With weights, setting up the general sums pays later. */
     BTY_MAX_SHORT_SAMPLES = 1 << 12,
-    BTY_MAX_SHORT_WEIGHTS = 1 << 15,
+    BTY_MAX_SHORT_WEIGHTS = 1 << 17,
     /* Samples that make it worth waking a thread, at about 10 us. */
     BTY_SAMPLES_PER_THREAD = 1 << 16,
     /* Patches for each thread, so that a slow thread does not hold up the rest. */

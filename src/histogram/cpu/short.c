@@ -1,8 +1,9 @@
 /* A few integers are counted straight into the result.
  *
  * A weight is cut in two, at a power of two that the total of all their sizes gives. The high parts
- * then add up in a double without error. So do the low ones, unless a weight is millions of times
- * smaller than the others, and the call then goes the general way. One last addition rounds. */
+ * then add up in a double without error. So do the low ones, whose sums are cut in the same way
+ * after each block, unless a weight is millions of times smaller than the others. The call then
+ * goes the general way. One last addition rounds. */
 #include "histogram/cpu/short.h"
 
 #include "base/float_mode.h"
@@ -33,34 +34,51 @@ static double total_size(const bty_array *weights) {
     return totals[0];
 }
 
-BTY_INLINE bool sum_as(bty_type type, const bty_array *samples, const bty_array *weights,
-                       double *restrict highs, double *restrict lows, uint64_t bins) {
-    const int64_t length = samples->shape[0];
-    const double total = total_size(weights);
-    if (!(total > 0x1p-900 && total < 0x1p900))
-        return false;
-    /* Adding one of these rounds a number to a multiple of its last place. */
-    const double for_high = 6 * bty_f64_from_bits(bty_f64_bits(total) >> 52 << 52);
-    const double for_low = for_high * 0x1p-52 * (double)(1 << bty_bit_length((uint64_t)length));
-    uint64_t lost = 0;
-    for (int64_t i = 0; i < length; i++) {
-        const uint64_t bin = value_at(type, (const char *)samples->data + i * samples->strides[0]);
-        const double weight = weight_at(weights, i);
-        const double high = weight + for_high - for_high, low = weight - high;
-        lost |= bty_f64_bits(low + for_low - for_low - low);
-        if (bin < bins)
-            highs[bin] += high, lows[bin] += low;
-    }
-    for (uint64_t bin = 0; bin < bins; bin++)
-        highs[bin] += lows[bin];
-    return lost << 1 == 0;
+/* The high and the low part of a sum, or one part of two weights. */
+typedef double pair __attribute__((vector_size(16), aligned(8)));
+typedef uint64_t pair_of_bits __attribute__((vector_size(16)));
+
+/* Rounds to multiples of the last place of `large`. */
+BTY_INLINE pair rounded_by(pair numbers, double large) {
+    return numbers + large - large;
 }
 
-/* `lows` is null for counts. */
+/* `sums` has one more than `bins`, for the samples outside them. */
+BTY_INLINE bool sum_as(bty_type type, bty_array samples, bty_array weights, pair *sums,
+                       uint64_t bins) {
+    const int64_t length = samples.shape[0], block = bty_max(4 * (int64_t)bins, 1 << 12);
+    const double total = total_size(&weights);
+    if (!(total > 0x1p-900 && total < 0x1p900))
+        return false;
+    const double for_high = 6 * bty_f64_from_bits(bty_f64_bits(total) >> 52 << 52);
+    const double for_low =
+        for_high * 0x1p-52 * (double)(1 << bty_bit_length((uint64_t)bty_min(length, block)));
+    pair_of_bits lost = {0};
+    for (int64_t first = 0; first < length && (lost[0] | lost[1]) << 1 == 0; first += block) {
+        for (uint64_t bin = 0; first > 0 && bin < bins; bin++) {
+            const double carried = rounded_by(sums[bin], for_high)[1];
+            sums[bin] += (pair){carried, -carried};
+        }
+        for (int64_t i = first, end = bty_min(first + block, length); i < end; i += 2) {
+            const int64_t next = bty_min(i + 1, end - 1);
+            const pair both = {weight_at(&weights, i), next > i ? weight_at(&weights, next) : 0};
+            const pair high = rounded_by(both, for_high), low = both - high;
+            lost |= (pair_of_bits)(rounded_by(low, for_low) - low);
+            for (int k = 0; k < 2; k++) {
+                const uint64_t bin =
+                    value_at(type, (char *)samples.data + (k ? next : i) * samples.strides[0]);
+                sums[bin < bins ? bin : bins] += (pair){high[k], low[k]};
+            }
+        }
+    }
+    return (lost[0] | lost[1]) << 1 == 0;
+}
+
+/* `out` is counts, or with weights, pairs. */
 BTY_INLINE bool add_as(bty_type type, const bty_array *samples, const bty_array *weights, void *out,
-                       double *lows, uint64_t bins) {
-    if (lows)
-        return sum_as(type, samples, weights, out, lows, bins);
+                       uint64_t bins) {
+    if (weights)
+        return sum_as(type, *samples, *weights, out, bins);
     const char *element = samples->data;
     const int64_t stride = samples->strides[0];
     for (int64_t left = samples->shape[0]; left > 0; left--, element += stride)
@@ -69,14 +87,30 @@ BTY_INLINE bool add_as(bty_type type, const bty_array *samples, const bty_array 
     return true;
 }
 
-static bool add_samples(const bty_array *samples, const bty_array *weights, void *out, double *lows,
+static bool add_samples(const bty_array *samples, const bty_array *weights, void *out,
                         uint64_t bins) {
     switch (samples->type) {
-    case BTY_I64: return add_as(BTY_I64, samples, weights, out, lows, bins);
-    case BTY_I32: return add_as(BTY_I32, samples, weights, out, lows, bins);
-    case BTY_U8: return add_as(BTY_U8, samples, weights, out, lows, bins);
-    default: return add_as(samples->type, samples, weights, out, lows, bins);
+    case BTY_I64: return add_as(BTY_I64, samples, weights, out, bins);
+    case BTY_I32: return add_as(BTY_I32, samples, weights, out, bins);
+    case BTY_U8: return add_as(BTY_U8, samples, weights, out, bins);
+    default: return add_as(samples->type, samples, weights, out, bins);
     }
+}
+
+static bool sum_weights(bty_context *context, const bty_array *samples, const bty_array *weights,
+                        double *out, int64_t bins) {
+    const size_t bytes = (size_t)(bins + 1) * sizeof(pair);
+    pair *sums = bty_allocate(context, &context->host_allocator, bytes, "sums");
+    if (!sums)
+        return false;
+    const bty_float_mode saved = bty_standard_floats();
+    const bool is_exact = add_samples(samples, weights, memset(sums, 0, bytes), (uint64_t)bins);
+    const double *parts = (const double *)sums;
+    for (int64_t bin = 0; is_exact && bin < bins; bin++)
+        out[bin] = parts[2 * bin] + parts[2 * bin + 1];
+    bty_restore_floats(saved);
+    bty_release(&context->host_allocator, sums, bytes);
+    return is_exact;
 }
 
 bool bty_count_short(bty_context *context, int64_t bins, const bty_array *samples,
@@ -89,19 +123,10 @@ bool bty_count_short(bty_context *context, int64_t bins, const bty_array *sample
         out->space != BTY_HOST || bty_check_output(context, out, "out", bins) != BTY_OK ||
         bty_check_apart(context, out, "out", samples) != BTY_OK)
         return false;
-    if (weights ? weights->type != BTY_F64 || out->type != BTY_F64 ||
-                      bty_check_apart(context, out, "out", weights) != BTY_OK
-                : !(BTY_COUNT_TYPES >> out->type & 1))
-        return false;
-    const size_t bytes = (size_t)bins * sizeof(double);
-    double *lows = weights ? bty_allocate(context, &context->host_allocator, bytes, "sums") : NULL;
-    if (weights && !lows)
-        return false;
-    const bty_float_mode saved = bty_standard_floats();
-    const bool exact =
-        add_samples(samples, weights, zeroed ? out->data : memset(out->data, 0, bytes),
-                    lows ? memset(lows, 0, bytes) : NULL, (uint64_t)bins);
-    bty_restore_floats(saved);
-    bty_release(&context->host_allocator, lows, bytes);
-    return exact;
+    if (weights)
+        return weights->type == BTY_F64 && out->type == BTY_F64 &&
+               sum_weights(context, samples, weights, out->data, bins);
+    return BTY_COUNT_TYPES >> out->type & 1 &&
+           add_samples(samples, NULL, zeroed ? out->data : memset(out->data, 0, 8 * (size_t)bins),
+                       (uint64_t)bins);
 }

@@ -36,7 +36,42 @@ static uint64_t add_up(const bty_scan_job *job, int64_t begin, int64_t end) {
     return sum;
 }
 
+BTY_INLINE uint64_t scan_plainly_as(bty_type type, const bty_scan_job *job, int64_t begin,
+                                    int64_t end, uint64_t carry) {
+    const int size = bty_size_of(type);
+    const char *values = job->values;
+    uint64_t *out = job->out;
+#pragma GCC unroll 8
+    for (int64_t i = begin; i < end; i++)
+        out[i] = carry += bty_scan_term(type, bty_load_bits(values + i * size, size));
+    return carry;
+}
+
+/* Inclusive sums that stay in the cache, and are too small to overflow, need no chunks. */
+static bool scan_plainly(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t *total) {
+    const int size = bty_size_of(job->type);
+    if (size == 8 || job->exclusive || 8 * job->length >= BTY_STREAMED_BYTES)
+        return false;
+    const bool is_signed = bty_is_signed(job->type);
+    const uint64_t start = *total + job->bias, reach = (uint64_t)(end - begin) << 8 * size;
+    if (bty_scan_wrapped(start, reach, is_signed) ||
+        (is_signed && bty_scan_wrapped(start, 0 - reach, true)))
+        return false;
+    switch (job->type) {
+    case BTY_BOOL: *total = scan_plainly_as(BTY_BOOL, job, begin, end, *total); break;
+    case BTY_U8: *total = scan_plainly_as(BTY_U8, job, begin, end, *total); break;
+    case BTY_I8: *total = scan_plainly_as(BTY_I8, job, begin, end, *total); break;
+    case BTY_U16: *total = scan_plainly_as(BTY_U16, job, begin, end, *total); break;
+    case BTY_I16: *total = scan_plainly_as(BTY_I16, job, begin, end, *total); break;
+    case BTY_U32: *total = scan_plainly_as(BTY_U32, job, begin, end, *total); break;
+    default: *total = scan_plainly_as(BTY_I32, job, begin, end, *total); break;
+    }
+    return true;
+}
+
 static bool scan(const bty_scan_job *job, int64_t begin, int64_t end, uint64_t *total) {
+    if (scan_plainly(job, begin, end, total))
+        return true;
     uint64_t carry = *total;
     const bool is_signed = bty_is_signed(job->type);
     const uint64_t bias = job->bias;
