@@ -43,7 +43,39 @@ BTY_INLINE pair rounded_by(pair numbers, double large) {
     return numbers + large - large;
 }
 
-/* `sums` has one more than `bins`, for the samples outside them. */
+typedef struct summing {
+    bty_array samples, weights;
+    pair *sums; /* one more than there are bins, for the samples outside them */
+    uint64_t bins;
+    double for_high, for_low;
+} summing;
+
+enum { GROUP = 8 };
+
+/* Returns bits that are set if a low part has too many. All the loads come first, as a load that
+ * follows a store may have to wait for that one's address. */
+BTY_INLINE pair_of_bits add_group(bty_type type, const summing *call, int64_t first, int count) {
+    uint64_t bins[GROUP];
+    double weights[GROUP];
+#pragma GCC unroll 8
+    for (int k = 0; k < GROUP; k++) {
+        const char *sample = (char *)call->samples.data + (first + k) * call->samples.strides[0];
+        bins[k] = k < count ? value_at(type, sample) : 0;
+        weights[k] = k < count ? weight_at(&call->weights, first + k) : 0;
+    }
+    pair_of_bits lost = {0};
+#pragma GCC unroll 4
+    for (int k = 0; k < GROUP; k += 2) {
+        const pair both = {weights[k], weights[k + 1]};
+        const pair high = rounded_by(both, call->for_high), low = both - high;
+        lost |= (pair_of_bits)(rounded_by(low, call->for_low) - low);
+        for (int j = 0; j < 2; j++)
+            call->sums[bins[k + j] < call->bins ? bins[k + j] : call->bins] +=
+                (pair){high[j], low[j]};
+    }
+    return lost;
+}
+
 BTY_INLINE bool sum_as(bty_type type, bty_array samples, bty_array weights, pair *sums,
                        uint64_t bins) {
     const int64_t length = samples.shape[0], block = bty_max(4 * (int64_t)bins, 1 << 12);
@@ -53,23 +85,18 @@ BTY_INLINE bool sum_as(bty_type type, bty_array samples, bty_array weights, pair
     const double for_high = 6 * bty_f64_from_bits(bty_f64_bits(total) >> 52 << 52);
     const double for_low =
         for_high * 0x1p-52 * (double)(1 << bty_bit_length((uint64_t)bty_min(length, block)));
+    const summing call = {samples, weights, sums, bins, for_high, for_low};
     pair_of_bits lost = {0};
     for (int64_t first = 0; first < length && (lost[0] | lost[1]) << 1 == 0; first += block) {
         for (uint64_t bin = 0; first > 0 && bin < bins; bin++) {
             const double carried = rounded_by(sums[bin], for_high)[1];
             sums[bin] += (pair){carried, -carried};
         }
-        for (int64_t i = first, end = bty_min(first + block, length); i < end; i += 2) {
-            const int64_t next = bty_min(i + 1, end - 1);
-            const pair both = {weight_at(&weights, i), next > i ? weight_at(&weights, next) : 0};
-            const pair high = rounded_by(both, for_high), low = both - high;
-            lost |= (pair_of_bits)(rounded_by(low, for_low) - low);
-            for (int k = 0; k < 2; k++) {
-                const uint64_t bin =
-                    value_at(type, (char *)samples.data + (k ? next : i) * samples.strides[0]);
-                sums[bin < bins ? bin : bins] += (pair){high[k], low[k]};
-            }
-        }
+        const int64_t end = bty_min(first + block, length);
+        int64_t i = first;
+        for (; i + GROUP <= end; i += GROUP)
+            lost |= add_group(type, &call, i, GROUP);
+        lost |= add_group(type, &call, i, (int)(end - i));
     }
     return (lost[0] | lost[1]) << 1 == 0;
 }
@@ -81,7 +108,16 @@ BTY_INLINE bool add_as(bty_type type, const bty_array *samples, const bty_array 
         return sum_as(type, *samples, *weights, out, bins);
     const char *element = samples->data;
     const int64_t stride = samples->strides[0];
-    for (int64_t left = samples->shape[0]; left > 0; left--, element += stride)
+    int64_t left = samples->shape[0];
+    for (; left >= GROUP; left -= GROUP) {
+        uint64_t group[GROUP];
+        for (int k = 0; k < GROUP; k++, element += stride)
+            group[k] = value_at(type, element);
+        for (int k = 0; k < GROUP; k++)
+            if (group[k] < bins)
+                ((uint64_t *)out)[group[k]]++;
+    }
+    for (; left > 0; left--, element += stride)
         if (value_at(type, element) < bins)
             ((uint64_t *)out)[value_at(type, element)]++;
     return true;
