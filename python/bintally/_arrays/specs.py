@@ -13,8 +13,8 @@ AxisSpec: TypeAlias = tuple[int, int, int, int, int, float, float, NDArray[Any] 
 _WIDEST = {"f": np.float64, "i": np.int64, "u": np.uint64, "b": np.int64}
 
 
-def unit_bins(bins: int, first: int = 0) -> AxisSpec:
-    return _native.AXIS_INTEGER, 0, bins, first, 1, 0, 0, None
+def unit_bins(bins: int) -> AxisSpec:
+    return _native.AXIS_INTEGER, 0, bins, 0, 1, 0, 0, None
 
 
 def widened(edges: NDArray[Any]) -> NDArray[Any]:

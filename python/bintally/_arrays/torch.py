@@ -37,20 +37,16 @@ def is_being_compiled() -> bool:
     return bool(core._is_tracing() or any(map(core._get_dispatch_mode, modes)))
 
 
-def has_own_dispatch(tensor: Any) -> bool:
-    return type(tensor).__torch_dispatch__ is not sys.modules["torch"].Tensor.__torch_dispatch__
-
-
 def check_no_tangent(tensor: Any, name: str) -> None:
     forward = sys.modules["torch"].autograd.forward_ad
     if forward._current_level >= 0 and forward.unpack_dual(tensor).tangent is not None:
         raise TypeError(f"{name} has a tangent, but bintally has only backward derivatives")
 
 
-def check_plain(tensor: Any, name: str) -> None:
+def _check_plain(tensor: Any, name: str) -> None:
     torch: Any = sys.modules["torch"]
     kind = type(tensor)
-    if has_own_dispatch(tensor):
+    if kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         advice = "; pass its full_tensor()" if hasattr(kind, "full_tensor") else ""
         raise TypeError(f"{name} is a {kind.__name__}, which holds no plain values{advice}")
     if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
@@ -106,7 +102,7 @@ def export(tensor: Any, name: str, writes: bool) -> View:
             "PyTorch cannot trace this call, which is not one of its operators: those take tensors "
             "for their samples"
         )
-    check_plain(tensor, name)
+    _check_plain(tensor, name)
     if writes and tensor.requires_grad and torch.is_grad_enabled():
         base = tensor if tensor._base is None else tensor._base
         if base.is_leaf and base.requires_grad:

@@ -122,9 +122,9 @@ def type_name(dtype: np.dtype[Any]) -> str:
     return "bfloat16" if dtype.kind == "V" else dtype.name
 
 
-def transpose(array: Operand, order: Sequence[int | None]) -> Operand:
-    """Each None in the order adds a dimension of length 1."""
-    if isinstance(array, np.ndarray):
+def transpose(array: Any, order: Sequence[int | None]) -> Any:
+    """Each None in the order adds a dimension of length 1. The array may also be Dask's."""
+    if not isinstance(array, View):
         ordered = array.transpose([dim for dim in order if dim is not None])
         return ordered[tuple(slice(None) if dim is not None else None for dim in order) or ...]
     return array._replace(

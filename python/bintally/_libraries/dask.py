@@ -22,11 +22,11 @@ from .._arrays.inputs import Input, by_position, unwrap
 from .._arrays.namespaces import Array, Namespace
 from .._calls.operation import Arguments, Family, Operation, leaves
 from .._histograms.histogram import Histogram
-from .._operations.lines import order_of_weights
+from .._operations.lines import spread_weights
 from .._operations.quantiles import request_for
 from . import dask_states as states
 from .arguments import as_result, bins_and_ranges, columns_of, dims_along, finds_edges
-from .dask_chunks import Chunked, array_from, merge_tree, transposed
+from .dask_chunks import Chunked, array_from, merge_tree
 from .dask_states import Job
 
 # The exact state of a sum is about as large as this many samples.
@@ -151,17 +151,13 @@ _IN_A_TREE: dict[str, _Way] = {
 }
 
 
-def _spread_weights(arguments: Arguments, main: Input) -> Array:
-    """Those of quantiles may have the shape of the lines."""
-    weights = unwrap(arguments["weights"], "weights")
-    shape = weights.values.shape
-    if shape == main.values.shape or weights.dims or math.isnan(math.prod(shape)):
+def _spread_weights(arguments: Arguments, main: Input) -> Input:
+    """Chunks of unknown lengths are taken to match the samples'."""
+    weights, axis = unwrap(arguments["weights"], "weights"), arguments["axis"]
+    if math.isnan(math.prod(weights.values.shape)):
         return weights
-    axis = arguments["axis"]
     along = None if axis is None else normalize_axis_tuple(axis, main.values.ndim)
-    order = order_of_weights(shape, main.values.shape, along)
-    hidden = None if weights.hidden is None else transposed(weights.hidden, order)
-    return weights._replace(values=transposed(weights.values, order), hidden=hidden)
+    return spread_weights(weights, main, along)
 
 
 def call(operation: Operation, arguments: Arguments) -> Any:

@@ -12,6 +12,7 @@ from dask.graph_manipulation import bind
 
 from .._arrays.inputs import Input, check_labels, densify, is_lazy, order_by_name, unwrap
 from .._arrays.namespaces import Array, Namespace, Shape
+from .._arrays.views import transpose
 
 
 def _as_array(given: Input, name: str) -> Any:
@@ -27,12 +28,6 @@ def _as_array(given: Input, name: str) -> Any:
     values = dense.values
     values = values if isinstance(values, np.ndarray) else Namespace().fetch(values, name)
     return values if dense.hidden is None else np.ma.array(values, mask=dense.hidden)
-
-
-def transposed(array: Any, order: Sequence[int | None]) -> Any:
-    """Each None in the order adds a dimension of length 1."""
-    ordered = array.transpose([dim for dim in order if dim is not None])
-    return ordered[tuple(None if dim is None else slice(None) for dim in order)]
 
 
 def _chunked(array: Any, chunks: tuple[Shape, ...]) -> da.Array:
@@ -93,7 +88,7 @@ class Chunked:
         for given, (name, _) in zip(inputs, named, strict=True):
             check_labels(given, inputs[0], name)
             array, order = _as_array(given, name), order_by_name(given, inputs[0], name)
-            array = array if order is None else transposed(array, order)
+            array = array if order is None else transpose(array, order)
             shape = (arrays or [array])[0].shape
             allowed = (1,) if len(arrays) >= columns or order is not None else ()
             array = array[(None,) * (len(shape) - array.ndim)] if allowed else array

@@ -71,19 +71,16 @@ def folded(slice_dims: int, arrays: list[Any]) -> tuple[int, list[Any]]:
     return sum(kept << dim for dim, (kept, _) in enumerate(runs)), joined
 
 
-def order_of_weights(own: Shape, shape: Shape, reduced: Shape | None) -> list[int | None]:
-    """Weights that lack the values' shape have that of the dimensions that the lines run along."""
+def spread_weights(weights: Input, main: Input, reduced: Shape | None) -> Input:
+    """Weights have the values' shape, or else that of the dimensions that the lines run along."""
+    shape = main.values.shape
+    if weights.values.shape == shape or (weights.dims and main.dims):
+        return weights
     if reduced is None:
         raise TypeError("axis must be given when the shapes of a and weights differ")
-    if own != tuple(shape[dim] for dim in reduced):
+    if weights.values.shape != tuple(shape[dim] for dim in reduced):
         raise ValueError("the shape of weights must be that of a, or of a along the axis")
-    return [reduced.index(dim) if dim in reduced else None for dim in range(len(shape))]
-
-
-def _spread_weights(weights: Input, main: Input, reduced: Shape | None) -> Input:
-    if weights.values.shape == main.values.shape or (weights.dims and main.dims):
-        return weights
-    order = order_of_weights(weights.values.shape, main.values.shape, reduced)
+    order = [reduced.index(dim) if dim in reduced else None for dim in range(len(shape))]
     hidden = None if weights.hidden is None else np.asarray(transpose(weights.hidden, order))
     return Input(transpose(weights.values, order), hidden, unit=weights.unit)
 
@@ -104,7 +101,7 @@ def lines_to_reduce(
     arrays: list[Any] = [given.values, None, None]
     if where is not None or weights is not None or given.hidden is not None:
         if weights is not None:
-            weights = _spread_weights(densify(take(namespace, weights, "weights")), given, reduced)
+            weights = spread_weights(densify(take(namespace, weights, "weights")), given, reduced)
         batch = batch_of(namespace, [given], weights, where, range(len(shape)))
         arrays = [batch.samples[0], batch.mask, batch.weights]
     if offsets is not None:

@@ -59,7 +59,7 @@ def minmax(
     return namespace.finish((least, most))
 
 
-def type_of_sum(
+def _type_of_sum(
     namespace: Namespace, statistic: int, own: np.dtype[Any], dtype: Any, out: Array
 ) -> np.dtype[Any]:
     whole_numbers = statistic == _native.SUM and not is_float(own)
@@ -84,7 +84,7 @@ def _add_up(
     namespace, given = take_main(a, "a", out)
     lines = lines_to_reduce(namespace, given, axis, keepdims, where, offsets)
     own = lines.values.dtype
-    wanted = type_of_sum(namespace, statistic, own, dtype, out)
+    wanted = _type_of_sum(namespace, statistic, own, dtype, out)
 
     def run(view: Operand) -> None:
         how = lines.slice_dims, statistic, _native.KEEP_NAN
