@@ -356,11 +356,31 @@ typedef enum bty_weighting {
     BTY_INTEGER_WEIGHTS = 2 /* weights of integer types; sums are read as exact i64, or as floats */
 } bty_weighting;
 
+/* Every statistic is exact, and is rounded once into a float type. */
+typedef enum bty_statistic {
+    BTY_MIN = 0,
+    BTY_MAX = 1,
+    BTY_EXTREMES = 2, /* both of those */
+    /* Integers may go into i64 or u64 instead, and a sum that does not fit is BTY_ERROR_OVERFLOW.
+     * The sum of nothing is 0. */
+    BTY_SUM = 3,
+    BTY_MEAN = 4,
+    /* The rest are for bins and groups. */
+    BTY_VARIANCE = 5,
+    BTY_DEVIATION = 6, /* the square root of the exact variance */
+    BTY_COUNT = 7,     /* into u64 or i64 */
+    BTY_QUANTILES = 8  /* for bty_group_statistics() alone */
+} bty_statistic;
+
 typedef struct bty_histogram_options {
     size_t size;
     int64_t slices; /* independent histograms held side by side, one per channel or row; 0 is 1 */
     bty_weighting weighting;
     int32_t squares; /* non-zero: also sum the squared weights, each square rounded to f64 */
+    /* With bit 1 << s set for any bty_statistic s, every sample has a value, and each bin keeps
+     * what gives those statistics of its values. Beside a sum, a mean or a variance, the squares of
+     * the weights are not rounded. */
+    uint64_t statistics;
 } bty_histogram_options;
 
 /* Memory for the bins is allocated by the first call that needs it. On failure *histogram is
@@ -380,6 +400,9 @@ typedef struct bty_histogram_info {
     int64_t slices;
     bty_weighting weighting;
     int32_t squares;
+    uint64_t
+        statistics; /* those of the values that it can give, which may be more than were asked */
+    uint64_t bytes; /* that its bins take now, in both spaces */
 } bty_histogram_info;
 
 BTY_API bty_status bty_histogram_describe(bty_context *context, const bty_histogram *histogram,
@@ -393,16 +416,26 @@ typedef struct bty_fill_options {
     int64_t first_slice;      /* added to the number of every slice */
     const bty_array *weights; /* required by a weighted histogram, refused by any other */
     const bty_array *mask;    /* bool, u8 or i8: samples where it is zero count as masked */
+    /* Required by a histogram with statistics, and refused by any other. A sample whose value is
+     * NaN is missing. */
+    const bty_array *values;
+    /* Integers by which each sample chooses one of `category_count` neighbouring slices, and then
+     * `slice_dims` and `first_slice` number such runs of slices. A sample whose category is out of
+     * range is missing. Those and the masked ones are counted in the first slice of the run. */
+    const bty_array *categories;
+    int64_t category_count;
 } bty_fill_options;
 
-/* Adds samples. `samples` points to one array per axis. These, the weights and the mask have one
- * shape and are in one space; their types and strides are free.
+/* Adds samples. `samples` points to one array per axis. These and the options' arrays have one
+ * shape and are in one space; their types and strides are free. For variations of the weights, give
+ * the samples a dimension of stride 0 that selects the slice: a CPU then bins them only once.
  *
  * Host arrays have been consumed when the call returns. GPU arrays are read in stream order and the
- * call does not wait, with one exception: float weights on more than 2^16 cells, whose range is
- * found first so that each cell needs only a few words. A captured fill never waits: it makes room
- * for any weight of that type. Its graph adds to the histogram at every launch, and so the
- * histogram refuses from then on whatever would move its sums, such as weights of a wider type. */
+ * call does not wait, with one exception: float weights or values on more than 2^16 cells, whose
+ * range is found first so that each cell needs only a few words. A captured fill never waits: it
+ * makes room for any weight of that type. Its graph adds to the histogram at every launch, and so
+ * the histogram refuses from then on whatever would move its sums, such as weights of a wider type.
+ */
 BTY_API bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
                                       const bty_array *samples, const bty_fill_options *options);
 
@@ -442,11 +475,26 @@ BTY_API bty_status bty_count_between(bty_context *context, const bty_edges *edge
                                      const bty_array *samples, const bty_fill_options *options,
                                      uint32_t flags, const bty_array *out);
 
-/* Adds `other`, exactly. Their edges, slices and weighting must agree, except that integer weights
- * may be added to float weights, and unweighted samples to any, as weights of 1. Waits for any GPU
- * fills. */
+/* Adds `other`, exactly. Their edges, slices, statistics and weighting must agree, except that
+ * integer weights may be added to float weights, and unweighted samples to any, as weights of 1.
+ * Waits for any GPU fills. */
 BTY_API bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
                                        bty_histogram *other);
+
+/* Adds cell from[i] of `other` to cell to[i], exactly, whatever their axes and slices. This slices,
+ * rebins and projects a histogram. A slice has a cell for each bin that BTY_READ_FLOW gives, in
+ * that order, then one for its missing samples and one for its masked ones, and the next slice
+ * follows. `from` rises, and `other` is another histogram. The rest is as in bty_histogram_merge().
+ */
+BTY_API bty_status bty_histogram_merge_cells(bty_context *context, bty_histogram *histogram,
+                                             bty_histogram *other, const int64_t *from,
+                                             const int64_t *to, int64_t count);
+
+/* Multiplies the sums of float weights by multiplier / divisor, and their squares by the square of
+ * that. Each becomes the nearest double. Both numbers are finite, and the histogram has no sums of
+ * values, which could not be rounded without spoiling their variances. Waits for any GPU fills. */
+BTY_API bty_status bty_histogram_scale(bty_context *context, bty_histogram *histogram,
+                                       double multiplier, double divisor);
 
 typedef enum bty_quantity {
     BTY_COUNTS = 0,  /* into u64 or i64 */
@@ -464,17 +512,42 @@ enum {
 
 /* Overwrites `out`, a contiguous array of slices x bins of axis 0 x bins of axis 1 ... elements, in
  * C order. Reading into host memory waits for any GPU fills. Reading into GPU memory waits only if
- * the CPU has counted part of the histogram, and leaves an overflow for the next wait to report. */
+ * the CPU has counted part of the histogram, or if a fill that waited found a few weights or values
+ * far from the rest. It leaves an overflow for the next wait to report. */
 BTY_API bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram,
                                       bty_quantity quantity, uint32_t flags, const bty_array *out);
+
+typedef struct bty_statistic_options {
+    size_t size;
+    uint32_t flags; /* 0 or BTY_READ_FLOW */
+    /* A variance divides by n - ddof, and is NaN unless that is positive. With weights, it divides
+     * by sum(w) - ddof * sum(w^2) / sum(w), for which the histogram needs its squares. */
+    uint32_t ddof;
+} bty_statistic_options;
+
+/* Reads one statistic of each bin's values, as bty_histogram_read() does a quantity. With weights,
+ * sums, means and variances are weighted. An empty bin has the count 0 and the sum 0, and otherwise
+ * NaN. Extremes are kept as the nearest doubles. */
+BTY_API bty_status bty_histogram_statistic(bty_context *context, bty_histogram *histogram,
+                                           bty_statistic statistic,
+                                           const bty_statistic_options *options,
+                                           const bty_array *out);
 
 /* Adds counts, or float weights' f64 sums or squares, that were found elsewhere. `bins` is in host
  * memory, and is like the `out` of a read with these flags, of which only BTY_READ_FLOW applies. */
 BTY_API bty_status bty_histogram_add(bty_context *context, bty_histogram *histogram,
                                      bty_quantity quantity, uint32_t flags, const bty_array *bins);
 
+/* Likewise gives values to the samples of a histogram that has none yet, but has got its counts or
+ * its weights from bty_histogram_add(). These are their f64 means, and if it keeps variances, those
+ * for a ddof of 1. A bin without weight is left empty. It must not keep extremes. */
+BTY_API bty_status bty_histogram_add_moments(bty_context *context, bty_histogram *histogram,
+                                             uint32_t flags, const bty_array *means,
+                                             const bty_array *variances);
+
 /* total = in_range + below + above + missing + masked. A masked sample is nothing else. One with a
- * NaN on any axis is missing. Otherwise the first axis it lies outside makes it below or above. */
+ * NaN on any axis, or as its value, is missing. Otherwise the first axis it lies outside makes it
+ * below or above. */
 typedef struct bty_totals {
     size_t size;
     uint64_t total, in_range, below, above, missing, masked;
@@ -521,16 +594,6 @@ BTY_API bty_status bty_histogram_import(bty_context *context, const void *buffer
  * to the vector's length. Reductions write one result of every line, and then the next result. Any
  * array that goes with the input, such as a mask, then has its shape. */
 
-typedef enum bty_statistic {
-    BTY_MIN = 0,      /* into the values' type */
-    BTY_MAX = 1,      /* likewise */
-    BTY_EXTREMES = 2, /* both of those */
-    /* Exact, and rounded once into any float type. Integers may go into i64 or u64 instead, and a
-     * sum that does not fit is BTY_ERROR_OVERFLOW. The sum of nothing is 0. */
-    BTY_SUM = 3,
-    BTY_MEAN = 4 /* that sum over the number of values, rounded once into any float type */
-} bty_statistic;
-
 typedef struct bty_reduce_options {
     size_t size;
     uint32_t slice_dims;
@@ -542,8 +605,9 @@ typedef struct bty_reduce_options {
     const bty_array *maxima; /* for BTY_EXTREMES: these go here, and only the minima to `out` */
 } bty_reduce_options;
 
-/* A statistic of each line. `out` may be in either space. A line with no values left gives NaN, or
- * if the type has none, BTY_ERROR_RANGE with the line's number in the error text. */
+/* A statistic of each line, up to BTY_MEAN. Extremes keep the values' type. `out` may be in either
+ * space. A line with no values left gives NaN, or if the type has none, BTY_ERROR_RANGE with the
+ * line's number in the error text. */
 BTY_API bty_status bty_reduce(bty_context *context, const bty_array *values,
                               bty_statistic statistic, const bty_reduce_options *options,
                               const bty_array *out);
@@ -614,6 +678,26 @@ typedef struct bty_distinct_options {
 BTY_API bty_status bty_distinct(bty_context *context, const bty_array *keys,
                                 const bty_distinct_options *options, const bty_array *values,
                                 const bty_array *counts, int64_t *found);
+enum {
+    /* A value that equals an edge is below it, and not above. */
+    BTY_RIGHT_CLOSED = 1,
+    /* A value that equals the greatest edge is below it, as in a histogram. */
+    BTY_LAST_CLOSED = 2
+};
+
+/* Writes the number of the edges that lie below each value, or if the edges fall, the number that
+ * do not: numpy.digitize(). NaN is the greatest number. The edges are contiguous, of any type and
+ * in either space, and are compared with the values exactly. Edges that both rise and fall are
+ * BTY_ERROR_RANGE. Given the result of bty_distinct(), and BTY_RIGHT_CLOSED, this finds the index
+ * of each key among the distinct ones.
+ *
+ * `values` and `edges` each point to `axis_count` arrays, and the values have one shape. An axis of
+ * n edges has n + 1 numbers, and the result counts their combinations in C order. `out` is i64 or
+ * u64. */
+BTY_API bty_status bty_digitize(bty_context *context, const bty_array *values,
+                                const bty_array *edges, int axis_count, uint32_t flags,
+                                const bty_array *out);
+
 /* Otsu's threshold for integers of any span, from their distinct values and counts in host memory:
  * the index of the greatest value of the lower class, or -1 if there are none. */
 BTY_API bty_status bty_distinct_otsu(bty_context *context, const bty_array *values,
@@ -711,6 +795,35 @@ BTY_API bty_status bty_selection_read(bty_context *context, const bty_selection 
  * upper. They are equal where it is one of the values. No values is BTY_ERROR_RANGE. */
 BTY_API bty_status bty_selection_neighbours(bty_context *context, const bty_selection *selection,
                                             const bty_array *out);
+
+/* ---- Groups ---------------------------------------------------------------------------------- */
+
+typedef struct bty_group_options {
+    size_t size;
+    uint32_t slice_dims;   /* as in a fill: each slice has its own groups */
+    const bty_array *mask; /* likewise */
+    uint32_t ddof;         /* as for bty_histogram_statistic() */
+    /* Non-zero: a NaN is not skipped, but is a value greater than all others, as in SciPy. The only
+     * quantile is then the median. */
+    int32_t keep_nan;
+    /* For BTY_QUANTILES, as bty_quantiles() takes them. Without fractions, it is the median. */
+    const bty_fraction *fractions;
+    int64_t fraction_count;
+    const bty_fraction_scale *scales;
+    bty_quantile_method method;
+} bty_group_options;
+
+/* Statistics of the values that have each integer key from 0 to groups - 1. Other keys are dropped.
+ * The keys and the values have one shape, and the values may be null if only counts are asked.
+ *
+ * outs[i] gets statistics[i], with an element for each slice and group, and for quantiles that for
+ * each fraction. Results are as those of bty_histogram_statistic(), and all but quantiles take one
+ * pass together. For quantiles the values are sorted by their keys, into ragged lines. On a GPU
+ * those wait, and so do sums of floats in more than 2^16 groups. */
+BTY_API bty_status bty_group_statistics(bty_context *context, const bty_array *keys,
+                                        const bty_array *values, int64_t groups,
+                                        const bty_statistic *statistics, int count,
+                                        const bty_group_options *options, const bty_array *outs);
 
 /* ---- Image levels ---------------------------------------------------------------------------- */
 

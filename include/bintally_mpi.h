@@ -118,6 +118,15 @@ BTY_API bty_status bty_mpi_quantiles(bty_mpi_team *team, const bty_array *values
                                      const bty_fraction *fractions, int64_t count,
                                      const bty_quantile_options *options, const bty_array *out);
 
+/* As bty_group_statistics(), without `slice_dims` and `keep_nan`. Every rank gets the results, in
+ * host memory. Only exact sums travel, except for quantiles: for those, each group's values are
+ * sent to one rank, which must have room for them. */
+BTY_API bty_status bty_mpi_group_statistics(bty_mpi_team *team, const bty_array *keys,
+                                            const bty_array *values, int64_t groups,
+                                            const bty_statistic *statistics, int count,
+                                            const bty_group_options *options,
+                                            const bty_array *outs);
+
 /* ---- Distributed results --------------------------------------------------------------------- */
 
 /* As bty_scan(). Each slice of `out` is as long as that of `values`. */

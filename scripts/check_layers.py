@@ -17,6 +17,7 @@ LIBRARY = [
     ["src/histogram"],
     ["src/sort"],
     ["src/select", "src/image"],
+    ["src/group"],
 ]
 TOOL = [
     ["include"],

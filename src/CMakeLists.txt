@@ -9,7 +9,7 @@ if(BINTALLY_HAS_CUDA)
 endif()
 
 # The sources are found by their folders, so a new operation needs only its name here.
-foreach(module base device array scan reduce histogram sort select image filter)
+foreach(module base device array scan reduce histogram sort select image filter group)
   file(GLOB_RECURSE found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${module}/*.c ${module}/*.cu)
   list(APPEND sources ${found})
 endforeach()

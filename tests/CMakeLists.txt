@@ -3,7 +3,8 @@ find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 
 add_library(bintally_test_support STATIC
   support/exact_sum.c support/filter_oracle.c support/harness.c support/keys.c support/ledger.c
-  support/lines.c support/oracle.c support/values.c)
+  support/lines.c support/oracle.c support/statistics_oracle.c support/values.c
+  support/whole_numbers.c)
 target_include_directories(bintally_test_support PUBLIC support)
 target_include_directories(bintally_test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(bintally_test_support PUBLIC bintally_support ${CMOCKA_LIBRARY})

@@ -31,14 +31,32 @@ static void name_channels(bty_labels *labels, const bty_labels *named) {
         *own = *other;
 }
 
-static void add_labels(saved_file *total, const saved_file *other) {
-    bty_labels ours = total->labels;
+static void move_categories(bty_context *context, saved_file *saved, const bty_labels *own,
+                            const bty_labels *wanted) {
+    bty_histogram *moved = NULL;
+    if (!bty_move_categories(context, &saved->document, saved->histogram, own, wanted, &moved))
+        fail("cannot merge %s: %s", saved->name, saved->document.error);
+    if (moved) {
+        bty_histogram_destroy(context, saved->histogram);
+        saved->histogram = moved;
+    }
+}
+
+/* Gives both histograms the slices of their sum. */
+static void add_labels(bty_context *context, saved_file *total, saved_file *other) {
+    bty_labels own = total->labels;
     bty_labels theirs = other->labels;
-    name_channels(&ours, &theirs);
-    name_channels(&theirs, &ours);
+    name_channels(&own, &theirs);
+    name_channels(&theirs, &own);
+    bty_labels ours = own;
     if (!bty_merge_labels(&total->document, &ours, &theirs))
         fail("cannot merge %s and %s: %s", total->name, other->name, total->document.error);
-    memcpy(ours.categories, total->labels.categories, sizeof ours.categories);
+    move_categories(context, total, &own, &ours);
+    move_categories(context, other, &theirs, &ours);
+    /* Channels that were only numbered stay so. */
+    for (int i = 0; i < ours.category_axes; i++)
+        if (ours.categories[i].labels.length == own.categories[i].labels.length)
+            ours.categories[i] = total->labels.categories[i];
     total->labels = ours;
     for (int i = 0; i < BTY_MAX_AXES; i++)
         if (ours.names[i].kind == BTY_NODE_TEXT && theirs.names[i].kind == BTY_NODE_TEXT &&
@@ -70,7 +88,7 @@ static bool add_foreign(bty_context *context, const saved_file *total, const sav
     const bty_histogram_info ours = describe(context, total);
     const bty_histogram_info theirs = describe(context, other);
     bool alike = ours.axis_count == theirs.axis_count && ours.weighting == theirs.weighting &&
-                 ours.squares == theirs.squares;
+                 ours.squares == theirs.squares && !ours.statistics && !theirs.statistics;
     const int64_t cells = cells_read(&ours, BTY_READ_FLOW);
     for (int i = 0; alike && i < ours.axis_count; i++)
         alike = has_like_edges(context, &ours.axes[i], &theirs.axes[i]);
@@ -93,7 +111,8 @@ static void match_float_weights(bty_context *context, saved_file *saved, const s
     if (model.weighting != BTY_FLOAT_WEIGHTS || info.weighting == BTY_FLOAT_WEIGHTS ||
         info.squares != model.squares || (info.weighting == BTY_UNWEIGHTED && !saved->foreign))
         return;
-    const bty_histogram_options how = {sizeof how, info.slices, BTY_FLOAT_WEIGHTS, info.squares};
+    const bty_histogram_options how = {sizeof how, info.slices, BTY_FLOAT_WEIGHTS, info.squares,
+                                       info.statistics};
     bty_histogram *floats = NULL;
     check(context, bty_histogram_create(context, info.axes, info.axis_count, &how, &floats));
     check(context, bty_histogram_merge(context, floats, saved->histogram));
@@ -107,7 +126,7 @@ static void add_saved(bty_context *context, saved_file *total, saved_file other)
         *total = other;
         other = first;
     }
-    add_labels(total, &other);
+    add_labels(context, total, &other);
     match_float_weights(context, total, &other);
     match_float_weights(context, &other, total);
     if (!describe(context, total).weighting != !describe(context, &other).weighting)

@@ -58,6 +58,9 @@ static void show_bins(bty_context *context, const result_settings *given, FILE *
                       result_form form, bty_histogram *histogram, bins_view *view) {
     if (form >= AS_SVG && view->series_count == 0)
         fail("the histogram has no categories, so there is nothing to plot");
+    if (describe_histogram(context, histogram).statistics)
+        note("these are the samples in each bin; Python's bintally.Histogram.load() gives the "
+             "statistics of their values");
     read_bins(context, histogram, view);
     if (given->percentiles.count)
         write_estimates(context, stream, histogram, view, &given->percentiles,

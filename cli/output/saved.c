@@ -101,8 +101,8 @@ bins_view view_of_saved(saved_file *saved) {
 static bty_node *add_categories(bty_document *document, bty_labels *labels, const char *name,
                                 int64_t count) {
     bty_node *items = allocate_in(document, count, sizeof *items);
-    labels->categories[labels->category_axes++] =
-        (bty_category_axis){bty_text_node(name), {BTY_NODE_LIST, .length = count, .items = items}};
+    labels->categories[labels->category_axes++] = (bty_category_axis){
+        bty_text_node(name), .labels = {BTY_NODE_LIST, .length = count, .items = items}};
     return items;
 }
 

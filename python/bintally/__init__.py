@@ -11,12 +11,31 @@ from ._threads import get_threads, set_threads  # isort: skip - it must load the
 from ._calls.operation import register_torch_operators
 from ._histograms.axes import Categories, Edges, Even, Integer, Log
 from ._histograms.bincount import bincount
-from ._histograms.histogram import Estimate, Histogram, Totals
+from ._histograms.estimates import Estimate
+from ._histograms.histogram import Histogram, Totals
 from ._histograms.numpy_functions import histogram, histogram2d, histogram_bin_edges, histogramdd
+from ._histograms.tags import loc, overflow, rebin, underflow
 from ._native import version as __version__
+from ._operations.binned import (
+    BinnedStatistic,
+    BinnedStatistic2d,
+    binned_statistic,
+    binned_statistic_2d,
+    binned_statistic_dd,
+)
 from ._operations.filters import circular_convolve, circular_correlate, convolve1d, correlate1d
+from ._operations.groups import grouped
 from ._operations.images import equalize, otsu, stretch
-from ._operations.order import UniqueCounts, argsort, cumsum, sort, unique_counts
+from ._operations.order import (
+    UniqueCounts,
+    UniqueInverse,
+    argsort,
+    cumsum,
+    digitize,
+    sort,
+    unique_counts,
+    unique_inverse,
+)
 from ._operations.quantiles import (
     median,
     nanmedian,
@@ -28,6 +47,8 @@ from ._operations.quantiles import (
 from ._operations.reductions import mean, minmax, sum
 
 __all__ = [
+    "BinnedStatistic",
+    "BinnedStatistic2d",
     "Categories",
     "Edges",
     "Estimate",
@@ -37,20 +58,27 @@ __all__ = [
     "Log",
     "Totals",
     "UniqueCounts",
+    "UniqueInverse",
     "__version__",
     "argsort",
     "bincount",
+    "binned_statistic",
+    "binned_statistic_2d",
+    "binned_statistic_dd",
     "circular_convolve",
     "circular_correlate",
     "convolve1d",
     "correlate1d",
     "cumsum",
+    "digitize",
     "equalize",
     "get_threads",
+    "grouped",
     "histogram",
     "histogram2d",
     "histogram_bin_edges",
     "histogramdd",
+    "loc",
     "mean",
     "median",
     "minmax",
@@ -58,17 +86,21 @@ __all__ = [
     "nanpercentile",
     "nanquantile",
     "otsu",
+    "overflow",
     "percentile",
     "quantile",
+    "rebin",
     "register_torch_operators",
     "set_threads",
     "sort",
     "stretch",
     "sum",
+    "underflow",
     "unique_counts",
+    "unique_inverse",
 ]
 
 # Pickles then name the package, and not the private modules, which may change.
 for _name in __all__:
-    if callable(globals()[_name]):
+    if hasattr(globals()[_name], "__qualname__"):
         globals()[_name].__module__ = __name__

@@ -6,19 +6,29 @@
 
 typedef struct batch {
     array_list samples;
-    bty_array weights, mask;
+    bty_array weights, mask, values, categories;
     bty_fill_options options;
 } batch;
 
-/* From (samples, weights, mask, slice_dims). */
+/* From (samples, weights, mask, slice_dims), and then perhaps values, categories and their count.
+ */
 static int to_batch(PyObject *object, void *out) {
     batch *self = out;
     unsigned slice_dims = 0;
-    if (!PyArg_ParseTuple(object, "O&O&O&I", to_inputs, &self->samples, to_input, &self->weights,
-                          to_input, &self->mask, &slice_dims))
+    long long category_count = 0;
+    self->values.type = self->categories.type = 0;
+    if (!PyArg_ParseTuple(object, "O&O&O&I|O&O&L", to_inputs, &self->samples, to_input,
+                          &self->weights, to_input, &self->mask, &slice_dims, to_input,
+                          &self->values, to_input, &self->categories, &category_count))
         return 0;
-    self->options = (bty_fill_options){sizeof self->options, slice_dims, 0,
-                                       unless_none(&self->weights), unless_none(&self->mask)};
+    self->options = (bty_fill_options){sizeof self->options,
+                                       slice_dims,
+                                       0,
+                                       unless_none(&self->weights),
+                                       unless_none(&self->mask),
+                                       unless_none(&self->values),
+                                       unless_none(&self->categories),
+                                       category_count};
     return 1;
 }
 
@@ -149,10 +159,12 @@ static PyObject *create(PyObject *Py_UNUSED(module), PyObject *arguments) {
     long long slices = 0;
     int weighting = 0;
     int squares = 0;
-    if (!PyArg_ParseTuple(arguments, "O&Lip", to_axes, &axes, &slices, &weighting, &squares))
+    unsigned long long statistics = 0;
+    if (!PyArg_ParseTuple(arguments, "O&Lip|K", to_axes, &axes, &slices, &weighting, &squares,
+                          &statistics))
         return NULL;
     const bty_histogram_options options = {sizeof options, slices, (bty_weighting)weighting,
-                                           squares};
+                                           squares, statistics};
     bty_histogram *made = NULL;
     const call work = begin(ON_CPU);
     const bty_status status =
@@ -213,6 +225,29 @@ static PyObject *read_bins(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return none_unless_failed(&own);
 }
 
+static PyObject *read_statistic(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    storage *self = NULL;
+    int statistic = 0;
+    bty_statistic_options options = BTY_INIT(options);
+    bty_array out;
+    if (!PyArg_ParseTuple(arguments, "O&iIIO&", to_storage, &self, &statistic, &options.flags,
+                          &options.ddof, to_output, &out))
+        return NULL;
+    storage_call own = begin_on(self);
+    APPLY(own, bty_histogram_statistic, (bty_statistic)statistic, &options, &out);
+    return none_unless_failed(&own);
+}
+
+static PyObject *scale(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    storage *self = NULL;
+    double multiplier = 0, divisor = 0;
+    if (!PyArg_ParseTuple(arguments, "O&dd", to_storage, &self, &multiplier, &divisor))
+        return NULL;
+    storage_call own = begin_on(self);
+    APPLY(own, bty_histogram_scale, multiplier, divisor);
+    return none_unless_failed(&own);
+}
+
 /* This also brings the GPU's part of the histogram to the host. */
 static bool gather(storage *self, bty_totals *totals) {
     *totals = (bty_totals)BTY_INIT(*totals);
@@ -239,6 +274,19 @@ static PyObject *merge(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return none_unless_failed(&own);
 }
 
+/* The cells are contiguous int64 vectors of one length. */
+static PyObject *merge_cells(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    storage *self = NULL;
+    bty_histogram *other = NULL;
+    bty_array from, to;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_storage, &self, to_host_histogram, &other,
+                          to_input, &from, to_input, &to))
+        return NULL;
+    storage_call own = begin_on(self);
+    APPLY(own, bty_histogram_merge_cells, other, from.data, to.data, from.shape[0]);
+    return none_unless_failed(&own);
+}
+
 static PyObject *totals_of(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
     bty_totals all;
@@ -249,20 +297,27 @@ static PyObject *totals_of(PyObject *Py_UNUSED(module), PyObject *object) {
                          (wide)all.above, (wide)all.missing, (wide)all.masked);
 }
 
-static bool export_to(storage *self, char *buffer, size_t *size) {
-    storage_call own = begin_on(self);
-    APPLY(own, bty_histogram_export, buffer, *size, size);
-    return ended(&own);
-}
-
+/* The state is seldom larger than the bins, so room for that much mostly saves measuring it. */
 static PyObject *export_state(PyObject *Py_UNUSED(module), PyObject *object) {
     storage *self = NULL;
-    size_t size = 0;
-    if (!to_storage(object, &self) || !export_to(self, NULL, &size))
+    bty_histogram_info info;
+    if (!to_storage(object, &self) || !describe_storage(self, &info))
         return NULL;
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
-    if (bytes && !export_to(self, PyBytes_AsString(bytes), &size))
-        Py_CLEAR(bytes);
+    size_t capacity = 0, size = (size_t)info.bytes + 4096;
+    char *buffer = NULL;
+    bool exported = true;
+    while (exported && size > capacity) {
+        PyMem_Free(buffer);
+        buffer = PyMem_Malloc(capacity = size);
+        if (!buffer)
+            return PyErr_NoMemory();
+        storage_call own = begin_on(self);
+        APPLY(own, bty_histogram_export, buffer, capacity, &size);
+        own.status = size > capacity ? BTY_OK : own.status;
+        exported = ended(&own);
+    }
+    PyObject *bytes = exported ? PyBytes_FromStringAndSize(buffer, (Py_ssize_t)size) : NULL;
+    PyMem_Free(buffer);
     return bytes;
 }
 
@@ -291,7 +346,8 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *object) {
         if (!axis || PyTuple_SetItem(axes, i, axis) != 0)
             Py_CLEAR(axes);
     }
-    return Py_BuildValue("NLii", axes, (long long)info.slices, (int)info.weighting, info.squares);
+    return Py_BuildValue("NLiiKK", axes, (long long)info.slices, (int)info.weighting, info.squares,
+                         (unsigned long long)info.statistics, (unsigned long long)info.bytes);
 }
 
 PyMethodDef histogram_methods[] = {{"check_axis", check_axis, METH_O, NULL},
@@ -300,7 +356,10 @@ PyMethodDef histogram_methods[] = {{"check_axis", check_axis, METH_O, NULL},
                                    {"restore", restore, METH_VARARGS, NULL},
                                    {"fill", fill, METH_VARARGS, NULL},
                                    {"read", read_bins, METH_VARARGS, NULL},
+                                   {"statistic", read_statistic, METH_VARARGS, NULL},
+                                   {"scale", scale, METH_VARARGS, NULL},
                                    {"merge", merge, METH_VARARGS, NULL},
+                                   {"merge_cells", merge_cells, METH_VARARGS, NULL},
                                    {"totals", totals_of, METH_O, NULL},
                                    {"export", export_state, METH_O, NULL},
                                    {"describe", describe, METH_O, NULL},

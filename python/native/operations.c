@@ -108,7 +108,7 @@ OPERATION(filter) {
 OPERATION(count_units) {
     const bty_axis axis = bty_integer_axis(out->shape[out->ndim - 1], numbers[2], 1);
     const bty_fill_options fill = {sizeof fill, (uint32_t)numbers[0], 0, unless_none(&in[1]),
-                                   unless_none(&in[2])};
+                                   .mask = unless_none(&in[2])};
     return bty_count(context, &axis, 1, in, &fill, (uint32_t)numbers[1], out);
 }
 
@@ -121,9 +121,30 @@ OPERATION(count_between) {
         edges[axis] =
             (bty_edges){unless_none(&in[2 + axis_count + axis]), unless_none(&out[1 + axis])};
     const bty_fill_options fill = {sizeof fill, (uint32_t)numbers[0], 0, unless_none(&in[0]),
-                                   unless_none(&in[1])};
+                                   .mask = unless_none(&in[1])};
     return bty_count_between(context, edges, axis_count, &in[2], &fill, (uint32_t)numbers[1],
                              unless_none(out));
+}
+
+/* the values of each axis, the edges of each; out; the number of axes, flags */
+OPERATION(digitize) {
+    return bty_digitize(context, in, &in[numbers[0]], (int)numbers[0], (uint32_t)numbers[1], out);
+}
+
+/* keys, values, mask, the i32 statistics, fractions, scales; an out for each statistic, whose last
+ * dimension is the groups; slice_dims, ddof, keep_nan, method */
+OPERATION(group) {
+    const bty_group_options options = {sizeof options,
+                                       (uint32_t)numbers[0],
+                                       unless_none(&in[2]),
+                                       (uint32_t)numbers[1],
+                                       (int32_t)numbers[2],
+                                       in[4].type ? in[4].data : NULL,
+                                       in[4].type ? in[4].shape[0] : 0,
+                                       in[5].type ? in[5].data : NULL,
+                                       (bty_quantile_method)numbers[3]};
+    return bty_group_statistics(context, in, unless_none(&in[1]), out->shape[out->ndim - 1],
+                                in[3].data, (int)in[3].shape[0], &options, out);
 }
 
 /* The greatest of some integers, of which a negative one is greater than any other. */
@@ -184,5 +205,6 @@ const named_operation operations[] = {
     [ALLOCATION] = {"allocate", NULL},
     ROW(copy), ROW(minmax), ROW(reduce), ROW(otsu), ROW(sort), ROW(argsort), ROW(scan),
     ROW(distinct), ROW(distinct_otsu), ROW(quantiles), ROW(levels), ROW(filter), ROW(count_units),
-    ROW(count_between), ROW(measure_bins), ROW(expect_numbers), ROW(check), {0}};
+    ROW(count_between), ROW(digitize), ROW(group), ROW(measure_bins),
+    ROW(expect_numbers), ROW(check), {0}};
 // clang-format on

@@ -1,7 +1,9 @@
 /* The calls of src/uhi. Labels cross as the tuple that uhi.Labels names. */
 #include "native.h"
 
-enum { CATEGORIES, NAMES, UNITS, UNCOUNTED, WRAPS, NO_VARIANCES };
+enum { CATEGORIES, NAMES, TITLES, UNITS, UNCOUNTED, WRAPS, NO_VARIANCES, BINLESS, FIELDS };
+/* Those of an axis of categories. The last is null unless it grows. */
+enum { NAME, LABELS, TITLE, DECLARED, AXIS_FIELDS };
 
 /* Releases the document. If it holds an error, raises that and drops the result. */
 static PyObject *finish_document(bty_document *document, PyObject *result) {
@@ -27,15 +29,22 @@ static bool to_labels(bty_document *document, PyObject *object, bty_labels *labe
     if (categories.length > BTY_MAX_CATEGORY_AXES)
         return bty_document_fail(document, BTY_ERROR_LIMIT,
                                  "a histogram has at most 16 axes of Categories");
-    *labels = (bty_labels){(int)categories.length, .units = bty_item(fields, UNITS),
+    *labels = (bty_labels){(int)categories.length,
+                           .units = bty_item(fields, UNITS),
                            .uncounted = bty_is_true(bty_item(fields, UNCOUNTED)),
                            .wraps = bty_is_true(bty_item(fields, WRAPS)),
-                           .no_variances = bty_is_true(bty_item(fields, NO_VARIANCES))};
-    for (int i = 0; i < labels->category_axes; i++)
+                           .no_variances = bty_is_true(bty_item(fields, NO_VARIANCES)),
+                           .binless = bty_is_true(bty_item(fields, BINLESS))};
+    for (int i = 0; i < labels->category_axes; i++) {
+        const bty_node axis = categories.items[i], declared = bty_item(axis, DECLARED);
         labels->categories[i] =
-            (bty_category_axis){bty_item(categories.items[i], 0), bty_item(categories.items[i], 1)};
-    for (int i = 0; i < BTY_MAX_AXES; i++)
+            (bty_category_axis){bty_item(axis, NAME), bty_item(axis, LABELS), bty_item(axis, TITLE),
+                                declared.kind == BTY_NODE_INTEGER, (int64_t)declared.integer};
+    }
+    for (int i = 0; i < BTY_MAX_AXES; i++) {
         labels->names[i] = bty_item(bty_item(fields, NAMES), i);
+        labels->titles[i] = bty_item(bty_item(fields, TITLES), i);
+    }
     return true;
 }
 
@@ -44,20 +53,22 @@ static bty_node list_of(bty_node *items, int64_t length) {
 }
 
 static PyObject *from_labels(bty_labels *labels) {
-    bty_node pairs[BTY_MAX_CATEGORY_AXES][2];
+    bty_node axes[BTY_MAX_CATEGORY_AXES][AXIS_FIELDS];
     bty_node categories[BTY_MAX_CATEGORY_AXES];
     for (int i = 0; i < labels->category_axes; i++) {
-        pairs[i][0] = labels->categories[i].name;
-        pairs[i][1] = labels->categories[i].labels;
-        categories[i] = list_of(pairs[i], 2);
+        const bty_category_axis *axis = &labels->categories[i];
+        axes[i][NAME] = axis->name;
+        axes[i][LABELS] = axis->labels;
+        axes[i][TITLE] = axis->title;
+        axes[i][DECLARED] = axis->grows ? bty_integer_node(axis->declared) : (bty_node){0};
+        categories[i] = list_of(axes[i], AXIS_FIELDS);
     }
-    bty_node fields[] = {list_of(categories, labels->category_axes),
-                         list_of(labels->names, BTY_MAX_AXES),
-                         labels->units,
-                         bty_bool_node(labels->uncounted),
-                         bty_bool_node(labels->wraps),
-                         bty_bool_node(labels->no_variances)};
-    return from_node(list_of(fields, NO_VARIANCES + 1));
+    bty_node fields[FIELDS] = {
+        list_of(categories, labels->category_axes), list_of(labels->names, BTY_MAX_AXES),
+        list_of(labels->titles, BTY_MAX_AXES),      labels->units,
+        bty_bool_node(labels->uncounted),           bty_bool_node(labels->wraps),
+        bty_bool_node(labels->no_variances),        bty_bool_node(labels->binless)};
+    return from_node(list_of(fields, FIELDS));
 }
 
 static PyObject *describe_uhi(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -106,7 +117,25 @@ static PyObject *merge_labels(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return finish_document(&document, merged ? from_labels(&labels[0]) : NULL);
 }
 
-PyMethodDef saved_methods[] = {{"describe_uhi", describe_uhi, METH_VARARGS, NULL},
+static PyObject *move_categories(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    bty_histogram *histogram = NULL, *moved = NULL;
+    PyObject *given[2];
+    bty_document document = {0};
+    bty_labels labels[2] = {{0}};
+    if (!PyArg_ParseTuple(arguments, "O&OO", to_host_histogram, &histogram, &given[0], &given[1]) ||
+        !to_labels(&document, given[0], &labels[0]) || !to_labels(&document, given[1], &labels[1]))
+        return finish_document(&document, NULL);
+    const call work = begin(ON_CPU);
+    bty_move_categories(work.context, &document, histogram, &labels[0], &labels[1], &moved);
+    const bool ended = succeeded(&work, BTY_OK);
+    PyObject *storage = moved ? keep_histogram(moved) : Py_NewRef(Py_None);
+    if (!ended)
+        Py_CLEAR(storage);
+    return finish_document(&document, storage);
+}
+
+PyMethodDef saved_methods[] = {{"move_categories", move_categories, METH_VARARGS, NULL},
+                               {"describe_uhi", describe_uhi, METH_VARARGS, NULL},
                                {"read_uhi", read_uhi, METH_VARARGS, NULL},
                                {"merge_labels", merge_labels, METH_VARARGS, NULL},
                                {0}};

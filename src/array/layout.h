@@ -6,7 +6,7 @@
 
 BTY_BEGIN_C
 
-#define BTY_MAX_OPERANDS (BTY_MAX_AXES + 2)
+#define BTY_MAX_OPERANDS (BTY_MAX_AXES + 4)
 
 typedef struct bty_operand {
     const char *data;

@@ -10,7 +10,7 @@
 /* A function with one definition for the CPU and the GPU. */
 #ifdef __CUDACC__
 #define BTY_INLINE static __host__ __device__ __forceinline__
-#define BTY_OUTLINE static __host__ __device__ __noinline__
+#define BTY_OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
 #else
 #define BTY_INLINE static inline __attribute__((always_inline))
 #define BTY_OUTLINE static __attribute__((noinline, unused))

@@ -42,8 +42,9 @@ bty_status bty_report(bty_context *context, bty_fault_word fault) {
     const long long line = fault >> 8;
     switch (fault & 0xff) {
     case BTY_FAULT_SUM:
-        return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
-                        "a sum of integer weights does not fit in i64; take it as a float");
+        return BTY_FAIL(
+            context, BTY_ERROR_OVERFLOW,
+            "a sum does not fit in i64, or in u64 if that was asked; take it as a float");
     case BTY_FAULT_SCAN:
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "a prefix sum does not fit its 64-bit type");
     case BTY_FAULT_KEY:
@@ -59,6 +60,9 @@ bty_status bty_report(bty_context *context, bty_fault_word fault) {
         return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "an integer does not fit the result's type");
     case BTY_FAULT_FALLING_EDGES:
         return BTY_FAIL(context, BTY_ERROR_RANGE, "the edges must increase monotonically");
+    case BTY_FAULT_UNORDERED_EDGES:
+        return BTY_FAIL(context, BTY_ERROR_RANGE,
+                        "the edges must be monotonically increasing or decreasing");
     case BTY_FAULT_INFINITE_RANGE:
         return BTY_FAIL(context, BTY_ERROR_RANGE,
                         "autodetected range is not finite, as the samples hold NaN or an infinity");

@@ -79,6 +79,7 @@ typedef enum bty_fault {
     BTY_FAULT_NO_NUMBERS,
     BTY_FAULT_INEXACT,
     BTY_FAULT_FALLING_EDGES,
+    BTY_FAULT_UNORDERED_EDGES,
     BTY_FAULT_INFINITE_RANGE,
     BTY_FAULT_EQUAL_EDGES,
     /* These name a line. */

@@ -253,14 +253,14 @@ BTY_INLINE void bty_add_full_rows(bty_full_row *to, const bty_full_row *from) {
         to->words[i] += from->words[i];
 }
 
-/* The window for weights of `type` whose non-zero, finite magnitudes lie from `least` to `most`, or
- * for their squares. The bounds are ignored for integer types. */
-bty_window bty_window_for(bty_type type, double least, double most, bool squares);
-bty_window bty_window_union(bty_window a, bty_window b);
-
-/* Adds `rows` rows of `from` to those of `to`, whose window includes that of `from`. */
-void bty_sums_add(bty_sums to, bty_sums from, int64_t rows);
-void bty_sums_carry(bty_sums sums, int64_t rows);
+/* The window for any numbers of a type. */
+BTY_INLINE bty_window bty_window_for(bty_type type) {
+    const bty_type wide = bty_widened_type(type);
+    const uint64_t most = bty_is_float(wide) ? bty_infinity_bits(wide) - 1 : 1;
+    const int32_t first = bty_split_weight(wide, 1).digit;
+    const bty_window window = {first, bty_split_weight(wide, most).digit - first + BTY_PARTS + 1};
+    return window;
+}
 
 BTY_END_C
 

@@ -228,6 +228,7 @@ bty_status bty_count_between(bty_context *context, const bty_edges *edges, int a
     counting call;
     bty_operand_list operands;
     BTY_TRY(bty_read_options(context, options, &call.fill, sizeof call.fill));
+    BTY_TRY(bty_refuse_values(context, &call.fill));
     BTY_TRY(bty_list_operands(context, axis_count, samples, &call.fill, &operands));
     for (int axis = 0; axis < axis_count; axis++)
         BTY_TRY(check_edges(context, &edges[axis], samples->space));

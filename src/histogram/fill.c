@@ -39,6 +39,25 @@ static bty_status check_weighting(bty_context *context, const bty_histogram *his
     return BTY_OK;
 }
 
+static bty_status check_values(bty_context *context, const bty_histogram *histogram,
+                               const bty_array *values) {
+    if (!values == !(histogram->accumulators & BTY_VALUE_ACCUMULATORS))
+        return BTY_OK;
+    return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "%s",
+                    values ? "values were given, but the histogram keeps no statistics"
+                           : "the histogram keeps statistics, but values is null");
+}
+
+/* Sets *place to the array's number in the list, or to 0 if it is null. */
+static bty_status add_optional(bty_context *context, bty_operand_list *list, const bty_array *array,
+                               const char *name, uint32_t types, int *place) {
+    *place = array ? list->count : 0;
+    if (!array)
+        return BTY_OK;
+    BTY_TRY(add_operand(context, list, array, name));
+    return bty_check_types(context, array, name, types);
+}
+
 bty_status bty_list_operands(bty_context *context, int axis_count, const bty_array *samples,
                              const bty_fill_options *options, bty_operand_list *list) {
     list->count = 0;
@@ -48,29 +67,38 @@ bty_status bty_list_operands(bty_context *context, int axis_count, const bty_arr
         (void)snprintf(name, sizeof name, "samples[%d]", i);
         BTY_TRY(add_operand(context, list, &samples[i], name));
     }
-    if (options->weights)
-        BTY_TRY(add_operand(context, list, options->weights, "weights"));
-    if (!options->mask)
-        return BTY_OK;
-    BTY_TRY(add_operand(context, list, options->mask, "mask"));
-    return bty_check_types(context, options->mask, "mask",
-                           1U << BTY_BOOL | 1U << BTY_U8 | 1U << BTY_I8);
+    bty_fill_operands *places = &list->places;
+    const uint32_t any = BTY_INTEGER_TYPES | BTY_FLOAT_TYPES;
+    BTY_TRY(add_optional(context, list, options->weights, "weights", any,
+                         &places->factors[BTY_WEIGHT]));
+    BTY_TRY(
+        add_optional(context, list, options->values, "values", any, &places->factors[BTY_VALUE]));
+    BTY_TRY(add_optional(context, list, options->categories, "categories", BTY_INTEGER_TYPES,
+                         &places->categories));
+    return add_optional(context, list, options->mask, "mask",
+                        1U << BTY_BOOL | 1U << BTY_U8 | 1U << BTY_I8, &places->mask);
 }
 
 static bty_status check_slices(bty_context *context, const bty_histogram *histogram,
                                const bty_array *samples, const bty_fill_options *options) {
     BTY_TRY(bty_check_slice_dims(context, samples, "samples", options->slice_dims));
     const int64_t slices = bty_regular_lines(samples, options->slice_dims).count;
-    if (options->first_slice < 0 || options->first_slice > histogram->grid.slices - slices)
+    const int64_t categories = options->categories ? options->category_count : 1;
+    if (categories < 1 || histogram->grid.slices % categories != 0)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "category_count is %" PRId64 ", but the histogram has %" PRId64 " slices",
+                        categories, histogram->grid.slices);
+    const int64_t own = histogram->grid.slices / categories;
+    if (options->first_slice < 0 || options->first_slice > own - slices)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "samples has %" PRId64 " slices from slice %" PRId64
                         " on, but the histogram has %" PRId64,
-                        slices, options->first_slice, histogram->grid.slices);
+                        slices, options->first_slice, own);
     return BTY_OK;
 }
 
-static bty_status run(bty_fill *fill, bty_layout *layout) {
-    BTY_TRY(bty_fill_find_shapes(fill, layout));
+static bty_status run(bty_fill *fill, const bty_operand_list *list, bty_layout *layout) {
+    BTY_TRY(bty_find_demands(fill, list, layout));
     if (fill->space == BTY_CUDA || fill->context->device == BTY_DEVICE_CUDA)
         return bty_fill_on(fill, layout, BTY_CUDA);
     if (fill->context->device == BTY_DEVICE_CPU)
@@ -87,17 +115,22 @@ bty_status bty_histogram_fill(bty_context *context, bty_histogram *histogram,
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
     BTY_TRY(bty_list_operands(context, histogram->grid.axis_count, samples, &chosen, &list));
     BTY_TRY(check_weighting(context, histogram, chosen.weights));
+    BTY_TRY(check_values(context, histogram, chosen.values));
     BTY_TRY(check_slices(context, histogram, samples, &chosen));
     if (bty_array_elements(samples) == 0)
         return BTY_OK;
 
     bty_layout layout;
     bty_layout_init(&layout, list.arrays, list.count, chosen.slice_dims, chosen.first_slice);
-    bty_fill fill = {context, histogram, samples->space, .masked = chosen.mask != NULL,
+    bty_fill fill = {context,
+                     histogram,
+                     samples->space,
+                     list.places,
+                     chosen.categories ? chosen.category_count : 1,
                      .captured =
                          samples->space == BTY_CUDA && bty_cuda_backend.is_capturing(context)};
     const bty_float_mode saved = bty_standard_floats();
-    const bty_status status = run(&fill, &layout);
+    const bty_status status = run(&fill, &list, &layout);
     bty_restore_floats(saved);
     return status;
 }

@@ -1,4 +1,4 @@
-/* A histogram's life: create, describe, clear, merge, destroy. */
+/* A histogram's life: create, describe, clear, destroy. */
 #include "histogram/histogram.h"
 
 #include "base/float_mode.h"
@@ -15,6 +15,10 @@ static bty_status check_options(bty_context *context, const bty_histogram_option
                         (int)options->weighting);
     if (options->squares && options->weighting == BTY_UNWEIGHTED)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "squares needs a weighting");
+    if (options->statistics >> BTY_QUANTILES)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "statistics is %#" PRIx64 ", but a histogram can keep none past BTY_COUNT",
+                        options->statistics);
     return BTY_OK;
 }
 
@@ -76,7 +80,6 @@ static bty_status create(bty_context *context, const bty_axis *axes, int axis_co
     *histogram = (bty_histogram){.heaps[BTY_HOST].allocator = context->host_allocator,
                                  .grid = grid,
                                  .weighting = options->weighting,
-                                 .squares = options->squares != 0,
                                  .accumulators = bty_accumulators_for(options)};
     for (int i = 0; i < axis_count; i++) {
         const bty_status status = resolve_axis(context, &axes[i], &histogram->axes[i]);
@@ -102,13 +105,23 @@ bty_status bty_histogram_create(bty_context *context, const bty_axis *axes, int 
     return status;
 }
 
+bty_status bty_create_transient(bty_context *context, const bty_axis *axes, int axis_count,
+                                const bty_histogram_options *options, bool counts,
+                                bty_histogram **histogram) {
+    BTY_TRY(bty_histogram_create(context, axes, axis_count, options, histogram));
+    (*histogram)->is_transient = true;
+    (*histogram)->accumulators &= ~(counts ? 0 : 1U << BTY_OF_COUNTS);
+    return BTY_OK;
+}
+
 void bty_histogram_destroy(bty_context *context, bty_histogram *histogram) {
     if (!context || !histogram)
         return;
     const bty_allocator allocator = histogram->heaps[BTY_HOST].allocator;
     bty_release_binners(context, histogram);
     for (bty_space space = 0; (int)space < BTY_SPACES; space++)
-        bty_release_storage(context, histogram, space, &histogram->storages[space]);
+        for (int i = 0; i < BTY_ACCUMULATORS; i++)
+            bty_release_column(context, histogram, space, &histogram->storages[space].columns[i]);
     for (int i = 0; i < histogram->grid.axis_count; i++)
         bty_release(&allocator, (void *)histogram->axes[i].edges,
                     bty_edge_bytes(&histogram->axes[i]));
@@ -125,62 +138,29 @@ bty_status bty_histogram_describe(bty_context *context, const bty_histogram *his
                                   bty_histogram_info *info) {
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, info);
-    const bty_histogram_info ours = {
-        sizeof ours,          histogram->axes,   histogram->grid.axis_count, histogram->grid.slices,
-        histogram->weighting, histogram->squares};
+    bty_histogram_info ours = {sizeof ours,
+                               histogram->axes,
+                               histogram->grid.axis_count,
+                               histogram->grid.slices,
+                               histogram->weighting,
+                               bty_has(histogram->accumulators, BTY_OF_SQUARED_WEIGHTS),
+                               bty_statistics_of(histogram->accumulators),
+                               0};
+    for (int space = 0; space < BTY_SPACES; space++)
+        for (int i = 0; i < BTY_ACCUMULATORS; i++)
+            ours.bytes += bty_column_bytes(histogram, &histogram->storages[space].columns[i]);
     return bty_write_results(context, &ours, sizeof ours, info);
 }
 
-static const char *weighting_text(const bty_histogram *histogram) {
-    static const char *const texts[][2] = {{"float weights", "float weights with squares"},
-                                           {"integer weights", "integer weights with squares"}};
-    return histogram->weighting ? texts[histogram->weighting - 1][histogram->squares]
-                                : "no weights";
-}
-
-static bty_status check_alike(bty_context *context, const bty_histogram *a,
-                              const bty_histogram *b) {
-    if (a->grid.axis_count != b->grid.axis_count)
-        return BTY_FAIL(context, BTY_ERROR_MISMATCH, "the histograms have %d and %d axes",
-                        a->grid.axis_count, b->grid.axis_count);
-    if (a->grid.slices != b->grid.slices)
-        return BTY_FAIL(context, BTY_ERROR_MISMATCH,
-                        "the histograms have %" PRId64 " and %" PRId64 " slices", a->grid.slices,
-                        b->grid.slices);
-    if (b->weighting != BTY_UNWEIGHTED &&
-        ((a->weighting != b->weighting && a->weighting != BTY_FLOAT_WEIGHTS) ||
-         a->accumulators.chosen != b->accumulators.chosen))
-        return BTY_FAIL(context, BTY_ERROR_MISMATCH, "one histogram has %s and the other %s",
-                        weighting_text(a), weighting_text(b));
-    for (int i = 0; i < a->grid.axis_count; i++) {
-        char difference[128];
-        if (!bty_axes_agree(&a->axes[i], &b->axes[i], difference, sizeof difference))
-            return BTY_FAIL(context, BTY_ERROR_MISMATCH, "the histograms differ on axis %d: %s", i,
-                            difference);
-    }
-    return BTY_OK;
-}
-
 bty_u128 bty_count_samples(const bty_histogram *histogram) {
-    bty_u128 total = 0;
-    for (int64_t i = 0; i < bty_total_cells(histogram); i++)
-        total += bty_counts_of(&histogram->storages[BTY_HOST])[i];
-    return total;
-}
-
-bty_status bty_histogram_merge(bty_context *context, bty_histogram *histogram,
-                               bty_histogram *other) {
-    BTY_REQUIRE(context, histogram);
-    BTY_REQUIRE(context, other);
-    const bty_float_mode saved = bty_standard_floats();
-    const bty_status alike = check_alike(context, histogram, other);
-    bty_restore_floats(saved);
-    BTY_TRY(alike);
-    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
-    BTY_TRY(bty_gather_storages(context, other, BTY_HOST));
-    /* Filling cannot reach this, but merging can double a histogram again and again. */
-    if (bty_count_samples(histogram) + bty_count_samples(other) > INT64_MAX)
-        return BTY_FAIL(context, BTY_ERROR_OVERFLOW,
-                        "the merged histogram would hold 2^63 samples or more");
-    return bty_add_storage(context, histogram, &other->storages[BTY_HOST]);
+    const uint64_t *counts = bty_counts_of(&histogram->storages[BTY_HOST]);
+    const int64_t cells = counts ? bty_total_cells(histogram) : 0;
+    /* Halves cannot overflow, so they add up on vectors. */
+    uint64_t lower = 0;
+    uint64_t upper = 0;
+    for (int64_t i = 0; i < cells; i++) {
+        lower += counts[i] & UINT32_MAX;
+        upper += counts[i] >> 32;
+    }
+    return ((bty_u128)upper << 32) + lower;
 }

@@ -8,8 +8,8 @@
 
 #include "array/job.h"
 #include "array/lines.h"
-#include "base/sums.h"
 #include "device/backend.h"
+#include "histogram/accumulators/accumulator.h"
 #include "histogram/axes/binner.h"
 
 BTY_BEGIN_C
@@ -35,61 +35,81 @@ BTY_INLINE uint32_t bty_extend_cell(uint32_t cell, uint32_t missing, uint32_t sl
     return extended < missing * (bins + 2) ? extended : missing * (bins + 2);
 }
 
-/* How many 64-bit words an accumulator keeps for each cell. What they mean, and what `origin` does,
- * is its own affair, but a row of zeros holds no samples. */
-typedef struct bty_row_shape {
-    int32_t words, origin;
-} bty_row_shape;
-
-/* One accumulator's rows, for every cell. */
-typedef struct bty_column {
-    int64_t *words; /* null until needed */
-    bty_row_shape shape;
-} bty_column;
-
-enum { BTY_MAX_ACCUMULATORS = 8 };
-
-/* What a cell holds. The first is always the count. */
-typedef struct bty_accumulators {
-    int count;
-    int fused;       /* how many of them, from the first on, the counting pass serves */
-    uint32_t chosen; /* bit i is set if row i of accumulators/table.c is among them */
-    const struct bty_accumulator *list[BTY_MAX_ACCUMULATORS];
-} bty_accumulators;
-
 typedef struct bty_storage {
-    bty_column columns[BTY_MAX_ACCUMULATORS];
-    int64_t unsettled; /* samples added since the columns were last settled */
+    bty_column columns[BTY_ACCUMULATORS];
+    int64_t unsettled; /* on a GPU, the samples added since its limbs were last carried */
     bool used;         /* false if all numbers are zero */
 } bty_storage;
 
-BTY_INLINE uint64_t *bty_counts_of(const bty_storage *storage) {
-    return (uint64_t *)storage->columns[0].words;
+/* Moves a cell to the slice of its category, which is any integer taken as unsigned. Masked
+ * samples stay in the first, as their categories may mean nothing. */
+BTY_INLINE uint32_t bty_cell_in_category(uint32_t cell, uint64_t category, uint32_t category_cells,
+                                         uint32_t category_count) {
+    const uint32_t missing = bty_missing_cell(category_cells);
+    return cell > missing              ? cell
+           : category < category_count ? cell + (uint32_t)category * category_cells
+                                       : missing;
 }
 
-/* One fill. The layout's operands are the samples of each axis, then any weights, then any mask.
- * The binners' lookups and the storage are in the back end's memory, and its rows have room for the
- * weights. */
+/* Null if the histogram keeps no counts, as one that serves a single call need not. */
+BTY_INLINE uint64_t *bty_counts_of(const bty_storage *storage) {
+    return (uint64_t *)storage->columns[BTY_OF_COUNTS].words;
+}
+
+/* The operands of a fill are the samples of each axis, and then these. One that it lacks is 0. */
+typedef struct bty_fill_operands {
+    int factors[BTY_FACTORS], categories, mask;
+} bty_fill_operands;
+
+/* How a fill's weights and values become terms. */
+typedef struct bty_fill_terms {
+    bty_type types[BTY_FACTORS]; /* widened, and 0 for a factor that the fill lacks */
+    bty_term of[BTY_ACCUMULATORS];
+    bool skips_nan; /* the values are floats, and a NaN makes its sample missing */
+    bool sifts;     /* some samples may not be ordinary */
+    bool has_strays;
+    bty_magnitudes ordinary[BTY_FACTORS];
+} bty_fill_terms;
+
+/* One fill. The binners' lookups and the storage are in the back end's memory, and its columns have
+ * room for the terms. With categories, a slice of the job is that many of the histogram's. */
 typedef struct bty_fill_job {
     const bty_layout *layout;
     bty_space space; /* of the operands */
     const bty_binner *binners[BTY_MAX_AXES];
     int axis_count;
-    bool weighted, masked;
+    bty_fill_operands operands;
+    const bty_fill_terms *terms;
+    uint32_t category_cells, category_count;
     uint32_t cells;      /* per slice */
     int64_t total_cells; /* over all slices */
-    const bty_accumulators *accumulators;
+    bty_accumulators accumulators;
     const bty_storage *storage;
+    bool may_fill_limbs; /* a GPU's, as they will be carried before anything else is added */
 } bty_fill_job;
+
+/* What a read computes from a cell's rows. */
+typedef enum bty_formula {
+    BTY_AS_COUNT,
+    BTY_AS_SUM,
+    BTY_AS_MEAN,
+    BTY_AS_VARIANCE,
+    BTY_AS_DEVIATION,
+    BTY_AS_MINIMUM,
+    BTY_AS_MAXIMUM
+} bty_formula;
+
+/* The columns of a read: what is read, what a mean divides that by, and the squares of each. */
+enum { BTY_READ_OF, BTY_READ_OVER, BTY_READ_OF_SQUARED, BTY_READ_OVER_SQUARED, BTY_READ_COLUMNS };
 
 /* What a read takes from a storage. The output is a series of lines along the last axis. */
 typedef struct bty_reading {
     bty_grid grid;
     uint32_t flow; /* 1 if the cells below and above are read too, else 0 */
-    const uint64_t *counts;
-    bty_sums sums; /* read in place of the counts, unless its words are null */
+    bty_formula formula;
+    bty_column columns[BTY_READ_COLUMNS]; /* counts stand in for weights, as sums of ones */
+    uint32_t ddof;
     bty_type out_type;
-    bool as_means;
     int64_t lines, line_length;
     uint64_t *out;
 } bty_reading;
@@ -107,18 +127,6 @@ BTY_INLINE int64_t bty_first_cell_of(const bty_reading *reading, uint32_t line) 
         line /= length;
     }
     return (int64_t)line * grid->cells + cell;
-}
-
-/* Returns false if the cell's integer sum overflows. */
-BTY_INLINE bool bty_read_sum(const bty_reading *reading, int64_t cell, int64_t index) {
-    const int64_t *row = reading->sums.words + cell * bty_row_words(reading->sums.window);
-    if (reading->out_type == BTY_I64)
-        return bty_row_to_integer(row, reading->sums.window, BTY_I64, &reading->out[index]);
-    const int size = bty_size_of(reading->out_type);
-    bty_store_bits((char *)reading->out + index * size, size,
-                   bty_round_row(row, reading->sums.window,
-                                 reading->as_means ? reading->counts[cell] : 1, reading->out_type));
-    return true;
 }
 
 /* How the edges of one axis of bty_count_between() are found, in the GPU's memory. */
@@ -145,14 +153,15 @@ typedef struct bty_short_count {
 typedef struct bty_histogram_backend {
     /* Either fails before it changes the storage, or succeeds: early, if it is interrupted. */
     bty_status (*fill)(bty_context *context, const bty_fill_job *job);
-    bty_status (*carry)(bty_context *context, bty_sums sums, int64_t rows);
     bty_status (*read)(bty_context *context, const bty_reading *reading);
-    /* Makes each of the reading's rows in `words` include those before it on its line. Rows of more
-     * than one word are carried sums. */
-    bty_status (*accumulate)(bty_context *context, const bty_reading *reading, uint64_t *words,
-                             int64_t row_words);
+    /* Makes each of the reading's rows of a column include those before it on its line. A GPU's
+     * limbs have just been carried. */
+    bty_status (*accumulate)(bty_context *context, const bty_reading *reading,
+                             const bty_column *column);
 
-    /* The GPU alone has the rest. This sets *done to false if the job has too many bins for it. */
+    /* The GPU alone has the rest. This makes room in the limbs for BTY_ADDS_PER_CARRY terms. */
+    bty_status (*carry)(bty_context *context, const bty_column *column, int64_t rows);
+    /* This sets *done to false if the job has too many bins for it. */
     bty_status (*count_short)(bty_context *context, const bty_short_count *job, bool *done);
     /* Checks the source's edges, and writes its copy. */
     bty_status (*write_edges)(bty_context *context, bty_edge_source source);

@@ -7,9 +7,9 @@ static bty_status count_once(bty_context *context, const bty_axis *axes, int axi
                              const bty_array *samples, const bty_fill_options *fill,
                              bty_weighting weighting, const bty_array *out) {
     const bty_histogram_options options = {
-        sizeof options, bty_regular_lines(samples, fill->slice_dims).count, weighting, 0};
+        sizeof options, bty_regular_lines(samples, fill->slice_dims).count, .weighting = weighting};
     bty_histogram *histogram = NULL;
-    BTY_TRY(bty_histogram_create(context, axes, axis_count, &options, &histogram));
+    BTY_TRY(bty_create_transient(context, axes, axis_count, &options, !fill->weights, &histogram));
     bty_status status = bty_histogram_fill(context, histogram, samples, fill);
     if (status == BTY_OK)
         status =
@@ -76,6 +76,7 @@ bty_status bty_count(bty_context *context, const bty_axis *axes, int axis_count,
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_count", flags);
     bty_fill_options fill;
     BTY_TRY(bty_read_options(context, options, &fill, sizeof fill));
+    BTY_TRY(bty_refuse_values(context, &fill));
     bty_operand_list operands;
     BTY_TRY(bty_list_operands(context, 1, samples, &fill, &operands));
     bool done = false;

@@ -4,6 +4,13 @@
 
 #include "histogram/fill.h"
 
+static inline bty_status bty_refuse_values(bty_context *context, const bty_fill_options *fill) {
+    return fill->values || fill->categories
+               ? BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                          "values and categories are for bty_histogram_fill() alone")
+               : BTY_OK;
+}
+
 /* Completes a job whose axis is set, for valid operands, and queues it. Sets *done to false, and
  * does nothing, unless the call is a short and plain one on a GPU. */
 bty_status bty_count_in_one_launch(bty_context *context, const bty_array *samples,

@@ -27,8 +27,8 @@ static double now(void) {
 }
 
 /* Counts the head of the layout, if it can, and estimates the seconds for what is left. */
-static bty_status run_trial(const bty_fill *fill, bty_layout *layout, bty_space processor,
-                            int parts, double *seconds) {
+static bty_status run_trial(bty_fill *fill, bty_layout *layout, bty_space processor, int parts,
+                            double *seconds) {
     bty_layout head;
     bty_layout rest = *layout;
     bty_layout_take_head(&rest, parts, &head);
@@ -42,8 +42,10 @@ static bty_status run_trial(const bty_fill *fill, bty_layout *layout, bty_space 
 
 static double gathering_seconds(const bty_fill *fill) {
     int64_t words = 0;
-    for (int i = 0; i < fill->histogram->accumulators.count; i++)
-        words += bty_max(fill->shapes[i].words, 1);
+    BTY_FOR_EACH (i, fill->histogram->accumulators) {
+        const bty_demand *demand = &fill->demands[i];
+        words += 1 + (demand->has_digits ? demand->top / 32 - demand->origin : 0);
+    }
     return (double)(bty_total_cells(fill->histogram) * words * 8) / GATHERED_BYTES_PER_SECOND;
 }
 
@@ -54,9 +56,9 @@ static double best_gpu_seconds(const bty_fill *fill, const bty_layout *layout) {
 }
 
 /* Sets *seconds to infinity if the GPU cannot take the job: the CPU then does it all. */
-static bty_status try_gpu(const bty_fill *fill, bty_layout *layout, double *seconds) {
+static bty_status try_gpu(bty_fill *fill, bty_layout *layout, double *seconds) {
     bty_placement *placement = &fill->context->placement;
-    const bool has_storage = bty_counts_of(&fill->histogram->storages[BTY_CUDA]) != NULL;
+    const bool has_storage = fill->histogram->uses_gpu;
     bty_status status = BTY_OK;
     if (!(placement->warm && has_storage))
         status = run_trial(fill, layout, BTY_CUDA, WARM_UP_PARTS, seconds);
@@ -80,7 +82,7 @@ static bool is_worth_starting(const bty_placement *placement, double saving) {
 
 /* A brief trial on all threads would mostly time their waking. So one thread is timed, twice as it
  * first touches fresh memory, and the rest are taken to do as well. */
-static bty_status find_best_cpu_seconds(const bty_fill *fill, bty_layout *layout, double *seconds) {
+static bty_status find_best_cpu_seconds(bty_fill *fill, bty_layout *layout, double *seconds) {
     const int parts = (int)bty_min(bty_layout_samples(layout) / SOLO_SAMPLES + 2, INT32_MAX);
     for (int trial = 0; trial < 2; trial++)
         BTY_TRY(run_trial(fill, layout, BTY_HOST, parts, seconds));
@@ -89,7 +91,7 @@ static bty_status find_best_cpu_seconds(const bty_fill *fill, bty_layout *layout
 }
 
 /* Each device gets a long trial only if at its best it might win. */
-static bty_status compare_devices(const bty_fill *fill, bty_layout *layout) {
+static bty_status compare_devices(bty_fill *fill, bty_layout *layout) {
     bty_placement *placement = &fill->context->placement;
     double cpu_seconds = 0;
     double gpu_seconds = INFINITY;
@@ -115,7 +117,7 @@ static bty_status compare_devices(const bty_fill *fill, bty_layout *layout) {
     return BTY_OK;
 }
 
-bty_status bty_fill_on_faster(const bty_fill *fill, bty_layout *layout) {
+bty_status bty_fill_on_faster(bty_fill *fill, bty_layout *layout) {
     bty_placement *placement = &fill->context->placement;
     bty_histogram *histogram = fill->histogram;
     if (placement->unusable ||

@@ -1,67 +1,61 @@
-/* Allocates, widens, moves and clears a histogram's storages. */
-#include "histogram/histogram.h"
+/* Allocates, moves and clears a histogram's storages. */
+#include "histogram/accumulators/sums.h"
 
-static size_t column_bytes(const bty_histogram *histogram, bty_row_shape shape) {
-    return (size_t)(bty_total_cells(histogram) * shape.words) * sizeof(int64_t);
+static size_t row_bytes(const bty_histogram *histogram, const bty_column *column) {
+    return (size_t)(bty_total_cells(histogram) * column->shape.words) * sizeof(int64_t);
 }
 
-static bool are_alike(bty_row_shape a, bty_row_shape b) {
-    return a.words == b.words && a.origin == b.origin;
+size_t bty_column_bytes(const bty_histogram *histogram, const bty_column *column) {
+    return (column->words ? row_bytes(histogram, column) : 0) +
+           (column->spill ? bty_spill_bytes(column->spill_room) : 0);
 }
 
-static void release_column(bty_context *context, const bty_histogram *histogram, bty_space space,
-                           bty_column column) {
-    if (column.words)
-        bty_backend_of(space)->release(context, &histogram->heaps[space], column.words,
-                                       column_bytes(histogram, column.shape));
-}
-
-/* Into zeros of a shape that can hold it. */
-static bty_status copy_column(bty_context *context, const bty_histogram *histogram, int index,
-                              bty_column to, bty_space to_space, bty_column from,
-                              bty_space from_space) {
-    const bty_space mover = to_space == BTY_CUDA ? BTY_CUDA : from_space;
-    const bty_heap *heap = &histogram->heaps[mover];
-    const bty_copy whole = bty_flat_copy(to.words, to_space, from.words, from_space,
-                                         column_bytes(histogram, to.shape));
-    return are_alike(to.shape, from.shape) ? bty_backend_of(mover)->copy(context, heap, whole)
-                                           : histogram->accumulators.list[index]->copy(
-                                                 context, heap, whole, to.shape, from.shape);
-}
-
-static bty_status widen_column(bty_context *context, const bty_histogram *histogram, int index,
-                               bty_space space, bty_column *column, bty_row_shape shape) {
+bty_status bty_allocate_rows(bty_context *context, const bty_histogram *histogram, bty_space space,
+                             int accumulator, bty_column *column) {
     const bty_backend *backend = bty_backend_of(space);
-    bty_column wider = {NULL,
-                        histogram->accumulators.list[index]->join_shapes(column->shape, shape)};
-    if (column->words && are_alike(wider.shape, column->shape))
-        return BTY_OK;
-    if (column->words && space == BTY_CUDA && histogram->in_graph)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
-                        "a captured graph fills this histogram, so its sums cannot be widened");
-    const size_t bytes = column_bytes(histogram, wider.shape);
+    const bty_heap *heap = &histogram->heaps[space];
+    const size_t bytes = row_bytes(histogram, column);
     void *words = NULL;
-    BTY_TRY(backend->allocate(context, &histogram->heaps[space], bytes,
-                              histogram->accumulators.list[index]->name, &words));
-    wider.words = words;
-    bty_status status = backend->zero(context, &histogram->heaps[space], words, bytes);
-    if (status == BTY_OK && column->words)
-        status = copy_column(context, histogram, index, wider, space, *column, space);
-    release_column(context, histogram, space, status == BTY_OK ? *column : wider);
-    *column = status == BTY_OK ? wider : *column;
+    BTY_TRY(
+        backend->allocate(context, heap, bytes, bty_accumulator_table[accumulator].name, &words));
+    const bty_status status = backend->zero(context, heap, words, bytes);
+    if (status == BTY_OK)
+        column->words = words;
+    else
+        backend->release(context, heap, words, bytes);
     return status;
 }
 
-static bty_status reserve(bty_context *context, const bty_histogram *histogram, bty_space space,
-                          bty_storage *storage, const bty_row_shape *shapes) {
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        BTY_TRY(widen_column(context, histogram, i, space, &storage->columns[i],
-                             shapes ? shapes[i] : (bty_row_shape){0}));
-    return BTY_OK;
+void bty_release_rows(bty_context *context, const bty_histogram *histogram, bty_space space,
+                      const bty_column *column) {
+    if (column->words)
+        bty_backend_of(space)->release(context, &histogram->heaps[space], column->words,
+                                       row_bytes(histogram, column));
+}
+
+static void release_strays(bty_context *context, const bty_histogram *histogram, bty_space space,
+                           const bty_column *column) {
+    if (column->spill)
+        bty_backend_of(space)->release(context, &histogram->heaps[space], column->spill,
+                                       bty_spill_bytes(column->spill_room));
+}
+
+void bty_release_column(bty_context *context, const bty_histogram *histogram, bty_space space,
+                        const bty_column *column) {
+    bty_release_rows(context, histogram, space, column);
+    release_strays(context, histogram, space, column);
+}
+
+bty_status bty_reserve_words(bty_context *context, bty_histogram *histogram, bty_space space,
+                             int accumulator) {
+    bty_column *column = &histogram->storages[space].columns[accumulator];
+    column->shape = bty_row_shape_of(space, BTY_UNIT_DIGIT, 1, false);
+    return column->words ? BTY_OK
+                         : bty_allocate_rows(context, histogram, space, accumulator, column);
 }
 
 bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, bty_space space,
-                               const bty_row_shape *shapes) {
+                               const bty_demand *demands) {
     if (space == BTY_CUDA && !histogram->uses_gpu) {
         histogram->heaps[BTY_CUDA] = (bty_heap){context->cuda_allocator, context->gpu};
         histogram->uses_gpu = true;
@@ -71,106 +65,140 @@ bty_status bty_reserve_storage(bty_context *context, bty_histogram *histogram, b
                         "the histogram is on GPU %d and the context on GPU %d; "
                         "fill one histogram per GPU, and merge them",
                         histogram->heaps[BTY_CUDA].gpu, context->gpu);
-    return reserve(context, histogram, space, &histogram->storages[space], shapes);
-}
-
-void bty_release_storage(bty_context *context, const bty_histogram *histogram, bty_space space,
-                         bty_storage *storage) {
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        release_column(context, histogram, space, storage->columns[i]);
-    *storage = (bty_storage){0};
+    BTY_FOR_EACH (i, histogram->accumulators) {
+        if (!bty_has(BTY_SUM_ACCUMULATORS, i))
+            BTY_TRY(bty_reserve_words(context, histogram, space, i));
+        else if (demands || !histogram->storages[space].columns[i].words)
+            BTY_TRY(bty_reserve_sums(context, histogram, space, i,
+                                     demands ? demands[i] : (bty_demand){0}));
+    }
+    return BTY_OK;
 }
 
 bty_status bty_clear_storage(bty_context *context, bty_histogram *histogram, bty_space space) {
     bty_storage *storage = &histogram->storages[space];
     if (!storage->used)
         return BTY_OK;
-    for (const bty_column *each = storage->columns;
-         each < storage->columns + histogram->accumulators.count; each++)
-        BTY_TRY(bty_backend_of(space)->zero(context, &histogram->heaps[space], each->words,
-                                            column_bytes(histogram, each->shape)));
     storage->used = space == BTY_CUDA && histogram->in_graph;
     storage->unsettled = 0;
-    return BTY_OK;
-}
-
-static bty_status settle(bty_context *context, bty_histogram *histogram, bty_space space) {
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        if (histogram->accumulators.list[i]->settle)
-            BTY_TRY(histogram->accumulators.list[i]->settle(
-                context, space, histogram->storages[space].columns[i], bty_total_cells(histogram)));
-    histogram->storages[space].unsettled = 0;
-    return BTY_OK;
-}
-
-bty_status bty_settle_before(bty_context *context, bty_histogram *histogram, bty_space space,
-                             int64_t additions) {
-    bty_storage *storage = &histogram->storages[space];
-    if (storage->unsettled + additions > BTY_ADDS_PER_CARRY ||
-        (space == BTY_CUDA && histogram->in_graph))
-        BTY_TRY(settle(context, histogram, space));
-    storage->unsettled += additions;
-    return BTY_OK;
-}
-
-bty_status bty_add_storage(bty_context *context, bty_histogram *histogram,
-                           const bty_storage *added) {
-    const bty_accumulators *all = &histogram->accumulators;
-    bty_storage *storage = &histogram->storages[BTY_HOST];
-    bty_row_shape shapes[BTY_MAX_ACCUMULATORS] = {{0}};
-    for (int i = 0; i < all->count; i++)
-        shapes[i] = added->columns[i].words
-                        ? added->columns[i].shape
-                        : all->list[i]->shape_for(all->list[i], (bty_weight_range){BTY_U64, 1, 1});
-    BTY_TRY(bty_reserve_storage(context, histogram, BTY_HOST, shapes));
-    BTY_TRY(settle(context, histogram, BTY_HOST));
-    for (int i = 0; i < all->count; i++) {
-        if (added->columns[i].words)
-            all->list[i]->merge(storage->columns[i], added->columns[i], bty_total_cells(histogram));
-        else
-            all->list[i]->add_unweighted(storage->columns[i], bty_counts_of(added),
-                                         bty_total_cells(histogram));
+    BTY_FOR_EACH (i, histogram->accumulators) {
+        bty_column *column = &storage->columns[i];
+        if (column->words)
+            BTY_TRY(bty_backend_of(space)->zero(context, &histogram->heaps[space], column->words,
+                                                row_bytes(histogram, column)));
+        release_strays(context, histogram, space, column);
+        column->spill = NULL;
+        column->spill_room = column->spill_limit = 0;
     }
-    storage->used = true;
-    return settle(context, histogram, BTY_HOST);
-}
-
-/* Overwrites a storage of zeros in one space with that in the other. */
-static bty_status transfer(bty_context *context, const bty_histogram *histogram, bty_space to_space,
-                           bty_storage *to, const bty_storage *from) {
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        BTY_TRY(
-            widen_column(context, histogram, i, to_space, &to->columns[i], from->columns[i].shape));
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        BTY_TRY(copy_column(context, histogram, i, to->columns[i], to_space, from->columns[i],
-                            to_space == BTY_HOST ? BTY_CUDA : BTY_HOST));
-    to->unsettled = from->unsettled;
-    to->used = true;
     return BTY_OK;
 }
 
-static bty_status gather_on_host(bty_context *context, bty_histogram *histogram) {
+bty_status bty_settle_before(bty_context *context, bty_histogram *histogram, int64_t terms) {
+    bty_storage *storage = &histogram->storages[BTY_CUDA];
+    if (storage->unsettled + terms > BTY_ADDS_PER_CARRY || histogram->in_graph) {
+        BTY_FOR_EACH (i, histogram->accumulators & BTY_SUM_ACCUMULATORS) {
+            BTY_TRY(BTY_BACKEND(histogram, BTY_CUDA)
+                        ->carry(context, &storage->columns[i], bty_total_cells(histogram)));
+        }
+        storage->unsettled = 0;
+    }
+    storage->unsettled += terms;
+    return BTY_OK;
+}
+
+bty_column bty_counts_as_sums(const bty_column *counts, bty_space space, uint64_t total) {
+    const int top = BTY_UNIT_BIT + bty_bit_length(total);
+    return (bty_column){counts->words, bty_row_shape_of(space, BTY_UNIT_DIGIT, 1, false), total > 0,
+                        top, .bound = top};
+}
+
+bty_status bty_add_columns(bty_context *context, bty_histogram *histogram,
+                           const bty_column *const added[BTY_ACCUMULATORS], bty_row_pairs pairs) {
+    bty_merging mergings[BTY_ACCUMULATORS];
+    bty_accumulators present = 0;
+    BTY_FOR_EACH (i, histogram->accumulators) {
+        const bty_accumulator_kind *kind = bty_accumulator_table[i].kind;
+        mergings[i] = (bty_merging){added[i], pairs, false};
+        if (!added[i]->words)
+            continue;
+        present |= 1U << i;
+        BTY_TRY(kind->prepare ? kind->prepare(context, histogram, i, &mergings[i])
+                              : bty_reserve_words(context, histogram, BTY_HOST, i));
+    }
+    bty_storage *storage = &histogram->storages[BTY_HOST];
+    BTY_FOR_EACH (i, present) {
+        bty_accumulator_table[i].kind->merge(&storage->columns[i], &mergings[i]);
+        storage->used = true;
+    }
+    return BTY_OK;
+}
+
+/* ---- Between the spaces ---------------------------------------------------------------------- */
+
+static bty_status download(bty_context *context, const bty_histogram *histogram, void *to,
+                           const void *from, size_t bytes) {
+    return bty_cuda_backend.copy(context, &histogram->heaps[BTY_CUDA],
+                                 bty_flat_copy(to, BTY_HOST, from, BTY_CUDA, bytes));
+}
+
+static bty_status add_downloaded(bty_work *work, bty_histogram *histogram) {
+    bty_column copies[BTY_ACCUMULATORS];
+    const bty_column *added[BTY_ACCUMULATORS];
+    BTY_FOR_EACH (i, histogram->accumulators) {
+        const bty_column *own = &histogram->storages[BTY_CUDA].columns[i];
+        const size_t bytes = row_bytes(histogram, own), strays = bty_spill_bytes(own->spill_room);
+        bty_column *copy = &copies[i];
+        *copy = *own;
+        added[i] = copy;
+        BTY_TRY(bty_acquire(work, (int64_t)bytes, bty_accumulator_table[i].name, &copy->words));
+        BTY_TRY(download(work->context, histogram, copy->words, own->words, bytes));
+        if (!own->spill)
+            continue;
+        BTY_TRY(bty_acquire(work, (int64_t)strays, "stray digits", &copy->spill));
+        BTY_TRY(download(work->context, histogram, copy->spill, own->spill, strays));
+    }
+    return bty_add_columns(work->context, histogram, added,
+                           (bty_row_pairs){.count = bty_total_cells(histogram)});
+}
+
+bty_status bty_download_storage(bty_context *context, bty_histogram *histogram) {
     bty_storage *host = &histogram->storages[BTY_HOST];
     const bty_storage *device = &histogram->storages[BTY_CUDA];
     if (!device->used)
-        return bty_reserve_storage(context, histogram, BTY_HOST, NULL);
-    bty_storage copy = {0};
-    bty_status status = transfer(context, histogram, BTY_HOST, host->used ? &copy : host, device);
-    if (status == BTY_OK && copy.used)
-        status = bty_add_storage(context, histogram, &copy);
-    bty_release_storage(context, histogram, BTY_HOST, &copy);
-    BTY_TRY(status);
+        return BTY_OK;
+    if (histogram->accumulators == 1U << BTY_OF_COUNTS && !host->used) {
+        BTY_TRY(bty_reserve_words(context, histogram, BTY_HOST, BTY_OF_COUNTS));
+        BTY_TRY(download(context, histogram, bty_counts_of(host), bty_counts_of(device),
+                         row_bytes(histogram, host->columns)));
+        host->used = true;
+    } else {
+        bty_work work = {context, BTY_HOST, BTY_HOST, .owned = NULL};
+        BTY_TRY(bty_finish(&work, add_downloaded(&work, histogram)));
+    }
     return bty_clear_storage(context, histogram, BTY_CUDA);
 }
 
-bty_status bty_gather_storages(bty_context *context, bty_histogram *histogram, bty_space space) {
-    if (space == BTY_HOST)
-        return gather_on_host(context, histogram);
-    BTY_TRY(bty_reserve_storage(context, histogram, BTY_CUDA, NULL));
-    if (!histogram->storages[BTY_HOST].used)
+bty_status bty_gather_on_host(bty_context *context, bty_histogram *histogram) {
+    BTY_TRY(bty_download_storage(context, histogram));
+    return bty_reserve_storage(context, histogram, BTY_HOST, NULL);
+}
+
+bty_status bty_gather_counts(bty_context *context, bty_histogram *histogram, bty_space space,
+                             uint64_t **counts) {
+    bty_storage *host = &histogram->storages[BTY_HOST];
+    if (space == BTY_CUDA)
+        BTY_TRY(bty_reserve_storage(context, histogram, BTY_CUDA, NULL));
+    if (space == BTY_HOST || host->used)
+        BTY_TRY(bty_gather_on_host(context, histogram));
+    *counts = bty_counts_of(&histogram->storages[space]);
+    if (space == BTY_HOST || !host->used)
         return BTY_OK;
-    BTY_TRY(gather_on_host(context, histogram));
-    BTY_TRY(transfer(context, histogram, BTY_CUDA, &histogram->storages[BTY_CUDA],
-                     &histogram->storages[BTY_HOST]));
-    return bty_clear_storage(context, histogram, BTY_HOST);
+    const size_t bytes = row_bytes(histogram, host->columns);
+    BTY_TRY(bty_cuda_backend.copy(
+        context, &histogram->heaps[BTY_CUDA],
+        bty_flat_copy(*counts, BTY_CUDA, bty_counts_of(host), BTY_HOST, bytes)));
+    memset(bty_counts_of(host), 0, bytes);
+    histogram->storages[BTY_CUDA].used = true;
+    host->used = histogram->accumulators != 1U << BTY_OF_COUNTS;
+    return BTY_OK;
 }

@@ -19,7 +19,7 @@ bty_status bty_count_units(bty_work *work, const bty_array *samples, bty_i128 fi
     work->owned = histogram;
     work->release_owned = destroy;
     BTY_TRY(bty_histogram_fill(work->context, histogram, samples, &fill));
-    BTY_TRY(bty_gather_storages(work->context, histogram, space));
-    *counts = bty_counts_of(&histogram->storages[space]) + 1;
+    BTY_TRY(bty_gather_counts(work->context, histogram, space, counts));
+    ++*counts;
     return BTY_OK;
 }

@@ -56,13 +56,14 @@ static bty_status count_batch(bty_work *work, bty_levels_job *job, const bty_arr
     uint64_t *counts = NULL;
     BTY_TRY(bty_count_units(work, batch, bty_min_integer(job->type), job->levels, slice_dims,
                             work->processor, &counts));
-    const bty_reading lines = {((bty_histogram *)work->owned)->grid, .lines = job->slices,
-                               .line_length = job->levels};
+    const bty_histogram *histogram = work->owned;
+    const bty_reading lines = {histogram->grid, .lines = job->slices, .line_length = job->levels};
     job->cdfs = counts;
     job->cdf_stride = lines.grid.cells;
     job->counted_here = true;
     return BTY_BACKEND(histogram, work->processor)
-        ->accumulate(work->context, &lines, counts - 1, 1);
+        ->accumulate(work->context, &lines,
+                     &histogram->storages[work->processor].columns[BTY_OF_COUNTS]);
 }
 
 static bty_status read_given_counts(bty_work *work, bty_levels_job *job, bty_histogram *histogram) {

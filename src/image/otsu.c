@@ -74,7 +74,7 @@ bty_status bty_histogram_otsu(bty_context *context, bty_histogram *histogram, in
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
                         "slice is %" PRId64 ", but the histogram has %" PRId64, slice,
                         grid->slices);
-    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
+    BTY_TRY(bty_gather_on_host(context, histogram));
     const uint64_t *counts =
         bty_counts_of(&histogram->storages[BTY_HOST]) + slice * grid->cells + 1;
     *bin = best_split(&(levels){NULL, counts, grid->bins[0]});

@@ -3,8 +3,8 @@
 
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_library(bintally_mpi_objects OBJECT
-  agree.c arrays.c distinct.c exchange.c filter.c halo.c histogram.c memory.c node.c quantiles.c
-  range.c scan.c sort.c sort_counts.c sort_exchange.c splitters.c team.c tree.c
+  agree.c arrays.c distinct.c exchange.c filter.c groups.c halo.c histogram.c memory.c node.c
+  quantiles.c range.c scan.c sort.c sort_counts.c sort_exchange.c splitters.c team.c tree.c
   ../base/arena.c ../base/context.c ../base/options.c)
 target_include_directories(bintally_mpi_objects PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(bintally_mpi_objects PRIVATE MPI::MPI_C)

@@ -52,7 +52,8 @@ static bty_status add_up(bty_mpi_team *team, bty_histogram *histogram, int root,
                               {"the number of axes", info.axis_count},
                               {"the number of slices", info.slices},
                               {"weighting", info.weighting},
-                              {"squares", info.squares}}};
+                              {"squares", info.squares},
+                              {"statistics", (int64_t)info.statistics}}};
     BTY_TRY(bty_team_agree(team, status, &terms));
     summing state = {histogram, NULL};
     bty_parcel result = {0};

@@ -10,8 +10,9 @@
 /* What other programs see. The cells are the histogram's, flow included. */
 typedef struct visible {
     bty_uhi_layout layout;
-    long double *values, *variances; /* the second may be null */
-    bool are_sums;                   /* even if they are whole numbers */
+    const bty_uhi_storage *kind;
+    long double *fields[BTY_UHI_FIELDS]; /* null for those that the storage lacks */
+    bool lacks_variances;
 } visible;
 
 static bool is_description(bty_node node) {
@@ -46,24 +47,29 @@ static bool read_visible(bty_document *document, bty_node description, visible *
     const bty_node schema = bty_member(description, "uhi_schema");
     const bty_node storage = bty_member(description, "storage");
     const bty_node type = bty_member(storage, "type");
-    const bool weighted = bty_is_text(type, "weighted");
     if (schema.kind != BTY_NODE_NULL && bty_compare_nodes(schema, bty_integer_node(1)) != 0)
         return BTY_NOT_UHI(document, "its uhi_schema is not 1");
     if (type.kind == BTY_NODE_NULL)
         return BTY_NOT_UHI(document, "it lacks a storage");
-    if (!weighted && !bty_is_text(type, "int") && !bty_is_text(type, "double"))
-        return BTY_NOT_UHI(
-            document,
-            "its storage is not int, double or weighted; profiles of means are not histograms");
+    for (int i = 0; i < BTY_UHI_STORAGES; i++)
+        out->kind = bty_is_text(type, bty_uhi_storages[i].type) ? &bty_uhi_storages[i] : out->kind;
+    if (!out->kind)
+        return BTY_NOT_UHI(document,
+                           "its storage is not int, double, weighted, mean or weighted_mean");
     if (!bty_uhi_read_axes(document, bty_member(description, "axes"), &out->layout, labels))
         return false;
-    out->are_sums = weighted || bty_is_false(bty_member(bty_member(description, "metadata"),
-                                                        BTY_VARIANCES_KNOWN));
-    out->values = bty_uhi_read_cells(document, &out->layout, storage, "values");
-    out->variances = out->values && weighted
-                         ? bty_uhi_read_cells(document, &out->layout, storage, "variances")
-                         : NULL;
-    return out->values && document->status == BTY_OK;
+    out->lacks_variances =
+        bty_is_false(bty_member(bty_member(description, "metadata"), BTY_VARIANCES_KNOWN));
+    for (int i = 0; i < BTY_UHI_FIELDS && document->status == BTY_OK; i++)
+        if (out->kind->keys[i])
+            out->fields[i] =
+                bty_uhi_read_cells(document, &out->layout, storage, out->kind->keys[i]);
+    return document->status == BTY_OK;
+}
+
+/* Other programs count in doubles, so either field may stand for the other. */
+static const long double *counts_or_sums(const visible *shown) {
+    return shown->fields[shown->fields[BTY_FIELD_SUMS] ? BTY_FIELD_SUMS : BTY_FIELD_COUNTS];
 }
 
 static bool has_same_edges(bty_context *context, bty_document *document, const bty_axis *own,
@@ -102,13 +108,13 @@ static bool is_hidden(const bty_histogram_info *info, int64_t cell) {
 
 /* A sum that is not finite may be shown as itself, or as 0. */
 static bool has_same_cells(bty_context *context, bty_document *document, bty_histogram *histogram,
-                           bty_quantity quantity, const long double *shown, int64_t count) {
+                           bty_uhi_field field, const long double *shown, int64_t count) {
     bty_histogram_info info = BTY_INIT(info);
     bty_histogram_describe(context, histogram, &info);
-    const void *cells = bty_uhi_own_cells(context, document, histogram, quantity);
+    const void *cells = bty_uhi_own_cells(context, document, histogram, field);
     for (int64_t i = 0; cells && i < count; i++) {
-        const long double own = quantity == BTY_COUNTS ? (long double)((const int64_t *)cells)[i]
-                                                       : ((const double *)cells)[i];
+        const long double own = field == BTY_FIELD_COUNTS ? (long double)((const int64_t *)cells)[i]
+                                                          : ((const double *)cells)[i];
         if (shown[i] != own && !(isnan(own) && isnan(shown[i])) &&
             !(shown[i] == 0 && (!isfinite(own) || is_hidden(&info, i))))
             return false;
@@ -116,44 +122,89 @@ static bool has_same_cells(bty_context *context, bty_document *document, bty_his
     return cells != NULL;
 }
 
-static bool add_cells(bty_context *context, bty_document *document, bty_histogram *histogram,
-                      bty_quantity quantity, const long double *shown, int64_t count) {
-    const bty_array cells = bty_vector(bty_document_allocate(document, count, sizeof(int64_t)),
-                                       quantity == BTY_COUNTS ? BTY_I64 : BTY_F64, BTY_HOST, count);
+static bool has_same_storage(bty_context *context, bty_document *document, bty_histogram *histogram,
+                             const visible *shown) {
+    bty_histogram_info info = BTY_INIT(info);
+    bty_histogram_describe(context, histogram, &info);
+    const bty_uhi_storage *own = bty_uhi_storage_of(&info);
+    for (bty_uhi_field field = 0; field < BTY_UHI_FIELDS; field++) {
+        const long double *cells = field <= BTY_FIELD_SUMS && own->keys[field]
+                                       ? counts_or_sums(shown)
+                                       : shown->fields[field];
+        if (own->keys[field] ? !cells || !has_same_cells(context, document, histogram, field, cells,
+                                                         shown->layout.cells)
+                             : cells && field > BTY_FIELD_SUMS)
+            return false;
+    }
+    return true;
+}
+
+/* Its data is null after an error. */
+static bty_array narrowed(bty_document *document, const long double *shown, int64_t count,
+                          bty_type type) {
+    const bty_array cells =
+        bty_vector(bty_document_allocate(document, count, sizeof(int64_t)), type, BTY_HOST, count);
     for (int64_t i = 0; cells.data && i < count; i++) {
-        if (quantity == BTY_COUNTS)
+        if (type == BTY_I64)
             ((int64_t *)cells.data)[i] = (int64_t)shown[i];
         else
             ((double *)cells.data)[i] = (double)shown[i];
     }
-    return cells.data && bty_document_check(document, context,
-                                            bty_histogram_add(context, histogram, quantity,
-                                                              BTY_READ_FLOW, &cells));
+    return cells;
 }
 
-/* Other programs count in doubles, so whole numbers without variances are counts. */
+static void add_cells(bty_context *context, bty_document *document, bty_histogram *histogram,
+                      bty_quantity quantity, const long double *shown, int64_t count) {
+    const bty_array cells =
+        narrowed(document, shown, count, quantity == BTY_COUNTS ? BTY_I64 : BTY_F64);
+    if (document->status == BTY_OK)
+        bty_document_check(document, context,
+                           bty_histogram_add(context, histogram, quantity, BTY_READ_FLOW, &cells));
+}
+
+static void add_moments(bty_context *context, bty_document *document, bty_histogram *histogram,
+                        const visible *shown) {
+    const int64_t count = shown->layout.cells;
+    const bty_array means = narrowed(document, shown->fields[BTY_FIELD_MEANS], count, BTY_F64);
+    const bty_array variances =
+        narrowed(document, shown->fields[BTY_FIELD_VARIANCES], count, BTY_F64);
+    if (document->status == BTY_OK)
+        bty_document_check(document, context,
+                           bty_histogram_add_moments(context, histogram, BTY_READ_FLOW, &means,
+                                                     shown->lacks_variances ? NULL : &variances));
+}
+
+/* Whole numbers without squares are counts. A profile's counts that are not whole are taken as
+ * weights, and as their own squares. */
 static void rebuild(bty_context *context, bty_document *document, const visible *shown,
                     const bty_axis *axes, bty_saved_histogram *out) {
     const bty_uhi_layout *layout = &shown->layout;
-    bool counted = !shown->are_sums;
-    for (const long double *at = shown->values; counted && at < shown->values + layout->cells; at++)
+    const bool is_profile = shown->fields[BTY_FIELD_MEANS] != NULL;
+    const long double *totals = counts_or_sums(shown), *squares = shown->fields[BTY_FIELD_SQUARES];
+    bool counted = !squares && (is_profile || !shown->lacks_variances);
+    for (const long double *at = totals; counted && at < totals + layout->cells; at++)
         counted = *at >= 0 && *at < 0x1p63L && *at == floorl(*at);
+    squares = !squares && is_profile && !counted ? totals : squares;
     out->labels.uncounted = !counted;
-    const bty_histogram_options how = {sizeof how, layout->slices,
-                                       counted ? BTY_UNWEIGHTED : BTY_FLOAT_WEIGHTS,
-                                       shown->variances != NULL};
-    if (bty_document_check(
+    const bty_histogram_options how = {
+        sizeof how, layout->slices, counted ? BTY_UNWEIGHTED : BTY_FLOAT_WEIGHTS, squares != NULL,
+        !is_profile ? 0 : 1U << (shown->lacks_variances ? BTY_MEAN : BTY_VARIANCE)};
+    if (!bty_document_check(
             document, context,
-            bty_histogram_create(context, axes, layout->axis_count, &how, &out->histogram)) &&
-        add_cells(context, document, out->histogram, counted ? BTY_COUNTS : BTY_SUMS, shown->values,
-                  layout->cells) &&
-        shown->variances)
-        add_cells(context, document, out->histogram, BTY_SQUARES, shown->variances, layout->cells);
+            bty_histogram_create(context, axes, layout->axis_count, &how, &out->histogram)))
+        return;
+    add_cells(context, document, out->histogram, counted ? BTY_COUNTS : BTY_SUMS, totals,
+              layout->cells);
+    if (squares)
+        add_cells(context, document, out->histogram, BTY_SQUARES, squares, layout->cells);
+    if (is_profile)
+        add_moments(context, document, out->histogram, shown);
 }
 
 static bty_histogram *import_state(bty_context *context, bty_document *document, bty_node own) {
     const bty_node text = bty_member(own, "state");
-    if (bty_compare_nodes(bty_member(own, "format"), bty_integer_node(BTY_UHI_FORMAT)) != 0 ||
+    const bty_node format = bty_member(own, "format");
+    if (format.kind != BTY_NODE_INTEGER || format.integer < 1 || format.integer > BTY_UHI_FORMAT ||
         text.kind != BTY_NODE_TEXT) {
         bty_document_fail(
             document, BTY_ERROR_FORMAT,
@@ -169,12 +220,25 @@ static bty_histogram *import_state(bty_context *context, bty_document *document,
     return state;
 }
 
-static bty_node units_in(bty_node own, int axis_count) {
+static bty_node units_in(bty_node own, const bty_histogram_info *info) {
     const bty_node units = bty_member(own, "units");
-    bool valid = units.kind == BTY_NODE_LIST && units.length == axis_count + 1;
-    for (int i = 0; valid && i <= axis_count; i++)
+    bool valid = units.kind == BTY_NODE_LIST &&
+                 units.length == info->axis_count + 1 + (info->statistics != 0);
+    for (int i = 0; valid && i < units.length; i++)
         valid = units.items[i].kind == BTY_NODE_TEXT || units.items[i].kind == BTY_NODE_NULL;
     return valid ? units : (bty_node){0};
+}
+
+static void read_growth(bty_node own, bty_labels *labels) {
+    const bty_node list = bty_member(own, "grow");
+    for (int i = 0; bty_item_count(list) == labels->category_axes && i < labels->category_axes;
+         i++) {
+        bty_category_axis *axis = &labels->categories[i];
+        const bty_node declared = bty_item(list, i);
+        axis->grows = declared.kind == BTY_NODE_INTEGER && declared.integer >= 0 &&
+                      declared.integer <= axis->labels.length;
+        axis->declared = axis->grows ? (int64_t)declared.integer : 0;
+    }
 }
 
 static void read_with_state(bty_context *context, bty_document *document, const visible *shown,
@@ -184,24 +248,23 @@ static void read_with_state(bty_context *context, bty_document *document, const 
     if (!state ||
         !bty_document_check(document, context, bty_histogram_describe(context, state, &info)))
         return;
-    const int64_t cells = shown->layout.cells;
     const bool same_axes = has_same_axes(context, document, &info, &shown->layout);
     out->labels.no_variances = bty_is_false(bty_member(own, "variances"));
     if (same_axes) {
-        out->labels.units = units_in(own, info.axis_count);
+        out->labels.units = units_in(own, &info);
         out->labels.wraps = bty_is_true(bty_member(own, "wraps"));
+        read_growth(own, &out->labels);
     }
-    if (same_axes && !info.squares == !shown->variances &&
-        has_same_cells(context, document, state, info.weighting ? BTY_SUMS : BTY_COUNTS,
-                       shown->values, cells) &&
-        (!shown->variances ||
-         has_same_cells(context, document, state, BTY_SQUARES, shown->variances, cells))) {
+    if (same_axes && has_same_storage(context, document, state, shown)) {
         out->labels.uncounted = info.weighting && bty_is_false(bty_member(own, "counted"));
         out->histogram = state;
         out->origin = BTY_UHI_EXACT;
         return;
     }
     out->origin = BTY_UHI_EDITED;
+    /* The values have a unit only while they are kept. */
+    if (!info.statistics != !shown->fields[BTY_FIELD_MEANS])
+        out->labels.units = (bty_node){0};
     rebuild(context, document, shown, same_axes ? info.axes : shown->layout.axes, out);
     bty_histogram_destroy(context, state);
 }

@@ -13,12 +13,17 @@ static bool has_flag(bty_node axis, const char *key) {
     return bty_is_true(bty_member(axis, key));
 }
 
+/* What boost-histogram has noted of an axis. */
+static bty_node in_boost(bty_node axis) {
+    return bty_member(bty_member(axis, "writer_info"), "boost-histogram");
+}
+
 static bool has_bins(bty_node axis) {
     return has_type(axis, "regular") || has_type(axis, "variable");
 }
 
-static bty_node name_of(bty_node axis) {
-    const bty_node name = bty_member(bty_member(axis, "metadata"), "name");
+static bty_node text_in(bty_node axis, const char *key) {
+    const bty_node name = bty_member(bty_member(axis, "metadata"), key);
     return name.kind == BTY_NODE_TEXT && name.length > 0 ? name : (bty_node){0};
 }
 
@@ -94,9 +99,8 @@ static bool read_bins(bty_document *document, bty_node axis, bty_axis *out,
                       bty_uhi_dimension *dimension) {
     const bool below = has_flag(axis, "underflow");
     const bool above = has_flag(axis, "overflow");
-    const bty_node in_boost = bty_member(bty_member(axis, "writer_info"), "boost-histogram");
     const bool open = above || has_flag(axis, "circular") ||
-                      bty_is_text(bty_member(in_boost, "orig_type"), "Integer");
+                      bty_is_text(bty_member(in_boost(axis), "orig_type"), "Integer");
     bool descends = false;
     if (!(has_type(axis, "regular") ? read_regular : read_variable)(document, axis, open, out,
                                                                     &descends))
@@ -138,20 +142,30 @@ bool bty_uhi_read_axes(bty_document *document, bty_node axes, bty_uhi_layout *la
         bty_uhi_dimension *dimension = &layout->dimensions[layout->ndim];
         if (has_bins(axis)) {
             bty_axis *own = &layout->axes[layout->axis_count];
-            labels->names[layout->axis_count++] = name_of(axis);
+            labels->titles[layout->axis_count] = text_in(axis, "label");
+            labels->names[layout->axis_count++] = text_in(axis, "name");
             if (!read_bins(document, axis, own, dimension))
                 return false;
             labels->wraps |= has_flag(axis, "circular") && !(own->flags & BTY_AXIS_PERIODIC);
         } else {
             bty_category_axis *own = &labels->categories[labels->category_axes++];
-            own->name = name_of(axis);
+            own->name = text_in(axis, "name");
+            own->title = text_in(axis, "label");
+            own->grows = has_flag(in_boost(axis), "growth");
             if (!read_categories(document, axis, &own->labels))
                 return false;
+            own->declared = own->grows ? own->labels.length : 0;
             *dimension = (bty_uhi_dimension){own->labels.length, 0, 1, 0};
         }
     }
-    if (layout->axis_count == 0)
-        return BTY_NOT_UHI(document, "it lacks an axis of bins");
+    if (layout->ndim == 0)
+        return BTY_NOT_UHI(document, "it lacks an axis");
+    labels->binless = layout->axis_count == 0;
+    if (labels->binless) {
+        layout->axes[layout->axis_count++] = bty_integer_axis(1, 0, 1);
+        layout->first = 1;
+        layout->cells = 3;
+    }
     if (!set_strides(document, axes, layout))
         return false;
     if (bty_count_combinations(labels) == 0) {

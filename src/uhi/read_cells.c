@@ -45,7 +45,7 @@ static bool take_sparse(bty_document *document, const bty_uhi_layout *layout, bt
         if (bty_item_count(index) != layout->ndim || bty_item_count(bty_item(index, dim)) != count)
             return BTY_NOT_UHI(document, "its index and its values differ in length");
     for (int64_t i = 0; i < count; i++) {
-        int64_t at = 0;
+        int64_t at = layout->first;
         for (int dim = 0; dim < layout->ndim; dim++) {
             const bty_node place = bty_item(bty_item(index, dim), i);
             if (place.kind != BTY_NODE_INTEGER || place.integer < 0 ||
@@ -77,7 +77,7 @@ long double *bty_uhi_read_cells(bty_document *document, const bty_uhi_layout *la
         return NULL;
     }
     long double *cells = bty_document_allocate(document, layout->cells, sizeof *cells);
-    return cells && (dense ? take_nested(document, layout, values, 0, 0, cells)
+    return cells && (dense ? take_nested(document, layout, values, 0, layout->first, cells)
                            : take_sparse(document, layout, index, values, cells))
                ? cells
                : NULL;

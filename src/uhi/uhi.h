@@ -9,10 +9,17 @@
 #include "uhi/document.h"
 
 enum { BTY_MAX_CATEGORY_AXES = BTY_MAX_NODE_DIMS - BTY_MAX_AXES };
+/* The most labels that an axis can grow to. */
+enum { BTY_MAX_CATEGORIES = 1 << 20 };
 
 typedef struct bty_category_axis {
     bty_node name;   /* text, or null */
     bty_node labels; /* a list of different texts, or of different integers */
+    bty_node title;  /* for plots: text, or null */
+    /* An axis that grows starts with the labels that it was declared with. Later ones follow in
+     * order, so that the axis does not depend on when they came. */
+    bool grows;
+    int64_t declared;
 } bty_category_axis;
 
 /* What a saved histogram has besides what a bty_histogram holds. Its slices are the combinations of
@@ -21,17 +28,24 @@ typedef struct bty_labels {
     int category_axes;
     bty_category_axis categories[BTY_MAX_CATEGORY_AXES];
     bty_node names[BTY_MAX_AXES]; /* of the axes of bins: text, or null */
-    bty_node units;               /* null, or a list for those axes and last the weights */
-    bool uncounted;               /* another program kept only the sums */
-    bool wraps;                   /* an axis was circular in a way that ours cannot be */
-    bool no_variances;            /* the squares of later weights are not to be summed */
+    bty_node titles[BTY_MAX_AXES];
+    bty_node units;    /* null, or a list for those axes, the weights and any values */
+    bool uncounted;    /* another program kept only the sums */
+    bool wraps;        /* an axis was circular in a way that ours cannot be */
+    bool no_variances; /* the squares of later weights are not to be summed */
+    bool binless;      /* it has only categories, and its one axis of one bin is not shown */
 } bty_labels;
 
 int64_t bty_count_combinations(const bty_labels *labels);
 /* Fails if a label is there twice. */
 bool bty_check_categories(bty_document *document, const bty_labels *labels);
-/* Gives `total` the labels of a sum. Fails if the categories or the units differ. */
+/* Gives `total` the labels of a sum. Fails if the units differ, or if the categories do in more
+ * than their order, unless they grow. */
 bool bty_merge_labels(bty_document *document, bty_labels *total, const bty_labels *added);
+/* Sets *moved to a new histogram, in which each slice is where `wanted` has its labels, or to NULL
+ * if all are there already. `wanted` has been merged with the histogram's own labels. */
+bool bty_move_categories(bty_context *context, bty_document *document, bty_histogram *histogram,
+                         const bty_labels *own, const bty_labels *wanted, bty_histogram **moved);
 
 /* Describes the histogram, with its exact state. With `finite`, sums that are not finite are shown
  * as 0, as JSON has no word for them. */

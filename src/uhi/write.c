@@ -43,12 +43,19 @@ static bty_node map_of_one(bty_document *document, const char *key, bty_node val
     return map;
 }
 
+static bty_node describe_names(bty_document *document, bty_node name, bty_node title) {
+    bty_node map = bty_new_map(document, 2);
+    bty_add_member(&map, "name", name);
+    bty_add_member(&map, "label", title);
+    return map.length > 0 ? map : (bty_node){0};
+}
+
 static bool is_circular(const bty_axis *axis) {
     return axis->flags & BTY_AXIS_PERIODIC;
 }
 
 static bty_node describe_bins(bty_context *context, bty_document *document, const bty_axis *axis,
-                              bty_node name) {
+                              bty_node names) {
     const double *edges = bty_portable_edges(context, document, axis);
     bty_node map = bty_new_map(document, MAX_MEMBERS);
     if (edges && is_regular(axis, edges)) {
@@ -66,7 +73,7 @@ static bty_node describe_bins(bty_context *context, bty_document *document, cons
     bty_add_member(&map, "underflow", bty_bool_node(!is_circular(axis)));
     bty_add_member(&map, "overflow", bty_bool_node(true));
     bty_add_member(&map, "circular", bty_bool_node(is_circular(axis)));
-    bty_add_member(&map, "metadata", map_of_one(document, "name", name));
+    bty_add_member(&map, "metadata", names);
     return map;
 }
 
@@ -76,24 +83,8 @@ static bty_node describe_categories(bty_document *document, const bty_category_a
     bty_add_member(&map, "type", bty_text_node(integers ? "category_int" : "category_str"));
     bty_add_member(&map, "flow", bty_bool_node(false));
     bty_add_member(&map, "categories", axis->labels);
-    bty_add_member(&map, "metadata", map_of_one(document, "name", axis->name));
+    bty_add_member(&map, "metadata", describe_names(document, axis->name, axis->title));
     return map;
-}
-
-void *bty_uhi_own_cells(bty_context *context, bty_document *document, bty_histogram *histogram,
-                        bty_quantity quantity) {
-    bty_histogram_info info = BTY_INIT(info);
-    bty_histogram_describe(context, histogram, &info);
-    int64_t count = info.slices;
-    for (int i = 0; i < info.axis_count; i++)
-        count *= info.axes[i].bins + 2;
-    const bty_array out = bty_vector(bty_document_allocate(document, count, sizeof(int64_t)),
-                                     quantity == BTY_COUNTS ? BTY_I64 : BTY_F64, BTY_HOST, count);
-    return out.data && bty_document_check(
-                           document, context,
-                           bty_histogram_read(context, histogram, quantity, BTY_READ_FLOW, &out))
-               ? out.data
-               : NULL;
 }
 
 /* Moves the cells of one slice forwards to `to`, without those below a circular axis, which UHI
@@ -111,10 +102,10 @@ static int64_t *drop_hidden_cells(const bty_axis *axes, int count, const int64_t
 
 static bty_node describe_cells(bty_context *context, bty_document *document,
                                bty_histogram *histogram, const bty_labels *labels,
-                               bty_quantity quantity, bool finite) {
+                               bty_uhi_field field, bool finite) {
     bty_histogram_info info = BTY_INIT(info);
     bty_histogram_describe(context, histogram, &info);
-    void *cells = bty_uhi_own_cells(context, document, histogram, quantity);
+    void *cells = bty_uhi_own_cells(context, document, histogram, field);
     int64_t *shape = bty_document_allocate(document, BTY_MAX_NODE_DIMS, sizeof *shape);
     if (!cells || !shape)
         return (bty_node){0};
@@ -123,17 +114,19 @@ static bty_node describe_cells(bty_context *context, bty_document *document,
         shape[ndim] = labels->categories[ndim].labels.length;
     int64_t count = info.slices;
     bool hides = false;
-    for (int i = 0; i < info.axis_count; i++) {
+    for (int64_t slice = 0; labels->binless && slice < info.slices; slice++)
+        memcpy((int64_t *)cells + slice, (int64_t *)cells + 3 * slice + 1, sizeof(int64_t));
+    for (int i = 0; !labels->binless && i < info.axis_count; i++) {
         count *= shape[ndim++] = info.axes[i].bins + 2 - is_circular(&info.axes[i]);
         hides |= is_circular(&info.axes[i]);
     }
     const int64_t *from = cells;
     for (int64_t slice = 0, *to = cells; hides && slice < info.slices; slice++)
         to = drop_hidden_cells(info.axes, info.axis_count, &from, to);
-    for (double *sum = cells; finite && quantity != BTY_COUNTS && sum < (double *)cells + count;
+    for (double *sum = cells; finite && field != BTY_FIELD_COUNTS && sum < (double *)cells + count;
          sum++)
         *sum = isfinite(*sum) ? *sum : 0;
-    return (bty_node){BTY_NODE_ARRAY,    quantity == BTY_COUNTS ? BTY_I64 : BTY_F64,
+    return (bty_node){BTY_NODE_ARRAY,    field == BTY_FIELD_COUNTS ? BTY_I64 : BTY_F64,
                       (uint8_t)ndim,     shape[0],
                       .elements = cells, .shape = shape};
 }
@@ -157,6 +150,15 @@ static bty_node describe_own_fields(bty_context *context, bty_document *document
         bty_add_member(&map, "wraps", bty_bool_node(true));
     if (labels->no_variances)
         bty_add_member(&map, "variances", bty_bool_node(false));
+    const bty_node declared = bty_new_list(document, labels->category_axes);
+    bool grows = false;
+    for (int i = 0; i < declared.length; i++) {
+        const bty_category_axis *axis = &labels->categories[i];
+        declared.items[i] = axis->grows ? bty_integer_node(axis->declared) : bty_bool_node(false);
+        grows |= axis->grows;
+    }
+    if (grows)
+        bty_add_member(&map, "grow", declared);
     return map;
 }
 
@@ -166,28 +168,27 @@ bool bty_uhi_describe(bty_context *context, bty_document *document, bty_histogra
     if (!bty_document_check(document, context, bty_histogram_describe(context, histogram, &info)) ||
         !bty_check_categories(document, labels))
         return false;
-    const bty_node axes = bty_new_list(document, labels->category_axes + info.axis_count);
+    const bty_node axes =
+        bty_new_list(document, labels->category_axes + (labels->binless ? 0 : info.axis_count));
     for (int i = 0, own = -labels->category_axes; i < axes.length; i++, own++)
-        axes.items[i] = own < 0
-                            ? describe_categories(document, &labels->categories[i])
-                            : describe_bins(context, document, &info.axes[own], labels->names[own]);
+        axes.items[i] =
+            own < 0
+                ? describe_categories(document, &labels->categories[i])
+                : describe_bins(context, document, &info.axes[own],
+                                describe_names(document, labels->names[own], labels->titles[own]));
     bty_node storage = bty_new_map(document, MAX_MEMBERS);
-    bty_add_member(&storage, "type",
-                   bty_text_node(info.squares     ? "weighted"
-                                 : info.weighting ? "double"
-                                                  : "int"));
-    bty_add_member(&storage, "values",
-                   describe_cells(context, document, histogram, labels,
-                                  info.weighting ? BTY_SUMS : BTY_COUNTS, finite));
-    if (info.squares)
-        bty_add_member(&storage, "variances",
-                       describe_cells(context, document, histogram, labels, BTY_SQUARES, finite));
+    const bty_uhi_storage *kind = bty_uhi_storage_of(&info);
+    bty_add_member(&storage, "type", bty_text_node(kind->type));
+    for (bty_uhi_field field = 0; field < BTY_UHI_FIELDS; field++)
+        if (kind->keys[field])
+            bty_add_member(&storage, kind->keys[field],
+                           describe_cells(context, document, histogram, labels, field, finite));
 
     *description = bty_new_map(document, MAX_MEMBERS);
     bty_add_member(description, "uhi_schema", bty_integer_node(1));
     bty_add_member(description, "axes", axes);
     bty_add_member(description, "storage", storage);
-    if (info.weighting && !info.squares)
+    if (!bty_uhi_has_variances(&info))
         bty_add_member(description, "metadata",
                        map_of_one(document, BTY_VARIANCES_KNOWN, bty_bool_node(false)));
     bty_add_member(description, "writer_info",

@@ -1,7 +1,7 @@
 /* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, npy, pnm,
  * media, state or uhi. The tool exits on bad input, so the linker sends that here, and its
  * allocations too: they are freed after a refusal, and after a success none may be left. */
-#include "histogram/exported.h"
+#include "histogram/state/exported.h"
 #include "input/formats/wav_chunks.h"
 #include "input/reader.h"
 #include "output/bins.h"

@@ -1,12 +1,5 @@
+#include "oracle.h"
 #include "ranks.h"
-
-static bty_array exported(fixture *f, bty_histogram *histogram) {
-    size_t size = 0;
-    assert_ok(f, bty_histogram_export(f->context, histogram, NULL, 0, &size));
-    const bty_array bytes = new_vector(f, BTY_U8, (int64_t)size);
-    assert_ok(f, bty_histogram_export(f->context, histogram, bytes.data, size, &size));
-    return bytes;
-}
 
 /* The arrays are the samples of two axes, the weights and the mask. */
 static void fill_part(fixture *f, bty_histogram *histogram, const bty_array arrays[4], span part,
@@ -38,7 +31,7 @@ static void histograms(fixture *f) {
                                  round % 5 ? bty_log_axis(4, 1, 10)
                                            : bty_edges_axis(2, (const double[]){0, 3, INFINITY})};
         const bty_histogram_options options = {sizeof options, 2, weighting,
-                                               weighting && random_below(f, 2)};
+                                               weighting && random_below(f, 2), 0};
         const int axis_count = 1 + (int)random_below(f, 2);
         const int root = (int)random_below(f, ranks + 1) - 1;
         bty_histogram *own = new_histogram(f, axes, axis_count, &options);
@@ -174,10 +167,57 @@ static void traffic_follows_the_bins(fixture *f) {
     assert_int_equal(bytes_to_reduce(f, 1000), bytes_to_reduce(f, 1000000));
 }
 
+static void groups(fixture *f) {
+    static const bty_statistic statistics[] = {BTY_COUNT, BTY_QUANTILES, BTY_DEVIATION, BTY_MIN};
+    const bty_fraction fractions[] = {{1, 2}, {99, 100}};
+    bty_mpi_team *team = new_team(f, 5000);
+    for (int round = 0; round < rounds(26); round++) {
+        begin_round(f, round);
+        const int64_t length = random_length(f, 20000), group_count = random_below(f, 3) ? 50 : 1;
+        const bty_type types[] = {round % 2 ? BTY_I16 : BTY_U64, (bty_type)(BTY_F64 - round % 13),
+                                  BTY_U8};
+        const span own = random_span(f, length);
+        bty_array wholes[3], parts[3], got[4], wanted[4];
+        for (int i = 0; i < 3; i++) {
+            wholes[i] = new_vector(f, types[i], length);
+            scatter(f, &wholes[i], i == 0 ? (distribution)(round % DIST_IMAGE) : DIST_UNIFORM, -3,
+                    53);
+            sprinkle_oddities(f, &wholes[i], 200);
+            wholes[i] = on_target(f, wholes[i]);
+            parts[i] = part_of(wholes[i], 0, own);
+        }
+        const int count = round % 5 ? 4 : 1;
+        for (int i = 0; i < count; i++) {
+            const bty_type type = i == 0 ? BTY_I64 : round % 3 ? BTY_F64 : BTY_F16;
+            got[i] = new_vector(f, type, group_count * (i == 1 ? 2 : 1));
+            wanted[i] = new_vector(f, type, got[i].shape[0]);
+        }
+        bty_group_options options = {sizeof options, .ddof = 1, .fractions = fractions,
+                                     .fraction_count = 2};
+        options.mask = round % 4 ? NULL : &wholes[2];
+        assert_ok(f, bty_group_statistics(f->context, wholes, &wholes[1], group_count, statistics,
+                                          count, &options, wanted));
+        options.mask = round % 4 ? NULL : &parts[2];
+        assert_team_ok(team, bty_mpi_group_statistics(team, parts, &parts[1], group_count,
+                                                      statistics, count, &options, got));
+        for (int i = 0; i < count; i++)
+            assert_memory_equal(got[i].data, wanted[i].data,
+                                (size_t)(got[i].shape[0] * got[i].strides[0]));
+        options.keep_nan = rank == ranks - 1;
+        assert_team_fails(team,
+                          bty_mpi_group_statistics(team, parts, &parts[1], group_count, statistics,
+                                                   count, &options, got),
+                          BTY_ERROR_ARGUMENT, "keep_nan");
+    }
+    release_held(f);
+    bty_mpi_destroy(team);
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(histograms, ONCE | GPU),
         TEST(weights_cancel_across_ranks, ONCE | GPU),
+        TEST(groups, ONCE | GPU),
         TEST(extremes_and_fitted_axes, ONCE | GPU),
         TEST(distinct_values, ONCE | GPU | STAGED),
         TEST(quantiles, ONCE | GPU),

@@ -207,3 +207,17 @@ bty_histogram *check_scenario(fixture *f, const scenario *s) {
     check_histogram(f, s, histogram);
     return histogram;
 }
+
+bty_array exported(fixture *f, bty_histogram *histogram) {
+    size_t size = 0;
+    assert_ok(f, bty_histogram_export(f->context, histogram, NULL, 0, &size));
+    const bty_array bytes = new_vector(f, BTY_U8, (int64_t)size);
+    assert_ok(f, bty_histogram_export(f->context, histogram, bytes.data, size, &size));
+    return bytes;
+}
+
+void assert_same_state(fixture *f, bty_histogram *a, bty_histogram *b) {
+    const bty_array ours = exported(f, a), theirs = exported(f, b);
+    assert_int_equal(ours.shape[0], theirs.shape[0]);
+    assert_true(memcmp(ours.data, theirs.data, (size_t)ours.shape[0]) == 0);
+}

@@ -30,6 +30,11 @@ void check_histogram(fixture *f, const scenario *s, bty_histogram *histogram);
 /* All three. */
 bty_histogram *check_scenario(fixture *f, const scenario *s);
 
+/* A histogram's exported state, as a host vector. */
+bty_array exported(fixture *f, bty_histogram *histogram);
+/* Fails unless the two have the same exported state. */
+void assert_same_state(fixture *f, bty_histogram *a, bty_histogram *b);
+
 /* Reads `elements` values through the target's memory, and returns a host copy. */
 void *read_back(fixture *f, bty_histogram *histogram, bty_quantity quantity, uint32_t flags,
                 bty_type type, int64_t elements);

@@ -115,7 +115,9 @@ class Tracer(Namespace):
         """Whether a CUDA graph can hold the call. Ragged lines and Otsu's method wait."""
         with_offsets = "reduce", "sort", "argsort", "scan", "quantiles"
         return not self.needs_python and not any(
-            step.name == "otsu" or (step.name in with_offsets and step.inputs[1] is not None)
+            step.name == "otsu"
+            or (step.name in with_offsets and step.inputs[1] is not None)
+            or (step.name == "group" and _native.QUANTILES in np.asarray(step.inputs[3]))
             for step in self.steps
         )
 

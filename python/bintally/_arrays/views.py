@@ -157,6 +157,22 @@ def cut(vector: Operand, begin: int, end: int) -> Operand:
     return vector._replace(address=vector.address + begin * vector.strides[0], shape=(end - begin,))
 
 
+def without_ends(array: Operand, lengths: tuple[int, ...]) -> Operand:
+    """Gives a contiguous array's last dimension that shape, and drops the first and the last index of
+    each of those dimensions."""
+    shape = *array.shape[:-1], *lengths
+    if isinstance(array, np.ndarray):
+        inside: Any = (..., *[slice(1, -1)] * len(lengths))
+        part: NDArray[Any] = array.reshape(shape)[inside]
+        return part
+    strides = dense_strides(shape, array.dtype)
+    return array._replace(
+        address=array.address + sum(strides[-len(lengths) :]),
+        shape=(*array.shape[:-1], *(length - 2 for length in lengths)),
+        strides=strides,
+    )
+
+
 def flattened_if_deep(array: Operand) -> Operand:
     """For operations that do not mind the shape, when the library cannot hold it."""
     is_deep = array.ndim > _native.MAX_DIMS

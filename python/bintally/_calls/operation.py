@@ -30,6 +30,7 @@ class Family(enum.Enum):
     REDUCE = enum.auto()  # those of any `q`, and then those that `axis` leaves
     COUNT = enum.auto()  # those that `axis` leaves, and then the bins; any edges follow
     LEVELS = enum.auto()  # an element for each sample, from those of its `channel_axis`
+    EACH = enum.auto()  # an element for each sample, from that sample alone
     WHOLE = enum.auto()  # none are the samples'
 
 
@@ -46,11 +47,13 @@ class Traits(NamedTuple):
 
     samples: int = 1  # how many of the first parameters are samples
     takes_points: bool = False  # they are a list of arrays, or a last dimension stands for that
-    settings: Sequence[str] = ()  # `weights`, `where` and `offsets` are data unless they are here
+    settings: Sequence[str] = ()  # `weights`, `where` and the like are data unless they are here
     output: str = "out"
     reorders: bool = False  # so the labels along a line no longer hold
     gives_indices: bool = False
     dates: Dates | None = None
+    # Makes the result from the arguments and a list of its arrays, if it is more than a tuple.
+    assemble: Callable[[Arguments, Sequence[Array]], Any] | None = None
 
 
 class Operation:
@@ -62,7 +65,7 @@ class Operation:
         self.samples = self.parameters[: traits.samples]
         own = [name for name in self.parameters if name not in traits.settings]
         # These have an element for each sample, or broadcast to that.
-        self.beside = tuple(name for name in own if name in ("weights", "where"))
+        self.beside = tuple(name for name in own if name in ("values", "weights", "where"))
         self.data = *self.samples, *self.beside, *(name for name in own if name == "offsets")
         self.output = traits.output if traits.output in self.parameters else None
         self.planner = self.planner_for(is_strict=True)

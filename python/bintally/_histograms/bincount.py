@@ -26,7 +26,7 @@ def _given_length(minlength: int, length: int | None) -> int | None:
     return None if length is None else operator.index(length)
 
 
-def found_length(namespace: Namespace, batch: Batch, minlength: int) -> int:
+def found_length(namespace: Namespace, batch: Batch, minlength: int, name: str = "x") -> int:
     """The step is the short way, and gives no length if the keys are unusual."""
     minlength = operator.index(minlength)
     is_plain = not batch.columns and batch.mask is None and batch.samples[0].size != 0
@@ -36,9 +36,9 @@ def found_length(namespace: Namespace, batch: Batch, minlength: int) -> int:
             return bins
     least, most = extremes(namespace, batch).tolist()
     if least < 0:
-        raise ValueError(f"x holds {least}, but must have no negative elements")
+        raise ValueError(f"{name} holds {least}, but must have no negative elements")
     if most >= _native.MAX_BINS:
-        raise ValueError(f"x holds {most}, but there can be only 2^30 bins; see unique_counts")
+        raise ValueError(f"{name} holds {most}, but there can be only 2^30 bins; see unique_counts")
     return int(max(minlength, most + 1 if least <= most else 0))
 
 

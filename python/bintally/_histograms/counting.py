@@ -14,7 +14,7 @@ from .._arrays.arrow import Column
 from .._arrays.inputs import Input, Values, by_position, densify, line_up, take
 from .._arrays.namespaces import INT64, Array, Namespace, Shape
 from .._arrays.specs import AxisSpec
-from .._arrays.views import Operand, cut, flattened_if_deep, is_float, readable
+from .._arrays.views import Operand, broadcast, cut, flattened_if_deep, is_float, readable
 
 if TYPE_CHECKING:
     from .._native import Storage
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 Axes: TypeAlias = Any  # a dimension or a sequence of them, by number or by name, or None
 # Samples, weights, mask, and a bit for each dimension that selects the slice.
 Piece: TypeAlias = tuple[tuple[Operand, ...], Operand | None, Operand | None, int]
+# And then values, categories, and the number of those.
+PieceWithValues: TypeAlias = tuple[
+    tuple[Operand, ...], Operand | None, Operand | None, int, Operand | None, Operand | None, int
+]
 
 # A column with nulls is cut into about this many pieces of at least this length, and only one piece
 # at a time has its nulls taken out.
@@ -54,34 +58,60 @@ class Batch(NamedTuple):
         return [each for each in (*self.samples, self.weights) if type(each) is Column]
 
 
-def _take_beside(namespace: Namespace, array: Array, name: str, main: Input) -> Input:
+def take_beside(namespace: Namespace, array: Array, name: str) -> Input:
     """A single number may come from the host wherever the samples are."""
     given = take(namespace, array, name)
     values = given.values
     if namespace.place is not None and values.ndim == 0 and getattr(values, "gpu", -1) < 0:
-        given = given._replace(values=namespace.duplicate(values))
-    return line_up(given, main, name)
+        return given._replace(values=namespace.duplicate(values))
+    return given
+
+
+def with_leading(given: Input, lengths: Shape, name: str) -> Input:
+    """The same elements for each index of some new first dimensions."""
+    dense = densify(given)
+    shape = *lengths, *dense.values.shape
+    hidden = None if dense.hidden is None else np.broadcast_to(dense.hidden, shape)
+    dims = None if dense.dims is None else (*range(len(lengths)), *dense.dims)
+    return dense._replace(values=broadcast(dense.values, shape, name), hidden=hidden, dims=dims)
+
+
+def _has_variations(weights: Input, main: Input) -> bool:
+    own, shape = weights.values.shape, main.values.shape
+    if len(own) != len(shape) + 1 or (weights.dims and main.dims and weights.dims[1:] != main.dims):
+        return False
+    if own[:-1] == shape != own[1:]:
+        raise ValueError(
+            f"weights has the shape {own}, and the samples {shape}; "
+            "variations go along the first dimension, so move them there"
+        )
+    return True
 
 
 def batch_of(
     namespace: Namespace, samples: Sequence[Input], weights: Array, where: Array, axis: Axes
 ) -> Batch:
-    """Masked elements of any array join those where `where` is false or null."""
+    """Masked elements of any array join those where `where` is false or null. Weights with one more
+    dimension are variations, and every array gets that dimension."""
     main = samples[0]
     ndim = main.values.ndim
     inputs = [main, *(line_up(each, main, "samples", broadcasts=False) for each in samples[1:])]
-    if weights is not None:
-        inputs.append(_take_beside(namespace, weights, "weights", main))
     kept = 0
     if axis is not None:
         counted = normalize_axis_tuple(by_position(axis, main.dims), ndim, "axis")
         kept = sum(1 << dim for dim in range(ndim) if dim not in counted)
+    if weights is not None:
+        given = take_beside(namespace, weights, "weights")
+        if _has_variations(given, main):
+            inputs = [with_leading(each, given.values.shape[:1], "samples") for each in inputs]
+            main, given, kept = inputs[0], given._replace(dims=None), kept << 1 | 1
+        inputs.append(line_up(given, main, "weights"))
     if kept or namespace.place is not None:
         inputs = list(map(densify, inputs))
     hidden = [each.hidden for each in inputs if each.hidden is not None]
     mask = None
     if where is not None and where is not True:
-        chosen = densify(_take_beside(namespace, where, "where", main))
+        chosen = densify(line_up(take_beside(namespace, where, "where"), main, "where"))
         if chosen.values.dtype.kind != "b":
             raise TypeError(f"where is of {chosen.values.dtype}; it must be of bools")
         mask = chosen.values
@@ -89,7 +119,7 @@ def batch_of(
     for each in hidden:
         mask = np.asarray(~each if mask is None else namespace.download(mask) & ~each)
     arrays = [each.values for each in inputs]
-    if axis is None and ndim > _native.MAX_DIMS:
+    if not kept and axis is None and ndim > _native.MAX_DIMS:
         arrays = list(map(flattened_if_deep, arrays))
         mask = None if mask is None else flattened_if_deep(mask)
     units = (*(each.unit for each in inputs), *[None] * (weights is None))
@@ -158,6 +188,16 @@ def distinct(namespace: Namespace, batch: Batch) -> tuple[Operand, Operand]:
     return cut(values, 0, found), cut(counts, 0, found)
 
 
+def digitized(
+    namespace: Namespace, values: Sequence[Operand], edges: Sequence[Operand], flags: int
+) -> tuple[Array, Operand]:
+    """A result, and its view, with the bin of each sample among the edges of all axes."""
+    result, view = namespace.empty(values[0].shape, INT64)
+    arrays = tuple(map(flattened_if_deep, values))
+    namespace.run("digitize", (*arrays, *edges), (flattened_if_deep(view),), len(edges), flags)
+    return result, view
+
+
 def raw_extremes(
     namespace: Namespace, batch: Batch, flags: int = 0, index: int = 0
 ) -> NDArray[Any]:
@@ -178,18 +218,6 @@ def raw_extremes(
 def extremes(namespace: Namespace, batch: Batch, flags: int = 0, index: int = 0) -> NDArray[Any]:
     """The same, in a type that NumPy can compute with."""
     return readable(raw_extremes(namespace, batch, flags, index))
-
-
-def fill(namespace: Namespace, storage: "Storage", batch: Batch) -> None:
-    for piece in pieces(namespace, batch, with_missing=True):
-        try:
-            _native.fill(namespace.place, storage, piece)
-        except MemoryError:
-            # Nothing was counted. A histogram outlives the call, so it cannot borrow its memory.
-            if namespace.place is None:
-                raise
-            namespace.release_cache()
-            _native.fill(namespace.place, storage, piece)
 
 
 def check_sums(namespace: Namespace, batch: Batch, dtype: np.dtype[Any]) -> None:

@@ -1,8 +1,8 @@
-import functools
-import math
+import itertools
+import numbers
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
@@ -10,25 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arrays.dates import as_ticks
-from .._arrays.fractions import exact_shares
-from .._arrays.inputs import is_lazy, take, take_main, unwrap
-from .._arrays.namespaces import Array, Namespace
+from .._arrays.inputs import is_lazy, unwrap
+from .._arrays.namespaces import Array
 from .._calls.operation import adapter
 from . import uhi
-from .axes import Axis, BinnedAxis, Categories, Integer, Log
-from .counting import Axes, Batch, batch_of, fill
+from .axes import Axis, BinnedAxis, Categories
+from .counting import Axes
+from .estimates import Estimate, estimate_quantiles, running_totals
+from .filling import Arrays, filled
+from .indexing import indexed, projected
 from .locks import Lock
-from .state import (
-    State,
-    adopted_state,
-    empty_state,
-    with_unit_weights,
-    with_units,
-)
+from .state import State, adopted_state, empty_state, with_units
+from .statistics import MERGING, Statistic, bits_of, checked_ddof, names_in
 
-_PICKLE_FORMAT = 1
-_MIN_LONG_FILL, _MIN_SAMPLES_PER_CELL = 1 << 20, 64
+# The second brought labels of axes, categories that grow, and version 2 of the exported state.
+_PICKLE_FORMAT = 2
 
 
 class Totals(NamedTuple):
@@ -42,34 +38,12 @@ class Totals(NamedTuple):
     masked: int
 
 
-class Estimate(NamedTuple):
-    """A quantile is sure to lie from `lo` to `hi`. `value` is a guess, or NaN outside the axis."""
-
-    value: Any
-    lo: Any
-    hi: Any
-
-
-def _fill_or_say(namespace: Namespace, state: State, batch: Batch) -> None:
-    """A fill that fails or is interrupted leaves the histogram as it was, or says that it has not.
-
-    Columns come in pieces, and long fills on the CPU can be interrupted, so those are counted
-    apart. For a long fill of about as many cells as samples, that would cost too much."""
-    size = batch.samples[0].size
-    is_long = namespace.place is None and size >= _MIN_LONG_FILL
-    if batch.columns or (is_long and size >= _MIN_SAMPLES_PER_CELL * math.prod(state.shape(True))):
-        apart = empty_state(state.categories, state.binned, state.weighted, state.squares)
-        fill(namespace, apart.storage, batch)
-        add = functools.partial(_native.merge, state.storage, apart.storage)
-    else:
-        add = functools.partial(fill, namespace, state.storage, batch)
-    try:
-        add()
-    except (ValueError, MemoryError, OverflowError):
-        raise
-    except BaseException as error:
-        error.add_note("The histogram may have counted some of these samples; see its totals().")
-        raise
+def _effective_counts(state: State, flow: bool) -> NDArray[Any]:
+    weights = state.weights(flow)
+    if not state.weighted:
+        return weights
+    squares = state.read(_native.SQUARES, flow)
+    return weights * np.divide(weights, squares, out=np.zeros_like(weights), where=squares != 0)
 
 
 class Histogram:
@@ -82,6 +56,10 @@ class Histogram:
     sample without a weight has the weight 1. With `variances=False` their squares are not summed,
     which is quicker.
 
+    With `statistics`, every sample has a value, and each bin keeps those of "sum", "mean", "var",
+    "std", "min" and "max" of its values. With any of the first four it is a profile, whose `values`
+    are the means. A profile always sums the squares of its weights.
+
     >>> from bintally import Even, Log
     >>> h = Histogram(Even(2, 0, 1), Log(2, 1, 100))
     >>> h.fill([0.1, 0.7, 0.7], [5, 50, 500], weights=[1, 0.5, 2]).values()
@@ -91,23 +69,29 @@ class Histogram:
     Totals(total=6, in_range=4, below=0, above=2, missing=0, masked=0)
     """
 
-    kind = "COUNT"  # UHI's word for a histogram that is not a profile
-    __array_ufunc__ = None  # so that NumPy leaves `+` to this class
+    __array_ufunc__ = None  # so that NumPy leaves `+` and `*` to this class
+    __iter__ = None  # as indexing would otherwise make it look like a sequence
 
-    def __init__(self, *axes: Axis, variances: bool = True) -> None:
+    def __init__(
+        self, *axes: Axis, variances: bool = True, statistics: Statistic | Sequence[Statistic] = ()
+    ) -> None:
         categories = tuple(axis for axis in axes if isinstance(axis, Categories))
         binned = tuple(axis for axis in axes[len(categories) :] if isinstance(axis, BinnedAxis))
-        if not binned or len(categories) + len(binned) != len(axes):
+        if not axes or len(categories) + len(binned) != len(axes):
             raise TypeError(
-                "the axes must be any Categories, then one or more of Integer, Even, Log and Edges"
+                "the axes must be one or more: any Categories, then any Integer, Even, Log and Edges"
             )
-        self._start(empty_state(categories, binned), variances)
+        wanted = bits_of(names_in(statistics, MERGING))
+        self._start(empty_state(categories, binned, wanted), variances)
 
     def _start(self, state: State, variances: bool = True) -> Self:
         self._state = state
         self._wants_squares = variances
         self._lock = Lock()
         return self
+
+    def _like(self, state: State) -> Self:
+        return type(self).__new__(type(self))._start(state, self._wants_squares)
 
     @contextmanager
     def _held(self) -> Iterator[State]:
@@ -116,23 +100,61 @@ class Histogram:
 
     @property
     def axes(self) -> tuple[Any, ...]:
-        return *self._state.categories, *self._state.binned
+        return self._state.axes
 
     @property
     def weighted(self) -> bool:
         return self._state.weighted
 
+    @property
+    def kind(self) -> str:
+        """UHI's word for it: "MEAN" for a profile, and otherwise "COUNT"."""
+        return "MEAN" if self._state.is_profile else "COUNT"
+
+    @property
+    def statistics(self) -> tuple[str, ...]:
+        """Those of the values that `statistic` can give, which may be more than were asked for."""
+        return tuple(name for name, bit in MERGING.items() if self._state.statistics >> bit & 1)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the bins take now, on the host and any GPU."""
+        with self._held() as state:
+            return _native.describe(state.storage)[5]
+
     def __repr__(self) -> str:
-        return f"Histogram({', '.join(map(repr, self.axes))})"
+        statistics = [f"statistics={list(self.statistics)}"] if self.statistics else []
+        return f"Histogram({', '.join([*map(repr, self.axes), *statistics])})"
+
+    def _repr_svg_(self) -> str | None:
+        from .picture import svg_of  # only notebooks need it
+
+        with self._held() as state:
+            return svg_of(state)
 
     def fill(
-        self, *samples: Array, weights: Array = None, where: Array = None, axis: Axes = None
+        self,
+        *samples: Array,
+        sample: Array = None,
+        weights: Array = None,
+        where: Array = None,
+        axis: Axes = None,
     ) -> Self:
-        """Add an array of samples for each axis of bins, and return the histogram.
+        """Add an array for each axis, and return the histogram.
 
-        `weights` and the mask `where` broadcast to the samples. With Categories, `axis` names the
-        dimensions to count over, and the others must have the lengths of the Categories. Dask's
-        arrays are computed now, a chunk at a time.
+        Categories take a label for each sample, or one for all. `sample` has the values that the
+        statistics are of. It, the labels, `weights` and the mask `where` broadcast to the samples. A
+        sample is missing if its value is NaN or its label None. Dask's arrays are computed now, a
+        chunk at a time.
+
+        >>> from bintally import Even, Integer
+        >>> h = Histogram(Categories(grow=True), Even(2, 0, 1), statistics="mean")
+        >>> h.fill(["mu", "e", "mu"], [0.1, 0.1, 0.2], sample=[1, 5, 2])["mu", :].values()
+        array([1.5, nan])
+
+        The first Categories may go without labels, and then stand for dimensions. Weights with one
+        more dimension than the samples are variations, and that first dimension is one of them. With
+        `axis`, which names the dimensions to count over, so are those that it leaves.
 
         >>> image = np.array([[[0, 1], [1, 1]]], np.uint8)
         >>> h = Histogram(Categories(["grey", "alpha"], name="channel"), Integer(2))
@@ -140,52 +162,122 @@ class Histogram:
         array([[1, 1],
                [0, 2]])
         """
-        if len(samples) != len(self._state.binned):
+        own = self._state
+        labelled = len(samples) - len(own.binned)
+        if not 0 <= labelled <= len(own.categories):
             raise TypeError(
-                f"{len(samples)} arrays of samples were given for {len(self._state.binned)} axes; "
-                "weights go by name"
+                f"{len(samples)} arrays of samples were given for {len(own.axes)} axes; "
+                "weights and sample go by name"
             )
-        given = [unwrap(each, "samples") for each in samples]
-        weights = None if weights is None else unwrap(weights, "weights")
-        where = None if where is None or where is True else unwrap(where, "where")
-        if any(each and is_lazy(each.values) for each in (*given, weights, where)):
-            blank = self.copy()
-            blank.clear()
-            return self.__iadd__(adapter("dask").fill(blank, given, weights, where, axis))
-        namespace, first = take_main(as_ticks(given[0]), "samples")
-        inputs = [first, *(take(namespace, as_ticks(each), "samples") for each in given[1:])]
+        if (sample is None) == bool(own.statistics):
+            raise TypeError("sample= goes with a histogram that has statistics, and only with that")
+        arrays = Arrays(
+            samples[:labelled],
+            [unwrap(each, "samples") for each in samples[labelled:]],
+            None if sample is None else unwrap(sample, "sample"),
+            None if weights is None else unwrap(weights, "weights"),
+            None if where is None or where is True else unwrap(where, "where"),
+            axis,
+        )
+        given = (*arrays.samples, arrays.sample, arrays.weights, arrays.where)
+        if any(map(is_lazy, [*arrays.labels, *(each.values for each in given if each)])):
+            blank = self._like(empty_state(own.categories, own.binned, own.statistics))
+            blank._state = blank._state._replace(wraps=own.wraps)
+            blank._wants_squares = own.squares if own.weighted else self._wants_squares
+            return self.__iadd__(adapter("dask").fill(blank, arrays))
         with self._held() as state:
-            if state.wraps:
-                raise ValueError(
-                    "this histogram came with a circular axis that cannot be filled here"
-                )
-            if weights is None and state.weighted:
-                weights = 1
-            batch = batch_of(namespace, inputs, weights, where, axis)
-            state = with_units(state, batch.units)
-            if batch.kept_shape != (wanted := tuple(map(len, state.categories))):
-                raise ValueError(
-                    f"the dimensions that axis leaves have the lengths {batch.kept_shape}, "
-                    f"but the Categories have {wanted}"
-                )
-            if weights is not None and not state.weighted:
-                state = with_unit_weights(state, self._wants_squares)
-            _fill_or_say(namespace, state, batch)
-            self._state = state
+            self._state = filled(state, arrays, self._wants_squares)
         return self
 
     def clear(self) -> None:
         """Empty every bin, and forget that there were weights."""
         with self._held() as state:
-            self._state = empty_state(state.categories, state.binned)._replace(wraps=state.wraps)
+            blank = empty_state(state.categories, state.binned, state.statistics)
+            self._state = blank._replace(wraps=state.wraps)
 
     def copy(self) -> Self:
         """Return an equal histogram that shares nothing with this one."""
         with self._held() as state:
-            blank = empty_state(state.categories, state.binned, state.weighted, state.squares)
-            _native.merge(blank.storage, state.storage)
-        copy = type(self).__new__(type(self))
-        return copy._start(state._replace(storage=blank.storage), self._wants_squares)
+            return self._like(state.copied())
+
+    def _part(self, state: State) -> Any:
+        return self._like(state) if state.axes else state.values(False).item()
+
+    def __getitem__(self, index: Any) -> Any:
+        """Pick, slice, rebin or sum each axis, as UHI describes. All of it is exact.
+
+        What a slice cuts off goes to the bins below and above. A sum takes those in too, unless it
+        has an end on their side. A dict gives the indices of some axes, by number or by name, and a
+        list picks categories. If no axis is left, the result is a number.
+
+        >>> from bintally import Even, loc, rebin
+        >>> h = Histogram(Even(10, 0, 1)).fill([0.1, 0.3, 0.5, 0.5, 0.9])
+        >>> h[loc(0.2) : loc(0.8) : rebin(2)].values(flow=True)
+        array([1, 1, 2, 0, 1])
+        >>> h[loc(0.5)], h[3::sum]
+        (2, 4)
+        """
+        with self._held() as state:
+            return self._part(indexed(state, index))
+
+    def project(self, *axes: int | str) -> Any:
+        """Keep these axes, given by number or by name, and sum over the rest and their flow bins.
+
+        >>> from bintally import Integer
+        >>> h = Histogram(Integer(2, name="x"), Integer(2, name="y")).fill([0, 0, 1], [0, 7, 1])
+        >>> h.project("x").values()
+        array([2, 1])
+        """
+        with self._held() as state:
+            return self._part(projected(state, axes))
+
+    def _scaled(self, state: State, multiplier: Any, divisor: Any) -> State:
+        if state.is_profile:
+            raise TypeError(
+                "a profile cannot be scaled, as that could mean its weights or its values; "
+                "scale those before the fill"
+            )
+        if divisor == 0:
+            raise ZeroDivisionError("a histogram cannot be divided by zero")
+        squares = state.squares if state.weighted else self._wants_squares
+        scaled = state.copied(weighted=True, squares=squares)
+        _native.scale(scaled.storage, float(multiplier), float(divisor))
+        return scaled
+
+    def __mul__(self, factor: float) -> Self:
+        """Scale every weight. Each sum is rounded once, and the counts of samples stay.
+
+        >>> from bintally import Integer
+        >>> h = Histogram(Integer(2)).fill([0, 0, 1]) * 0.5
+        >>> h.values(), h.variances()
+        (array([1. , 0.5]), array([0.5 , 0.25]))
+        """
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        with self._held() as state:
+            return self._like(self._scaled(state, factor, 1))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> Self:
+        if not isinstance(divisor, numbers.Real):
+            return NotImplemented
+        with self._held() as state:
+            return self._like(self._scaled(state, 1, divisor))
+
+    def __imul__(self, factor: float) -> Self:
+        if not isinstance(factor, numbers.Real):
+            return NotImplemented
+        with self._held() as state:
+            self._state = self._scaled(state, factor, 1)
+        return self
+
+    def __itruediv__(self, divisor: float) -> Self:
+        if not isinstance(divisor, numbers.Real):
+            return NotImplemented
+        with self._held() as state:
+            self._state = self._scaled(state, 1, divisor)
+        return self
 
     def __iadd__(self, other: "Histogram") -> Self:
         if not isinstance(other, Histogram):
@@ -194,13 +286,12 @@ class Histogram:
             other = self.copy()
         first, second = (self, other) if id(self) < id(other) else (other, self)
         with first._lock, second._lock:
-            added = other._state
-            own = uhi.with_labels_of_sum(self._state, added)
+            own, added = uhi.lined_up(self._state, other._state)
             for ours, theirs in zip(own.binned, added.binned, strict=False):
                 if ours.name and theirs.name and ours.name != theirs.name:
                     warnings.warn(f"adding the axis {theirs.name!r} to {ours.name!r}", stacklevel=2)
             if added.weighted and not own.weighted:
-                own = with_unit_weights(own, added.squares)
+                own = own.copied(weighted=True, squares=added.squares)
             _native.merge(own.storage, added.storage)
             self._state = own
         return self
@@ -223,7 +314,7 @@ class Histogram:
             return _native.export(state.storage)
 
     def values(self, flow: bool = False) -> NDArray[Any]:
-        """Return the int64 counts, or with weights their float64 sums.
+        """Return the int64 counts, or with weights their float64 sums. A profile gives its means.
 
         With `flow`, each axis of bins has two more: the samples below it, and those above.
         """
@@ -231,8 +322,16 @@ class Histogram:
             return state.values(flow)
 
     def variances(self, flow: bool = False) -> NDArray[Any] | None:
-        """Return the sums of the squared weights, or None if those were not kept."""
+        """Return the variance of each of the `values`, or None if what that needs was not kept.
+
+        These are the sums of the squared weights. For a profile they are the variances of the means:
+        `statistic("var", ddof=1)` over `counts()`.
+        """
         with self._held() as state:
+            if state.is_profile:
+                if not state.statistics >> _native.VARIANCE & 1:
+                    return None
+                return state.statistic(_native.VARIANCE, flow, 1) / _effective_counts(state, flow)
             if not state.weighted:
                 return state.values(flow)
             return state.read(_native.SQUARES, flow) if state.squares else None
@@ -240,10 +339,33 @@ class Histogram:
     def counts(self, flow: bool = False) -> NDArray[Any] | None:
         """Return the number of samples in each bin, whatever their weights.
 
-        This is None if another program saved the histogram with only its sums.
+        This is None if another program saved the histogram with only its sums. A weighted profile
+        gives the effective number that UHI asks for: the squared sum of the weights, over the sum of
+        their squares.
         """
         with self._held() as state:
+            if state.is_profile:
+                return _effective_counts(state, flow)
             return state.read(_native.COUNTS, flow) if state.counted else None
+
+    def statistic(self, name: Statistic, flow: bool = False, *, ddof: int = 0) -> NDArray[Any]:
+        """Return "count", or one of `statistics`, for each bin. It is exact, and rounded once.
+
+        An empty bin has the count 0 and the sum 0, and otherwise NaN. With weights, sums, means and
+        variances are weighted, and a variance divides by sum(w) - ddof * sum(w**2) / sum(w).
+
+        >>> from bintally import Integer
+        >>> h = Histogram(Integer(1), statistics="var").fill([0, 0], sample=[1e15, 1e15 + 1])
+        >>> h.statistic("var")
+        array([0.25])
+        """
+        (own,) = names_in([name], MERGING)
+        with self._held() as state:
+            if own == "count" and state.counted:
+                return state.read(_native.COUNTS, flow)
+            if own not in self.statistics:
+                raise ValueError(f"the histogram does not keep {own!r}; it has {self.statistics}")
+            return state.statistic(MERGING[own], flow, checked_ddof(ddof))
 
     def totals(self) -> Totals:
         """Account for every sample."""
@@ -254,21 +376,17 @@ class Histogram:
         """Return the values, and then the edges of each axis of bins."""
         return self.values(), *(axis.edges for axis in self._state.binned)
 
-    def _running_totals(self) -> NDArray[Any]:
-        with self._held() as state:
-            if len(state.binned) > 1:
-                raise ValueError(f"this needs one axis of bins, not {len(state.binned)}")
-            return state.values(flow=True, cumulative=True)
-
     def cdf(self) -> NDArray[np.float64]:
         """Return the share of the samples, or of the weight, that lies in or before each bin.
 
         Samples below and above the axis take their shares too.
 
+        >>> from bintally import Integer
         >>> Histogram(Integer(3)).fill([0, 1, 1, 7]).cdf()
         array([0.25, 0.75, 0.75])
         """
-        totals = self._running_totals()
+        with self._held() as state:
+            totals = running_totals(state)
         with np.errstate(invalid="ignore", divide="ignore"):
             shares: NDArray[np.float64] = totals[..., 1:-1] / totals[..., -1:]
         return shares
@@ -276,31 +394,12 @@ class Histogram:
     def quantile(self, q: Array) -> Estimate:
         """Estimate quantiles. The dimensions of `q` come first, and then any Categories.
 
+        >>> from bintally import Integer
         >>> Histogram(Integer(10, 0, 10)).fill([5, 12, 14, 16, 18, 95]).quantile(0.5)
         Estimate(value=np.float64(15.0), lo=np.float64(10.0), hi=np.float64(20.0))
         """
-        totals = self._running_totals()
-        if not np.isfinite(totals).all() or (np.diff(totals, prepend=0) < 0).any():
-            raise ValueError("a bin's sum of weights is negative or not finite")
-        shares = exact_shares(Namespace(), q, "q", 1)
-        fractions = np.array(shares.ratios, np.longdouble)
-        fractions = fractions.reshape(*shares.shape, *(1,) * totals.ndim, 2)
-        wanted = totals[..., -1:] * fractions[..., 0] / fractions[..., 1]
-        cell = ((totals < wanted) | (totals == 0))[..., :-1].sum(-1, keepdims=True)
-        totals = np.broadcast_to(totals, (*cell.shape[:-1], totals.shape[-1]))
-        before, after = (np.take_along_axis(totals, at, -1) for at in (cell - 1, cell))
-        axis = self._state.binned[0]
-        bounds = np.concatenate([[-np.inf], axis.edges, [np.inf]])
-        lo, hi = (np.where(after > 0, bounds[at], np.nan) for at in (cell, cell + 1))
-        with np.errstate(all="ignore"):
-            onwards = ((wanted - before) / (after - before)).astype(np.float64)
-            value = lo * (1 - onwards) + hi * onwards
-            if isinstance(axis, Log):
-                value = lo * (hi / lo) ** onwards
-            if isinstance(axis, Integer):
-                value = np.minimum(np.floor(value), hi - 1)
-        value = np.where((cell > 0) & (cell <= len(axis)), value, np.nan)
-        return Estimate(*(each[..., 0][()] for each in (value, lo, hi)))
+        with self._held() as state:
+            return estimate_quantiles(state, q)
 
     def __getstate__(self) -> dict[str, Any]:
         with self._held() as state:
@@ -308,6 +407,7 @@ class Histogram:
                 "format": _PICKLE_FORMAT,
                 "categories": state.categories,
                 "names": [axis.name for axis in state.binned],
+                "labels": [axis._names["label"] for axis in state.binned],
                 "state": _native.export(state.storage),
                 "counted": state.counted,
                 "variances": self._wants_squares,
@@ -316,9 +416,10 @@ class Histogram:
             }
 
     def __setstate__(self, saved: Mapping[str, Any]) -> None:
-        if saved["format"] != _PICKLE_FORMAT:
+        if saved["format"] > _PICKLE_FORMAT:
             raise ValueError(f"the pickle's format {saved['format']} is that of a later bintally")
-        state = adopted_state(saved["categories"], saved["names"], _native.restore(saved["state"]))
+        names = list(itertools.zip_longest(saved["names"], saved.get("labels", ())))
+        state = adopted_state(saved["categories"], names, _native.restore(saved["state"]))
         state = state._replace(counted=saved["counted"], wraps=saved.get("wraps", False))
         self._start(with_units(state, saved.get("units", ())), saved["variances"])
 

@@ -85,6 +85,9 @@ def histogram(
     samples where it is false are left out, of an automatic range too, and so are masked ones and
     nulls. `out` is a contiguous array to overwrite.
 
+    Weights with one more dimension than the samples are variations. That dimension comes first, in
+    the result too, and the samples are binned once for all of them.
+
     >>> histogram([0.5, 1.5, 1.5], bins=[0, 1, 2], weights=[2.0**60, 1, 1])[0][1]
     np.float64(2.0)
     >>> histogram([[1, 2, 2], [4, 4, 1]], bins=2, axis=1)
@@ -154,7 +157,7 @@ def _joint_histogram(
     return namespace.finish((sums, in_units(edges, batch)))
 
 
-def _split_points(points: Input) -> list[Input]:
+def split_points(points: Input) -> list[Input]:
     """An input for each index of the last dimension."""
     last = points.values.ndim - 1
     values = transpose(points.values, [last, *range(last)])
@@ -202,7 +205,7 @@ def histogramdd(
     namespace, first = take_main(as_ticks(apart[0] if apart else sample), "sample", out)
     columns = [first, *(take(namespace, as_ticks(each), "sample") for each in apart[1:])]
     if not apart and first.values.ndim > 1:
-        columns = _split_points(first)
+        columns = split_points(first)
     if not columns or (axis is None and columns[0].values.ndim != 1):
         raise ValueError("sample must have a row for each point, or be a sequence of 1d arrays")
     if len(columns) > _native.MAX_AXES:

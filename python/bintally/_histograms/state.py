@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from .. import _native
 from .._arrays.inputs import common_unit
-from .axes import BinnedAxis, Categories, axis_from
+from .._arrays.specs import unit_bins
+from .axes import Axis, BinnedAxis, Categories, axis_from
 
 if TYPE_CHECKING:
     from .._native import Storage
@@ -17,27 +18,70 @@ if TYPE_CHECKING:
 
 class State(NamedTuple):
     categories: tuple[Categories, ...]
-    binned: tuple[BinnedAxis, ...]
+    binned: tuple[BinnedAxis, ...]  # with none, the storage has one bin that takes every sample
     storage: "Storage"
     weighted: bool
     squares: bool
+    statistics: int = 0  # a bit for each that it can give
     counted: bool = True  # false if some sums came from a file that had no counts
-    # Those of each axis of bins and last of the weights, once any array has had one.
+    # Those of the storage's axes, of the weights and of any values, once any array has had one.
     units: tuple[str | None, ...] = ()
-    wraps: bool = False  # another program's axis was circular, in a way that ours cannot be
+    wraps: bool = False  # an axis was circular, in a way that it can no longer be
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return *self.categories, *self.binned
+
+    @property
+    def is_profile(self) -> bool:
+        return bool(self.statistics >> _native.MEAN & 1)
 
     def shape(self, flow: bool) -> tuple[int, ...]:
         return *map(len, self.categories), *(len(axis) + 2 * flow for axis in self.binned)
 
+    def _flags(self, flow: bool) -> int:
+        return _native.READ_FLOW if flow and self.binned else 0
+
     def read(self, quantity: int, flow: bool, cumulative: bool = False) -> NDArray[Any]:
         cells = np.empty(self.shape(flow), np.int64 if quantity == _native.COUNTS else np.float64)
         if cells.size > 0:
-            flags = bool(flow) * _native.READ_FLOW | cumulative * _native.READ_CUMULATIVE
+            flags = self._flags(flow) | cumulative * _native.READ_CUMULATIVE
             _native.read(self.storage, quantity, flags, cells)
         return cells
 
-    def values(self, flow: bool, cumulative: bool = False) -> NDArray[Any]:
+    def weights(self, flow: bool, cumulative: bool = False) -> NDArray[Any]:
+        """Their sums, or without any, the counts."""
         return self.read(_native.SUMS if self.weighted else _native.COUNTS, flow, cumulative)
+
+    def statistic(self, number: int, flow: bool, ddof: int = 0) -> NDArray[np.float64]:
+        cells = np.empty(self.shape(flow))
+        if cells.size > 0:
+            _native.statistic(self.storage, number, self._flags(flow), ddof, cells)
+        return cells
+
+    def values(self, flow: bool) -> NDArray[Any]:
+        return self.statistic(_native.MEAN, flow) if self.is_profile else self.weights(flow)
+
+    def emptied(self, **changes: Any) -> "State":
+        """Like this one but for the changes, with a new storage that holds nothing."""
+        state = self._replace(**changes)
+        storage = _storage_for(
+            state.categories, state.binned, state.weighted, state.squares, state.statistics
+        )
+        return state._replace(storage=storage)
+
+    def copied(self, **changes: Any) -> "State":
+        """The same, with the samples that this one has. Any new weights are 1."""
+        state = self.emptied(**changes)
+        _native.merge(state.storage, self.storage)
+        return state
+
+
+def _storage_for(
+    categories: Sequence[Categories], binned: Sequence[BinnedAxis], *contents: Any
+) -> "Storage":
+    specs = tuple(axis._spec for axis in binned) or (unit_bins(1),)
+    return _native.create(specs, min(math.prod(map(len, categories)), 2**62), *contents)
 
 
 def with_units(state: State, units: Sequence[str | None]) -> State:
@@ -51,33 +95,25 @@ def with_units(state: State, units: Sequence[str | None]) -> State:
 
 
 def empty_state(
-    categories: tuple[Categories, ...],
-    binned: tuple[BinnedAxis, ...],
-    weighted: bool = False,
-    squares: bool = False,
+    categories: tuple[Categories, ...], binned: tuple[BinnedAxis, ...], statistics: int
 ) -> State:
-    specs = tuple(axis._spec for axis in binned)
-    storage = _native.create(specs, math.prod(map(len, categories)), weighted, squares)
-    state = State(categories, binned, storage, weighted, squares)
-    return with_units(state, (*(axis._unit for axis in binned), None))
+    storage = _storage_for(categories, binned, False, False, statistics)
+    statistics = _native.describe(storage)[4]
+    state = State(categories, binned, storage, False, False, statistics)
+    return with_units(state, (*(axis._unit for axis in binned), *[None] * (1 + bool(statistics))))
 
 
 def adopted_state(
-    categories: tuple[Categories, ...], names: Sequence[str | None], storage: "Storage"
+    categories: tuple[Categories, ...],
+    names: Sequence[tuple[str | None, str | None]],
+    storage: "Storage",
 ) -> State:
-    """The state round a histogram that was imported or read. Integer weights become floats."""
-    specs, slices, weighting, squares = _native.describe(storage)
-    if slices != max(math.prod(map(len, categories)), 1) or len(specs) > len(names):
+    """The state round a histogram that was imported or read. `names` has the name and the label of
+    each axis of bins, if it shows any. Integer weights become floats."""
+    specs, slices, weighting, squares, statistics, _ = _native.describe(storage)
+    is_shown = len(specs) <= len(names) if names else [spec[2] for spec in specs] == [1]
+    if slices != max(math.prod(map(len, categories)), 1) or not is_shown:
         raise ValueError("the exact state does not fit its axes")
-    binned = tuple(map(axis_from, specs, names))
-    if weighting == _native.INTEGER_WEIGHTS:
-        integers, storage = storage, empty_state(categories, binned, True, bool(squares)).storage
-        _native.merge(storage, integers)
-    return State(categories, binned, storage, bool(weighting), bool(squares))
-
-
-def with_unit_weights(plain: State, squares: bool) -> State:
-    """What an unweighted histogram would hold had each of its samples had the weight 1."""
-    weighted = empty_state(plain.categories, plain.binned, True, squares)
-    _native.merge(weighted.storage, plain.storage)
-    return plain._replace(storage=weighted.storage, weighted=True, squares=squares)
+    binned = tuple(axis_from(spec, *own) for spec, own in zip(specs, names, strict=False))
+    state = State(categories, binned, storage, bool(weighting), bool(squares), statistics)
+    return state.copied() if weighting == _native.INTEGER_WEIGHTS else state

@@ -12,12 +12,15 @@ from .state import State, adopted_state
 class Labels(NamedTuple):
     """The fields of bty_labels."""
 
-    categories: Sequence[tuple[str | None, Sequence[Any]]]  # the name and the labels of each axis
+    # For each axis: its name, its labels, its own label, and if it grows, how many were declared.
+    categories: Sequence[Sequence[Any]]
     names: Sequence[str | None]
+    titles: Sequence[str | None]
     units: Sequence[str | None] | None
     uncounted: bool
     wraps: bool
     no_variances: bool
+    binless: bool
 
 
 class Loaded(NamedTuple):
@@ -27,9 +30,26 @@ class Loaded(NamedTuple):
 
 
 def _labels_of(state: State, wants_squares: bool = True) -> Labels:
-    categories = [(axis.name, list(axis)) for axis in state.categories]
-    names = [axis.name for axis in state.binned]
-    return Labels(categories, names, state.units, not state.counted, state.wraps, not wants_squares)
+    return Labels(
+        [
+            [axis.name, list(axis), axis._names["label"], axis._declared]
+            for axis in state.categories
+        ],
+        [axis.name for axis in state.binned],
+        [axis._names["label"] for axis in state.binned],
+        state.units,
+        not state.counted,
+        state.wraps,
+        not wants_squares,
+        not state.binned,
+    )
+
+
+def _categories_in(labels: Labels) -> tuple[Categories, ...]:
+    return tuple(
+        Categories._grown(each, declared, name=name, label=title)
+        for name, each, title, declared in labels.categories
+    )
 
 
 def _labelled(state: State, labels: Labels) -> State:
@@ -38,9 +58,26 @@ def _labelled(state: State, labels: Labels) -> State:
     )
 
 
-def with_labels_of_sum(total: State, added: State) -> State:
-    """Raises ValueError if their categories or units differ."""
-    return _labelled(total, Labels(*_native.merge_labels(_labels_of(total), _labels_of(added))))
+def _moved(state: State, own: Labels, wanted: Labels) -> State:
+    if [each[1] for each in own.categories] == [each[1] for each in wanted.categories]:
+        return state
+    storage = _native.move_categories(state.storage, own, wanted)
+    return state._replace(storage=storage or state.storage, categories=_categories_in(wanted))
+
+
+def lined_up(total: State, added: State) -> tuple[State, State]:
+    """Both with the categories of their sum, and the first with its other labels too. Neither is
+    changed. Raises ValueError if their units differ, or categories that cannot grow."""
+    ours, theirs = _labels_of(total), _labels_of(added)
+    both = Labels(*_native.merge_labels(ours, theirs))
+    return _labelled(_moved(total, ours, both), both), _moved(added, theirs, both)
+
+
+def grown(state: State, categories: tuple[Categories, ...]) -> State:
+    """With the labels of these axes too."""
+    ours = _labels_of(state)
+    theirs = _labels_of(state._replace(categories=categories))
+    return _moved(state, ours, Labels(*_native.merge_labels(ours, theirs)))
 
 
 def describe(state: State, wants_squares: bool, finite: bool = True) -> dict[str, Any]:
@@ -50,8 +87,8 @@ def describe(state: State, wants_squares: bool, finite: bool = True) -> dict[str
 def read(tree: object, name: str | None = None) -> Loaded:
     storage, fields, edited = _native.read_uhi(tree, name)
     labels = Labels(*fields)
-    categories = tuple(Categories(each, name=title) for title, each in labels.categories)
-    state = _labelled(adopted_state(categories, labels.names, storage), labels)
+    names = [] if labels.binless else list(zip(labels.names, labels.titles, strict=True))
+    state = _labelled(adopted_state(_categories_in(labels), names, storage), labels)
     return Loaded(state, not labels.no_variances, edited)
 
 

@@ -45,8 +45,10 @@ def join(template: Arguments, arrays: Sequence[Any]) -> Arguments:
     return {name: map_leaves(put, each) for name, each in template.items()}
 
 
-def as_result(operation: Operation, arrays: Sequence[Array]) -> Any:
+def as_result(operation: Operation, arguments: Arguments, arrays: Sequence[Array]) -> Any:
     """Undoes list_results()."""
+    if operation.traits.assemble:
+        return operation.traits.assemble(arguments, arrays)
     if operation.traits.takes_points:
         return arrays[0], list(arrays[1:])
     if len(arrays) == 1:
@@ -79,7 +81,7 @@ def is_joint(operation: Operation) -> bool:
 
 def bins_and_ranges(operation: Operation, arguments: Arguments) -> list[tuple[Array, Range]]:
     """Those of each axis that has edges."""
-    if "bins" not in arguments:
+    if "range" not in arguments:
         return []
     bins, ranges = arguments["bins"], arguments["range"]
     if not is_joint(operation):
@@ -95,6 +97,8 @@ def finds_edges(bins: Array, given: Range) -> bool:
 
 def dims_along(operation: Operation, arguments: Arguments, ndim: int) -> tuple[int, ...]:
     """The dimensions that the lines run along."""
+    if operation.family is Family.EACH:
+        return ()
     if operation.family is Family.LEVELS:
         channels = arguments["channel_axis"]
         apart = () if channels is None else normalize_axis_tuple(channels, ndim, "channel_axis")

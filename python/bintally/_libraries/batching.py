@@ -39,13 +39,15 @@ def _stacked(argument: Any, size: int, library: Any) -> Array:
 
 
 def _beside(operation: Operation, name: str, argument: Any, main: Array, library: Any) -> Array:
-    """Returns NotImplemented for the weights of quantiles along an axis, if they are mapped."""
+    """Returns NotImplemented for variations, and for mapped weights of quantiles along an axis."""
     is_mapped = isinstance(argument, Mapped)
     shape = tuple(argument.array.shape[1:] if is_mapped else getattr(argument, "shape", ()))
     if name == "weights" and operation.family is Family.REDUCE and argument is not None:
         if shape == tuple(main.shape[1:]):
             return _stacked(argument, main.shape[0], library)
         return NotImplemented if is_mapped else argument
+    if len(shape) >= main.ndim:
+        return NotImplemented
     if not is_mapped:
         return argument
     return argument.array.reshape(main.shape[0], *[1] * (main.ndim - 1 - len(shape)), *shape)
@@ -80,6 +82,8 @@ def as_one_call(
         return None
 
     ndim = main.ndim - 1
+    if operation.family is Family.EACH:
+        return Batched(arguments, operation.family, ndim)
     along = tuple(dim + 1 for dim in dims_along(operation, example, ndim))
     if operation.family is Family.LEVELS:
         arguments["channel_axis"] = tuple(dim for dim in range(main.ndim) if dim not in along)

@@ -19,11 +19,14 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from .. import _native
 from .._arrays.inputs import Input, by_position, unwrap
-from .._arrays.namespaces import Array, Namespace
+from .._arrays.namespaces import Namespace
 from .._calls.operation import Arguments, Family, Operation, leaves
+from .._histograms.filling import Arrays
 from .._histograms.histogram import Histogram
+from .._histograms.labels import unwrap_labels
 from .._operations.lines import spread_weights
 from .._operations.quantiles import request_for
+from . import dask_groups
 from . import dask_states as states
 from .arguments import as_result, bins_and_ranges, columns_of, dims_along, finds_edges
 from .dask_chunks import Chunked, array_from, merge_tree
@@ -181,7 +184,10 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     job = Job(operation, arguments, beside, dims_along(operation, arguments, data.main.ndim))
     if arguments.get("offsets") is not None:
         raise _refuse(job, "with offsets")
-    if operation.family is Family.COUNT or "bins" in arguments:
+    if "statistic" in arguments:
+        of_groups = dask_groups.binned if "bins" in arguments else dask_groups.grouped
+        return as_result(operation, arguments, of_groups(job, data))
+    if operation.family is Family.COUNT or "range" in arguments:
         way: _Way = _histograms
     elif operation.family is Family.WHOLE:
         raise _refuse(job, "of a Dask array")
@@ -190,26 +196,30 @@ def call(operation: Operation, arguments: Arguments) -> Any:
         way = way if data.is_split(job.along) else _on_whole_lines
     with np.errstate(all="ignore"):  # the sample may lie outside the range of a density
         models = job.run(data.stand_ins())
-    return as_result(operation, way(job, data, models))
+    return as_result(operation, arguments, way(job, data, models))
 
 
-def _filled(blank: Histogram, beside: Sequence[str], axis: Any, data: list[Input]) -> Histogram:
-    count = len(data) - len(beside)
-    return blank.copy().fill(
-        *data[:count], **dict(zip(beside, data[count:], strict=True)), axis=axis
-    )
+def _filled(blank: Histogram, roles: Sequence[str], axis: Any, data: list[Input]) -> Histogram:
+    pairs = list(zip(roles, data, strict=True))
+    arrays = [each for kind in ("labels", "samples") for role, each in pairs if role == kind]
+    named = {role: each for role, each in pairs if role not in ("labels", "samples")}
+    return blank.copy().fill(*arrays, **named, axis=axis)
 
 
-def fill(blank: Histogram, samples: list[Input], weights: Array, where: Array, axis: Any) -> Any:
+def fill(blank: Histogram, arrays: Arrays) -> Any:
     """Returns a histogram like the blank one, of those samples."""
-    beside = {name: each for name, each in (("weights", weights), ("where", where)) if each}
-    data = Chunked.line_up(
-        [*(("samples", each) for each in samples), *beside.items()], len(samples)
-    )
-    everywhere, axis = tuple(range(data.main.ndim)), by_position(axis, samples[0].dims)
+    named = [
+        *(("samples", each) for each in arrays.samples),
+        *[("sample", arrays.sample)] * (arrays.sample is not None),
+        *(("labels", unwrap_labels(each)) for each in arrays.labels),
+        *((name, each) for name in ("weights", "where") if (each := getattr(arrays, name))),
+    ]
+    data = Chunked.line_up(named, max(len(arrays.samples), 1))
+    everywhere = tuple(range(data.main.ndim))
+    axis = by_position(arrays.axis, unwrap(named[0][1], "samples").dims)
     counted = everywhere if axis is None else normalize_axis_tuple(axis, len(everywhere), "axis")
     kept = [dim for dim in everywhere if dim not in counted]
     data = data.rechunk(dict.fromkeys(kept, -1)) if data.is_split(kept) else data
-    parts = data.map(partial(_filled, blank, list(beside), axis))
+    parts = data.map(partial(_filled, blank, [role for role, _ in named], axis))
     total = merge_tree(parts, everywhere, partial(functools.reduce, operator.add))
     return total.to_delayed().item().compute()

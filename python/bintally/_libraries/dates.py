@@ -95,7 +95,7 @@ def call(operation: Operation, arguments: Arguments) -> Any:
         ticks = dense._replace(values=ticks_of(dense.values), unit=dtype.name)
         results = [each.view(dtype) for each in _reduced(operation, arguments, ticks)]
     if out is None:
-        return as_result(operation, results)
+        return as_result(operation, arguments, results)
     if out.shape != results[0].shape:
         raise ValueError(f"out has the shape {out.shape}, but the result has {results[0].shape}")
     out[...] = results[0]

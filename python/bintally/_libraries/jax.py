@@ -144,4 +144,4 @@ def call(operation: Operation, arguments: Arguments) -> Any:
             operation, arguments, name
         ):
             arguments[name] = jax.lax.stop_gradient(arguments[name])
-    return as_result(operation, _apply(operation, arguments))
+    return as_result(operation, arguments, _apply(operation, arguments))

@@ -272,4 +272,4 @@ def call(operation: Operation, arguments: Arguments, is_compiled: bool = False) 
         if overwrites_gradient and out.is_leaf:
             raise ValueError("out is a leaf that requires grad, so it cannot be overwritten")
         results[0] = out.copy_(results[0])
-    return as_result(operation, results)
+    return as_result(operation, arguments, results)

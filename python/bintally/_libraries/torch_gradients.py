@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from .._calls.operation import OPERATIONS, Arguments, Family, Operation, leaves
+from .._operations.binned import names_of
 from .._operations.filters import mode_of
 from .arguments import (
     Slot,
@@ -260,7 +261,9 @@ def _of_weights(call: Backward) -> Tensor | None:
         mean = (gradient * call.results[0]).sum(dims, keepdim=True)
         gradient = (gradient / volumes - mean) / plain.sum(dims, keepdim=True)
     cells, inside = _cells(call)
-    return torch.where(inside, gradient.reshape(-1)[cells], 0).sum_to_size(weights.shape)
+    variations = weights.shape[: max(weights.ndim - call.samples.ndim, 0)]
+    picked = gradient.reshape(*variations, -1)[..., cells]
+    return torch.where(inside, picked, 0).sum_to_size(weights.shape)
 
 
 def _through_edges(call: Backward, index: int) -> Tensor:
@@ -295,6 +298,69 @@ def _histogram(call: Backward, parameter: str, position: int) -> Any:
     return _through_edges(call, samples.index(parameter) + position)
 
 
+# ---- Statistics of groups ------------------------------------------------------------------------
+
+
+def _of_groups(
+    values: Tensor, keys: Tensor, chosen: Tensor, gradients: list[tuple[str, Tensor]], ddof: int
+) -> Any:
+    """Each gradient has the dimensions that the values have beyond the keys, and then the groups."""
+    groups, total = gradients[0][1].shape[-1], torch.zeros_like(values, dtype=torch.float64)
+    if groups == 0:
+        return None
+    inside = (keys >= 0) & (keys.long() < groups) & chosen
+    taken, places = inside & ~values.isnan(), torch.where(inside, keys.long(), 0)
+
+    def of_group(name: str, own: Tensor = values) -> Tensor:
+        found = _call("grouped", keys, own, name, groups, ddof=ddof, where=inside)
+        return found[..., places]
+
+    for name, gradient in gradients:
+        share: Any = 1
+        if name in ("median", "quantile"):
+            return NotImplemented
+        if name == "mean":
+            share = 1 / of_group("count").double()
+        elif name in ("var", "std"):
+            share = 2 * (values - of_group("mean")) / (of_group("count") - ddof)
+            share = share if name == "var" else (share / (2 * of_group("std"))).nan_to_num(0)
+        elif name in ("min", "max"):
+            hits = values == of_group(name)
+            share = hits / of_group("sum", hits).clamp(min=1).double()
+        if name != "count":
+            total = total + torch.where(taken, gradient[..., places] * share, 0)
+    return total
+
+
+def _used(call: Backward) -> list[tuple[str, Tensor]]:
+    pairs = zip(names_of(call.arguments["statistic"]), call.gradients, strict=False)
+    return [(name, gradient) for name, gradient in pairs if gradient is not None]
+
+
+def _grouped(call: Backward, parameter: str, position: int) -> Any:
+    values, keys = call.arguments["values"], call.samples
+    if parameter != "values" or not (used := _used(call)):
+        return None if parameter == "values" else NotImplemented
+    spread = values.expand(torch.broadcast_shapes(values.shape, keys.shape))
+    found = _of_groups(spread, keys, call.chosen, used, call.arguments["ddof"])
+    return found.sum_to_size(values.shape) if isinstance(found, Tensor) else found
+
+
+def _binned(call: Backward, parameter: str, position: int) -> Any:
+    """A statistic moves only in steps as the samples and the edges do."""
+    count, used = len(names_of(call.arguments["statistic"])), _used(call)
+    if parameter != "values" or not used:
+        uses_edges = any(each is not None for each in call.gradients[count:])
+        return NotImplemented if uses_edges and parameter != "values" else None
+    keys, edges = call.results[-1], call.results[count:-1]
+    if keys.ndim > 1:
+        slots = zip(keys, edges, strict=True)
+        keys = functools.reduce(lambda total, own: total * (len(own[1]) + 1) + own[0], slots, 0)
+    pad = functools.partial(torch.nn.functional.pad, pad=(1, 1) * len(edges))
+    padded = [(name, pad(gradient).flatten(-len(edges))) for name, gradient in used]
+    return _of_groups(call.arguments["values"], keys, torch.ones_like(keys).bool(), padded, 0)
+
+
 # ---- The table -----------------------------------------------------------------------------------
 
 # It takes the parameter, and the tensor's position if that is a list. It returns None for zeros,
@@ -319,6 +385,8 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(["correlate1d", "circular_correlate"], functools.partial(_filter, False)),
     **dict.fromkeys(["convolve1d", "circular_convolve"], functools.partial(_filter, True)),
     **dict.fromkeys(_HISTOGRAMS, _histogram),
+    "grouped": _grouped,
+    **{"binned_statistic" + suffix: _binned for suffix in ("", "_2d", "_dd")},
 }
 
 

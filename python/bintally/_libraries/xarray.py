@@ -51,7 +51,7 @@ def _relabel(
 ) -> list[Array]:
     main, family = columns[0], operation.family
     along = {main.dims[dim] for dim in dims_along(operation, arguments, main.ndim)}
-    if family in (Family.ALONG, Family.LEVELS):
+    if family in (Family.ALONG, Family.LEVELS, Family.EACH):
         lost = along if operation.traits.reorders else set()
         is_flattened = results[0].ndim != main.ndim
         return results if is_flattened else [_labelled(main, results[0], main.dims, lost, {})]
@@ -62,7 +62,10 @@ def _relabel(
     if math.isnan(results[0].size) and family is Family.COUNT:
         raise TypeError("xarray must know the shape of a lazy result; give a length")
     if family is Family.COUNT:
-        return [_labelled(main, results[0], _dims_of_bins(columns, kept), along, {}), *results[1:]]
+        dims = _dims_of_bins(columns, kept)
+        if results[0].ndim > len(dims):
+            dims.insert(0, getattr(arguments["weights"], "dims", [_unused("variation", dims)])[0])
+        return [_labelled(main, results[0], dims, along, {}), *results[1:]]
     first = _dims_of_q(operation, arguments.get("q"), results[0].ndim - len(kept), main)
     added = {dim: labels for dim, labels in first.items() if labels is not None}
     return [_labelled(main, each, [*first, *kept], along, added) for each in results]
@@ -76,4 +79,6 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     result = operation.call(with_columns(operation, arguments, inputs))
     if operation.out_of(arguments) is not None:
         return result
-    return as_result(operation, _relabel(operation, arguments, columns, list_results(result)))
+    return as_result(
+        operation, arguments, _relabel(operation, arguments, columns, list_results(result))
+    )

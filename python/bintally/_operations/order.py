@@ -1,15 +1,17 @@
-"""Sorts, distinct values and prefix sums."""
+"""Sorts, searches, distinct values and prefix sums."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._arrays.inputs import has_own_type, take_main, whole
+from .. import _native
+from .._arrays.dates import in_unit_of, is_date, ticks_of
+from .._arrays.inputs import Input, has_own_type, take_main, take_vector, unwrap, whole
 from .._arrays.namespaces import INT64, Array, Namespace
 from .._arrays.views import Operand, is_float
 from .._calls.operation import Dates, Family, operation
-from .._histograms.counting import batch_of, distinct, may_overflow
+from .._histograms.counting import batch_of, digitized, distinct, may_overflow
 from .lines import folded, sum_type, take_offsets
 
 
@@ -18,6 +20,13 @@ class UniqueCounts(NamedTuple):
 
     values: Any
     counts: Any
+
+
+class UniqueInverse(NamedTuple):
+    """The distinct values in ascending order, and the index among them of each element."""
+
+    values: Any
+    inverse_indices: Any
 
 
 def _along(
@@ -137,3 +146,48 @@ def unique_counts(a: Array, /) -> UniqueCounts:
     namespace, given = take_main(a, "a")
     found = distinct(namespace, batch_of(namespace, [given], None, None, None))
     return namespace.finish(UniqueCounts(*map(namespace.copy, found)), given.values.size)
+
+
+@operation(Family.WHOLE, dates=Dates.GREATEST)
+def unique_inverse(x: Array, /) -> UniqueInverse:
+    """Return the distinct values, and an int64 index into them for each element.
+
+    Those indices make any values keys for `grouped`. All NaNs are one value, and so are both zeros.
+
+    >>> unique_inverse([7.5, 2, 7.5])
+    UniqueInverse(values=array([2. , 7.5]), inverse_indices=array([1, 0, 1]))
+    """
+    namespace, given = take_main(x, "x")
+    keys = whole(given, "x")
+    values = distinct(namespace, batch_of(namespace, [Input(keys)], None, None, None))[0]
+    indices = digitized(namespace, [keys], [values], _native.RIGHT_CLOSED)[0]
+    return namespace.finish(UniqueInverse(namespace.copy(values), indices), keys.size)
+
+
+@operation(Family.EACH, gives_indices=True)
+def digitize(x: Array, bins: Array, right: bool = False) -> Any:
+    """Return the int64 index of the bin of each value, as `numpy.digitize` does.
+
+    The edges rise or fall. Values are compared with them exactly, whatever the two types, and NaN and
+    NaT are greater than all others.
+
+    >>> digitize([0.2, 6.4, 3.0], [0, 1, 3, 10])
+    array([1, 3, 3])
+    """
+    given = unwrap(x, "x")
+    if is_date(given.values):
+        dates = np.asarray(whole(given, "x"))
+        ticks = np.where(np.isnat(dates), np.iinfo(INT64).max, ticks_of(dates))
+        given = Input(ticks, unit=dates.dtype.name)
+    namespace, given = take_main(given, "x")
+    values = whole(given, "x")
+    edges = take_vector(namespace, in_unit_of(given.unit, bins, "bins"), "bins", given.unit)
+    if edges.ndim != 1:
+        raise ValueError(f"bins has {edges.ndim} dimensions; it must have one")
+    if isinstance(edges, np.ndarray) and namespace.place is not None:
+        digitized(Namespace(), [np.empty(0)], [edges], 0)  # so that the GPU need not be waited for
+    result = digitized(namespace, [values], [edges], _native.RIGHT_CLOSED * bool(right))[0]
+    if not isinstance(edges, np.ndarray):
+        namespace.check()
+    is_scalar = namespace.is_numpy and values.ndim == 0
+    return namespace.finish(result[()] if is_scalar else result, edges.size)

@@ -27,9 +27,8 @@ static bty_counters counters_from(const bty_fill_worker *worker, uint32_t row) {
     return counters;
 }
 
-/* Part of a run's operand as contiguous elements of its widened type: in place, or in `buffer`. */
-static const void *widened(const bty_fill_plan *plan, const bty_run *run, int operand,
-                           int64_t start, int count, void *buffer) {
+const void *bty_widened_operand(const bty_fill_plan *plan, const bty_run *run, int operand,
+                                int64_t start, int count, void *buffer) {
     const bty_type type = plan->job->layout->operands[operand].type;
     const char *data = run->data[operand] + start * run->strides[operand];
     if (bty_size_of(type) >= 4 && run->strides[operand] == bty_size_of(type))
@@ -84,13 +83,13 @@ static void count_fused(const bty_fill_worker *worker, const bty_run *run, uint3
     for (int64_t done = 0; done < run->length; done += most) {
         const int count = (int)bty_min(run->length - done, most);
         class_kernels(plan, 0)->count(plan->job->binners[0],
-                                      widened(plan, run, 0, done, count, buffer), count,
+                                      bty_widened_operand(plan, run, 0, done, count, buffer), count,
                                       counters_from(worker, row));
     }
 }
 
-static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line rows, int64_t start,
-                       int count, uint32_t *cells) {
+void bty_find_cells(const bty_fill_plan *plan, const bty_run *run, int64_t start, int count,
+                    uint32_t *cells, bty_factors *factors) {
     const bty_fill_job *job = plan->job;
     _Alignas(64) uint64_t buffer[BTY_BATCH];
     _Alignas(64) uint32_t slots[BTY_BATCH];
@@ -98,17 +97,23 @@ static void find_cells(const bty_fill_plan *plan, const bty_run *run, row_line r
     BTY_ASSUME(job->axis_count > 0);
     for (int axis = 0; axis < job->axis_count; axis++) {
         const bty_binner *binner = job->binners[axis];
-        const void *samples = widened(plan, run, axis, start, count, buffer);
+        const void *samples = bty_widened_operand(plan, run, axis, start, count, buffer);
         class_kernels(plan, axis)->map(binner, samples, count, axis ? slots : cells);
         if (axis > 0)
             plan->kernels->extend_cells(cells, slots, count, binner->bins, missing);
         missing = axis ? missing * (binner->bins + 2) : binner->bins + 2;
     }
-    const int last = job->layout->operand_count - 1;
-    const uint8_t *mask = job->masked ? gathered(plan, run, last, start, count, buffer) : NULL;
-    if (mask || rows.first || rows.step)
-        plan->kernels->place_cells(cells, mask, count, job->cells,
-                                   rows.first + (uint32_t)start * rows.step, rows.step);
+    if (factors)
+        bty_sift_factors(plan, factors, cells);
+    const bty_fill_operands *operands = &job->operands;
+    if (operands->mask)
+        plan->kernels->place_cells(cells, gathered(plan, run, operands->mask, start, count, buffer),
+                                   count, job->category_cells, 0, 0);
+    if (operands->categories)
+        plan->kernels->choose_categories(
+            cells, bty_widened_type(job->layout->operands[operands->categories].type),
+            bty_widened_operand(plan, run, operands->categories, start, count, buffer), count,
+            job->category_cells, job->category_count);
 }
 
 static void count_directly(const bty_fill_job *job, const uint32_t *cells, int count) {
@@ -128,7 +133,7 @@ static void count_directly(const bty_fill_job *job, const uint32_t *cells, int c
         counts[cells[done]]++;
 }
 
-static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
+static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const bty_factors *factors,
                         int count) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
@@ -137,20 +142,17 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const vo
         return;
     }
     if (plan->method == BTY_FILL_CACHED) {
-        bty_count_through_cache(worker, cells, weights, count);
+        bty_count_through_cache(worker, cells, factors, count);
         return;
     }
-    if (plan->lane_copies > 0) {
-        bty_count_through_lanes(worker, cells, weights, count);
-        return;
-    }
-    const bool direct = plan->method == BTY_FILL_DIRECT;
-    if (direct)
+    if (plan->lane_copies > 0)
+        bty_count_through_lanes(worker, cells, factors);
+    else if (bty_counts_of(job->storage) && plan->method == BTY_FILL_DIRECT)
         count_directly(job, cells, count);
-    else
+    else if (plan->method != BTY_FILL_DIRECT)
         plan->kernels->count_cells(cells, count, worker->counters);
-    bty_add_to_columns(plan, direct ? job->storage->columns : worker->columns, cells, weights,
-                       count);
+    if (factors)
+        bty_add_to_columns(worker, cells, cells, factors);
 }
 
 static void count_run(void *visitor, const bty_run *run) {
@@ -164,13 +166,21 @@ static void count_run(void *visitor, const bty_run *run) {
         return;
     }
     _Alignas(64) uint32_t cells[BTY_BATCH];
-    _Alignas(64) uint64_t buffer[BTY_BATCH];
+    _Alignas(64) uint64_t buffers[BTY_FACTORS][BTY_BATCH];
+    bty_factors own;
+    bty_factors *factors = bty_beside_counts(job) ? &own : NULL;
     for (int64_t done = 0; done < run->length; done += BTY_BATCH) {
-        const int count = (int)bty_min(run->length - done, BTY_BATCH);
-        find_cells(plan, run, rows, done, count, cells);
-        const void *weights =
-            job->weighted ? widened(plan, run, job->axis_count, done, count, buffer) : NULL;
-        count_batch(worker, cells, weights, count);
+        const int count = own.count = (int)bty_min(run->length - done, BTY_BATCH);
+        for (int i = 0; i < BTY_FACTORS; i++) {
+            const int operand = job->operands.factors[i];
+            own.elements[i] =
+                operand ? bty_widened_operand(plan, run, operand, done, count, buffers[i]) : NULL;
+        }
+        bty_find_cells(plan, run, done, count, cells, factors);
+        if (rows.first || rows.step)
+            plan->kernels->place_cells(cells, NULL, count, job->cells,
+                                       rows.first + (uint32_t)done * rows.step, rows.step);
+        count_batch(worker, cells, factors, count);
     }
 }
 
@@ -214,6 +224,8 @@ static void count_patches(void *shared, int index) {
 }
 
 bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job) {
+    if (bty_fill_variations(context, job))
+        return BTY_OK;
     bty_fill_team team;
     team.context = context;
     team.next_patch = 0;

@@ -4,13 +4,15 @@
  * until none are left (fill.c), turns blocks of samples into cells on vectors, and increments a
  * counter for each. Usually those counters are the thread's own, in several copies so that equal
  * neighbours do not wait for each other, and are added to the histogram when the slices change
- * (fill_flush.c). Weights go through lanes (fill_lanes.c). Where the cells are too many to copy for
- * every thread, the threads share the histogram's own, through fill_cache.c and fill_buckets.c. */
+ * (fill_flush.c). Weights and values become terms (fill_terms.c), which go through lanes
+ * (fill_lanes.c). Where the cells are too many to copy for every thread, the threads share the
+ * histogram's own, through fill_cache.c and fill_buckets.c. Variations of the weights have a way of
+ * their own (fill_variations.c). */
 #ifndef BTY_HISTOGRAM_CPU_FILL_H
 #define BTY_HISTOGRAM_CPU_FILL_H
 
 #include "array/cpu/runs.h"
-#include "histogram/accumulators/accumulator.h"
+#include "histogram/accumulators/sums.h"
 #include "histogram/cpu/kernels.h"
 
 #include <pthread.h>
@@ -24,6 +26,13 @@ typedef enum bty_fill_method {
 
 enum { BTY_FILL_LOCKS = 64 };
 
+/* One of the doubles that a sample adds to a sum. */
+typedef struct bty_piece {
+    int accumulator, number;
+} bty_piece;
+
+enum { BTY_MAX_PIECES = 1 + 2 + 2 + 4 };
+
 typedef struct bty_fill_plan {
     const bty_fill_job *job;
     const bty_histogram_kernels *kernels;
@@ -35,6 +44,9 @@ typedef struct bty_fill_plan {
     uint32_t rows;       /* private rows in all */
     uint32_t copies, copy_stride;
     uint32_t lane_copies; /* 0 without lanes */
+    int piece_count;
+    bty_piece pieces[BTY_MAX_PIECES];
+    bool has_moment_lanes; /* which take all the pieces, in place of lanes for each */
     bool narrow, scrambled;
     uint32_t buckets;       /* that take what the cache misses; 0 if atomics do */
     uint32_t bucket_bits;   /* of a cell, that are kept as its key */
@@ -79,14 +91,33 @@ typedef struct bty_fill_worker {
     int64_t unflushed; /* samples */
     bty_counters counters;
     /* For each accumulator but the count. */
-    bty_column columns[BTY_MAX_ACCUMULATORS];
-    bty_lanes lanes[BTY_MAX_ACCUMULATORS];
+    bty_column columns[BTY_ACCUMULATORS];
+    bty_lanes lanes[BTY_MAX_PIECES];
+    bty_moment_lanes moment_lanes;
     int64_t in_lanes, strays; /* samples since the lanes were flushed */
     uint32_t *tags;       /* of the cache: a row's cell plus one, or zero while the row is free */
     int uncached_batches; /* still to go straight to the buckets */
     uint32_t *bucket_sizes;
     uint16_t *bucket_keys;
 } bty_fill_worker;
+
+/* The weights and the values of a batch. */
+typedef struct bty_factors {
+    int count;
+    const void
+        *elements[BTY_FACTORS]; /* of their widened types; null for one that the fill lacks */
+    /* As doubles. A value that makes its sample missing is 0 here, and so are both factors of a
+     * sample that is not ordinary. */
+    const double *reals[BTY_FACTORS];
+    const double *values; /* as doubles, with nothing left out */
+    int unusual_count;
+    int unusual[BTY_BATCH]; /* the samples that are not ordinary */
+    _Alignas(64) double rounded[BTY_FACTORS][BTY_BATCH], sifted[BTY_FACTORS][BTY_BATCH];
+} bty_factors;
+
+static inline bty_accumulators bty_beside_counts(const bty_fill_job *job) {
+    return job->accumulators & ~(1U << BTY_OF_COUNTS);
+}
 
 bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job);
 /* With `frugal`, the plan needs no scratch. */
@@ -100,20 +131,44 @@ void bty_flush_private(bty_fill_worker *worker);
 void bty_flush_patterns(bty_fill_worker *worker);
 void bty_flush_cache(bty_fill_worker *worker);
 
-/* Counts a batch of private rows, with weights of the widened type. */
-void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, const void *weights,
-                             int count);
+/* Part of a run's operand as contiguous elements of its widened type: in place, or in `buffer`. */
+const void *bty_widened_operand(const bty_fill_plan *plan, const bty_run *run, int operand,
+                                int64_t start, int count, void *buffer);
+/* The cells of part of a run, within one slice. `factors` is null, or gets the batch's. */
+void bty_find_cells(const bty_fill_plan *plan, const bty_run *run, int64_t start, int count,
+                    uint32_t *cells, bty_factors *factors);
+
+/* Completes factors whose elements are set, and sends the samples of NaN values to their cell. */
+void bty_sift_factors(const bty_fill_plan *plan, bty_factors *factors, uint32_t *cells);
+/* One piece of every sample: in place, or in `buffer`. */
+const double *bty_find_pieces(const bty_fill_plan *plan, const bty_factors *factors,
+                              bty_piece piece, double *buffer);
+/* Gives a batch to every accumulator but the count, in `rows` of the worker's columns or, for the
+ * direct method, of the storage's. `cells` are the rows that the batch had before any cache. */
+void bty_add_to_columns(bty_fill_worker *worker, const uint32_t *rows, const uint32_t *cells,
+                        const bty_factors *factors);
+
+/* Lanes are emptied after this many samples at most. */
+enum { BTY_MAX_LANE_SAMPLES = 1 << 19 };
+/* Places the grids for numbers like these, which have so many significant bits. */
+void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int precision);
+/* Adds one lane's total of so many samples to a row. */
+void bty_add_lane(const bty_lanes *lanes, int lane, uint64_t total, uint64_t samples,
+                  const bty_column *column, int64_t row);
+/* Counts a batch of private rows, and adds the pieces of its ordinary samples. */
+void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows,
+                             const bty_factors *factors);
 /* Moves the lanes into the worker's other tables. */
 void bty_flush_lanes(bty_fill_worker *worker);
 
-/* Counts a batch of cells of the storage. `weights` is null, or of the widened weight type. */
-void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
-                             int count);
+/* Counts a batch of cells of the storage. `factors` is null if it has none. */
+void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells,
+                             const bty_factors *factors, int count);
 
 /* Counts only the cells that the cache holds or has room for. Lists the rest, and returns their
- * number. Their weights are left in the rows after the cache's. */
-int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
-                           int count, uint32_t *misses);
+ * number. Their terms are left in the rows after the cache's. */
+int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells,
+                           const bty_factors *factors, int count, uint32_t *misses);
 /* Counts unweighted samples of one cell, or returns false if the cache has no room for it. */
 bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count);
 
@@ -123,19 +178,7 @@ void bty_flush_buckets(bty_fill_worker *worker);
 /* Empties the cache into the storage, while other threads may be emptying their buckets. */
 void bty_move_cache_beside_buckets(bty_fill_worker *worker);
 
-static inline bty_type bty_weight_type(const bty_fill_job *job) {
-    return bty_widened_type(job->layout->operands[job->axis_count].type);
-}
-
-/* Gives a batch to every accumulator but the count. */
-static inline void bty_add_to_columns(const bty_fill_plan *plan, const bty_column *columns,
-                                      const uint32_t *rows, const void *weights, int count) {
-    const bty_accumulators *all = plan->job->accumulators;
-    for (int i = 1; i < all->fused; i++)
-        all->list[i]->add(
-            all->list[i],
-            &(bty_row_batch){plan->kernels, rows, count, bty_weight_type(plan->job), weights},
-            columns[i]);
-}
+/* Returns false, having done nothing, unless the job is one of variations that suit their lanes. */
+bool bty_fill_variations(bty_context *context, const bty_fill_job *job);
 
 #endif

@@ -8,11 +8,12 @@ enum { SAMPLES_PER_FLUSH = 64 * BTY_CACHE_ROWS };
 
 static void move_row(const bty_fill_worker *worker, uint32_t row, uint32_t cell) {
     const bty_fill_job *job = worker->team->plan.job;
-    for (int i = 1; i < job->accumulators->fused; i++) {
-        const bty_column from = bty_rows_from(worker->columns[i], row);
-        job->accumulators->list[i]->merge_atomically(bty_rows_from(job->storage->columns[i], cell),
-                                                     from);
-        memset(from.words, 0, (size_t)from.shape.words * sizeof *from.words);
+    BTY_FOR_EACH (i, bty_beside_counts(job)) {
+        const bty_row_shape shape = worker->columns[i].shape;
+        int64_t *from = bty_row_at(&worker->columns[i], row);
+        bty_accumulator_table[i].kind->merge_atomically(bty_row_at(&job->storage->columns[i], cell),
+                                                        from, shape);
+        memset(from, 0, (size_t)shape.words * sizeof *from);
     }
 }
 
@@ -22,7 +23,8 @@ static void move_cache_atomically(bty_fill_worker *worker) {
         if (worker->tags[row] == 0)
             continue;
         const uint32_t cell = worker->tags[row] - 1;
-        __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
+        if (counts)
+            __atomic_fetch_add(&counts[cell], worker->counters.wide[row], __ATOMIC_RELAXED);
         move_row(worker, row, cell);
         worker->tags[row] = worker->counters.wide[row] = 0;
     }
@@ -54,9 +56,9 @@ static int assign_rows(bty_fill_worker *worker, const uint32_t *cells, int count
 }
 
 static void prefetch_cell(const bty_fill_job *job, uint32_t cell) {
-    __builtin_prefetch(&bty_counts_of(job->storage)[cell], 1);
-    for (int i = 1; i < job->accumulators->fused; i++)
-        __builtin_prefetch(bty_rows_from(job->storage->columns[i], cell).words + 2, 1);
+    BTY_FOR_EACH (i, job->accumulators) {
+        __builtin_prefetch(bty_row_at(&job->storage->columns[i], cell), 1);
+    }
 }
 
 static void age_cache(bty_fill_worker *worker, int count) {
@@ -75,8 +77,8 @@ bool bty_cache_takes_run(bty_fill_worker *worker, uint32_t cell, int count) {
     return true;
 }
 
-int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
-                           int count, uint32_t *misses) {
+int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells,
+                           const bty_factors *factors, int count, uint32_t *misses) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
     uint32_t rows[BTY_BATCH];
@@ -88,20 +90,22 @@ int bty_count_cached_cells(bty_fill_worker *worker, const uint32_t *cells, const
         prefetch_cell(job, misses[i]);
     /* The counters of the spare rows are never read. */
     plan->kernels->count_cells(rows, count, worker->counters);
-    bty_add_to_columns(plan, worker->columns, rows, weights, count);
+    if (factors)
+        bty_add_to_columns(worker, rows, cells, factors);
     return missed;
 }
 
-void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells, const void *weights,
-                             int count) {
+void bty_count_through_cache(bty_fill_worker *worker, const uint32_t *cells,
+                             const bty_factors *factors, int count) {
     const bty_fill_job *job = worker->team->plan.job;
     uint32_t misses[BTY_BATCH];
-    const int missed = bty_count_cached_cells(worker, cells, weights, count, misses);
+    const int missed = bty_count_cached_cells(worker, cells, factors, count, misses);
     for (int i = 0; i < missed; i++) {
         if (i + BTY_PREFETCH_CELLS < missed)
             prefetch_cell(job, misses[i + BTY_PREFETCH_CELLS]);
-        __atomic_fetch_add(&bty_counts_of(job->storage)[misses[i]], 1, __ATOMIC_RELAXED);
-        if (weights)
+        if (bty_counts_of(job->storage))
+            __atomic_fetch_add(&bty_counts_of(job->storage)[misses[i]], 1, __ATOMIC_RELAXED);
+        if (factors)
             move_row(worker, BTY_CACHE_ROWS + (uint32_t)i, misses[i]);
     }
 }

@@ -77,12 +77,15 @@ static void add_cells(bty_fill_worker *worker, bty_fill_guard *guard, const stri
     const bty_fill_job *job = worker->team->plan.job;
     const int64_t first = part->slice * job->cells + part->start;
     guard_cell(guard, part->slice, part->start);
-    for (size_t i = 0; i < part->length; i++)
-        bty_counts_of(job->storage)[first + (int64_t)i] += part->totals[i];
-    for (int i = 1; i < job->accumulators->fused; i++) {
-        const bty_column from = bty_rows_from(worker->columns[i], part->row);
-        job->accumulators->list[i]->merge(bty_rows_from(job->storage->columns[i], first), from,
-                                          part->length);
+    uint64_t *counts = bty_counts_of(job->storage);
+    for (size_t i = 0; counts && i < part->length; i++)
+        counts[first + (int64_t)i] += part->totals[i];
+    BTY_FOR_EACH (i, bty_beside_counts(job)) {
+        bty_column from = bty_rows_from(worker->columns[i], part->row);
+        const bty_column to = bty_rows_from(job->storage->columns[i], first);
+        from.spill = NULL; /* as strays have gone straight to the storage */
+        bty_accumulator_table[i].kind->merge(&to,
+                                             &(bty_merging){&from, .pairs.count = part->length});
         memset(from.words, 0, (size_t)part->length * (size_t)from.shape.words * sizeof *from.words);
     }
 }

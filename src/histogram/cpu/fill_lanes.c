@@ -1,115 +1,154 @@
-/* Lanes are a thread's quick, exact sums, which histogram/cpu/kernels.h describes. They span only
- * 128 bits, so this file centres them on the weights that have been arriving, sends the weights
- * that do not fit to the general sums, and empties the lanes into those before they can
- * overflow. */
+/* Lanes are a thread's quick, exact sums, which histogram/cpu/kernels.h describes. They span few
+ * binades, so this file centres them on the numbers that have been arriving, sends those that do
+ * not fit to the general sums, and empties the lanes into those before they can overflow. */
 #include "histogram/cpu/fill.h"
 
-#include <math.h>
-
-/* A part is at most 2^42 of its grid, so 2^20 of them fit a lane. */
-enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1, MAX_SAMPLES = 1 << 20 };
+/* A part is at most 2^42 of its grid, so a lane can take two of them for every sample. */
+enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1 };
 /* Between these, every rounder is a normal double. */
 enum { MIN_GRID = -1074, MAX_GRID = 1010 - SPAN_BITS };
+/* The exponents of the values that fit moment lanes, and how many of those lie below their mean. */
+enum { MOMENT_BINADES = 2 * PART_BITS - 53, MOMENT_BINADES_BELOW = 20, MAX_MOMENT_EXPONENT = 400 };
 
-/* `sum` is the index of an accumulator. */
-static bool adds_squares(const bty_fill_plan *plan, int sum) {
-    return plan->job->accumulators->list[sum]->term == BTY_TERM_SQUARE;
+/* A few outliers hardly move it. */
+static int mean_exponent(const double *numbers, int count) {
+    int exponents = 0;
+    int voters = 0;
+    for (int i = 0; i < count; i++) {
+        const int field = (int)(bty_f64_bits(numbers[i]) >> 52 & 0x7ff);
+        const bool votes = field > 0 && field < 0x7ff;
+        exponents += votes ? field - 1023 : 0;
+        voters += votes;
+    }
+    return voters ? exponents / voters : 0;
 }
 
 static int grid_of(const bty_lanes *lanes, int lane) {
     return lanes->finest_grid + PART_BITS * (BTY_LANES - 1 - lane);
 }
 
-/* Centres on the mean exponent, which a few outliers hardly move. */
-static void centre(bty_lanes *lanes, const double *weights, int count, bty_type type,
-                   bool squares) {
-    int exponents = 0;
-    int voters = 0;
-    for (int i = 0; i < count; i++) {
-        const int field = (int)(bty_f64_bits(weights[i]) >> 52 & 0x7ff);
-        const bool votes = field > 0 && field < 0x7ff;
-        exponents += votes ? field - 1023 : 0;
-        voters += votes;
-    }
-    const int precision = type == BTY_F32 && !squares ? 24 : 53;
-    const int grid = (voters ? exponents / voters : 0) - (SPAN_BITS + precision) / 2;
-    const bool integers = !bty_is_float(type) && !squares;
-    lanes->finest_grid = integers ? 0 : (int)bty_min(bty_max(grid, MIN_GRID), MAX_GRID);
-    /* Larger integers were rounded on their way to f64. */
-    lanes->most = integers ? 0x1p53 - 1 : ldexp(1, lanes->finest_grid + SPAN_BITS);
+void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int precision) {
+    const int grid = mean_exponent(numbers, count) - (SPAN_BITS + precision) / 2;
+    lanes->finest_grid = (int)bty_min(bty_max(grid, MIN_GRID), MAX_GRID);
+    lanes->most = ldexp(1, lanes->finest_grid + SPAN_BITS);
     for (int lane = 1; lane < BTY_LANES; lane++)
         lanes->rounders[lane] = ldexp(0x1.8p52, grid_of(lanes, lane));
 }
 
-/* Only digits that the weights touch, or carry into, can be non-zero, and the window has those. */
-static void add_part(bty_sums sums, uint32_t row, uint64_t part, int grid) {
-    const uint32_t negative = (uint32_t)(part >> 63);
-    const bty_addend addend =
-        bty_split(negative ? 0 - part : part, (uint32_t)(grid + 32 * BTY_UNIT_DIGIT), negative);
-    bty_add_to_row(sums, row, &addend);
+static void centre_moments(bty_moment_lanes *lanes, const double *values, int count) {
+    const int mean = mean_exponent(values, count);
+    const int least = (int)bty_min(bty_max(mean, -MAX_MOMENT_EXPONENT), MAX_MOMENT_EXPONENT) -
+                      MOMENT_BINADES_BELOW;
+    lanes->range = (bty_magnitudes){ldexp(1, least), ldexp(1, least + MOMENT_BINADES)};
+    for (int lane = 1; lane < BTY_END_SQUARE_LANE; lane++) {
+        lanes->grids[lane] = lane < BTY_FIRST_SQUARE_LANE
+                                 ? least - 52 + PART_BITS * (BTY_FIRST_SQUARE_LANE - 1 - lane)
+                                 : 2 * (least - 52) + PART_BITS * (BTY_END_SQUARE_LANE - 1 - lane);
+        lanes->rounders[lane] = ldexp(0x1.8p52, lanes->grids[lane]);
+    }
 }
 
-static void empty_row(bty_fill_worker *worker, int sum, uint32_t row) {
-    const bty_lanes *lanes = &worker->lanes[sum];
-    uint64_t totals[BTY_LANES] = {0};
-    for (uint32_t copy = 0; copy < lanes->copies; copy++) {
-        uint64_t *words = lanes->rows[copy * lanes->copy_stride + row];
-        for (int lane = 0; lane < BTY_LANES; lane++) {
+/* `total` has the bits of so many rounders. The numbers' own bits all lie within the row's limbs.
+ */
+static void add_part(const bty_column *column, int64_t row, uint64_t total, uint64_t rounders,
+                     double rounder, int grid) {
+    bty_add_shifted(bty_row_at(column, row), column->shape.limbs,
+                    (int64_t)(total - rounders * bty_f64_bits(rounder)),
+                    grid + BTY_UNIT_BIT - 32 * column->shape.origin);
+}
+
+void bty_add_lane(const bty_lanes *lanes, int lane, uint64_t total, uint64_t samples,
+                  const bty_column *column, int64_t row) {
+    add_part(column, row, total, samples, lanes->rounders[lane], grid_of(lanes, lane));
+}
+
+/* Adds up and zeroes the copies of a row. */
+static void collect(uint64_t *words, int lanes, uint32_t copies, size_t stride, uint64_t *totals) {
+    memset(totals, 0, (size_t)lanes * sizeof *totals);
+    for (uint32_t copy = 0; copy < copies; copy++, words += stride * (size_t)lanes) {
+        for (int lane = 0; lane < lanes; lane++) {
             totals[lane] += words[lane];
             words[lane] = 0;
         }
     }
-    worker->counters.wide[row] += sum == 1 ? (uint32_t)totals[0] : 0;
+}
+
+static void empty_row(bty_fill_worker *worker, int piece, uint32_t row) {
+    const bty_lanes *lanes = &worker->lanes[piece];
+    const bty_column *column = &worker->columns[worker->team->plan.pieces[piece].accumulator];
+    uint64_t totals[BTY_LANES];
+    collect(lanes->rows[row], BTY_LANES, lanes->copies, lanes->copy_stride, totals);
+    worker->counters.wide[row] += piece == 0 ? (uint32_t)totals[0] : 0;
     for (int lane = 1; totals[0] > 0 && lane < BTY_LANES; lane++)
-        add_part(bty_sums_of(worker->columns[sum]), row,
-                 totals[lane] - totals[0] * bty_f64_bits(lanes->rounders[lane]),
-                 grid_of(lanes, lane));
+        bty_add_lane(lanes, lane, totals[lane], totals[0], column, row);
+}
+
+static void empty_moment_row(bty_fill_worker *worker, uint32_t row) {
+    const bty_moment_lanes *lanes = &worker->moment_lanes;
+    uint64_t totals[BTY_MOMENT_LANES];
+    collect(lanes->rows[row], BTY_MOMENT_LANES, lanes->copies, lanes->copy_stride, totals);
+    worker->counters.wide[row] += (uint32_t)totals[0];
+    for (int lane = 1; totals[0] > 0 && lane < BTY_END_SQUARE_LANE; lane++) {
+        const bool is_shared = lane > BTY_FIRST_SQUARE_LANE && lane < BTY_END_SQUARE_LANE - 1;
+        add_part(
+            &worker->columns[lane < BTY_FIRST_SQUARE_LANE ? BTY_OF_VALUES : BTY_OF_SQUARED_VALUES],
+            row, totals[lane], totals[0] << is_shared, lanes->rounders[lane], lanes->grids[lane]);
+    }
 }
 
 void bty_flush_lanes(bty_fill_worker *worker) {
     const bty_fill_plan *plan = &worker->team->plan;
-    for (int sum = 1; worker->in_lanes > 0 && sum < plan->job->accumulators->fused; sum++)
-        for (uint32_t row = 0; row < plan->rows; row++)
-            empty_row(worker, sum, row);
+    for (uint32_t row = 0; worker->in_lanes > 0 && row < plan->rows; row++) {
+        if (plan->has_moment_lanes)
+            empty_moment_row(worker, row);
+        for (int piece = 0; !plan->has_moment_lanes && piece < plan->piece_count; piece++)
+            empty_row(worker, piece, row);
+    }
     worker->in_lanes = worker->strays = 0;
 }
 
-static void add_strays(bty_fill_worker *worker, int sum, const uint32_t *rows, const char *weights,
-                       const int *strays, int count) {
-    const bty_fill_plan *plan = &worker->team->plan;
-    const bty_type type = bty_weight_type(plan->job);
-    const int size = bty_size_of(type);
+static void add_strays(bty_fill_worker *worker, bty_piece piece, const uint32_t *rows,
+                       const double *pieces, const int *strays, int count) {
     uint32_t their_rows[BTY_BATCH];
-    _Alignas(64) char their_weights[BTY_BATCH * 8];
+    _Alignas(64) double theirs[BTY_BATCH];
     for (int i = 0; i < count; i++) {
         their_rows[i] = rows[strays[i]];
-        bty_store_bits(their_weights + i * size, size,
-                       bty_load_bits(weights + strays[i] * size, size));
+        theirs[i] = pieces[strays[i]];
     }
-    plan->kernels->add_weights(type, their_weights, adds_squares(plan, sum), their_rows, count,
-                               bty_sums_of(worker->columns[sum]));
+    worker->team->plan.kernels->add_doubles(theirs, their_rows, count,
+                                            &worker->columns[piece.accumulator]);
     worker->strays += count;
 }
 
-void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows, const void *weights,
-                             int count) {
+void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows,
+                             const bty_factors *factors) {
     const bty_fill_plan *plan = &worker->team->plan;
-    const bty_type type = bty_weight_type(plan->job);
+    const bty_fill_terms *terms = plan->job->terms;
+    const int count = factors->count;
     /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
-    if (worker->in_lanes + count > MAX_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
+    if (worker->in_lanes + count > BTY_MAX_LANE_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
         bty_flush_lanes(worker);
-    for (int sum = 1; sum < plan->job->accumulators->fused; sum++) {
-        _Alignas(64) double converted[BTY_BATCH];
-        int strays[BTY_BATCH];
-        const double *reals = type == BTY_F64 && !adds_squares(plan, sum) ? weights : converted;
-        if (reals == converted)
-            plan->kernels->weights_to_f64(type, weights, adds_squares(plan, sum), count, converted);
+    _Alignas(64) double buffer[BTY_BATCH];
+    int strays[BTY_BATCH];
+    int stray_count = 0;
+    if (plan->has_moment_lanes) {
+        const double *values = factors->reals[BTY_VALUE];
         if (worker->in_lanes == 0)
-            centre(&worker->lanes[sum], reals, count, type, adds_squares(plan, sum));
-        const int stray_count =
-            plan->kernels->add_to_lanes(&worker->lanes[sum], reals, rows, count, strays);
+            centre_moments(&worker->moment_lanes, values, count);
+        stray_count =
+            plan->kernels->add_moments(&worker->moment_lanes, values, rows, count, strays);
+    }
+    for (int i = 0; i < plan->piece_count && (stray_count > 0 || !plan->has_moment_lanes); i++) {
+        const bty_term *term = &terms->of[plan->pieces[i].accumulator];
+        const double *pieces = bty_find_pieces(plan, factors, plan->pieces[i], buffer);
+        const bool is_short = term->degree == 1 && terms->types[term->factors[0]] != BTY_F64;
+        if (!plan->has_moment_lanes && worker->in_lanes == 0)
+            bty_centre_lanes(&worker->lanes[i], pieces, count, is_short ? 24 : 53);
+        if (!plan->has_moment_lanes)
+            stray_count =
+                plan->kernels->add_to_lanes(&worker->lanes[i], pieces, rows, count, strays);
         if (stray_count > 0)
-            add_strays(worker, sum, rows, weights, strays, stray_count);
+            add_strays(worker, plan->pieces[i], rows, pieces, strays, stray_count);
     }
     worker->in_lanes += count;
 }

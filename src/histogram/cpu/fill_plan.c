@@ -17,16 +17,25 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
         take_scratch(scratch, &used, sizeof(uint32_t) * plan->copies * plan->copy_stride);
     worker->counters.narrow = take_scratch(scratch, &used, plan->narrow ? plan->copy_stride : 0);
     worker->tags = take_scratch(scratch, &used, cached ? sizeof(uint32_t) * rows : 0);
-    for (int i = 1; i < plan->job->accumulators->fused; i++) {
-        const bty_row_shape shape = plan->job->storage->columns[i].shape;
-        worker->columns[i] = (bty_column){
-            take_scratch(scratch, &used, sizeof(int64_t) * rows * (size_t)shape.words), shape};
+    BTY_FOR_EACH (i, bty_beside_counts(plan->job)) {
+        bty_column *column = &worker->columns[i];
+        *column = plan->job->storage->columns[i];
+        column->words =
+            take_scratch(scratch, &used, sizeof(int64_t) * rows * (size_t)column->shape.words);
+    }
+    const uint32_t copies = plan->lane_copies;
+    for (int i = 0; !plan->has_moment_lanes && i < plan->piece_count; i++) {
         bty_lanes *lanes = &worker->lanes[i];
-        lanes->copies = plan->lane_copies;
+        lanes->copies = copies;
         lanes->copy_stride = plan->copy_stride + 2; /* again an odd number of lines */
         lanes->rows =
-            take_scratch(scratch, &used, sizeof *lanes->rows * lanes->copies * lanes->copy_stride);
+            take_scratch(scratch, &used, sizeof *lanes->rows * copies * lanes->copy_stride);
     }
+    bty_moment_lanes *moments = &worker->moment_lanes;
+    moments->copies = plan->has_moment_lanes ? copies : 0;
+    moments->copy_stride = plan->copy_stride + 1;
+    moments->rows = take_scratch(scratch, &used,
+                                 sizeof *moments->rows * moments->copies * moments->copy_stride);
     worker->bucket_sizes = take_scratch(scratch, &used, sizeof(uint32_t) * plan->buckets);
     worker->bucket_keys =
         take_scratch(scratch, &used, sizeof(uint16_t) * plan->buckets * plan->bucket_stride);
@@ -36,8 +45,9 @@ size_t bty_lay_out_worker(const bty_fill_plan *plan, char *scratch, bty_fill_wor
 /* The private memory for one cell, with one wide and one narrow counter. */
 static int64_t row_bytes(const bty_fill_job *job) {
     int64_t bytes = sizeof(uint32_t) + sizeof(uint8_t);
-    for (int i = 1; i < job->accumulators->fused; i++)
+    BTY_FOR_EACH (i, bty_beside_counts(job)) {
         bytes += (int64_t)sizeof(int64_t) * job->storage->columns[i].shape.words;
+    }
     return bytes;
 }
 
@@ -82,8 +92,11 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
     plan->copy_stride =
         (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
+    plan->has_moment_lanes = (plan->job->accumulators & BTY_SUM_ACCUMULATORS) ==
+                             (1U << BTY_OF_VALUES | 1U << BTY_OF_SQUARED_VALUES);
     const int64_t lane_bytes =
-        (int64_t)sizeof(uint64_t) * BTY_LANES * (plan->job->accumulators->fused - 1);
+        (int64_t)sizeof(uint64_t) *
+        (plan->has_moment_lanes ? BTY_MOMENT_LANES : BTY_LANES * plan->piece_count);
     if (lane_bytes > 0 && plan->rows <= BTY_MAX_LANE_ROWS)
         plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
     const uint32_t most = plan->lane_copies > 0 ? 1 : BTY_COPIES;
@@ -117,7 +130,7 @@ static bool slices_are_exclusive(const bty_tiling *tiling) {
 }
 
 static bool can_use_buckets(const bty_fill_job *job) {
-    return job->accumulators->fused == 1 && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
+    return !bty_beside_counts(job) && job->total_cells >> 16 < BTY_MAX_FILL_BUCKETS;
 }
 
 static bool buckets_beat_direct_counting(const bty_fill_plan *plan) {
@@ -175,6 +188,9 @@ void bty_plan_fill(const bty_context *context, const bty_fill_job *job, bool fru
                             .kernels = bty_histogram_kernels_for(context),
                             .loads = BTY_LOAD_KERNELS(context),
                             .workers = 1};
+    for (int i = 0; i < BTY_ACCUMULATORS; i++)
+        for (int number = 0; number < job->terms->of[i].pieces; number++)
+            plan->pieces[plan->piece_count++] = (bty_piece){i, number};
     if (frugal) {
         tile(plan, INT64_MAX);
         return;

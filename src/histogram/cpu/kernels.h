@@ -2,7 +2,6 @@
 #ifndef BTY_HISTOGRAM_CPU_KERNELS_H
 #define BTY_HISTOGRAM_CPU_KERNELS_H
 
-#include "base/sums.h"
 #include "device/cpu/isa.h"
 #include "histogram/job.h"
 
@@ -37,6 +36,31 @@ typedef struct bty_lanes {
     double most;                /* the greatest magnitude that fits */
 } bty_lanes;
 
+/* The same for values and their exact squares together, in rows of one cache line. A value's
+ * magnitude decides whether it fits. A row has its count, two lanes of the values and four of the
+ * squares, and a spare one. */
+enum { BTY_MOMENT_LANES = 8, BTY_FIRST_SQUARE_LANE = 3, BTY_END_SQUARE_LANE = 7 };
+
+typedef struct bty_moment_lanes {
+    uint64_t (*rows)[BTY_MOMENT_LANES];
+    uint32_t copies, copy_stride;
+    int32_t grids[BTY_MOMENT_LANES];
+    double rounders[BTY_MOMENT_LANES];
+    bty_magnitudes range;
+} bty_moment_lanes;
+
+/* Variations are taken in groups of this many. A row of their table has, for each group and each
+ * grid of some bty_lanes, a word for every variation of the group. */
+enum { BTY_GROUPED_VARIATIONS = 4, BTY_GROUP_WORDS = BTY_GROUPED_VARIATIONS * (BTY_LANES - 1) };
+
+/* Up to BTY_BLOCK samples, each with a row of weights that is filled up to whole groups. */
+typedef struct bty_variation_block {
+    const double *weights;
+    int64_t stride; /* in doubles */
+    int groups, count;
+    const uint32_t *cells;
+} bty_variation_block;
+
 /* `samples` is contiguous, and of the widened type that the binner was planned for. */
 typedef struct bty_class_kernels {
     void (*map)(const bty_binner *binner, const void *samples, int count, uint32_t *slots);
@@ -64,16 +88,36 @@ typedef struct bty_histogram_kernels {
     void (*place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
                         uint32_t first, uint32_t step);
 
-    /* Adds up to BTY_BATCH weights of a widened type, or their squares, to the given rows. */
-    void (*add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,
-                        int count, bty_sums sums);
+    /* Moves each cell to its sample's category. The categories are of a widened type. */
+    void (*choose_categories)(uint32_t *cells, bty_type type, const void *categories, int count,
+                              uint32_t category_cells, uint32_t category_count);
 
-    /* Rounds such weights, or their squares, to f64. */
-    void (*weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
-                           double *out);
-    /* Strays are counted but not added. Lists their indices, and returns their number. */
+    /* The rest take up to BTY_BATCH factors. This rounds those of a widened type to f64. */
+    void (*round_factors)(bty_type type, const void *factors, int count, double *out);
+    bool (*are_ordinary)(bty_magnitudes range, const double *factors, int count);
+    /* One piece of each ordinary sample's term. */
+    void (*find_pieces)(const bty_term *term, int piece, const double *const *factors, int count,
+                        double *out);
+    /* Adds any doubles to rows that have room for them. */
+    void (*add_doubles)(const double *terms, const uint32_t *rows, int count,
+                        const bty_column *column);
+    void (*add_extremes)(const double *values, const uint32_t *rows, int count, bool are_minima,
+                         bool skips_nan, uint64_t *keys);
+
+    /* In these, strays are counted but not added. They list their indices, and return their
+     * number. */
     int (*add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                         int count, int *strays);
+    int (*add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
+                       int count, int *strays);
+
+    /* Adds a block's weights, or their squares, to a table. Returns a bit for each sample that has
+     * a stray, and so has had zeros added in place of all its weights. */
+    uint64_t (*add_variations)(const bty_lanes *lanes, const bty_variation_block *block,
+                               bool squares, uint64_t *table);
+    /* Makes a block of f64 weights from a row of `count` for each variation of a group. */
+    void (*interleave_variations)(const double *const *variations, int count, int64_t stride,
+                                  double *out);
 } bty_histogram_kernels;
 
 BTY_DECLARE_KERNELS(bty_histogram_kernels, bty_histogram_kernels);
@@ -91,10 +135,22 @@ void KERNEL(extend_cells)(uint32_t *cells, const uint32_t *slots, int count, uin
                           uint32_t missing);
 void KERNEL(place_cells)(uint32_t *cells, const uint8_t *mask, int count, uint32_t cells_per_slice,
                          uint32_t first, uint32_t step);
-void KERNEL(add_weights)(bty_type type, const void *weights, bool squares, const uint32_t *rows,
-                         int count, bty_sums sums);
-void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
-                            double *out);
+void KERNEL(choose_categories)(uint32_t *cells, bty_type type, const void *categories, int count,
+                               uint32_t category_cells, uint32_t category_count);
+void KERNEL(round_factors)(bty_type type, const void *factors, int count, double *out);
+bool KERNEL(are_ordinary)(bty_magnitudes range, const double *factors, int count);
+void KERNEL(find_pieces)(const bty_term *term, int piece, const double *const *factors, int count,
+                         double *out);
+void KERNEL(add_doubles)(const double *terms, const uint32_t *rows, int count,
+                         const bty_column *column);
+void KERNEL(add_extremes)(const double *values, const uint32_t *rows, int count, bool are_minima,
+                          bool skips_nan, uint64_t *keys);
+int KERNEL(add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
+                        int count, int *strays);
+uint64_t KERNEL(add_variations)(const bty_lanes *lanes, const bty_variation_block *block,
+                                bool squares, uint64_t *table);
+void KERNEL(interleave_variations)(const double *const *variations, int count, int64_t stride,
+                                   double *out);
 int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                          int count, int *strays);
 /* Counts into one table of 256, by positional population count, which needs the byte instructions.

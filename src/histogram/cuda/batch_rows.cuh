@@ -40,16 +40,69 @@ __device__ inline void find_cells(const BatchPlan &plan, const Batch &batch,
     }
 }
 
+// The elements of any operand, as those of its widened type.
+__device__ inline void load_elements(const BatchPlan &plan, const Batch &batch, int operand,
+                                     uint64_t (&bits)[BATCH]) {
+    if (plan.wide_operands >> operand & 1)
+        return batch.load_widened(operand, bits);
+    uint32_t narrow[BATCH];
+    batch.load_widened(operand, narrow);
+#pragma unroll
+    for (int k = 0; k < BATCH; k++)
+        bits[k] = narrow[k];
+}
+
+// Such an element, as the nearest double.
+__device__ inline double real_of(bty_type type, uint64_t bits) {
+    switch (type) {
+    case BTY_F64: return bty_f64_from_bits(bits);
+    case BTY_F32: return bty_f32_from_bits(uint32_t(bits));
+    case BTY_U64: return double(bits);
+    default: return double(type == BTY_I32 ? int32_t(bits) : int64_t(bits));
+    }
+}
+
+// Of f32 or f64.
+template <class Bits>
+__device__ bool is_nan(bty_type type, Bits bits) {
+    return type == BTY_F64 ? uint64_t(bits) << 1 > bty_infinity_bits(BTY_F64) << 1
+                           : uint32_t(bits) << 1 > uint32_t(bty_infinity_bits(BTY_F32)) << 1;
+}
+
+// A value that makes its sample missing is added as 0.
+template <class Bits, int N>
+__device__ void zero_nan(const BatchPlan &plan, Bits (&values)[N]) {
+#pragma unroll
+    for (int k = 0; k < N; k++)
+        values[k] = is_nan(plan.factor_types[BTY_VALUE], values[k]) ? 0 : values[k];
+}
+
 __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
                                  uint32_t (&rows)[BATCH]) {
     const Counting &counting = plan.counting;
     find_cells(plan, batch, rows);
-    if (plan.masked) {
-        uint32_t mask[BATCH];
-        batch.load<uint8_t>(plan.operand_count - 1, mask);
+    if (plan.skips_nan) {
+        uint64_t values[BATCH];
+        load_elements(plan, batch, plan.places.factors[BTY_VALUE], values);
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
-            rows[k] = mask[k] ? rows[k] : bty_masked_cell(counting.cells);
+            if (is_nan(plan.factor_types[BTY_VALUE], values[k]))
+                rows[k] = bty_missing_cell(plan.category_cells);
+    }
+    if (plan.places.mask) {
+        uint32_t mask[BATCH];
+        batch.load<uint8_t>(plan.places.mask, mask);
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            rows[k] = mask[k] ? rows[k] : bty_masked_cell(plan.category_cells);
+    }
+    if (plan.places.categories) {
+        uint64_t categories[BATCH];
+        load_elements(plan, batch, plan.places.categories, categories);
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            rows[k] = bty_cell_in_category(rows[k], categories[k], plan.category_cells,
+                                           plan.category_count);
     }
 
     const bty_tiling &tiling = counting.patches.tiling;

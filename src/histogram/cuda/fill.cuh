@@ -5,16 +5,20 @@
 //             fill_patterns.cu  the same for many 16-bit samples, by their bits
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
-//             fill_weights.cu   the same with weights
+//             fill_weights.cu   the same with weights, or with any piece of a term
+//             fill_extremes.cu  the same with the extremes of values
 //   counters  counters/         a row is a cell of the patch's slices, or of the whole storage
+//
+// Counts, weights and their squares take one pass over the samples. Each other piece of a term
+// takes one more, and so do the extremes.
 #pragma once
 
 #include "array/cuda/walk.cuh"
-#include "histogram/accumulators/accumulator.h"
+#include "histogram/job.h"
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights };
+enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights, Extremes };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -35,18 +39,23 @@ struct Partitions {
 
 constexpr int MAX_TERMS = 2;
 
-// The columns that the kernels add to: the counts, and the sums of the weights and of their
-// squares.
-struct FusedColumns {
-    uint64_t *counts;
-    bty_sums sums[MAX_TERMS];
+// What one launch adds to.
+struct Pass {
+    uint64_t *counts; // null if another pass has them, or nothing has
+    // A factor, and then any rounded squares of it. Or one piece of a term, or the extremes.
+    bty_column columns[MAX_TERMS];
+    int sum_count;
+    bool has_extremes;
+    int factor;    // the operand that is added as it is; 0 for a piece
+    bty_term term; // of a piece
+    int piece;
+    bool may_fill_limbs;
 };
 
 struct Counting {
     Patches patches;
-    FusedColumns storage;
+    Pass pass;
     uint32_t cells; // per slice
-    int sum_count;
 
     bool local;         // rows are numbered within a patch, not within the storage
     Divisor slice_rows; // its cells, or 256 bit patterns
@@ -70,7 +79,11 @@ struct BatchPlan {
     Counting counting;
     int axis_count, operand_count;
     uint32_t wide_operands; // bit i is set if operand i has 64-bit elements
-    bool masked;
+    bty_fill_operands places;
+    uint32_t category_cells, category_count;
+    bty_type factor_types[BTY_FACTORS];
+    bty_magnitudes ordinary[BTY_FACTORS];
+    bool skips_nan;
     bty_operand operands[BTY_MAX_OPERANDS];
     PlacedBinner binners[BTY_MAX_AXES];
 };
@@ -83,6 +96,8 @@ VectorKernel vector_kernel(bty_type type, Counter counter);
 VectorKernel pattern_kernel();
 BatchKernel batch_kernel(Counter counter);
 BatchKernel weighted_kernel(bty_type weight_type);
+BatchKernel piece_kernel();
+BatchKernel extremes_kernel();
 // Null unless the layout is two contiguous arrays that it has a kernel for.
 BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter counter);
 // The second pass of partitioning.

@@ -1,6 +1,7 @@
 // The kernels for two contiguous arrays of 32 or 64 bits: an axis with weights, or two axes.
 // Knowing that leaves them the registers to load the next samples while they count the present
 // ones.
+#include "histogram/cuda/batch_rows.cuh"
 #include "histogram/cuda/counters/packed.cuh"
 #include "histogram/cuda/counters/shared.cuh"
 #include "histogram/cuda/counters/weights.cuh"
@@ -69,16 +70,24 @@ __device__ void find_slots_on(const BatchPlan &plan, int axis, const Bits (&bits
                bits, slots);
 }
 
-template <class Bits, class Weight>
+// With `SkipsNan`, what is added are float values.
+template <class Bits, class Weight, bool SkipsNan>
 __global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_weighted_pairs(const __grid_constant__ BatchPlan plan) {
     using Batch = Pairs<Bits, Weight>;
     WeightCounter<Weight, true> counter(plan.counting, plan.operands[1].type);
     share_lookup(plan.binners[0]);
     count_patches(plan.counting, blockIdx.x, counter, [&](const Share &share) {
-        walk_pairs<Bits, Weight>(plan, share, [&](const Batch &pairs, int inside) {
+        walk_pairs<Bits, Weight>(plan, share, [&](Batch pairs, int inside) {
             uint32_t rows[Batch::N];
             find_slots_on(plan, 0, pairs.first, rows);
+#pragma unroll
+            for (int k = 0; SkipsNan && k < Batch::N; k++) {
+                const bool is_missing =
+                    is_nan(sizeof(Weight) == 8 ? BTY_F64 : BTY_F32, pairs.second[k]);
+                rows[k] = is_missing ? bty_missing_cell(plan.category_cells) : rows[k];
+                pairs.second[k] = is_missing ? 0 : pairs.second[k];
+            }
             discard_outside(plan.counting, inside, rows);
             counter.add(rows, pairs.second);
         });
@@ -108,10 +117,13 @@ __global__ void __launch_bounds__(BATCH_THREADS, 1)
 }
 
 template <class Bits>
-BatchKernel kernel_for(Counter counter, int second_size) {
+BatchKernel kernel_for(Counter counter, int second_size, bool skips_nan) {
+    if (counter == Counter::Weights && skips_nan)
+        return second_size == 8 ? count_weighted_pairs<Bits, uint64_t, true>
+                                : count_weighted_pairs<Bits, uint32_t, true>;
     if (counter == Counter::Weights)
-        return second_size == 8 ? count_weighted_pairs<Bits, uint64_t>
-                                : count_weighted_pairs<Bits, uint32_t>;
+        return second_size == 8 ? count_weighted_pairs<Bits, uint64_t, false>
+                                : count_weighted_pairs<Bits, uint32_t, false>;
     if (second_size != sizeof(Bits))
         return nullptr;
     return counter == Counter::Packed ? count_joint_pairs<Bits, PackedCounter>
@@ -122,8 +134,9 @@ BatchKernel kernel_for(Counter counter, int second_size) {
 
 BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter counter) {
     const int last = layout.ndim - 1;
-    if (plan.operand_count != 2 || !plan.counting.local || layout.slice_steps[last] != 0 ||
-        layout.shape[last] != bty_layout_samples(&layout))
+    const bool is_pair = plan.axis_count == 2 || plan.counting.pass.factor == 1;
+    if (plan.operand_count != 2 || !is_pair || !plan.counting.local ||
+        layout.slice_steps[last] != 0 || layout.shape[last] != bty_layout_samples(&layout))
         return nullptr;
     int sizes[2];
     for (int i = 0; i < 2; i++) {
@@ -131,8 +144,8 @@ BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter
         if (sizes[i] < 4 || layout.operands[i].strides[last] != sizes[i])
             return nullptr;
     }
-    return sizes[0] == 8 ? kernel_for<uint64_t>(counter, sizes[1])
-                         : kernel_for<uint32_t>(counter, sizes[1]);
+    return sizes[0] == 8 ? kernel_for<uint64_t>(counter, sizes[1], plan.skips_nan)
+                         : kernel_for<uint32_t>(counter, sizes[1], plan.skips_nan);
 }
 
 } // namespace bty

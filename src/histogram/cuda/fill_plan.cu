@@ -1,5 +1,6 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
 #include "histogram/cuda/counters/cached.cuh"
+#include "histogram/cuda/counters/extremes.cuh"
 #include "histogram/cuda/counters/packed_patterns.cuh"
 #include "histogram/cuda/counters/partition.cuh"
 #include "histogram/cuda/counters/shared.cuh"
@@ -11,10 +12,16 @@ namespace {
 
 using Weights = WeightCounter<uint32_t>; // its sizes are the same for either width
 
+bool only_counts(const Pass &pass) {
+    return pass.sum_count == 0 && !pass.has_extremes;
+}
+
 class Planner {
   public:
-    Planner(bty_context *context, const bty_fill_job &job, const bty_layout &layout)
-        : context_(context), job_(job), layout_(layout), limit_(shared_memory_limit(context)) {}
+    Planner(bty_context *context, const bty_fill_job &job, const Pass &pass,
+            const bty_layout &layout)
+        : context_(context), job_(job), pass_(pass), layout_(layout),
+          limit_(shared_memory_limit(context)) {}
 
     bool plan_vectors(VectorPlan &plan) {
         bty_layout vectors;
@@ -35,7 +42,12 @@ class Planner {
         bytes_ = false;
         start(plan.counting, BATCH_THREADS, BATCH, 1);
         plan.axis_count = job_.axis_count;
-        plan.masked = job_.masked;
+        plan.places = job_.operands;
+        plan.category_cells = job_.category_cells;
+        plan.category_count = job_.category_count;
+        plan.skips_nan = job_.terms->skips_nan;
+        memcpy(plan.factor_types, job_.terms->types, sizeof plan.factor_types);
+        memcpy(plan.ordinary, job_.terms->ordinary, sizeof plan.ordinary);
         plan.operand_count = layout_.operand_count;
         plan.wide_operands = 0;
         for (int i = 0; i < layout_.operand_count; i++)
@@ -52,15 +64,20 @@ class Planner {
     void start(Counting &counting, int threads, int columns_per_thread, int samples_per_column) {
         counting_ = &counting;
         counting = {};
-        counting.storage.counts = bty_counts_of(job_.storage);
-        for (int i = 1; i < job_.accumulators->fused; i++)
-            counting.storage.sums[counting.sum_count++] = bty_sums_of(job_.storage->columns[i]);
+        counting.pass = pass_;
         counting.cells = job_.cells;
         counting.slice_rows = Divisor::of(job_.cells);
         counting.channels = Divisor::of(1);
         threads_ = threads;
         columns_per_thread_ = columns_per_thread;
         samples_per_column_ = samples_per_column;
+    }
+
+    // `counting` is the counter for a pass that only counts.
+    Counter counter_unless(Counter counting) const {
+        return pass_.sum_count > 0  ? Counter::Weights
+               : pass_.has_extremes ? Counter::Extremes
+                                    : counting;
     }
 
     // The shared memory that the counter takes, as it is set up now.
@@ -77,6 +94,7 @@ class Planner {
                                                               counting.patches.trip * 8));
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
+        case Counter::Extremes: return ExtremeCounter::shared_bytes(counting);
         default: return Weights::shared_bytes(counting, shape.threads);
         }
     }
@@ -129,12 +147,12 @@ class Planner {
         set_local_slices(1);
         counting_->local = true;
         shape.threads = threads_;
-        counter = job_.weighted ? Counter::Weights : Counter::Shared;
+        counter = counter_unless(Counter::Shared);
         if (counter == Counter::Weights) {
             size_weight_rows();
             while (counter_bytes() > limit_ && counting_->limbs > BTY_PARTS + 1)
                 counting_->limbs--;
-        } else if (counter_bytes() > limit_ && !bytes_) {
+        } else if (counter == Counter::Shared && counter_bytes() > limit_ && !bytes_) {
             counter = Counter::Packed;
         }
         return counter_bytes() <= limit_;
@@ -201,8 +219,8 @@ class Planner {
             double(bty_layout_samples(&layout)) * samples_per_column_ / flushes / counting_->rows;
         if (per_row < MIN_SAMPLES_PER_COUNTER && counting_->rows > uint32_t(shape.threads))
             return false;
-        while (counter != Counter::Packed && counting_->copy_bits < 5 &&
-               (2 << counting_->copy_bits) <= per_row / 2) {
+        while (counter != Counter::Packed && counter != Counter::Extremes &&
+               counting_->copy_bits < 5 && (2 << counting_->copy_bits) <= per_row / 2) {
             counting_->copy_bits++;
             if (counter_bytes() > room) {
                 counting_->copy_bits--;
@@ -220,7 +238,7 @@ class Planner {
         partitions.group_bits = uint32_t(bty_min(bty_bit_length(uint64_t(limit_) / 5) - 1, 15));
         const int64_t groups = bty_divide_up(job_.total_cells, 1 << partitions.group_bits);
         const bool long_slices = samples / bty_layout_slices(&layout_) >= job_.cells / 8;
-        if (job_.weighted || groups > PartitionCounter::MAX_GROUPS || !long_slices ||
+        if (!only_counts(pass_) || groups > PartitionCounter::MAX_GROUPS || !long_slices ||
             samples < MIN_PARTITION_SAMPLES)
             return false;
         counter = Counter::Partition;
@@ -243,7 +261,7 @@ class Planner {
 
     void plan_cache(PlacedBinner *binners) {
         Counting &counting = *counting_;
-        counter = job_.weighted ? Counter::Weights : Counter::Cached;
+        counter = counter_unless(Counter::Cached);
         counting.local = false;
         counting.discard = RowTags::NONE - 1;
         counting.copy_bits = 0;
@@ -262,6 +280,7 @@ class Planner {
 
     bty_context *context_;
     const bty_fill_job &job_;
+    const Pass &pass_;
     const bty_layout &layout_;
     const int limit_;
     Counting *counting_ = nullptr;
@@ -281,9 +300,9 @@ bool reserve_partitions(Scratch &scratch, Partitions &partitions) {
     return true;
 }
 
-cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
-                       cudaStream_t stream, bool may_allocate) {
-    Planner planner(context, job, layout);
+cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass &pass,
+                       const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
+    Planner planner(context, job, pass, layout);
     VectorPlan vectors;
     if (planner.plan_vectors(vectors))
         return launch(context, vector_kernel(layout.operands[0].type, planner.counter),
@@ -298,8 +317,12 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_
     if (const BatchKernel kernel = pair_kernel(plan, layout, planner.counter))
         return launch(context, kernel, planner.shape, stream, plan);
     if (planner.counter == Counter::Weights)
-        return launch(context, weighted_kernel(layout.operands[job.axis_count].type), planner.shape,
-                      stream, plan);
+        return launch(context,
+                      pass.factor ? weighted_kernel(layout.operands[pass.factor].type)
+                                  : piece_kernel(),
+                      planner.shape, stream, plan);
+    if (planner.counter == Counter::Extremes)
+        return launch(context, extremes_kernel(), planner.shape, stream, plan);
     if (planner.counter != Counter::Partition)
         return launch(context, batch_kernel(planner.counter), planner.shape, stream, plan);
 
@@ -309,12 +332,10 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const bty_
     return error == cudaSuccess ? count_partitions(context, plan.counting, stream) : error;
 }
 
-} // namespace
-
-cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
-                       cudaStream_t stream, bool may_allocate) {
+cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass &pass,
+                      const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
     const bool might_partition =
-        may_allocate && !job.weighted &&
+        may_allocate && only_counts(pass) &&
         4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
     const int64_t max_samples = might_partition ? PARTITION_SAMPLES : MAX_SAMPLES_PER_LAUNCH;
     const int64_t pieces = bty_piece_count(&layout, max_samples);
@@ -322,8 +343,55 @@ cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_
     for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
         bty_layout piece;
         bty_piece_at(&layout, max_samples, i, &piece);
-        error = fill_piece(context, job, piece, stream, might_partition);
+        error = fill_piece(context, job, pass, piece, stream, might_partition);
     }
+    return error;
+}
+
+// The extremes, the weights, and the pieces of three products.
+constexpr int MAX_PASSES = 1 + 1 + 2 + 2 + 4;
+
+// The first pass over a sum also counts. Returns their number.
+int list_passes(const bty_fill_job &job, Pass (&passes)[MAX_PASSES]) {
+    const bty_column *columns = job.storage->columns;
+    int count = 0;
+    BTY_FOR_EACH (i, job.accumulators & BTY_SUM_ACCUMULATORS) {
+        const bty_term &term = job.terms->of[i];
+        const bool is_plain = !job.terms->has_strays && (term.degree == 1 || term.rounded);
+        if (is_plain && term.rounded) {
+            passes[0].columns[passes[0].sum_count++] = columns[i];
+            continue;
+        }
+        for (int piece = 0; piece < term.pieces; piece++)
+            passes[count++] = {nullptr,
+                               {columns[i]},
+                               1,
+                               false,
+                               is_plain ? job.operands.factors[term.factors[0]] : 0,
+                               term,
+                               piece,
+                               job.may_fill_limbs};
+    }
+    if (count == 0 && bty_counts_of(job.storage))
+        passes[count++] = {};
+    passes[0].counts = bty_counts_of(job.storage);
+    if (job.accumulators & BTY_EXTREME_ACCUMULATORS) {
+        passes[count] = {};
+        passes[count].columns[0] = columns[BTY_OF_MINIMA];
+        passes[count].columns[1] = columns[BTY_OF_MAXIMA];
+        passes[count++].has_extremes = true;
+    }
+    return count;
+}
+
+} // namespace
+
+cudaError_t fill_tuned(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
+                       cudaStream_t stream, bool may_allocate) {
+    Pass passes[MAX_PASSES];
+    cudaError_t error = cudaSuccess;
+    for (int i = 0, count = list_passes(job, passes); i < count && error == cudaSuccess; i++)
+        error = fill_pass(context, job, passes[i], layout, stream, may_allocate);
     return error;
 }
 

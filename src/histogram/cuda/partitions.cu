@@ -95,7 +95,7 @@ cudaError_t count_partitions(const bty_context *context, const Counting &countin
     const int shared_bytes =
         int(4 * (WARP + THREADS + spread(1U << counting.partitions.group_bits) + 1));
     return launch(context, count_groups, {context->cuda->multiprocessors, THREADS, shared_bytes},
-                  stream, GroupPlan{counting.partitions, counting.storage.counts});
+                  stream, GroupPlan{counting.partitions, counting.pass.counts});
 }
 
 } // namespace bty

@@ -9,8 +9,6 @@
 #include "device/cuda/warp.cuh"
 #include "histogram/cuda/edges.cuh"
 
-#include <float.h>
-
 namespace bty {
 namespace {
 
@@ -260,11 +258,9 @@ int blocks_for(const bty_context *context, const bty_short_count &job) {
 
 bty_status count_short(bty_context *context, const bty_short_count *job, bool *done) {
     const int64_t bins = job->axis.bins;
-    const bool is_wide = job->weight_type == BTY_F64;
     ShortPlan plan = {*job, {}, nullptr};
     if (job->weight_type)
-        plan.window = bty_window_for(job->weight_type, is_wide ? DBL_TRUE_MIN : FLT_TRUE_MIN,
-                                     is_wide ? DBL_MAX : FLT_MAX, false);
+        plan.window = bty_window_for(job->weight_type);
     const int64_t shared_bytes =
         (job->axis.type ? 8 * (bins + 1) : 0) + 4 * (bins * (1 + 2 * plan.window.count) + 2);
     const size_t bytes =

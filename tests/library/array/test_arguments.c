@@ -92,7 +92,7 @@ static void structs_of_other_versions(fixture *f) {
     struct {
         bty_histogram_options known;
         int64_t unknown;
-    } options = {{offsetof(bty_histogram_options, weighting), 3, BTY_FLOAT_WEIGHTS, 1}, 0};
+    } options = {{offsetof(bty_histogram_options, weighting), 3, BTY_FLOAT_WEIGHTS, 1, 0}, 0};
     bty_histogram_info info = BTY_INIT(info);
     assert_ok(
         f, bty_histogram_describe(f->context, new_histogram(f, &axis, 1, &options.known), &info));

@@ -39,7 +39,7 @@ typedef struct outputs {
 
 static bty_status fill_own_weights(bty_context *context, const bty_array *values, int64_t bins) {
     const bty_axis axis = bty_even_axis(bins, 0, 1000);
-    const bty_histogram_options weighted = {sizeof weighted, 0, BTY_FLOAT_WEIGHTS, 1};
+    const bty_histogram_options weighted = {sizeof weighted, 0, BTY_FLOAT_WEIGHTS, 1, 0};
     const bty_fill_options fill = {sizeof fill, .weights = values};
     bty_histogram *histogram = NULL;
     bty_status status = bty_histogram_create(context, &axis, 1, &weighted, &histogram);

@@ -98,7 +98,7 @@ class Capture {
 void every_launch_of_a_captured_fill_is_counted(fixture *f) {
     const bty_axis axis = bty_integer_axis(4, 0, 1);
     const bty_array samples = zeros(f, BTY_I32), wide = zeros(f, BTY_F64);
-    const bty_histogram_options weighted = {sizeof weighted, 0, BTY_FLOAT_WEIGHTS, 0};
+    const bty_histogram_options weighted = {sizeof weighted, 0, BTY_FLOAT_WEIGHTS, 0, 0};
     bty_fill_options fill = BTY_INIT(fill);
     fill.weights = &samples;
     bty_histogram *histogram = new_histogram(f, &axis, 1, &weighted);

@@ -1,4 +1,4 @@
-/* Adds ordinary weights exactly, with one vector addition each. See bty_lanes. */
+/* Adds doubles exactly, with one vector addition each. See bty_lanes. */
 #include "histogram/cpu/kernels/increment.h"
 
 #include <math.h>
@@ -10,41 +10,6 @@
 #endif
 
 typedef uint64_t lane_row __attribute__((vector_size(8 * BTY_LANES), may_alias));
-
-BTY_INLINE double weight_at(bty_type type, const void *weights, bool squares, int64_t index) {
-    const int size = bty_size_of(type);
-    const uint64_t bits = bty_load_bits((const char *)weights + index * size, size);
-    if (squares)
-        return bty_square_weight(type, bits);
-    switch (type) {
-    case BTY_U32: return (double)(uint32_t)bits;
-    case BTY_I32: return (double)(int32_t)bits;
-    case BTY_U64: return (double)bits;
-    case BTY_I64: return (double)(int64_t)bits;
-    default: return bty_float_value(type, bits);
-    }
-}
-
-BTY_INLINE void convert_typed(bty_type type, const void *restrict weights, bool squares, int count,
-                              double *restrict out) {
-    for (int i = 0; squares && i < count; i++)
-        out[i] = weight_at(type, weights, true, i);
-    for (int i = 0; !squares && i < count; i++)
-        out[i] = weight_at(type, weights, false, i);
-}
-
-void KERNEL(weights_to_f64)(bty_type type, const void *weights, bool squares, int count,
-                            double *out) {
-    prefetch_ahead(weights, (size_t)count * (size_t)bty_size_of(type));
-    switch (type) {
-    case BTY_U32: convert_typed(BTY_U32, weights, squares, count, out); break;
-    case BTY_I32: convert_typed(BTY_I32, weights, squares, count, out); break;
-    case BTY_U64: convert_typed(BTY_U64, weights, squares, count, out); break;
-    case BTY_I64: convert_typed(BTY_I64, weights, squares, count, out); break;
-    case BTY_F32: convert_typed(BTY_F32, weights, squares, count, out); break;
-    default: convert_typed(BTY_F64, weights, squares, count, out); break;
-    }
-}
 
 /* A rounder is a constant so large that its last bit is worth one step of a grid. Adding it to a
  * weight leaves the nearest multiple of that step in the low bits. Returns non-zero for a stray. */

@@ -11,7 +11,14 @@ const bty_histogram_kernels KERNEL(histogram_kernels) = {
 #endif
     .extend_cells = KERNEL(extend_cells),
     .place_cells = KERNEL(place_cells),
-    .add_weights = KERNEL(add_weights),
-    .weights_to_f64 = KERNEL(weights_to_f64),
+    .choose_categories = KERNEL(choose_categories),
+    .round_factors = KERNEL(round_factors),
+    .are_ordinary = KERNEL(are_ordinary),
+    .find_pieces = KERNEL(find_pieces),
+    .add_doubles = KERNEL(add_doubles),
+    .add_extremes = KERNEL(add_extremes),
+    .add_moments = KERNEL(add_moments),
+    .add_variations = KERNEL(add_variations),
+    .interleave_variations = KERNEL(interleave_variations),
     .add_to_lanes = KERNEL(add_to_lanes),
 };

@@ -23,7 +23,7 @@ class CachedCounter {
                 continue;
             const uint32_t row = tags_.find(cell);
             if (row == RowTags::NONE)
-                add_to(counting_.storage.counts + cell, 1);
+                add_to(counting_.pass.counts + cell, 1);
             else
                 atomicAdd(counts_ + row, 1);
         }
@@ -36,7 +36,7 @@ class CachedCounter {
         __syncthreads();
         for (uint32_t row = threadIdx.x; row < counting_.rows; row += blockDim.x)
             if (counts_[row])
-                add_to(counting_.storage.counts + tags_.cell(row), counts_[row]);
+                add_to(counting_.pass.counts + tags_.cell(row), counts_[row]);
         clear(); // each thread clears the rows that it has just read
         __syncthreads();
     }

@@ -84,7 +84,7 @@ class PackedCounter {
     __device__ static void send(const Counting &counting, int64_t first_slice, uint32_t row,
                                 uint32_t count) {
         if (count && row < counting.discard)
-            add_to(counting.storage.counts + cell_of(counting, first_slice, row), count);
+            add_to(counting.pass.counts + cell_of(counting, first_slice, row), count);
     }
 
     __device__ static void send_both(const Counting &counting, int64_t first_slice, uint32_t row,

@@ -16,7 +16,7 @@ __device__ inline uint32_t pattern_slot(const VectorPlan &plan, uint32_t pattern
 }
 
 __device__ inline uint64_t *slice_counts(const VectorPlan &plan, int64_t slice) {
-    return plan.counting.storage.counts + slice * plan.counting.cells;
+    return plan.counting.pass.counts + slice * plan.counting.cells;
 }
 
 // Gives the last lane of each run of one slot the run's total, and the other lanes 0.

@@ -34,7 +34,7 @@ class SharedCounter {
         __syncthreads();
         for (uint32_t row = threadIdx.x; row < counting_.discard; row += blockDim.x)
             if (const uint32_t count = take_copies(words_, place(row), copies_))
-                add_to(counting_.storage.counts + cell(row), count);
+                add_to(counting_.pass.counts + cell(row), count);
         __syncthreads();
     }
 

@@ -4,7 +4,7 @@
 // out of a weight's last limb, a weight outside the limbs, a cell that the cache has no row for.
 #pragma once
 
-#include "histogram/cuda/counters/common.cuh"
+#include "histogram/cuda/counters/limbs.cuh"
 
 namespace bty {
 
@@ -17,7 +17,7 @@ class WeightCounter {
         return ((spread(counting.rows) << counting.copy_bits) + WARP - 1) / WARP * WARP + threads;
     }
     __host__ __device__ static uint32_t planes(const Counting &counting) {
-        return 1 + counting.sum_count * counting.limbs;
+        return 1 + counting.pass.sum_count * counting.limbs;
     }
     static int64_t shared_bytes(const Counting &counting, uint32_t threads) {
         return 4 * (int64_t(planes(counting)) * plane_words(counting, threads) + POLL_WORDS +
@@ -51,9 +51,11 @@ class WeightCounter {
         else if constexpr (sizeof(Bits) == 8)
             add_to_sum<PARTS>(0, rows, places,
                               [&](int i) { return bty_split_weight(BTY_F64, weights[i]); });
-        else
+        else if (NoCache || counting_.local || !counting_.pass.may_fill_limbs)
             add_f32(rows, places, weights);
-        if (counting_.sum_count > 1)
+        else
+            add_f32_or_miss(rows, places, weights);
+        if (counting_.pass.sum_count > 1)
             add_to_sum<BTY_PARTS>(1, rows, places, [&](int i) { return split(1, weights[i]); });
     }
 
@@ -118,8 +120,8 @@ class WeightCounter {
                                                    : mine[spread(row)];
                 if (row != RowTags::NONE)
                     shared_increment(places[i]);
-                else if (rows[i] != counting_.discard)
-                    add_to(counting_.storage.counts + rows[i], 1);
+                else if (rows[i] != counting_.discard && counting_.pass.counts)
+                    add_to(counting_.pass.counts + rows[i], 1);
             }
         }
     }
@@ -237,24 +239,54 @@ class WeightCounter {
         }
     }
 
-    __device__ static uint64_t *storage_row(const Counting &counting, int sum, int64_t cell) {
-        const bty_sums &sums = counting.storage.sums[sum];
-        return reinterpret_cast<uint64_t *>(sums.words) + cell * bty_row_words(sums.window);
+    // With many cells, most weights miss the cache. An f32 then takes one atomic, where its parts
+    // would take two.
+    template <int N>
+    __device__ void add_f32_or_miss(const uint32_t (&rows)[N], const uint32_t (&places)[N],
+                                    const Bits (&weights)[N]) {
+        Bits hits[N];
+        constexpr int AT_A_TIME = N < 8 ? N : 8;
+        const bty_column &column = counting_.pass.columns[0];
+        const int last = column.shape.limbs - 1;
+#pragma unroll
+        for (int start = 0; start < N; start += AT_A_TIME) {
+            int64_t amounts[AT_A_TIME];
+            uint64_t befores[AT_A_TIME];
+            int limbs[AT_A_TIME];
+#pragma unroll
+            for (int i = 0, k = start; i < AT_A_TIME; i++, k++) {
+                const bty_addend addend = bty_split_weight(BTY_F32, weights[k]);
+                const int64_t magnitude = int64_t(addend.parts[1]) << 32 | addend.parts[0];
+                limbs[i] = addend.digit - column.shape.origin;
+                const bool misses = !has_row(places[k]) && rows[k] != counting_.discard &&
+                                    magnitude != 0 && uint32_t(limbs[i]) <= uint32_t(last);
+                amounts[i] = !misses ? 0 : addend.negative ? -magnitude : magnitude;
+                hits[k] = misses ? 0 : weights[k];
+                befores[i] =
+                    misses ? fetch_and_add(bty_row_at(&column, rows[k]) + limbs[i], amounts[i]) : 0;
+            }
+#pragma unroll
+            for (int i = 0; i < AT_A_TIME; i++) {
+                if (const int64_t overflow = limb_overflow(befores[i], amounts[i])) {
+                    int64_t *row = bty_row_at(&column, rows[start + i]);
+                    move_overflow(row + limbs[i], row + last, overflow);
+                }
+            }
+        }
+        add_f32(rows, places, hits);
     }
 
     __device__ __noinline__ static void send(const Counting &counting, int64_t first_slice, int sum,
                                              uint32_t row, bty_addend addend) {
         if (row == counting.discard)
             return;
-        uint64_t *words = storage_row(counting, sum, cell_of(counting, first_slice, row));
-        if (addend.non_finite)
-            atomicOr(reinterpret_cast<unsigned long long *>(words), addend.non_finite);
-        const bty_window window = counting.storage.sums[sum].window;
-        words += 1 + addend.digit - window.first;
+        const int64_t cell = cell_of(counting, first_slice, row);
+        add_flags(counting.pass.columns[sum], cell, addend.non_finite);
 #pragma unroll
         for (int part = 0; part < BTY_PARTS; part++)
-            if (addend.parts[part] && bty_window_has(window, addend.digit + part))
-                add_to(words + part, uint64_t(bty_signed_part(&addend, part)));
+            if (addend.parts[part])
+                add_to_limb(counting.pass, sum, cell, addend.digit + part,
+                            bty_signed_part(&addend, part));
     }
 
     __device__ static int64_t take(uint32_t *word, uint32_t zero) {
@@ -272,17 +304,14 @@ class WeightCounter {
             return;
         sends = sends && row != counting_.discard;
         const int64_t cell = sends ? cell_of(counting_, first_slice, row) : 0;
-        if (sends)
-            add_to(counting_.storage.counts + cell, uint64_t(count));
+        if (sends && counting_.pass.counts)
+            add_to(counting_.pass.counts + cell, uint64_t(count));
         uint32_t *plane = words_ + plane_;
-        for (int sum = 0; sum < counting_.sum_count; sum++) {
-            const bty_window window = counting_.storage.sums[sum].window;
+        for (int sum = 0; sum < counting_.pass.sum_count; sum++) {
             int32_t digit = sum ? first_digit_[1] : first_digit_[0];
             for (uint32_t limb = 0; limb < counting_.limbs; limb++, digit++, plane += plane_)
-                if (const int64_t amount = collect(plane, LIMB_ZERO);
-                    amount && sends && bty_window_has(window, digit))
-                    add_to(storage_row(counting_, sum, cell) + 1 + (digit - window.first),
-                           uint64_t(amount));
+                if (const int64_t amount = collect(plane, LIMB_ZERO); amount && sends)
+                    add_to_limb(counting_.pass, sum, cell, digit, amount);
         }
     }
 

@@ -1,6 +1,6 @@
-/* Reads exported bytes. Nothing is allocated until the bytes that would fill it are known to
- * exist. */
-#include "histogram/exported.h"
+/* Reads exported bytes. Nothing is allocated for a cell unless there is at least a bit for
+ * it. */
+#include "histogram/state/exported.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,7 @@ static bty_status take_axis(bty_reader *in, bty_axis *axis) {
     axis->kind = (bty_axis_kind)bty_take(in, 4);
     axis->flags = (uint32_t)bty_take(in, 4);
     const uint64_t bins = bty_take(in, 8);
-    if (bins >= in->left / 8)
+    if (bins >= (axis->kind == BTY_AXIS_EDGES ? in->left / 8 : 8 * (uint64_t)in->left))
         return bty_invalid(in, "it is too short for its bins");
     axis->bins = (int64_t)bins;
     if (axis->kind != BTY_AXIS_EDGES) {
@@ -33,7 +33,10 @@ static bty_status take_empty_histogram(bty_reader *in, bty_axis *axes, bty_histo
     const uint64_t axis_count = bty_take(in, 4);
     options.weighting = (bty_weighting)bty_take(in, 4);
     const uint64_t chosen = bty_take(in, 4) << BTY_UNLISTED_ACCUMULATORS;
-    if (chosen > UINT32_MAX || !bty_ask_for_accumulators((uint32_t)chosen, &options))
+    options.squares = bty_has((uint32_t)chosen, BTY_OF_SQUARED_WEIGHTS);
+    options.statistics = in->version > 1 ? bty_statistics_of((uint32_t)chosen) : 0;
+    if (chosen != bty_accumulators_for(&options) >> BTY_UNLISTED_ACCUMULATORS
+                                                        << BTY_UNLISTED_ACCUMULATORS)
         return bty_invalid(in, "its cells hold something that this version lacks");
     options.slices = (int64_t)bty_take(in, 8);
     if (axis_count > BTY_MAX_AXES || options.slices < 1)
@@ -43,7 +46,7 @@ static bty_status take_empty_histogram(bty_reader *in, bty_axis *axes, bty_histo
         BTY_TRY(take_axis(in, &axes[i]));
         cells *= (double)axes[i].bins + 2;
     }
-    if (in->overrun || cells * 8 > (double)in->left)
+    if (in->overrun || cells * (in->version == 1 ? 8 : 1.0 / 8) > (double)in->left)
         return bty_invalid(in, "it is too short for its counts");
     const bty_status status =
         bty_histogram_create(in->context, axes, (int)axis_count, &options, histogram);
@@ -58,10 +61,10 @@ static bty_status take_histogram(bty_reader *in, bty_histogram **histogram) {
     for (int i = 0; i < BTY_MAX_AXES; i++)
         bty_release(&in->context->host_allocator, (void *)axes[i].edges, bty_edge_bytes(&axes[i]));
     BTY_TRY(status);
-    BTY_TRY(bty_reserve_storage(in->context, *histogram, BTY_HOST, NULL));
     (*histogram)->storages[BTY_HOST].used = true;
-    for (int i = 0; i < (*histogram)->accumulators.count; i++)
-        BTY_TRY((*histogram)->accumulators.list[i]->import_rows(in, *histogram, i));
+    BTY_FOR_EACH(i, (*histogram)->accumulators) {
+        BTY_TRY(bty_accumulator_table[i].kind->import_rows(in, *histogram, i));
+    }
     return in->overrun || in->left ? bty_invalid(in, "its length does not match its contents")
                                    : BTY_OK;
 }
@@ -76,13 +79,14 @@ bty_status bty_histogram_import(bty_context *context, const void *buffer, size_t
         memcmp(bytes, BTY_EXPORT_MAGIC, BTY_EXPORT_MAGIC_BYTES) != 0)
         return BTY_FAIL(context, BTY_ERROR_FORMAT, "these bytes are not an exported histogram");
     const size_t body = size - BTY_CHECKSUM_BYTES;
-    bty_reader in = {context, bytes + BTY_EXPORT_MAGIC_BYTES, body - BTY_EXPORT_MAGIC_BYTES, false};
-    bty_reader trailer = {context, bytes + body, BTY_CHECKSUM_BYTES, false};
-    const uint64_t version = bty_take(&in, 4);
-    if (version != BTY_EXPORT_VERSION)
+    bty_reader in = {context, bytes + BTY_EXPORT_MAGIC_BYTES, .left = body - BTY_EXPORT_MAGIC_BYTES};
+    bty_reader trailer = {context, bytes + body, .left = BTY_CHECKSUM_BYTES};
+    in.version = (uint32_t)bty_take(&in, 4);
+    if (in.version < 1 || in.version > BTY_EXPORT_VERSION)
         return BTY_FAIL(context, BTY_ERROR_FORMAT,
-                        "the exported state has format version %" PRIu64 "; bintally %s reads %d",
-                        version, bty_version(), BTY_EXPORT_VERSION);
+                        "the exported state has format version %" PRIu32
+                        "; bintally %s reads up to %d",
+                        in.version, bty_version(), BTY_EXPORT_VERSION);
     if (bty_take(&trailer, BTY_CHECKSUM_BYTES) != bty_checksum(bytes, body))
         return bty_invalid(&in, "its checksum is wrong, so it was cut short or damaged");
     const bty_status status = take_histogram(&in, histogram);

@@ -1,4 +1,4 @@
-#include "histogram/exported.h"
+#include "histogram/state/exported.h"
 
 /* Eight bytes a step: table[k][b] is what byte b leaves after k more bytes. */
 uint32_t bty_checksum(const unsigned char *bytes, size_t size) {
@@ -46,30 +46,30 @@ static void put_histogram(bty_writer *out, const bty_histogram *histogram) {
     bty_put(out, BTY_EXPORT_VERSION, 4);
     bty_put(out, (uint64_t)histogram->grid.axis_count, 4);
     bty_put(out, histogram->weighting, 4);
-    bty_put(out, histogram->accumulators.chosen >> BTY_UNLISTED_ACCUMULATORS, 4);
+    bty_put(out, histogram->accumulators >> BTY_UNLISTED_ACCUMULATORS, 4);
     bty_put(out, (uint64_t)histogram->grid.slices, 8);
     for (int i = 0; i < histogram->grid.axis_count; i++)
         put_axis(out, &histogram->axes[i]);
-    for (int i = 0; i < histogram->accumulators.count; i++)
-        histogram->accumulators.list[i]->export_rows(out, histogram->storages[BTY_HOST].columns[i],
-                                                     cells);
-    bty_put(out, out->buffer ? bty_checksum(out->buffer, out->size) : 0, BTY_CHECKSUM_BYTES);
+    BTY_FOR_EACH(i, histogram->accumulators) {
+        bty_accumulator_table[i].kind->export_rows(out, &histogram->storages[BTY_HOST].columns[i],
+                                                   cells);
+    }
+    unsigned char *trailer = bty_claim(out, BTY_CHECKSUM_BYTES);
+    if (trailer)
+        bty_store_little(trailer, bty_checksum(out->buffer, out->size - BTY_CHECKSUM_BYTES),
+                         BTY_CHECKSUM_BYTES);
 }
 
 bty_status bty_histogram_export(bty_context *context, bty_histogram *histogram, void *buffer,
                                 size_t capacity, size_t *size) {
     BTY_REQUIRE(context, histogram);
     BTY_REQUIRE(context, size);
-    BTY_TRY(bty_gather_storages(context, histogram, BTY_HOST));
-    bty_writer measure = {NULL, 0};
-    put_histogram(&measure, histogram);
-    *size = measure.size;
-    if (!buffer)
-        return BTY_OK;
-    if (capacity < *size)
+    BTY_TRY(bty_gather_on_host(context, histogram));
+    bty_writer out = {buffer, 0, capacity};
+    put_histogram(&out, histogram);
+    *size = out.size;
+    if (buffer && capacity < *size)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "capacity is %zu bytes, but %zu are needed",
                         capacity, *size);
-    bty_writer out = {buffer, 0};
-    put_histogram(&out, histogram);
     return BTY_OK;
 }
