@@ -10,6 +10,7 @@ from pathlib import Path
 from . import native
 from .everything import run_everything
 from .files import time_files
+from .groups import score_groups
 from .line import HEADER, Line
 from .lines import score_lines
 from .native import Machine
@@ -19,7 +20,7 @@ from .scores import ROWS, score_rows
 from .short import time_short_calls
 
 TABLES = ["all", *ROWS, "files", "python", "python-gpu", "lines", "lines-gpu"]
-TABLES += ["short", "short-gpu", "ranks"]
+TABLES += ["groups", "groups-gpu", "short", "short-gpu", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
 
@@ -36,7 +37,10 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="histograms of all bins and lengths, or lines of all lengths",
     )
-    add("--dists", help="default: six distributions; for lines, five and two values")
+    add(
+        "--dists",
+        help="default: six distributions; groups add two values, and lines have those for the image",
+    )
     add("--image", type=Path, help="the photo for the image distribution")
     add("--threads", type=int, help=f"default: all cores for {', '.join(ON_ALL_CORES)}, else 1")
     add("--jobs", type=int, default=1, help="for cpu: the rows to time at once")
@@ -50,6 +54,7 @@ def parse_arguments() -> argparse.Namespace:
     options.library = options.build.resolve() / "libbintally_scoreboard.so"
     options.results = options.results or options.build / "results"
     usual = [*native.DISTRIBUTIONS[:5], "two" if options.table.startswith("lines") else "image"]
+    usual += ["two"] if options.table.startswith("groups") else []
     options.dists = tuple(options.dists.split(",") if options.dists else usual)
     return options
 
@@ -59,6 +64,8 @@ def score_figures(options: argparse.Namespace) -> Iterator[Line]:
     machine = Machine(options.library, device, space, options.threads)
     if options.table.startswith("lines"):
         return score_lines(options, machine)
+    if options.table.startswith("groups"):
+        return score_groups(options, machine)
     wanted = re.compile(options.rows).search
     if options.table == "files":
         figures = time_files(machine, wanted, options.samples or 1 << 24, options.rounds)

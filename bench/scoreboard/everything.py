@@ -33,6 +33,7 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         if package:
             yield "python-gpu", ["python-gpu"]
             yield "short-gpu", ["short-gpu"]
+            yield "groups-gpu", ["groups-gpu"]
             yield "lines-gpu", ["lines-gpu"]
             yield "sweep-lines-gpu", ["lines-gpu", "--sweep", "--dists=normal"]
     for threads in sorted({1, cores}):
@@ -45,6 +46,7 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
             yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]
     if package:
         yield f"python-1-of-{cores}", ["python"]
+        yield f"groups-1-of-{cores}", ["groups"]
         yield f"short-1-of-{cores}", ["short"]
     if options.library.with_name("bintally-mpi").exists():
         yield f"ranks-{cores}", ["ranks", f"--threads={cores}"]

@@ -17,6 +17,7 @@ from .job import optional
 
 LENGTHS = 10**2, 10**4, 10**6
 BINS, KEYS, RANGE = 100, 256, (-4.0, 4.0)
+EDGES = np.linspace(*RANGE, BINS + 1)
 TAPS = np.hanning(17)[1:-1].astype(np.float32)
 SECONDS_PER_ROUND = 0.03
 
@@ -88,6 +89,13 @@ def _filter(name: str) -> Case:
     )
 
 
+def _binned(name: str, samples: Callable[[Data], list[Any]]) -> Case:
+    def call(library: Any, data: Data) -> Any:
+        return getattr(library, name)(*samples(data), data.weights, "sum", 20).statistic
+
+    return Case(name, call, host_library="scipy.stats")
+
+
 CASES = [
     Case(
         "histogram-given",
@@ -147,6 +155,22 @@ CASES = [
         lambda m, d: m.unique_counts(d.keys),
         on_gpu=lambda torch, d: torch.unique(d.keys, return_counts=True),
     ),
+    Case(
+        "unique_inverse",
+        lambda m, d: m.unique_inverse(d.keys),
+        None,
+        lambda torch, d: torch.unique(d.keys, return_inverse=True),
+    ),
+    Case("digitize", lambda m, d: m.digitize(d.reals, EDGES)),
+    Case(
+        "grouped",
+        lambda bt, d: bt.grouped(d.keys, d.weights, "sum", KEYS),
+        lambda ndimage, d: ndimage.sum_labels(d.weights, d.keys, np.arange(KEYS)),
+        host_library="scipy.ndimage",
+    ),
+    _binned("binned_statistic", lambda d: [d.reals]),
+    _binned("binned_statistic_2d", lambda d: [d.reals, d.others]),
+    _binned("binned_statistic_dd", lambda d: [[d.reals, d.others]]),
     *(_quantiles(prefix + "quantile", 0.9) for prefix in ("", "nan")),
     *(_quantiles(prefix + "percentile", 90) for prefix in ("", "nan")),
     *(_quantiles(prefix + "median") for prefix in ("", "nan")),

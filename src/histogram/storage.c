@@ -118,7 +118,7 @@ bty_status bty_add_columns(bty_context *context, bty_histogram *histogram,
     bty_accumulators present = 0;
     BTY_FOR_EACH (i, histogram->accumulators) {
         const bty_accumulator_kind *kind = bty_accumulator_table[i].kind;
-        mergings[i] = (bty_merging){added[i], pairs, false};
+        mergings[i] = (bty_merging){added[i], .pairs = pairs};
         if (!added[i]->words)
             continue;
         present |= 1U << i;

@@ -127,6 +127,15 @@ static void import_state(bty_context *context, const uint8_t *bytes, size_t leng
     if (bty_histogram_import(context, whole, length + BTY_CHECKSUM_BYTES, &histogram) == BTY_OK) {
         bins_view view = {.style.cumulative = true};
         read_bins(context, histogram, &view);
+        const bty_histogram_info info = describe_histogram(context, histogram);
+        const int64_t cells = cells_read(&info, 0);
+        const bty_array out =
+            bty_vector(allocate((size_t)cells, sizeof(double)), BTY_F64, BTY_HOST, cells);
+        const bty_statistic_options options = {sizeof options, .ddof = 1};
+        (void)bty_histogram_merge(context, histogram, histogram);
+        for (bty_statistic each = BTY_MIN; each < BTY_COUNT; each++)
+            (void)bty_histogram_statistic(context, histogram, each, &options, &out);
+        free(out.data);
         release_bins(&view);
     }
     bty_histogram_destroy(context, histogram);

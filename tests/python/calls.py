@@ -57,9 +57,26 @@ CALLS = {
     ],
     "sums": lambda x, k, w, m: [bt.sum(w), bt.sum(x, 0, where=m), bt.mean(k, -1), bt.sum(m)],
     "weighted": lambda x, k, w, m: [bt.nanquantile(x, [0.4], method="inverted_cdf", weights=k)],
+    "variations": lambda x, k, w, m: [
+        bt.histogram(x[0], 5, (-1, 1), weights=w[:6], where=m[0])[0],
+        bt.bincount(k, w[:3, None], length=99, axis=0),
+    ],
+    "groups": lambda x, k, w, m: [
+        *bt.grouped(k, w, ["count", "mean", "std", "max"], 90, ddof=1, where=m),
+        bt.grouped(k[0], x[:3], "sum", 99),
+        bt.digitize(x, [-1, 0, 0.5]),
+        bt.digitize(w, bt.sort(x[0]), right=True),
+    ],
+    "quantiles of groups": lambda x, k, w, m: bt.grouped(k, w, ["median", "quantile"], 9, [0.1, 1]),
+    "found groups": lambda x, k, w, m: [bt.grouped(k, m, "sum"), *bt.unique_inverse(k)],
+    "binned": lambda x, k, w, m: [
+        *bt.binned_statistic(x[0], w[:2], "mean", 4, (-1, 1)),
+        *bt.binned_statistic_2d(x[0], k[0], w[0], "min", 3, expand_binnumbers=True),
+        bt.binned_statistic_dd(x[:, :2], w[:, 0], "count", [[-1, 0, 3], [-2, 1]])[0],
+    ],
     "levels": lambda x, k, w, m: [bt.equalize(k, channel_axis=1), bt.stretch(k), bt.otsu(k)],
 }
 
 # In these, the shape of some result depends on the data.
-DYNAMIC = {"own bins", "where", "rule", "bincount", "unique"}
+DYNAMIC = {"own bins", "where", "rule", "bincount", "unique", "found groups"}
 STATIC = [name for name in CALLS if name not in DYNAMIC]

@@ -1,4 +1,4 @@
-"""The installed NumPy's own tests, with bintally's functions in place of its own."""
+"""The installed NumPy's and SciPy's own tests, with bintally's functions in place of its own."""
 
 import importlib
 import re
@@ -7,11 +7,20 @@ import bintally as bt
 import numpy as np
 import pytest
 
+scipy_suite = pytest.importorskip("scipy.stats.tests.test_binned_statistic")
+
 NAMES = "bincount", "histogram", "histogram2d", "histogramdd", "histogram_bin_edges"
+NAMES += "digitize", "unique_inverse"
 QUANTILES = "median", "percentile", "quantile", "nanmedian", "nanpercentile", "nanquantile"
 CLASSES = {
     "test_histograms": ["TestHistogram", "TestHistogramOptimBinNums", "TestHistogramdd"],
-    "test_function_base": ["TestBincount", "TestPercentile", "TestQuantile", "TestMedian"],
+    "test_function_base": [
+        "TestBincount",
+        "TestDigitize",
+        "TestPercentile",
+        "TestQuantile",
+        "TestMedian",
+    ],
     "test_nanfunctions": [
         f"TestNanFunctions_{name}" for name in ("Median", "Percentile", "Quantile")
     ],
@@ -27,6 +36,7 @@ DIFFERENCES = {
     "test_float16_gh_29003": "quantiles are float64",
     "test_quantile_gh_29003_Fraction": "quantiles are float64",
     "test_percentile_gh_29003_Fraction": "quantiles are float64",
+    "test_unique_array_api_functions": "all NaNs are one value",
     "test_subclass2": "results are plain arrays",
     "TestMedian.test_subclass": "results are plain arrays",
     "TestMedian.test_empty": "the median of nothing is NaN without a warning",
@@ -79,3 +89,27 @@ def adopt(module, name):
 for module_name, class_names in CLASSES.items():
     suite = importlib.import_module(f"numpy.lib.tests.{module_name}")
     globals().update({name: adopt(suite, name) for name in class_names})
+
+# It fails in NumPy itself, which rounds the edges.
+del TestDigitize.test_large_integers_decreasing.pytestmark[:]  # noqa: F821
+
+unique = adopt(importlib.import_module("numpy.lib.tests.test_arraysetops"), "TestUnique")
+TestUnique = type(
+    "TestUnique",
+    (),
+    {
+        name: getattr(unique, name)
+        for name in (
+            "_use_bintally",
+            "test_unique_inverse_shape",
+            "test_unique_array_api_functions",
+        )
+    },
+)
+
+
+class TestBinnedStatistic(scipy_suite.TestBinnedStatistic):
+    @pytest.fixture(autouse=True)
+    def _use_bintally(self, monkeypatch):
+        for name in "binned_statistic", "binned_statistic_2d", "binned_statistic_dd":
+            monkeypatch.setattr(scipy_suite, name, getattr(bt, name))

@@ -19,6 +19,12 @@ SHORT = {
     "histogram_bin_edges": lambda f, x, k: [f(x)],
     "minmax": lambda f, x, k: [*f(x), *f(k)],
     "unique_counts": lambda f, x, k: [*f(x), *f(k)],
+    "unique_inverse": lambda f, x, k: [*f(x), *f(k)],
+    "digitize": lambda f, x, k: [f(x, [-1, 0, 0.5]), f(k, np.array([9, 3]), right=True)],
+    "grouped": lambda f, x, k: [f(k, x), *f(k, k, ["sum", "median"], 5)],
+    "binned_statistic": lambda f, x, k: f(x, k, "std", [-1, 0, 2]),
+    "binned_statistic_2d": lambda f, x, k: f(x, k, x, "max", [[-1, 1], [0, 3, 9]]),
+    "binned_statistic_dd": lambda f, x, k: f([x, k], None, "count", [2, 3], [(0, 1)] * 2)[::2],
     **dict.fromkeys(["cumsum", "equalize", "stretch", "otsu"], lambda f, x, k: [f(k)]),
     **dict.fromkeys(
         ["sort", "argsort", "sum", "mean", "median", "nanmedian"], lambda f, x, k: [f(x), f(k)]

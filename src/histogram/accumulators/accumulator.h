@@ -71,6 +71,7 @@ typedef struct bty_merging {
     const bty_column *from;
     bty_row_pairs pairs;
     bool by_numbers; /* `prepare` has found that the sums must be taken one by one */
+    bool is_first;   /* it has found that the histogram's rows are all zero */
 } bty_merging;
 
 struct bty_writer;

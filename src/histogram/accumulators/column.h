@@ -165,11 +165,20 @@ BTY_INLINE int bty_room_for(bty_row_shape shape) {
 
 /* A cell's sum. Any strays of the column are in order. */
 BTY_INLINE bty_big bty_load_sum(const bty_column *column, int64_t cell, uint32_t *room) {
-    const bty_row_shape shape = column->shape;
+    bty_row_shape shape = column->shape;
     const int64_t *row = bty_row_at(column, cell);
     if (bty_has_flags(shape) && row[shape.limbs])
         return bty_big_non_finite((uint32_t)row[shape.limbs]);
     bty_row_strays strays = bty_find_strays(column, cell);
+    /* Most limbs of a wide row are zero, or on the host only repeat its sign. */
+    int lowest = 0, highest = shape.limbs - 1;
+    while (highest > 0 && row[highest] == (shape.limb_digits == 2 ? row[highest - 1] >> 63 : 0))
+        highest--;
+    while (lowest < highest && row[lowest] == 0)
+        lowest++;
+    shape.origin += lowest * shape.limb_digits;
+    shape.limbs = highest - lowest + 1;
+    row += lowest;
     int first = shape.origin, end = first + bty_room_for(shape);
     if (strays.next != strays.end) {
         first = (int)bty_min(first, strays.next->digit);

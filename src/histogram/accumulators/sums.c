@@ -2,20 +2,30 @@
  * Any others, and those that have come from a GPU, are added as numbers. */
 #include "histogram/accumulators/sums.h"
 
-BTY_INLINE void add_alike(int64_t *to, const int64_t *from, int64_t rows, int limbs) {
-    for (int64_t row = 0; row < rows; row++)
-        bty_add_limbs(to + row * limbs, limbs, from + row * limbs, limbs, 0);
+/* For rows of one shape, whose sizes are passed apart so that a caller can make them constants. */
+BTY_INLINE void add_alike(int64_t *to, const int64_t *from, int64_t rows, int limbs, int words) {
+    for (int64_t row = 0; row < rows; row++, to += words, from += words) {
+        uint64_t carry = 0;
+        for (int limb = 0; limb < limbs; limb++) {
+            const uint64_t added = (uint64_t)from[limb], sum = (uint64_t)to[limb] + added;
+            to[limb] = (int64_t)(sum + carry);
+            carry = (uint64_t)(sum < added) + (sum + carry < carry);
+        }
+        if (words > limbs)
+            to[limbs] |= from[limbs];
+    }
 }
 
 void bty_add_rows(const bty_column *to, const bty_column *from, bty_row_pairs pairs) {
     const bty_row_shape ours = to->shape, theirs = from->shape;
-    const bool alike = !pairs.from && !bty_has_flags(ours) && !memcmp(&ours, &theirs, sizeof ours);
-    switch (alike ? ours.limbs : 0) {
-    case 1: add_alike(to->words, from->words, pairs.count, 1); return;
-    case 2: add_alike(to->words, from->words, pairs.count, 2); return;
-    case 3: add_alike(to->words, from->words, pairs.count, 3); return;
-    case 4: add_alike(to->words, from->words, pairs.count, 4); return;
-    default: break;
+    if (!pairs.from && !memcmp(&ours, &theirs, sizeof ours)) {
+        if (ours.limbs == 2 && ours.words == 2)
+            add_alike(to->words, from->words, pairs.count, 2, 2);
+        else if (ours.limbs == 3 && ours.words == 3)
+            add_alike(to->words, from->words, pairs.count, 3, 3);
+        else
+            add_alike(to->words, from->words, pairs.count, ours.limbs, ours.words);
+        return;
     }
     for (int64_t i = 0; i < pairs.count; i++) {
         int64_t *row = bty_row_at(to, bty_listed_row(pairs.to, i));
@@ -36,6 +46,7 @@ static bty_status prepare(bty_context *context, bty_histogram *histogram, int ac
         return bty_reserve_sums(context, histogram, BTY_HOST, accumulator,
                                 (bty_demand){.strays = bty_count_strays(from)});
     }
+    merging->is_first = !histogram->storages[BTY_HOST].used;
     merging->by_numbers = from->shape.limb_digits == 1 ||
                           (demand.strays > 0 && merging->pairs.from) ||
                           bty_would_be_wide(histogram, BTY_HOST, accumulator, demand);
@@ -52,7 +63,13 @@ static void merge(const bty_column *to, const bty_merging *merging) {
         bty_add_numbers(to, &numbers);
         return;
     }
-    bty_add_rows(to, merging->from, merging->pairs);
+    const bty_row_shape shape = to->shape;
+    if (merging->is_first && !merging->pairs.from &&
+        !memcmp(&shape, &merging->from->shape, sizeof shape))
+        memcpy(to->words, merging->from->words,
+               (size_t)(merging->pairs.count * shape.words) * sizeof(int64_t));
+    else
+        bty_add_rows(to, merging->from, merging->pairs);
     for (int64_t i = 0, count = bty_count_strays(merging->from); i < count; i++)
         bty_append_stray(to, bty_strays_of(merging->from)[i]);
 }

@@ -176,6 +176,8 @@ static void count_run(void *visitor, const bty_run *run) {
             own.elements[i] =
                 operand ? bty_widened_operand(plan, run, operand, done, count, buffers[i]) : NULL;
         }
+        own.likely =
+            plan->has_moment_lanes && worker->in_lanes > 0 ? &worker->moment_lanes.range : NULL;
         bty_find_cells(plan, run, done, count, cells, factors);
         if (rows.first || rows.step)
             plan->kernels->place_cells(cells, NULL, count, job->cells,

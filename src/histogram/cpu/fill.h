@@ -110,6 +110,9 @@ typedef struct bty_factors {
      * sample that is not ordinary. */
     const double *reals[BTY_FACTORS];
     const double *values; /* as doubles, with nothing left out */
+    /* The caller may give a range of ordinary values. It is set to null unless they all lie in it.
+     */
+    const bty_magnitudes *likely;
     int unusual_count;
     int unusual[BTY_BATCH]; /* the samples that are not ordinary */
     _Alignas(64) double rounded[BTY_FACTORS][BTY_BATCH], sifted[BTY_FACTORS][BTY_BATCH];

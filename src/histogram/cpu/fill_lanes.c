@@ -3,7 +3,7 @@
  * not fit to the general sums, and empties the lanes into those before they can overflow. */
 #include "histogram/cpu/fill.h"
 
-/* A part is at most 2^42 of its grid, so a lane can take two of them for every sample. */
+/* A part is at most 2^42 of its grid, so a lane can take BTY_MAX_LANE_SAMPLES pairs of them. */
 enum { PART_BITS = 43, SPAN_BITS = PART_BITS * (BTY_LANES - 1) - 1 };
 /* Between these, every rounder is a normal double. */
 enum { MIN_GRID = -1074, MAX_GRID = 1010 - SPAN_BITS };
@@ -35,11 +35,13 @@ void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int pr
         lanes->rounders[lane] = ldexp(0x1.8p52, grid_of(lanes, lane));
 }
 
-static void centre_moments(bty_moment_lanes *lanes, const double *values, int count) {
+static void centre_moments(bty_moment_lanes *lanes, const double *values, int count,
+                           bty_magnitudes ordinary) {
     const int mean = mean_exponent(values, count);
     const int least = (int)bty_min(bty_max(mean, -MAX_MOMENT_EXPONENT), MAX_MOMENT_EXPONENT) -
                       MOMENT_BINADES_BELOW;
-    lanes->range = (bty_magnitudes){ldexp(1, least), ldexp(1, least + MOMENT_BINADES)};
+    lanes->range = (bty_magnitudes){fmax(ldexp(1, least), ordinary.least),
+                                    fmin(ldexp(1, least + MOMENT_BINADES), ordinary.most)};
     for (int lane = 1; lane < BTY_END_SQUARE_LANE; lane++) {
         lanes->grids[lane] = lane < BTY_FIRST_SQUARE_LANE
                                  ? least - 52 + PART_BITS * (BTY_FIRST_SQUARE_LANE - 1 - lane)
@@ -120,35 +122,59 @@ static void add_strays(bty_fill_worker *worker, bty_piece piece, const uint32_t 
     worker->strays += count;
 }
 
-void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows,
-                             const bty_factors *factors) {
+static void add_moments(bty_fill_worker *worker, const uint32_t *rows, const bty_factors *factors) {
     const bty_fill_plan *plan = &worker->team->plan;
-    const bty_fill_terms *terms = plan->job->terms;
-    const int count = factors->count;
-    /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
-    if (worker->in_lanes + count > BTY_MAX_LANE_SAMPLES || worker->strays > 8 * (int64_t)plan->rows)
-        bty_flush_lanes(worker);
+    bty_moment_lanes *lanes = &worker->moment_lanes;
+    const double *values = factors->reals[BTY_VALUE];
+    if (worker->in_lanes == 0)
+        centre_moments(lanes, values, factors->count, plan->job->terms->ordinary[BTY_VALUE]);
+    if (factors->likely && worker->in_lanes > 0) {
+        plan->kernels->add_moments(lanes, values, rows, factors->count);
+        return;
+    }
     _Alignas(64) double buffer[BTY_BATCH];
     int strays[BTY_BATCH];
     int stray_count = 0;
-    if (plan->has_moment_lanes) {
-        const double *values = factors->reals[BTY_VALUE];
-        if (worker->in_lanes == 0)
-            centre_moments(&worker->moment_lanes, values, count);
-        stray_count =
-            plan->kernels->add_moments(&worker->moment_lanes, values, rows, count, strays);
+    BTY_ASSUME(factors->count > 0);
+    for (int i = 0; i < factors->count; i++) {
+        const bool fits = bty_is_ordinary(lanes->range, values[i]);
+        buffer[i] = fits ? values[i] : 0;
+        strays[stray_count] = i;
+        stray_count += !fits;
     }
-    for (int i = 0; i < plan->piece_count && (stray_count > 0 || !plan->has_moment_lanes); i++) {
-        const bty_term *term = &terms->of[plan->pieces[i].accumulator];
-        const double *pieces = bty_find_pieces(plan, factors, plan->pieces[i], buffer);
-        const bool is_short = term->degree == 1 && terms->types[term->factors[0]] != BTY_F64;
-        if (!plan->has_moment_lanes && worker->in_lanes == 0)
-            bty_centre_lanes(&worker->lanes[i], pieces, count, is_short ? 24 : 53);
-        if (!plan->has_moment_lanes)
-            stray_count =
-                plan->kernels->add_to_lanes(&worker->lanes[i], pieces, rows, count, strays);
-        if (stray_count > 0)
-            add_strays(worker, plan->pieces[i], rows, pieces, strays, stray_count);
-    }
-    worker->in_lanes += count;
+    plan->kernels->add_moments(lanes, buffer, rows, factors->count);
+    for (int i = 0; stray_count > 0 && i < plan->piece_count; i++)
+        add_strays(worker, plan->pieces[i], rows,
+                   bty_find_pieces(plan, factors, plan->pieces[i], buffer), strays, stray_count);
+}
+
+static void add_pieces(bty_fill_worker *worker, int index, const uint32_t *rows,
+                       const bty_factors *factors) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_fill_terms *terms = plan->job->terms;
+    const bty_term *term = &terms->of[plan->pieces[index].accumulator];
+    _Alignas(64) double buffer[BTY_BATCH];
+    int strays[BTY_BATCH];
+    const double *pieces = bty_find_pieces(plan, factors, plan->pieces[index], buffer);
+    const bool is_short = term->degree == 1 && terms->types[term->factors[0]] != BTY_F64;
+    if (worker->in_lanes == 0)
+        bty_centre_lanes(&worker->lanes[index], pieces, factors->count, is_short ? 24 : 53);
+    const int stray_count =
+        plan->kernels->add_to_lanes(&worker->lanes[index], pieces, rows, factors->count, strays);
+    if (stray_count > 0)
+        add_strays(worker, plan->pieces[index], rows, pieces, strays, stray_count);
+}
+
+void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows,
+                             const bty_factors *factors) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    /* Moving the grids takes a flush, so it waits until strays have cost more than that. */
+    if (worker->in_lanes + factors->count > BTY_MAX_LANE_SAMPLES ||
+        worker->strays > 8 * (int64_t)plan->rows)
+        bty_flush_lanes(worker);
+    if (plan->has_moment_lanes)
+        add_moments(worker, rows, factors);
+    for (int i = 0; !plan->has_moment_lanes && i < plan->piece_count; i++)
+        add_pieces(worker, i, rows, factors);
+    worker->in_lanes += factors->count;
 }

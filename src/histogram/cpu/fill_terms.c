@@ -42,6 +42,10 @@ void bty_sift_factors(const bty_fill_plan *plan, bty_factors *factors, uint32_t 
                                          factors->rounded[i]);
             factors->reals[i] = factors->rounded[i];
         }
+        if (i == BTY_VALUE && factors->likely &&
+            plan->kernels->are_ordinary(*factors->likely, factors->reals[i], factors->count))
+            continue;
+        factors->likely = NULL;
         if (terms->sifts || (i == BTY_VALUE && terms->skips_nan))
             are_plain &=
                 plan->kernels->are_ordinary(terms->ordinary[i], factors->reals[i], factors->count);

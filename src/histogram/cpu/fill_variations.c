@@ -1,12 +1,18 @@
 /* Variations are weights that go with the same samples, and that each have a slice. They show in a
  * layout as a first dimension along which only the weights move.
  *
- * A thread finds the cells of a block of samples once. Its table has the lanes of all variations
- * side by side for each cell, so a sample's weights are split and added as vectors. */
+ * A thread finds the cells of a stretch of samples once. It then takes the variations a group at a
+ * time. A group's table has their lanes side by side for each cell, so a sample's weights are split
+ * and added as vectors. */
 #include "base/threads.h"
 #include "histogram/cpu/fill.h"
 
+#include <stdlib.h>
+
 enum { GROUP = BTY_GROUPED_VARIATIONS, MAX_SUMS = 2, MAX_VARIATIONS = 1 << 12 };
+/* A stretch is long enough for each variation to stream from memory. Where a sample's weights lie
+ * together, all groups read the same lines, so it fits the L1 cache instead. */
+enum { STRETCH = 2048, INTERLEAVED_BYTES = 8 << 10 };
 
 typedef struct varying {
     bty_fill_team team; /* of the job's first variation */
@@ -14,14 +20,13 @@ typedef struct varying {
     bty_layout layout;
     int variations, groups, sums;
     int64_t weight_stride, slice_step; /* from one variation to the next */
-    size_t table_words;
+    size_t table_words;                /* of one sum of one group */
 } varying;
 
 typedef struct varier {
     varying *all;
     bty_lanes lanes[MAX_SUMS];
-    uint64_t *tables[MAX_SUMS], *counts;
-    double *block;
+    uint64_t *tables, *counts;
     int64_t in_lanes, strays;
 } varier;
 
@@ -29,21 +34,35 @@ static int64_t row_of(const varying *all, int variation, uint32_t cell) {
     return (all->layout.first_slice + variation * all->slice_step) * all->job.cells + cell;
 }
 
+static uint64_t *table_of(const varier *self, int group, int sum) {
+    return self->tables + (size_t)(group * self->all->sums + sum) * self->all->table_words;
+}
+
+/* The last group ends with the last variation, so it may repeat some, whose results are not used.
+ */
+static int variation_at(const varying *all, int group, int place) {
+    return (int)bty_max(bty_min(group * GROUP, all->variations - GROUP) + place, 0);
+}
+
+static int first_place_of(const varying *all, int group) {
+    return (int)bty_max((group + 1) * GROUP - all->variations, 0);
+}
+
 static void flush_cell(const varier *self, uint32_t cell) {
     const varying *all = self->all;
     const bty_storage *storage = all->job.storage;
-    const size_t row_words = (size_t)all->groups * BTY_GROUP_WORDS;
     for (int i = 0; bty_counts_of(storage) && i < all->variations; i++)
         bty_counts_of(storage)[row_of(all, i, cell)] += self->counts[cell];
-    for (int sum = 0; sum < all->sums; sum++) {
-        uint64_t *row = self->tables[sum] + cell * row_words;
-        for (int i = 0; i < all->variations; i++)
-            for (int lane = 1; lane < BTY_LANES; lane++)
-                bty_add_lane(&self->lanes[sum], lane,
-                             row[i / GROUP * BTY_GROUP_WORDS + (lane - 1) * GROUP + i % GROUP],
-                             self->counts[cell], &storage->columns[BTY_OF_WEIGHTS + sum],
-                             row_of(all, i, cell));
-        memset(row, 0, row_words * sizeof *row);
+    for (int group = 0; group < all->groups; group++) {
+        for (int sum = 0; sum < all->sums; sum++) {
+            uint64_t *row = table_of(self, group, sum) + (size_t)cell * BTY_GROUP_WORDS;
+            for (int place = first_place_of(all, group); place < GROUP; place++)
+                for (int lane = 1; lane < BTY_LANES; lane++)
+                    bty_add_lane(&self->lanes[sum], lane, row[(lane - 1) * GROUP + place],
+                                 self->counts[cell], &storage->columns[BTY_OF_WEIGHTS + sum],
+                                 row_of(all, variation_at(all, group, place), cell));
+            memset(row, 0, BTY_GROUP_WORDS * sizeof *row);
+        }
     }
     self->counts[cell] = 0;
 }
@@ -60,31 +79,36 @@ static void flush(varier *self) {
     self->in_lanes = self->strays = 0;
 }
 
-/* Adds all the weights of one sample, or their squares, straight to the storage. */
-static void add_strays(varier *self, int sum, uint32_t cell, const double *weights) {
+/* Adds a group's weights of one sample, or their squares, straight to the storage. */
+static void add_stray(varier *self, const bty_variation_group *own, int group, int sum, int index) {
     const varying *all = self->all;
-    bty_fill_guard guard = {&self->all->team, NULL};
-    bty_guard_part(&guard, cell / BTY_BLOCK);
-    for (int first = 0; first < all->variations; first += BTY_BATCH) {
-        const int count = (int)bty_min(all->variations - first, BTY_BATCH);
-        uint32_t rows[BTY_BATCH];
-        double terms[BTY_BATCH];
-        for (int i = 0; i < count; i++) {
-            rows[i] = (uint32_t)row_of(all, first + i, cell);
-            terms[i] = sum ? weights[first + i] * weights[first + i] : weights[first + i];
-        }
-        all->team.plan.kernels->add_doubles(terms, rows, count,
-                                            &all->job.storage->columns[BTY_OF_WEIGHTS + sum]);
+    const int first = first_place_of(all, group);
+    uint32_t rows[GROUP];
+    double terms[GROUP];
+    for (int place = 0; place < GROUP; place++) {
+        const double weight = own->weights[place][index * own->stride];
+        rows[place] = (uint32_t)row_of(all, variation_at(all, group, place), own->cells[index]);
+        terms[place] = sum ? weight * weight : weight;
     }
+    bty_fill_guard guard = {&self->all->team, NULL};
+    bty_guard_part(&guard, own->cells[index] / BTY_BLOCK);
+    all->team.plan.kernels->add_doubles(terms + first, rows + first, GROUP - first,
+                                        &all->job.storage->columns[BTY_OF_WEIGHTS + sum]);
     bty_unguard(&guard);
     self->strays++;
 }
 
-/* Part of a run's weights, as doubles. */
+static bool are_interleaved(const varying *all, const bty_run *run) {
+    const int operand = all->job.operands.factors[BTY_WEIGHT];
+    return all->layout.operands[operand].type == BTY_F64 && all->variations >= GROUP &&
+           all->weight_stride == sizeof(double) && run->strides[operand] != sizeof(double);
+}
+
+/* One variation's weights, as contiguous doubles: in place, or in `buffer`. */
 static const double *load_reals(const bty_fill_plan *plan, const bty_run *run, int count,
                                 double *buffer) {
     const bty_type type = plan->job->terms->types[BTY_WEIGHT];
-    _Alignas(64) uint64_t elements[BTY_BLOCK];
+    _Alignas(64) uint64_t elements[STRETCH];
     const void *own = bty_widened_operand(plan, run, plan->job->operands.factors[BTY_WEIGHT], 0,
                                           count, type == BTY_F64 ? (void *)buffer : elements);
     if (type == BTY_F64)
@@ -93,73 +117,70 @@ static const double *load_reals(const bty_fill_plan *plan, const bty_run *run, i
     return buffer;
 }
 
-/* Weights that lie as a block does are used where they are. A last group is filled up with the
- * last variation. */
-static void load_block(const varier *self, const bty_run *run, int64_t start,
-                       bty_variation_block *block) {
-    const varying *all = self->all;
-    const bty_fill_plan *plan = &all->team.plan;
-    const int operand = all->job.operands.factors[BTY_WEIGHT];
-    const char *first = run->data[operand] + start * run->strides[operand];
-    if (all->layout.operands[operand].type == BTY_F64 && all->weight_stride == sizeof(double) &&
-        all->variations % GROUP == 0) {
-        block->weights = (const double *)first;
-        block->stride = run->strides[operand] / (int64_t)sizeof(double);
-        return;
-    }
-    block->weights = self->block;
-    block->stride = (int64_t)all->groups * GROUP;
-    bty_run own;
-    own.strides[operand] = run->strides[operand];
-    for (int group = 0; group < all->groups; group++) {
-        _Alignas(64) double buffers[GROUP][BTY_BLOCK];
-        const double *rows[GROUP];
-        for (int i = 0; i < GROUP; i++) {
-            own.data[operand] =
-                first + bty_min(group * GROUP + i, all->variations - 1) * all->weight_stride;
-            rows[i] = load_reals(plan, &own, block->count, buffers[i]);
-        }
-        plan->kernels->interleave_variations(rows, block->count, block->stride,
-                                             self->block + group * GROUP);
-    }
-}
-
-static void centre(varier *self, const bty_variation_block *block) {
+static void centre(varier *self, const bty_variation_group *own) {
+    const int count = (int)bty_min(own->count, BTY_BLOCK);
     double some[MAX_SUMS][BTY_BLOCK];
-    for (int i = 0; i < block->count; i++) {
-        some[0][i] = block->weights[i * block->stride + i % self->all->variations];
+    for (int i = 0; i < count; i++) {
+        some[0][i] = own->weights[i % GROUP][i * own->stride];
         some[1][i] = some[0][i] * some[0][i];
     }
     for (int sum = 0; sum < MAX_SUMS; sum++)
-        bty_centre_lanes(&self->lanes[sum], some[sum], block->count, 53);
+        bty_centre_lanes(&self->lanes[sum], some[sum], count, 53);
+}
+
+/* `own` has the cells of a stretch, which starts at that sample of the run. */
+static void add_group(varier *self, const bty_run *run, int64_t start, int group,
+                      bty_variation_group own) {
+    const varying *all = self->all;
+    const int operand = all->job.operands.factors[BTY_WEIGHT];
+    const int64_t stride = run->strides[operand];
+    const char *first = run->data[operand] + start * stride;
+    const bool in_place = are_interleaved(all, run);
+    _Alignas(64) double buffers[GROUP][STRETCH];
+    bty_run part;
+    part.strides[operand] = stride;
+    for (int place = 0; place < GROUP; place++) {
+        part.data[operand] = first + variation_at(all, group, place) * all->weight_stride;
+        own.weights[place] = in_place
+                                 ? (const double *)part.data[operand]
+                                 : load_reals(&all->team.plan, &part, own.count, buffers[place]);
+    }
+    own.stride = in_place ? stride / (int64_t)sizeof(double) : 1;
+    own.upcoming = (uintptr_t)first +
+                   (uintptr_t)(own.count * (stride + group * GROUP * (int64_t)sizeof(double)));
+    if (self->in_lanes == 0 && group == 0)
+        centre(self, &own);
+    int strays[STRETCH];
+    for (int sum = 0; sum < all->sums; sum++) {
+        const int count = all->team.plan.kernels->add_variations(
+            &self->lanes[sum], &own, sum > 0, table_of(self, group, sum), strays);
+        for (int i = 0; i < count; i++)
+            add_stray(self, &own, group, sum, strays[i]);
+    }
 }
 
 static void count_run(void *visitor, const bty_run *run) {
     varier *self = visitor;
     const varying *all = self->all;
-    _Alignas(64) uint32_t cells[BTY_BLOCK];
-    for (int64_t done = 0; done < run->length; done += BTY_BLOCK) {
-        bty_variation_block block = {.groups = all->groups,
-                                     .count = (int)bty_min(run->length - done, BTY_BLOCK),
-                                     .cells = cells};
-        bty_find_cells(&all->team.plan, run, done, block.count, cells, NULL);
-        load_block(self, run, done, &block);
-        if (self->in_lanes + block.count > BTY_MAX_LANE_SAMPLES ||
-            self->strays > 8 * (int64_t)all->job.cells)
+    const int64_t fitting = INTERLEAVED_BYTES / (all->variations * (int64_t)sizeof(double));
+    const int64_t stretch = llabs(all->weight_stride) <= (int64_t)sizeof(double)
+                                ? bty_round_up(fitting + 1, BTY_BLOCK)
+                                : STRETCH;
+    _Alignas(64) uint32_t cells[STRETCH];
+    for (int64_t done = 0; done < run->length; done += stretch) {
+        const int count = (int)bty_min(run->length - done, stretch);
+        if (self->in_lanes + count > BTY_MAX_LANE_SAMPLES ||
+            self->strays > 8 * (int64_t)all->job.cells * all->groups)
             flush(self);
-        if (self->in_lanes == 0)
-            centre(self, &block);
-        self->in_lanes += block.count;
-        for (int i = 0; i < block.count; i++)
+        for (int first = 0; first < count; first += BTY_BATCH)
+            bty_find_cells(&all->team.plan, run, done + first,
+                           (int)bty_min(count - first, BTY_BATCH), cells + first, NULL);
+        for (int i = 0; i < count; i++)
             self->counts[cells[i]]++;
-        for (int sum = 0; sum < all->sums; sum++) {
-            uint64_t strays = all->team.plan.kernels->add_variations(&self->lanes[sum], &block,
-                                                                     sum > 0, self->tables[sum]);
-            for (; strays; strays &= strays - 1) {
-                const int i = __builtin_ctzll(strays);
-                add_strays(self, sum, cells[i], block.weights + i * block.stride);
-            }
-        }
+        for (int group = 0; group < all->groups; group++)
+            add_group(self, run, done, group,
+                      (bty_variation_group){.count = count, .cells = cells});
+        self->in_lanes += count;
     }
 }
 
@@ -168,9 +189,8 @@ static void count_patches(void *shared, int index) {
     const bty_fill_plan *plan = &all->team.plan;
     uint64_t *words =
         memset(all->team.scratch + (size_t)index * plan->worker_bytes, 0, plan->worker_bytes);
-    varier self = {all, .tables = {words, words + (size_t)(all->sums - 1) * all->table_words}};
-    self.block = (double *)(words + (size_t)all->sums * all->table_words);
-    self.counts = (uint64_t *)self.block + BTY_BLOCK * GROUP * all->groups;
+    varier self = {all, .tables = words};
+    self.counts = table_of(&self, all->groups, 0);
     for (int64_t next; (next = bty_take_next(&all->team.next_patch)) < plan->tiling.patches;) {
         const bty_patch patch = bty_patch_at(&plan->tiling, next);
         if (!bty_for_each_run(all->team.context, &all->layout, &plan->tiling, &patch, count_run,
@@ -206,9 +226,8 @@ bool bty_fill_variations(bty_context *context, const bty_fill_job *job) {
     all.job.layout = &all.layout;
     all.layout.shape[0] = 1;
     all.layout.slice_steps[0] = 0;
-    all.table_words = (size_t)job->cells * (size_t)all.groups * BTY_GROUP_WORDS;
-    const int64_t words =
-        all.sums * (int64_t)all.table_words + BTY_BLOCK * GROUP * all.groups + job->cells;
+    all.table_words = (size_t)job->cells * BTY_GROUP_WORDS;
+    const int64_t words = (int64_t)all.table_words * all.sums * all.groups + job->cells;
     const int64_t max_workers =
         bty_layout_samples(&all.layout) / job->cells / (2 * BTY_SAMPLES_PER_COUNTER);
     bty_fill_plan *plan = &all.team.plan;

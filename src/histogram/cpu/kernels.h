@@ -49,17 +49,19 @@ typedef struct bty_moment_lanes {
     bty_magnitudes range;
 } bty_moment_lanes;
 
-/* Variations are taken in groups of this many. A row of their table has, for each group and each
- * grid of some bty_lanes, a word for every variation of the group. */
+/* Variations are taken in groups of this many. A group's table has a row for each cell, which has a
+ * word for every variation on each grid of some bty_lanes. */
 enum { BTY_GROUPED_VARIATIONS = 4, BTY_GROUP_WORDS = BTY_GROUPED_VARIATIONS * (BTY_LANES - 1) };
 
-/* Up to BTY_BLOCK samples, each with a row of weights that is filled up to whole groups. */
-typedef struct bty_variation_block {
-    const double *weights;
-    int64_t stride; /* in doubles */
-    int groups, count;
+/* A group's weights for some samples. With a stride of 1, each variation's are contiguous. With any
+ * other, a sample's are, from weights[0] on. */
+typedef struct bty_variation_group {
+    const double *weights[BTY_GROUPED_VARIATIONS];
+    int64_t stride;
+    uintptr_t upcoming; /* where weights that are as many and contiguous are to be prefetched */
+    int count;
     const uint32_t *cells;
-} bty_variation_block;
+} bty_variation_group;
 
 /* `samples` is contiguous, and of the widened type that the binner was planned for. */
 typedef struct bty_class_kernels {
@@ -104,20 +106,20 @@ typedef struct bty_histogram_kernels {
     void (*add_extremes)(const double *values, const uint32_t *rows, int count, bool are_minima,
                          bool skips_nan, uint64_t *keys);
 
-    /* In these, strays are counted but not added. They list their indices, and return their
-     * number. */
+    /* Strays are counted but not added. Lists their indices, and returns their number. */
     int (*add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                         int count, int *strays);
-    int (*add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
-                       int count, int *strays);
+    /* The same for a group's weights, or their squares. A stray is a sample, which has had zeros
+     * added in place of all its weights. */
+    int (*add_variations)(const bty_lanes *lanes, const bty_variation_group *group, bool squares,
+                          uint64_t *table, int *strays);
+    /* Adds values that are all in the lanes' range. */
+    void (*add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
+                        int count);
 
-    /* Adds a block's weights, or their squares, to a table. Returns a bit for each sample that has
-     * a stray, and so has had zeros added in place of all its weights. */
-    uint64_t (*add_variations)(const bty_lanes *lanes, const bty_variation_block *block,
-                               bool squares, uint64_t *table);
-    /* Makes a block of f64 weights from a row of `count` for each variation of a group. */
-    void (*interleave_variations)(const double *const *variations, int count, int64_t stride,
-                                  double *out);
+    /* Rounds the host's rows to f64, without their flags and strays. Returns false, having done
+     * nothing, if they are wide or reach beyond the normal doubles. */
+    bool (*round_rows)(const bty_column *column, int64_t count, double *out);
 } bty_histogram_kernels;
 
 BTY_DECLARE_KERNELS(bty_histogram_kernels, bty_histogram_kernels);
@@ -145,12 +147,11 @@ void KERNEL(add_doubles)(const double *terms, const uint32_t *rows, int count,
                          const bty_column *column);
 void KERNEL(add_extremes)(const double *values, const uint32_t *rows, int count, bool are_minima,
                           bool skips_nan, uint64_t *keys);
-int KERNEL(add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
-                        int count, int *strays);
-uint64_t KERNEL(add_variations)(const bty_lanes *lanes, const bty_variation_block *block,
-                                bool squares, uint64_t *table);
-void KERNEL(interleave_variations)(const double *const *variations, int count, int64_t stride,
-                                   double *out);
+void KERNEL(add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
+                         int count);
+int KERNEL(add_variations)(const bty_lanes *lanes, const bty_variation_group *group, bool squares,
+                           uint64_t *table, int *strays);
+bool KERNEL(round_rows)(const bty_column *column, int64_t count, double *out);
 int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                          int count, int *strays);
 /* Counts into one table of 256, by positional population count, which needs the byte instructions.

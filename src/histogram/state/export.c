@@ -1,26 +1,41 @@
 #include "histogram/state/exported.h"
 
-/* Eight bytes a step: table[k][b] is what byte b leaves after k more bytes. */
-uint32_t bty_checksum(const unsigned char *bytes, size_t size) {
-    enum { STEP = 8 };
-    uint32_t table[STEP][256];
+#include <pthread.h>
+
+/* The checksum takes this many bytes a step. remainders[k][b] is what byte b leaves after k more.
+ */
+enum { STEP = 16 };
+static uint32_t remainders[STEP][256];
+
+static void find_remainders(void) {
     for (uint32_t i = 0; i < 256; i++) {
-        table[0][i] = i;
+        remainders[0][i] = i;
         for (int bit = 0; bit < 8; bit++)
-            table[0][i] = table[0][i] >> 1 ^ (table[0][i] & 1 ? 0xedb88320 : 0);
+            remainders[0][i] = remainders[0][i] >> 1 ^ (remainders[0][i] & 1 ? 0xedb88320 : 0);
     }
     for (int k = 1; k < STEP; k++)
         for (int i = 0; i < 256; i++)
-            table[k][i] = table[k - 1][i] >> 8 ^ table[0][table[k - 1][i] & 0xff];
+            remainders[k][i] =
+                remainders[k - 1][i] >> 8 ^ remainders[0][remainders[k - 1][i] & 0xff];
+}
+
+uint32_t bty_checksum(const unsigned char *bytes, size_t size) {
+    static pthread_once_t found = PTHREAD_ONCE_INIT;
+    pthread_once(&found, find_remainders);
     uint32_t crc = UINT32_MAX;
     for (; size >= STEP; size -= STEP, bytes += STEP) {
-        const uint64_t before = crc;
+        /* The bytes that the last step has no part in come first, so that steps overlap. */
+        const uint32_t first = crc ^ (uint32_t)bty_load_little(bytes, 4);
         crc = 0;
-        for (int k = 0; k < STEP; k++)
-            crc ^= table[STEP - 1 - k][(before >> 8 * k ^ bytes[k]) & 0xff];
+#pragma GCC unroll 12
+        for (int k = 4; k < STEP; k++)
+            crc ^= remainders[STEP - 1 - k][bytes[k]];
+        __asm__("" : "+r"(crc));
+        for (int k = 0; k < 4; k++)
+            crc ^= remainders[STEP - 1 - k][first >> 8 * k & 0xff];
     }
     for (size_t i = 0; i < size; i++)
-        crc = crc >> 8 ^ table[0][(crc ^ bytes[i]) & 0xff];
+        crc = crc >> 8 ^ remainders[0][(crc ^ bytes[i]) & 0xff];
     return ~crc;
 }
 
@@ -50,7 +65,7 @@ static void put_histogram(bty_writer *out, const bty_histogram *histogram) {
     bty_put(out, (uint64_t)histogram->grid.slices, 8);
     for (int i = 0; i < histogram->grid.axis_count; i++)
         put_axis(out, &histogram->axes[i]);
-    BTY_FOR_EACH(i, histogram->accumulators) {
+    BTY_FOR_EACH (i, histogram->accumulators) {
         bty_accumulator_table[i].kind->export_rows(out, &histogram->storages[BTY_HOST].columns[i],
                                                    cells);
     }

@@ -30,16 +30,18 @@ static inline unsigned char *bty_claim(bty_writer *out, size_t bytes) {
     return out->size <= out->capacity && out->buffer ? out->buffer + out->size - bytes : NULL;
 }
 
+BTY_INLINE uint64_t bty_little_endian(uint64_t bits) {
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(bits) : bits;
+}
+
 BTY_INLINE void bty_store_little(unsigned char *at, uint64_t value, int bytes) {
-    for (int i = 0; i < bytes; i++)
-        at[i] = (unsigned char)(value >> 8 * i);
+    memcpy(at, &(uint64_t){bty_little_endian(value)}, (size_t)bytes);
 }
 
 BTY_INLINE uint64_t bty_load_little(const unsigned char *at, int bytes) {
     uint64_t value = 0;
-    for (int i = 0; i < bytes; i++)
-        value |= (uint64_t)at[i] << 8 * i;
-    return value;
+    memcpy(&value, at, (size_t)bytes);
+    return bty_little_endian(value);
 }
 
 BTY_INLINE void bty_put(bty_writer *out, uint64_t value, int bytes) {

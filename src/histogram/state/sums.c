@@ -11,21 +11,25 @@ typedef struct block {
     const unsigned char *digits;
 } block;
 
+/* Where a digit of a row lies, in units of 32 bits. */
+BTY_INLINE int half_of_limb(int digit) {
+    return digit ^ (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 static size_t digit_bytes(const block *own) {
     return 4 * (size_t)(own->count * __builtin_popcountll(own->present));
 }
 
 /* ---- Writing --------------------------------------------------------------------------------- */
 
-/* `limbs` is the shape's, passed apart so that a caller can make it a constant. */
-BTY_INLINE block survey_rows(const bty_column *column, int rows, int limbs) {
-    const bool has_flags = bty_has_flags(column->shape);
+/* The last two are the shape's, passed apart so that a caller can make them constants. */
+BTY_INLINE block survey_rows(const bty_column *column, int rows, int limbs, bool has_flags) {
     block found = {0};
     uint64_t ones[MAX_LIMBS], significant[MAX_LIMBS];
     for (int limb = 0; limb < limbs; limb++)
         ones[limb] = significant[limb] = 0;
     for (int i = rows; i-- > 0;) {
-        const int64_t *row = bty_row_at(column, i);
+        const int64_t *row = column->words + i * (limbs + has_flags);
         const uint64_t flags = has_flags ? (uint64_t)row[limbs] : 0;
         const uint64_t kept = flags ? 0 : UINT64_MAX;
         uint64_t any = 0;
@@ -50,8 +54,9 @@ BTY_INLINE block survey_rows(const bty_column *column, int rows, int limbs) {
     return found;
 }
 
-BTY_INLINE void put_rows(bty_writer *out, const bty_column *column, int rows, int limbs) {
-    const block own = survey_rows(column, rows, limbs);
+BTY_INLINE void put_rows(bty_writer *out, const bty_column *column, int rows, int limbs,
+                         bool may_have_flags) {
+    const block own = survey_rows(column, rows, limbs, may_have_flags);
     const bool has_flags = own.flags[0] | own.flags[1];
     bty_put(out, (uint64_t)own.count, 1);
     bty_put(out, own.count ? (uint64_t)(own.first - BTY_FIRST_SUM_DIGIT) : 0, 1);
@@ -64,16 +69,18 @@ BTY_INLINE void put_rows(bty_writer *out, const bty_column *column, int rows, in
     for (uint64_t left = own.present; at && left; left &= left - 1) {
         const int64_t *row = bty_row_at(column, __builtin_ctzll(left));
         for (int i = skipped; i < skipped + own.count; i++, at += 4)
-            bty_store_little(at, (uint64_t)row[i / 2] >> 32 * (i & 1), 4);
+            bty_store_little(at, ((const bty_bits32 *)row)[half_of_limb(i)], 4);
     }
 }
 
 static void put_block(bty_writer *out, const bty_column *column, int rows) {
-    switch (column->shape.limbs) {
-    case 2: put_rows(out, column, rows, 2); break;
-    case 3: put_rows(out, column, rows, 3); break;
-    default: put_rows(out, column, rows, column->shape.limbs); break;
-    }
+    const bty_row_shape shape = column->shape;
+    if (shape.limbs == 2 && shape.words == 2)
+        put_rows(out, column, rows, 2, false);
+    else if (shape.limbs == 3 && shape.words == 3)
+        put_rows(out, column, rows, 3, false);
+    else
+        put_rows(out, column, rows, shape.limbs, bty_has_flags(shape));
 }
 
 /* The sums are first copied to rows that have every limb. */
@@ -157,15 +164,17 @@ static bty_big stored_number(void *source, int64_t index, int64_t *row, uint32_t
 /* The same into rows that take all their digits. */
 static void copy_blocks(bty_reader in, const bty_column *column, int64_t rows) {
     const bty_row_shape shape = column->shape;
-    int64_t limbs[MAX_LIMBS];
     for (int64_t first = 0; first < rows; first += BTY_BLOCK_ROWS) {
         block own = take_block(&in, rows - first);
+        const int skipped = own.first - shape.origin, end = 2 * shape.limbs - skipped;
         for (uint64_t left = own.present; left; left &= left - 1, own.digits += 4 * own.count) {
-            int64_t *row = bty_row_at(column, first + __builtin_ctzll(left));
-            load_limbs(own.digits, own.count, limbs);
-            for (int limb = 0; limb < shape.limbs; limb++)
-                row[limb] = (int64_t)bty_bits_from(limbs, (own.count + 1) / 2,
-                                                   2 * limb + shape.origin - own.first);
+            bty_bits32 *row = (bty_bits32 *)bty_row_at(column, first + __builtin_ctzll(left));
+            int32_t digit = 0;
+            for (int i = 0; i < end; i++) {
+                digit =
+                    i < own.count ? (int32_t)bty_load_little(own.digits + 4 * i, 4) : digit >> 31;
+                row[half_of_limb(skipped + i)] = (uint32_t)digit;
+            }
         }
         for (uint64_t left = own.flags[0] | own.flags[1]; left; left &= left - 1)
             bty_row_at(column, first + __builtin_ctzll(left))[shape.limbs] =

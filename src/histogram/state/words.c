@@ -16,6 +16,8 @@ void bty_export_words(bty_writer *out, const bty_column *column, int64_t rows) {
         const int bytes = (int)bty_divide_up(bty_bit_length(all), 8);
         bty_put(out, (uint64_t)bytes, 1);
         unsigned char *at = bty_claim(out, (size_t)(bytes * __builtin_popcountll(present)));
+        for (; bytes == 1 && at && present; present &= present - 1)
+            *at++ = (unsigned char)words[__builtin_ctzll(present)];
         for (; at && present; present &= present - 1, at += bytes)
             bty_store_little(at, words[__builtin_ctzll(present)], bytes);
     }
@@ -33,7 +35,8 @@ bty_status bty_import_words(bty_reader *in, bty_histogram *histogram, int accumu
         if (bytes > 8)
             return bty_invalid(in, "a word has more than 8 bytes");
         for (; present; present &= present - 1)
-            words[first + __builtin_ctzll(present)] = bty_take(in, bytes);
+            words[first + __builtin_ctzll(present)] =
+                bytes == 1 ? bty_take(in, 1) : bty_take(in, bytes);
     }
     return BTY_OK;
 }

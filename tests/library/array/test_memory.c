@@ -64,6 +64,60 @@ static void running_out_with_weights(fixture *f) {
     fail_each_allocation(f, &s, fill_export_and_merge);
 }
 
+/* The second fill has other magnitudes, so the limbs of the first have to move. */
+static void refill_and_scale(fixture *f, ledger *books, const scenario *s) {
+    const bty_histogram_options options = options_for(s);
+    bty_histogram *histogram = NULL;
+    scenario tiny = *s;
+    tiny.samples[0].shape[0] = 1;
+    tiny.weights = VECTOR(f, BTY_F64, 0x1p-500);
+    RETRY(f, bty_histogram_create(f->context, s->axes, 1, &options, &histogram));
+    hold_histogram(f, histogram);
+    RETRY(f, fill_scenario(f, &tiny, histogram));
+    RETRY(f, fill_scenario(f, s, histogram));
+    RETRY(f, bty_histogram_scale(f->context, histogram, 4, 1));
+    const int64_t unspent = books->until_failure;
+    books->until_failure = -1;
+    const double *sums = read_back(f, histogram, BTY_SUMS, 0, BTY_F64, s->axes[0].bins);
+    books->until_failure = unspent;
+    assert_true(sums[0] == 0x1p-498 && sums[1] == 4e-300 && sums[2] == 8);
+}
+
+static void running_out_with_strays(fixture *f) {
+    scenario s = one_axis(bty_integer_axis(70000, 0, 1), new_vector(f, BTY_I32, 5000));
+    s.weights = new_vector(f, BTY_F64, 5000);
+    s.squares = true;
+    for (int64_t i = 0; i < 5000; i++) {
+        set_value(&s.samples[0], i, i);
+        set_value(&s.weights, i, i == 1 ? 1e-300 : (double)i);
+    }
+    fail_each_allocation(f, &s, fill_export_and_merge);
+    fail_each_allocation(f, &s, refill_and_scale);
+}
+
+/* The samples are 0 to 99, each 100 times. */
+static void group_and_digitize(fixture *f, ledger *books, const scenario *s) {
+    (void)books;
+    const bty_array keys = on_target(f, s->samples[0]), edges = VECTOR(f, BTY_F32, 10, 99);
+    const bty_statistic statistics[] = {BTY_QUANTILES, BTY_DEVIATION, BTY_MAX};
+    const bty_array outs[] = {new_vector(f, BTY_F64, 100), new_vector(f, BTY_F64, 100),
+                              new_vector(f, BTY_F64, 100)};
+    const bty_array bins = new_output(f, BTY_I64, keys.shape[0]);
+    RETRY(f, bty_group_statistics(f->context, &keys, &keys, 100, statistics, 3, NULL, outs));
+    RETRY(f, bty_digitize(f->context, &keys, &edges, 1, 0, &bins));
+    assert_true(value_at(&outs[0], 7) == 7 && value_at(&outs[1], 7) == 0 &&
+                value_at(&outs[2], 99) == 99);
+    const bty_array found = on_host(f, &bins);
+    assert_true(value_at(&found, 5) == 0 && value_at(&found, 50) == 1 && value_at(&found, 99) == 2);
+}
+
+static void running_out_with_groups(fixture *f) {
+    const scenario s = {.samples = {new_vector(f, BTY_I32, 10000)}};
+    for (int64_t i = 0; i < 10000; i++)
+        set_value(&s.samples[0], i, i % 100);
+    fail_each_allocation(f, &s, group_and_digitize);
+}
+
 static void running_out_with_many_bins(fixture *f) {
     const scenario s = one_axis(bty_integer_axis(200000, 0, 1), new_vector(f, BTY_I32, 2200000));
     scatter(f, &s.samples[0], DIST_ZIPF, 0, 200000);
@@ -251,18 +305,26 @@ static void scratch_is_bounded(fixture *f) {
     }
 }
 
-/* A terabyte of sums, from the back end's own pool. */
+/* Hundreds of gigabytes of sums, from the back end's own pool. */
 static void more_than_the_gpu_holds(fixture *f) {
-    scenario s = one_axis(bty_integer_axis(BTY_MAX_BINS, 0, 1), VECTOR(f, BTY_I32, 1, 2));
-    s.weights = VECTOR(f, BTY_F64, 1e-300, 1e300);
-    assert_fails(f, fill_scenario(f, &s, histogram_for(f, &s)), BTY_ERROR_MEMORY, "GPU memory");
+    scenario s = one_axis(bty_integer_axis(BTY_MAX_BINS - 2, 0, 1), VECTOR(f, BTY_I64, 1, 2));
+    const bty_histogram_options options = {sizeof options, 2, BTY_FLOAT_WEIGHTS, 1,
+                                           1U << BTY_VARIANCE};
+    const bty_array numbers = on_target(f, s.samples[0]);
+    const bty_fill_options fill = {sizeof fill, .weights = &numbers, .values = &numbers};
+    assert_fails(
+        f, bty_histogram_fill(f->context, new_histogram(f, s.axes, 1, &options), &numbers, &fill),
+        BTY_ERROR_MEMORY, "GPU memory");
     s.axes[0].bins = 4;
+    s.weights = VECTOR(f, BTY_F64, 1e-300, 1e300);
     check_scenario(f, &s);
 }
 
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(running_out_with_weights, ONCE | GPU | STAGED),
+        TEST(running_out_with_strays, ONCE | GPU),
+        TEST(running_out_with_groups, ONCE | GPU),
         TEST(running_out_with_many_bins, ONCE | GPU),
         TEST(running_out_while_filtering, ONCE | GPU | STAGED),
         TEST(running_out_while_sorting, ONCE | GPU | STAGED),

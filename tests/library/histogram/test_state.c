@@ -161,12 +161,23 @@ static void seal(state damaged) {
         damaged.bytes[damaged.size - 4 + i] = (unsigned char)(~crc >> 8 * i);
 }
 
-/* Written from docs/exactness.md: weights 1.5 and -2^-32 in the two bins of 0:1. */
+typedef struct field {
+    uint64_t value;
+    size_t bytes;
+} field;
+
+static state sealed(fixture *f, const field *fields, size_t count) {
+    state out = {guarded(f, 256, false), 0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t byte = 0; byte < fields[i].bytes; byte++)
+            out.bytes[out.size++] = (unsigned char)(fields[i].value >> 8 * byte);
+    seal(out);
+    return out;
+}
+
+/* Both are written from docs/exactness.md: weights 1.5 and -2^-32 in the two bins of 0:1. */
 static state version_1(fixture *f) {
-    static const struct {
-        uint64_t value;
-        size_t bytes;
-    } fields[] = {
+    static const field fields[] = {
         {0x594c4c41544e4942, 8},
         {1, 4},
         {1, 4},
@@ -202,19 +213,29 @@ static state version_1(fixture *f) {
         {0, 8}, /* above, missing, masked */
         {0, 4}, /* the checksum */
     };
-    state out = {guarded(f, 256, false), 0};
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        for (size_t byte = 0; byte < fields[i].bytes; byte++)
-            out.bytes[out.size++] = (unsigned char)(fields[i].value >> 8 * byte);
-    seal(out);
-    return out;
+    return sealed(f, fields, COUNT_OF(fields));
 }
 
-static void version_1_is_as_documented(fixture *f) {
+static state version_2(fixture *f) {
+    // clang-format off
+    static const field fields[] = {
+        {0x594c4c41544e4942, 8}, {2, 4}, {1, 4}, {1, 4}, {0, 4}, {1, 8}, /* the header */
+        {2, 4}, {0, 4}, {2, 8}, {0, 8}, {0x3ff0000000000000, 8},         /* the axis */
+        {6, 8}, {1, 1}, {1, 1}, {1, 1},                                  /* the counts */
+        {2, 1}, {103, 1}, {0, 1}, {6, 8},                                /* the block of sums */
+        {0x80000000, 4}, {1, 4}, {0xffffffff, 4}, {0xffffffff, 4},       /* its digits */
+        {0, 4},                                                          /* the checksum */
+    };
+    // clang-format on
+    return sealed(f, fields, COUNT_OF(fields));
+}
+
+static void both_versions_are_as_documented(fixture *f) {
     scenario s = one_axis(bty_even_axis(2, 0, 1), VECTOR(f, BTY_F64, 0.25, 1));
     s.weights = VECTOR(f, BTY_F64, 1.5, -0x1p-32);
     check_histogram(f, &s, import_state(f, version_1(f)));
-    expect_same(export_state(f, check_scenario(f, &s)), version_1(f));
+    check_histogram(f, &s, import_state(f, version_2(f)));
+    expect_same(export_state(f, check_scenario(f, &s)), version_2(f));
 }
 
 static void damage_is_refused(fixture *f) {
@@ -236,7 +257,7 @@ static void damage_is_refused(fixture *f) {
 /* With the checksum mended, the bytes are either refused or make a histogram that works. */
 static void crafted_bytes_are_validated(fixture *f) {
     for (int round = 0; round < rounds(3000); round++) {
-        const state crafted = version_1(f);
+        const state crafted = round % 2 ? version_1(f) : version_2(f);
         for (int i = 0; i <= round % 3; i++)
             crafted.bytes[12 + random_below(f, (int64_t)crafted.size - 16)] =
                 (unsigned char)(random_u64(f) % 256 >> random_below(f, 8));
@@ -292,7 +313,7 @@ int main(int argc, char **argv) {
         TEST(clearing_starts_afresh, ONCE | GPU),
         TEST(unweighted_samples_merge_as_weights_of_one, ONCE | GPU),
         TEST(merges_that_cannot_be, ONCE | GPU),
-        TEST(version_1_is_as_documented, ONCE | GPU),
+        TEST(both_versions_are_as_documented, ONCE | GPU),
         TEST(damage_is_refused, ONCE),
         TEST(crafted_bytes_are_validated, ONCE),
     };

@@ -19,6 +19,6 @@ const bty_histogram_kernels KERNEL(histogram_kernels) = {
     .add_extremes = KERNEL(add_extremes),
     .add_moments = KERNEL(add_moments),
     .add_variations = KERNEL(add_variations),
-    .interleave_variations = KERNEL(interleave_variations),
+    .round_rows = KERNEL(round_rows),
     .add_to_lanes = KERNEL(add_to_lanes),
 };

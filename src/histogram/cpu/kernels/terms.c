@@ -51,10 +51,11 @@ void KERNEL(find_pieces)(const bty_term *term, int piece, const double *const *f
 
 enum { MAX_SPAN = 3 };
 
-/* The lowest 64 bits of magnitude * 2^shift. */
+/* The lowest 64 bits of magnitude * 2^shift. Masks keep it free of branches. */
 BTY_INLINE uint64_t shifted(uint64_t magnitude, int64_t shift) {
-    const uint64_t up = (uint64_t)shift < 64 ? magnitude << (shift & 63) : 0;
-    return up | ((uint64_t)-shift < 64 ? magnitude >> (-shift & 63) : 0);
+    const uint64_t up = (uint64_t)shift, down = 0 - up;
+    return (magnitude << (up & 63) & (0 - (uint64_t)(up >> 6 == 0))) |
+           (magnitude >> (down & 63) & (0 - (uint64_t)(down >> 6 == 0)));
 }
 
 /* A vector pass turns each double into `span` limbs, and a scalar pass adds those. A carry goes on
@@ -64,6 +65,9 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
     const bty_row_shape shape = column->shape;
     const int64_t last_start = shape.limbs - span;
     const int64_t offset = BTY_UNIT_BIT - 1075 - 32 * (int64_t)shape.origin;
+    int64_t *const words = column->words;
+    for (int i = 0; i < count && i < BTY_PREFETCH_CELLS; i++)
+        __builtin_prefetch(words + (int64_t)rows[i] * shape.words, 1);
     _Alignas(64) uint64_t limbs[MAX_SPAN][BTY_BATCH], starts[BTY_BATCH], signs[BTY_BATCH];
     for (int i = 0; i < count; i++) {
         const uint64_t bits = bty_f64_bits(terms[i]);
@@ -84,8 +88,9 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
         if (is_wide)
             starts[i] = (uint64_t)start, signs[i] = sign & ~borrow;
     }
-    int64_t *const words = column->words;
     for (int i = 0; i < count; i++) {
+        __builtin_prefetch(
+            words + (int64_t)rows[bty_min(i + BTY_PREFETCH_CELLS, count - 1)] * shape.words, 1);
         int64_t *row = words + (int64_t)rows[i] * shape.words;
         uint64_t *own = (uint64_t *)row + (is_wide ? starts[i] : 0);
         if (span == 1) {
