@@ -400,9 +400,8 @@ typedef struct bty_histogram_info {
     int64_t slices;
     bty_weighting weighting;
     int32_t squares;
-    uint64_t
-        statistics; /* those of the values that it can give, which may be more than were asked */
-    uint64_t bytes; /* that its bins take now, in both spaces */
+    uint64_t statistics; /* those that it can give, which may be more than were asked for */
+    uint64_t bytes;      /* that its bins take now, in both spaces */
 } bty_histogram_info;
 
 BTY_API bty_status bty_histogram_describe(bty_context *context, const bty_histogram *histogram,
@@ -512,8 +511,8 @@ enum {
 
 /* Overwrites `out`, a contiguous array of slices x bins of axis 0 x bins of axis 1 ... elements, in
  * C order. Reading into host memory waits for any GPU fills. Reading into GPU memory waits only if
- * the CPU has counted part of the histogram, or if a fill that waited found a few weights or values
- * far from the rest. It leaves an overflow for the next wait to report. */
+ * part of the histogram is on the host, or if a fill that waited found a few weights or values far
+ * from the rest. If it does not wait, it leaves an overflow for the next wait to report. */
 BTY_API bty_status bty_histogram_read(bty_context *context, bty_histogram *histogram,
                                       bty_quantity quantity, uint32_t flags, const bty_array *out);
 
@@ -678,6 +677,7 @@ typedef struct bty_distinct_options {
 BTY_API bty_status bty_distinct(bty_context *context, const bty_array *keys,
                                 const bty_distinct_options *options, const bty_array *values,
                                 const bty_array *counts, int64_t *found);
+
 enum {
     /* A value that equals an edge is below it, and not above. */
     BTY_RIGHT_CLOSED = 1,
@@ -817,9 +817,9 @@ typedef struct bty_group_options {
  * The keys and the values have one shape, and the values may be null if only counts are asked.
  *
  * outs[i] gets statistics[i], with an element for each slice and group, and for quantiles that for
- * each fraction. Results are as those of bty_histogram_statistic(), and all but quantiles take one
- * pass together. For quantiles the values are sorted by their keys, into ragged lines. On a GPU
- * those wait, and so do sums of floats in more than 2^16 groups. */
+ * each fraction. It may be in either space. Results are as those of bty_histogram_statistic(), and
+ * all but quantiles take one pass together. For quantiles the values are sorted by their keys, into
+ * ragged lines. On a GPU those wait, and so do sums of floats in more than 2^16 groups. */
 BTY_API bty_status bty_group_statistics(bty_context *context, const bty_array *keys,
                                         const bty_array *values, int64_t groups,
                                         const bty_statistic *statistics, int count,

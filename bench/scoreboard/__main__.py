@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     add(
         "--dists",
-        help="default: six distributions; groups add two values, and lines have those for the image",
+        help="default: six distributions; groups add two values, and lines have those for image",
     )
     add("--image", type=Path, help="the photo for the image distribution")
     add("--threads", type=int, help=f"default: all cores for {', '.join(ON_ALL_CORES)}, else 1")

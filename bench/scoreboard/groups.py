@@ -20,7 +20,8 @@ from . import native
 from .figure import Figure
 from .job import optional
 from .line import Line
-from .native import Machine
+from .native import Buffer, Machine
+from .scores import load_photo
 
 Runner = Callable[[], Any]
 CHECKED_SAMPLES = 20000  # past this many in a group, sums of doubles are trusted to check it
@@ -157,7 +158,7 @@ CASES = {
 }
 
 
-def make_data(machine: Machine, case: Case, dist: str, image: Any) -> Data:
+def make_data(machine: Machine, case: Case, dist: str, image: Buffer | None) -> Data:
     span = 1 if dist == "two" else case.groups - 1
     buffer = machine.generate(
         "i32", case.samples, "uniform" if dist == "two" else dist, image, span=span
@@ -217,10 +218,11 @@ def score(machine: Machine, case: Case, data: Data, rounds: int) -> Line:
 
 def score_groups(options: Namespace, machine: Machine) -> Iterator[Line]:
     optional("bintally").set_threads(machine.threads)
+    image = machine.upload("u8", load_photo(options.image).grey) if options.image else None
+    dists = [each for each in options.dists if image or each != "image"]
     for case in CASES[machine.space]:
-        for dist in options.dists if re.search(options.rows, case.name) else ():
+        for dist in dists if re.search(options.rows, case.name) else ():
+            data = make_data(machine, case, dist, image)
             with np.errstate(invalid="ignore"):  # for empty groups
-                line = score(
-                    machine, case, make_data(machine, case, dist, options.image), options.rounds
-                )
+                line = score(machine, case, data, options.rounds)
             yield replace(line, table=options.table, dist=dist)

@@ -12,8 +12,8 @@ static bty_status check(bty_context *context, const bty_array *values, const bty
         BTY_TRY(bty_check_result(context, out, "out", &values[axis], false));
         BTY_TRY(bty_check_output(context, &edges[axis], "edges", BTY_ANY_LENGTH));
         if (!bty_have_one_shape(values, &values[axis]))
-            return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "the values of axes 0 and %d differ in shape",
-                            axis);
+            return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                            "the values of axes 0 and %d differ in shape", axis);
         if (edges[axis].space == out->space)
             BTY_TRY(bty_check_apart(context, out, "out", &edges[axis]));
         combinations *= (double)bty_array_elements(&edges[axis]) + 1;
@@ -44,7 +44,8 @@ static bty_status digitize_axis(bty_work *work, bty_array values, const bty_arra
     const bty_heap heap = bty_heap_for(context, work->processor);
     BTY_TRY(bty_acquire(work, (int64_t)sizeof *job.thresholds + 8 * job.edge_count, "thresholds",
                         &job.thresholds));
-    BTY_TRY(bty_backend_of(work->processor)->zero(context, &heap, job.thresholds, sizeof *job.thresholds));
+    BTY_TRY(bty_backend_of(work->processor)
+                ->zero(context, &heap, job.thresholds, sizeof *job.thresholds));
     return BTY_BACKEND(group, work->processor)->digitize(context, &job);
 }
 
@@ -67,7 +68,8 @@ bty_status bty_digitize(bty_context *context, const bty_array *values, const bty
     BTY_REQUIRE(context, edges);
     BTY_REQUIRE(context, out);
     if (flags & ~(uint32_t)(BTY_RIGHT_CLOSED | BTY_LAST_CLOSED))
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_digitize", flags);
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "flags %#x are not those of bty_digitize",
+                        flags);
     BTY_TRY(check(context, values, edges, axis_count, out));
     bty_work work = bty_work_for(context, values->space);
     const bty_float_mode saved = bty_standard_floats();

@@ -54,15 +54,16 @@ BTY_INLINE bool bty_edge_exceeds(const bty_digitize_job *job, int64_t one, int64
     return bty_key_of(&order, bty_edge_at(job, one)) > bty_key_of(&order, bty_edge_at(job, other));
 }
 
-/* The least key whose value reaches an edge, or if that is `closed`, exceeds it. It may be too great
- * for any key. */
+/* The least key whose value reaches an edge, or if that is `closed`, exceeds it. It may be too
+ * great for any key. */
 BTY_INLINE bty_i128 bty_threshold_of(const bty_digitize_job *job, uint64_t bits, bool closed) {
     const double nearest = bty_real_value(job->edge_type, bits);
     const bool is_whole = !bty_is_float(job->edge_type);
     const bty_i128 whole = is_whole ? bty_integer_value(job->edge_type, bits) : 0;
     if (bty_is_float(job->type)) {
         const bty_i128 excess = is_whole ? whole - (bty_i128)nearest : 0;
-        return (bty_i128)bty_wide_key(BTY_F64, bty_f64_bits(nearest)) + (excess ? excess > 0 : closed);
+        return (bty_i128)bty_wide_key(BTY_F64, bty_f64_bits(nearest)) +
+               (excess ? excess > 0 : closed);
     }
     const double bounded = nearest < -0x1p65 ? -0x1p65 : nearest < 0x1p65 ? nearest : 0x1p65;
     const bty_i128 least = is_whole ? whole + closed
@@ -74,7 +75,8 @@ BTY_INLINE bty_i128 bty_threshold_of(const bty_digitize_job *job, uint64_t bits,
 
 BTY_INLINE bty_i128 bty_threshold_at(const bty_digitize_job *job, bool falls, int64_t rank) {
     const int64_t last = job->edge_count - 1;
-    const bool closed = job->flags & BTY_RIGHT_CLOSED || (job->flags & BTY_LAST_CLOSED && rank == last);
+    const bool closed =
+        job->flags & BTY_RIGHT_CLOSED || (job->flags & BTY_LAST_CLOSED && rank == last);
     return bty_threshold_of(job, bty_edge_at(job, falls ? last - rank : rank), closed);
 }
 

@@ -20,11 +20,10 @@ static bty_status check_out(grouping *call, bty_statistic statistic, const bty_a
     BTY_TRY(bty_check_output(context, out, "out", each * call->slices * call->groups));
     if (statistic != BTY_COUNT && !call->values)
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "values is null");
-    BTY_TRY(bty_check_apart(context, out, "out", call->keys));
-    if (call->values)
-        BTY_TRY(bty_check_apart(context, out, "out", call->values));
-    if (call->options.mask)
-        BTY_TRY(bty_check_apart(context, out, "out", call->options.mask));
+    const bty_array *inputs[] = {call->keys, call->values, call->options.mask};
+    for (size_t i = 0; i < BTY_COUNT_OF(inputs); i++)
+        if (inputs[i] && inputs[i]->space == out->space)
+            BTY_TRY(bty_check_apart(context, out, "out", inputs[i]));
     return statistic == BTY_QUANTILES ? bty_check_types(context, out, "out", BTY_FLOAT_TYPES)
                                       : bty_check_statistic(context, statistic, out);
 }
@@ -43,10 +42,12 @@ static bty_status check(grouping *call, const bty_statistic *statistics, int cou
         return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "groups, count or fraction_count is negative");
     if (call->groups > BTY_MAX_BINS || call->slices > BTY_MAX_CELLS / (call->groups + 2))
         return BTY_FAIL(context, BTY_ERROR_LIMIT,
-                        "%" PRId64 " slices of %" PRId64 " groups; the limits are 2^30 groups and 2^31 cells",
+                        "%" PRId64 " slices of %" PRId64
+                        " groups; the limits are 2^30 groups and 2^31 cells",
                         call->slices, call->groups);
     if (options->fractions && options->keep_nan)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "with keep_nan, the only quantile is the median");
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "with keep_nan, the only quantile is the median");
     if (!options->fractions) {
         options->fractions = &half;
         options->fraction_count = 1;
@@ -65,7 +66,8 @@ static void destroy(bty_context *context, void *histogram) {
 /* `wanted` has a bit for each statistic. */
 static bty_status accumulate(grouping *call, uint64_t wanted, bty_histogram **histogram) {
     const uint64_t needs_no_counts = 1U << BTY_MIN | 1U << BTY_MAX | 1U << BTY_SUM;
-    const bool skips_nan = call->values && bty_is_float(call->values->type) && !call->options.keep_nan;
+    const bool skips_nan =
+        call->values && bty_is_float(call->values->type) && !call->options.keep_nan;
     /* Counts alone must still see the values, to leave out NaN. */
     if (wanted == 1U << BTY_COUNT && skips_nan)
         wanted |= 1U << BTY_MAX;
@@ -76,7 +78,8 @@ static bty_status accumulate(grouping *call, uint64_t wanted, bty_histogram **hi
     call->work.owned = *histogram;
     call->work.release_owned = destroy;
     (*histogram)->keeps_nan = call->options.keep_nan;
-    const bty_fill_options fill = {sizeof fill, call->options.slice_dims, .mask = call->options.mask,
+    const bty_fill_options fill = {sizeof fill, call->options.slice_dims,
+                                   .mask = call->options.mask,
                                    .values = wanted == 1U << BTY_COUNT ? NULL : call->values};
     return bty_histogram_fill(call->work.context, *histogram, call->keys, &fill);
 }
@@ -114,8 +117,8 @@ static bty_status find_offsets(grouping *call, const lines *own) {
     BTY_TRY(bty_histogram_create(context, &axis, 1, NULL, &counts));
     bty_status status = bty_histogram_fill(context, counts, &own->keys, NULL);
     if (status == BTY_OK)
-        status = bty_histogram_read(context, counts, BTY_COUNTS, BTY_READ_FLOW | BTY_READ_CUMULATIVE,
-                                    &own->offsets);
+        status = bty_histogram_read(context, counts, BTY_COUNTS,
+                                    BTY_READ_FLOW | BTY_READ_CUMULATIVE, &own->offsets);
     bty_histogram_destroy(context, counts);
     return status;
 }
@@ -127,7 +130,8 @@ static bty_status make_lines(grouping *call, int64_t slice, const lines *own) {
     const bty_array keys = slice_of(call->keys, call->options.slice_dims, slice);
     for (int i = 0; i < 2 && moved[i]; i++) {
         const bty_array part = slice_of(moved[i], call->options.slice_dims, slice);
-        const bty_sort_options options = {sizeof options, .values = &part, .sorted_values = places[i]};
+        const bty_sort_options options = {sizeof options, .values = &part,
+                                          .sorted_values = places[i]};
         BTY_TRY(bty_sort(context, &keys, &options, &own->keys));
     }
     BTY_TRY(find_offsets(call, own));
@@ -189,8 +193,8 @@ static bty_status run(grouping *call, const bty_statistic *statistics, int count
             continue;
         BTY_TRY(statistics[i] == BTY_QUANTILES
                     ? find_quantiles(call, &outs[i])
-                    : bty_histogram_statistic(call->work.context, histogram, statistics[i], &options,
-                                              &outs[i]));
+                    : bty_histogram_statistic(call->work.context, histogram, statistics[i],
+                                              &options, &outs[i]));
     }
     return BTY_OK;
 }
@@ -202,7 +206,8 @@ bty_status bty_group_statistics(bty_context *context, const bty_array *keys,
     BTY_REQUIRE(context, keys);
     BTY_REQUIRE(context, statistics);
     BTY_REQUIRE(context, outs);
-    grouping call = {{context, keys->space, keys->space, .owned = NULL}, keys, values, .groups = groups};
+    grouping call = {
+        {context, keys->space, keys->space, .owned = NULL}, keys, values, .groups = groups};
     BTY_TRY(bty_read_options(context, options, &call.options, sizeof call.options));
     return bty_finish(&call.work, run(&call, statistics, count, outs));
 }

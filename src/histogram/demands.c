@@ -179,6 +179,7 @@ static void set_ordinary(bty_fill_terms *terms, const factor_range *ranges) {
         if (ranges[i].outliers > 0)
             terms->ordinary[i] = (bty_magnitudes){fmax(own.least, terms->ordinary[i].least),
                                                   fmin(own.most, terms->ordinary[i].most)};
+        terms->finite[i] = own;
         terms->has_strays |= ranges[i].outliers > 0;
         terms->sifts |=
             degree > 1 || ranges[i].outliers > 0 || (is_whole && bty_size_of(terms->types[i]) == 8);

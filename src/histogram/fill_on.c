@@ -1,10 +1,6 @@
 /* Prepares a back end's memory for a fill, and hands it the samples. */
 #include "histogram/fill.h"
 
-/* A GPU adds to more cells than its shared memory holds sooner if it may fill their limbs. With
- * this many samples a cell, carrying them afterwards costs little. */
-enum { MAX_SHARED_CELLS = 1 << 13, SAMPLES_PER_CELL_TO_FILL_LIMBS = 8 };
-
 static bty_status reserve(bty_fill *fill, bty_space processor) {
     bty_histogram *histogram = fill->histogram;
     if (fill->has_reserved[processor])
@@ -52,14 +48,10 @@ bty_status bty_fill_on(bty_fill *fill, const bty_layout *layout, bty_space proce
     for (int64_t i = 0; i < pieces; i++) {
         bty_piece_at(layout, max_samples, i, &piece);
         const int64_t samples = bty_layout_samples(&piece);
-        job.may_fill_limbs = settles && fill->space == BTY_CUDA && !histogram->in_graph &&
-                             job.total_cells > MAX_SHARED_CELLS &&
-                             samples >= SAMPLES_PER_CELL_TO_FILL_LIMBS * job.total_cells;
         if (settles)
             BTY_TRY(bty_settle_before(context, histogram, samples * pieces_each));
         BTY_TRY(BTY_BACKEND(histogram, processor)->fill(context, &job));
         storage->used = true;
-        storage->unsettled = job.may_fill_limbs ? BTY_ADDS_PER_CARRY : storage->unsettled;
         BTY_TRY(bty_check_interrupt(context));
     }
     return BTY_OK;

@@ -69,6 +69,7 @@ typedef struct bty_fill_terms {
     bool sifts;     /* some samples may not be ordinary */
     bool has_strays;
     bty_magnitudes ordinary[BTY_FACTORS];
+    bty_magnitudes finite[BTY_FACTORS]; /* of all but zeros and strays; none if least > most */
 } bty_fill_terms;
 
 /* One fill. The binners' lookups and the storage are in the back end's memory, and its columns have
@@ -85,7 +86,6 @@ typedef struct bty_fill_job {
     int64_t total_cells; /* over all slices */
     bty_accumulators accumulators;
     const bty_storage *storage;
-    bool may_fill_limbs; /* a GPU's, as they will be carried before anything else is added */
 } bty_fill_job;
 
 /* What a read computes from a cell's rows. */

@@ -115,6 +115,9 @@ static bool has_same_cells(bty_context *context, bty_document *document, bty_his
     for (int64_t i = 0; cells && i < count; i++) {
         const long double own = field == BTY_FIELD_COUNTS ? (long double)((const int64_t *)cells)[i]
                                                           : ((const double *)cells)[i];
+        /* Boost multiplies a variance by its divisor, which may be 0, and divides it again. */
+        if (field == BTY_FIELD_VARIANCES && !(fabsl(shown[i] - own) > fabsl(own) * 0x1p-50L))
+            continue;
         if (shown[i] != own && !(isnan(own) && isnan(shown[i])) &&
             !(shown[i] == 0 && (!isfinite(own) || is_hidden(&info, i))))
             return false;

@@ -2,8 +2,10 @@
  * bins. Each kind keeps its own order. */
 #include "uhi/parts.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool has_type(bty_node axis, const char *type) {
     return bty_is_text(bty_member(axis, "type"), type);
@@ -25,6 +27,16 @@ static bool has_bins(bty_node axis) {
 static bty_node text_in(bty_node axis, const char *key) {
     const bty_node name = bty_member(bty_member(axis, "metadata"), key);
     return name.kind == BTY_NODE_TEXT && name.length > 0 ? name : (bty_node){0};
+}
+
+/* The `hist` package makes up "Axis 0" and so on for axes that have no name. */
+static bty_node title_of(bty_node axis) {
+    const bty_node title = text_in(axis, "label");
+    const int64_t start = sizeof "Axis " - 1;
+    bool is_made_up = title.length > start && !memcmp(title.text, "Axis ", start);
+    for (int64_t i = start; is_made_up && i < title.length; i++)
+        is_made_up = isdigit((unsigned char)title.text[i]);
+    return is_made_up && text_in(axis, "name").length == 0 ? (bty_node){0} : title;
 }
 
 /* A flow bin becomes the category "(other)", and any integers beside it become text. */
@@ -142,7 +154,7 @@ bool bty_uhi_read_axes(bty_document *document, bty_node axes, bty_uhi_layout *la
         bty_uhi_dimension *dimension = &layout->dimensions[layout->ndim];
         if (has_bins(axis)) {
             bty_axis *own = &layout->axes[layout->axis_count];
-            labels->titles[layout->axis_count] = text_in(axis, "label");
+            labels->titles[layout->axis_count] = title_of(axis);
             labels->names[layout->axis_count++] = text_in(axis, "name");
             if (!read_bins(document, axis, own, dimension))
                 return false;
@@ -150,7 +162,7 @@ bool bty_uhi_read_axes(bty_document *document, bty_node axes, bty_uhi_layout *la
         } else {
             bty_category_axis *own = &labels->categories[labels->category_axes++];
             own->name = text_in(axis, "name");
-            own->title = text_in(axis, "label");
+            own->title = title_of(axis);
             own->grows = has_flag(in_boost(axis), "growth");
             if (!read_categories(document, axis, &own->labels))
                 return false;

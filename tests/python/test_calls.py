@@ -207,11 +207,12 @@ def test_every_public_name_has_an_example_that_runs():
         runner.run(test)
     without = {name for name in bt.__all__ if ">>>" not in getattr(bt, name).__doc__}
     plain = "__version__", "Estimate", "Totals", "UniqueCounts", "get_threads"
+    plain += "UniqueInverse", "BinnedStatistic", "BinnedStatistic2d", "underflow", "overflow"
     assert without == {*plain, "register_torch_operators"}
     assert (runner.failures, runner.tries > 30) == (0, True)
 
 
-@pytest.mark.parametrize("page", ["python", "libraries"])
+@pytest.mark.parametrize("page", ["python", "libraries", "statistics", "histogram"])
 def test_the_manuals_examples(tmp_path, monkeypatch, page):
     if page == "libraries":
         pytest.importorskip("xarray")

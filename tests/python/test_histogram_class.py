@@ -236,7 +236,7 @@ def test_histograms_of_hist(tmp_path, values):
         ('"bins": 2', '"bins": 1000000000', "shape"),
         ('"int"', '"mean"', "storage"),
         ('"storage"', '"store"', "lacks"),
-        ('"format": 1', '"format": 2', "format"),
+        ('"format": 2', '"format": 3', "format"),
         ('"state": "Qk', '"state": "Qj', "."),
     ],
 )

@@ -26,7 +26,7 @@ CLASSES = {
     ],
     "test_twodim_base": ["TestHistogram2d"],
 }
-# docs/python.md gives the reasons.
+# docs/python.md and docs/statistics.md give the reasons.
 DIFFERENCES = {
     "test_bool_conversion": "bools are counted without a warning",
     "test_exotic_weights": "objects, such as Decimal, are refused",

@@ -163,7 +163,7 @@ def test_an_interrupted_fill_leaves_its_histogram_or_says_so(interrupted, monkey
     before = histogram.copy()
     assert not hasattr(interrupted(lambda: histogram.fill(ENDLESS)), "__notes__")
     assert histogram == before
-    monkeypatch.setattr("bintally._histograms.histogram._MIN_SAMPLES_PER_CELL", 1 << 60)
+    monkeypatch.setattr("bintally._histograms.filling._MIN_SAMPLES_PER_CELL", 1 << 60)
     assert "may have counted" in interrupted(lambda: histogram.fill(ENDLESS)).__notes__[0]
     total, *parts = histogram.totals()
     assert 1 < total == sum(parts) < ENDLESS.size

@@ -20,7 +20,7 @@ def growing(**options):
 @pytest.fixture
 def events(rng):
     """Labels, samples, values and weights."""
-    labels = rng.choice(["mu", "e", "tau", "γ"], 400)
+    labels = rng.choice(["mu", "e", "tau", "π"], 400)
     return labels, rng.random(400) * 1.2, 1e9 + rng.normal(size=400), rng.random(400)
 
 
@@ -42,9 +42,9 @@ def test_nothing_depends_on_chunks_or_their_order(events, tmp_path):
     labels, x, values, weights = events
     values[:5] = np.nan
     whole = growing(statistics=ALL).fill(labels, x, sample=values, weights=weights)
-    assert (list(whole.axes[0]), whole.totals().missing) == (["e", "mu", "tau", "γ"], 5)
+    assert (list(whole.axes[0]), whole.totals().missing) == (["e", "mu", "tau", "π"], 5)
     parts, one = [], growing(statistics=ALL)
-    for label in "γ", "mu", "tau", "e":
+    for label in "π", "mu", "tau", "e":
         own = labels == label
         how = {"sample": values[own], "weights": weights[own]}
         parts.append(growing(statistics=ALL).fill(label, x[own], **how))
@@ -186,10 +186,13 @@ def test_profiles_go_to_hist_and_come_from_it(events, weighted):
     )
     theirs.fill(labels, x, sample=values, weight=weights)
     taken = bt.Histogram.from_uhi(theirs)
-    for each in ours, hist.Hist(ours), taken, taken[:, :: bt.rebin(1)]:
+    assert_allclose(hist.Hist(ours).variances(), theirs.variances(), 1e-11)
+    for each in ours, taken, taken[:, :: bt.rebin(1)]:
         assert each.kind == "MEAN"
-        for method in "values", "variances", "counts":
-            assert_allclose(getattr(each, method)(), getattr(theirs, method)(), 1e-11)
+        assert_allclose(each.values(), theirs.values(), 1e-11)
+        assert_allclose(each.counts(), theirs.counts(), 1e-11)
+        # Boost divides by the sum of the weights, so its errors depend on their scale.
+        assert_allclose(each.variances(), theirs.view().variance / theirs.counts(), 1e-11)
     assert_array_equal(taken.values(), theirs.values())
     assert_allclose(taken[sum, :].variances(), ours[sum, :].variances(), 1e-11)
     assert taken.axes[0].grow

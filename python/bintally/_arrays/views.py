@@ -158,8 +158,8 @@ def cut(vector: Operand, begin: int, end: int) -> Operand:
 
 
 def without_ends(array: Operand, lengths: tuple[int, ...]) -> Operand:
-    """Gives a contiguous array's last dimension that shape, and drops the first and the last index of
-    each of those dimensions."""
+    """Gives a contiguous array's last dimension that shape, and drops the first and the last index
+    of each of those dimensions."""
     shape = *array.shape[:-1], *lengths
     if isinstance(array, np.ndarray):
         inside: Any = (..., *[slice(1, -1)] * len(lengths))

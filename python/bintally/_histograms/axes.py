@@ -145,7 +145,8 @@ class BinnedAxis(Axis):
         the very same numbers, so it keeps its kind only if that gives them."""
         stop = start + bins * factor
         edges = self._exact_edges[start : stop + 1 : factor]
-        options = self._names | {"open_end": stop < len(self) or not self._is_closed}
+        is_open = stop < len(self) or not self._is_closed
+        options: dict[str, Any] = {**self._names, "open_end": is_open}
         if isinstance(self, _Ranged) and edges[0] < edges[-1]:
             alike = type(self)(bins, float(edges[0]), float(edges[-1]), **options)
             if np.array_equal(alike.edges, edges):
@@ -270,9 +271,9 @@ class Edges(BinnedAxis):
 class Categories(Axis):
     """Labels, which are strings or integers, for histograms that are held side by side.
 
-    These axes come first. `Histogram.fill` takes a label for each sample, or else a dimension of the
-    samples for the axis. With `grow`, labels that are new join the axis, up to 2**20 in all. They
-    follow those given here, in sorted order, so the axis does not depend on when they came.
+    These axes come first. `Histogram.fill` takes a label for each sample, or else a dimension of
+    the samples for the axis. With `grow`, labels that are new join the axis, up to 2**20 in all.
+    They follow those given here, in sorted order, so the axis does not depend on when they came.
 
     >>> Categories(["red", "green", "blue"], name="channel")[1]
     'green'
@@ -314,7 +315,8 @@ class Categories(Axis):
         return self._arguments[0][index]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._arguments[0])
+        labels: list[Any] = self._arguments[0]
+        return iter(labels)
 
     @cached_property
     def _indices(self) -> dict[Any, int]:

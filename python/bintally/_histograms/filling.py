@@ -112,7 +112,7 @@ def _check_dimensions(state: State, batch: Batch, labelled: int) -> None:
     if batch.kept_shape != wanted:
         raise ValueError(
             "the dimensions that axis leaves, after any variations of the weights, have the "
-            f"lengths {batch.kept_shape}, but the Categories that were given no labels have {wanted}"
+            f"lengths {batch.kept_shape}, but the Categories without labels have {wanted}"
         )
 
 

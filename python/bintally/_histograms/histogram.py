@@ -43,7 +43,8 @@ def _effective_counts(state: State, flow: bool) -> NDArray[Any]:
     if not state.weighted:
         return weights
     squares = state.read(_native.SQUARES, flow)
-    return weights * np.divide(weights, squares, out=np.zeros_like(weights), where=squares != 0)
+    ratios = np.divide(weights, squares, out=np.zeros_like(weights), where=squares != 0)
+    return np.asarray(weights * ratios)
 
 
 class Histogram:
@@ -79,7 +80,7 @@ class Histogram:
         binned = tuple(axis for axis in axes[len(categories) :] if isinstance(axis, BinnedAxis))
         if not axes or len(categories) + len(binned) != len(axes):
             raise TypeError(
-                "the axes must be one or more: any Categories, then any Integer, Even, Log and Edges"
+                "give one or more axes: any Categories, then any Integer, Even, Log and Edges"
             )
         wanted = bits_of(names_in(statistics, MERGING))
         self._start(empty_state(categories, binned, wanted), variances)
@@ -143,8 +144,8 @@ class Histogram:
         """Add an array for each axis, and return the histogram.
 
         Categories take a label for each sample, or one for all. `sample` has the values that the
-        statistics are of. It, the labels, `weights` and the mask `where` broadcast to the samples. A
-        sample is missing if its value is NaN or its label None. Dask's arrays are computed now, a
+        statistics are of. It, the labels, `weights` and the mask `where` broadcast to the samples.
+        A sample is missing if its value is NaN or its label None. Dask's arrays are computed now, a
         chunk at a time.
 
         >>> from bintally import Even, Integer
@@ -153,8 +154,8 @@ class Histogram:
         array([1.5, nan])
 
         The first Categories may go without labels, and then stand for dimensions. Weights with one
-        more dimension than the samples are variations, and that first dimension is one of them. With
-        `axis`, which names the dimensions to count over, so are those that it leaves.
+        more dimension than the samples are variations, and that first dimension is one of them.
+        With `axis`, which names the dimensions to count over, so are those that it leaves.
 
         >>> image = np.array([[[0, 1], [1, 1]]], np.uint8)
         >>> h = Histogram(Categories(["grey", "alpha"], name="channel"), Integer(2))
@@ -324,14 +325,16 @@ class Histogram:
     def variances(self, flow: bool = False) -> NDArray[Any] | None:
         """Return the variance of each of the `values`, or None if what that needs was not kept.
 
-        These are the sums of the squared weights. For a profile they are the variances of the means:
-        `statistic("var", ddof=1)` over `counts()`.
+        These are the sums of the squared weights. For a profile they are the variances of the
+        means: `statistic("var", ddof=1)` over `counts()`.
         """
         with self._held() as state:
             if state.is_profile:
                 if not state.statistics >> _native.VARIANCE & 1:
                     return None
-                return state.statistic(_native.VARIANCE, flow, 1) / _effective_counts(state, flow)
+                spreads = state.statistic(_native.VARIANCE, flow, 1)
+                spreads /= _effective_counts(state, flow)
+                return spreads
             if not state.weighted:
                 return state.values(flow)
             return state.read(_native.SQUARES, flow) if state.squares else None
@@ -340,8 +343,8 @@ class Histogram:
         """Return the number of samples in each bin, whatever their weights.
 
         This is None if another program saved the histogram with only its sums. A weighted profile
-        gives the effective number that UHI asks for: the squared sum of the weights, over the sum of
-        their squares.
+        gives the effective number that UHI asks for: the squared sum of the weights, over the sum
+        of their squares.
         """
         with self._held() as state:
             if state.is_profile:

@@ -159,8 +159,8 @@ def _cells(
     state: State,
     accounts: bool,
 ) -> NDArray[np.int64]:
-    """The cells of a storage with these axes. With `accounts`, each slice's two cells for missing and
-    masked samples are among them. `state` tells which axes were of categories."""
+    """The cells of a storage with these axes. With `accounts`, each slice's two cells for missing
+    and masked samples are among them. `state` tells which axes were of categories."""
     split, lengths = len(state.categories), list(map(_slots, axes))
     of_bins = [axis - split for axis in order if axis >= split]
     slices = _combined(slots[:split], lengths[:split], [axis for axis in order if axis < split])

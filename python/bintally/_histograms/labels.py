@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,11 +33,13 @@ class Numbered(NamedTuple):
 
 def unwrap_labels(labels: Array) -> Input:
     """Strings, and whatever else is not an array of numbers, become NumPy's objects."""
+    if isinstance(labels, Input):
+        return labels
     if not isinstance(labels, str | bytes | list | tuple):
         with contextlib.suppress(TypeError):
             return unwrap(labels, _NAME)
     hidden = np.ma.getmaskarray(labels) if np.ma.is_masked(labels) else None
-    rows = {None: labels.index} if is_from("pandas", "Series", labels) else {}
+    rows: dict[Hashable, Any] = {None: labels.index} if is_from("pandas", "Series", labels) else {}
     return Input(np.asarray(labels, dtype=object), hidden, labels=rows)
 
 

@@ -33,7 +33,7 @@ def _shortened(label: object) -> str:
 
 def _shares(values: NDArray[Any], lo: float, hi: float) -> NDArray[np.float64]:
     """Halves cannot overflow."""
-    return (values / 2 - lo / 2) / (hi / 2 - lo / 2 or 1)
+    return np.asarray((values / 2 - lo / 2) / (hi / 2 - lo / 2 or 1))
 
 
 def _places(axis: Axis) -> NDArray[np.float64]:
@@ -49,7 +49,7 @@ def _ticks(axis: Axis) -> Iterator[tuple[float, str]]:
     places = _places(axis)
     if isinstance(axis, BinnedAxis):
         nearest = np.searchsorted(places, np.linspace(0, 1, 5) - 1e-9).clip(0, len(axis))
-        return ((places[at], f"{axis.edges[at]:.4g}") for at in np.unique(nearest))
+        return ((float(places[at]), f"{axis.edges[at]:.4g}") for at in np.unique(nearest))
     shown = range(0, len(axis), math.ceil(len(axis) / _MAX_NAMED_TICKS))
     return ((places[at : at + 2].mean(), _shortened(axis[at])) for at in shown)
 

@@ -1,4 +1,4 @@
-"""Lazy statistics of groups and bins. Each chunk fills a Histogram, and those are added in a tree."""
+"""Lazy statistics of groups and bins. Each chunk fills a Histogram, and a tree adds those."""
 
 import functools
 import math

@@ -227,9 +227,9 @@ def _filter(convolves: bool, call: Backward, parameter: str, _: int) -> Tensor:
 # ---- Histograms ----------------------------------------------------------------------------------
 
 
-def _cells(call: Backward) -> tuple[Tensor, Tensor]:
-    """Each sample's place among the sums, and whether it has one."""
-    sums, edges = call.gradients[0], call.results[1:]
+def _cells(call: Backward, sums: Tensor) -> tuple[Tensor, Tensor]:
+    """Each sample's place among the sums of one variation, and whether it has one."""
+    edges = call.results[1:]
     lengths = sums.shape[sums.ndim - len(call.columns) :]
     slices = torch.arange(sums.numel() // math.prod(lengths), device=sums.device)
     cells, inside = call.spread(slices), call.chosen
@@ -260,8 +260,8 @@ def _of_weights(call: Backward) -> Tensor | None:
         plain = call.operation.call(call.arguments | {"density": None, "out": None})[0]
         mean = (gradient * call.results[0]).sum(dims, keepdim=True)
         gradient = (gradient / volumes - mean) / plain.sum(dims, keepdim=True)
-    cells, inside = _cells(call)
     variations = weights.shape[: max(weights.ndim - call.samples.ndim, 0)]
+    cells, inside = _cells(call, gradient[(0,) * len(variations)])
     picked = gradient.reshape(*variations, -1)[..., cells]
     return torch.where(inside, picked, 0).sum_to_size(weights.shape)
 
@@ -304,7 +304,7 @@ def _histogram(call: Backward, parameter: str, position: int) -> Any:
 def _of_groups(
     values: Tensor, keys: Tensor, chosen: Tensor, gradients: list[tuple[str, Tensor]], ddof: int
 ) -> Any:
-    """Each gradient has the dimensions that the values have beyond the keys, and then the groups."""
+    """Each gradient has the dimensions that the values have beyond the keys, then the groups."""
     groups, total = gradients[0][1].shape[-1], torch.zeros_like(values, dtype=torch.float64)
     if groups == 0:
         return None

@@ -59,9 +59,8 @@ def bins_and_ranges(name: str, bins: Array, ranges: Any) -> tuple[Array, Any]:
     """Those of the function of that name, as binned_statistic_dd() takes them."""
     if name == "binned_statistic":
         is_one = is_scalar(bins) or len(bins) == 1
-        return bins if is_one else [bins], [ranges] if ranges is not None and len(
-            ranges
-        ) == 2 else ranges
+        is_pair = ranges is not None and len(ranges) == 2
+        return bins if is_one else [bins], [ranges] if is_pair else ranges
     is_shared = name == "binned_statistic_2d" and not is_scalar(bins) and len(bins) not in (1, 2)
     return [bins, bins] if is_shared else bins, ranges
 
@@ -294,7 +293,7 @@ def binned_statistic_2d(
     range: Sequence[Range] | None = None,
     expand_binnumbers: bool = False,
 ) -> BinnedStatistic2d:
-    """The same as `binned_statistic` in two dimensions, as `scipy.stats.binned_statistic_2d` is.
+    """The same as `binned_statistic` in two dimensions: `scipy.stats.binned_statistic_2d`.
 
     >>> binned_statistic_2d([0, 0, 1], [0, 0, 1], [3, 4, 9], "max", bins=2).statistic
     array([[ 4., nan],
@@ -318,7 +317,7 @@ def binned_statistic_dd(
     expand_binnumbers: bool = False,
     binned_statistic_result: Any = None,
 ) -> BinnedStatistic:
-    """The same as `binned_statistic` in up to 16 dimensions, as `scipy.stats.binned_statistic_dd` is.
+    """The same as `binned_statistic` in up to 16 dimensions: `scipy.stats.binned_statistic_dd`.
 
     `sample` is as in `histogramdd`.
 

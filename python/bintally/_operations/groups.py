@@ -88,12 +88,12 @@ def grouped(
     """Return a statistic of the values that have each key. It is exact, and rounded once.
 
     The keys are integers from 0 up, of any shape, such as a label image. As in `bincount`, `length`
-    fixes the number of groups, and other keys are then dropped. The values broadcast to the keys. If
-    they have more dimensions, those come first, and so they do in the result.
+    fixes the number of groups, and other keys are then dropped. The values broadcast to the keys.
+    If they have more dimensions, those come first, and so they do in the result.
 
     The statistics are "count", "sum", "mean", "var", "std", "min", "max", "median" and "quantile",
-    which takes `q` and `method` as `quantile` does. A list of them gives a list of results, from one
-    pass. Counts, and sums of integers, are integers. All else is float64.
+    which takes `q` and `method` as `quantile` does. A list of them gives a list of results, from
+    one pass. Counts, and sums of integers, are integers. All else is float64.
 
     NaN, nulls, masked values and those where `where` is false are skipped. An empty group has the
     count 0 and the sum 0, and otherwise NaN.

@@ -168,8 +168,8 @@ def unique_inverse(x: Array, /) -> UniqueInverse:
 def digitize(x: Array, bins: Array, right: bool = False) -> Any:
     """Return the int64 index of the bin of each value, as `numpy.digitize` does.
 
-    The edges rise or fall. Values are compared with them exactly, whatever the two types, and NaN and
-    NaT are greater than all others.
+    The edges rise or fall. Values are compared with them exactly, whatever the two types, and NaN
+    and NaT are greater than all others.
 
     >>> digitize([0.2, 6.4, 3.0], [0, 1, 3, 10])
     array([1, 3, 3])

@@ -55,6 +55,8 @@ constexpr int BATCHES_PER_REVIEW = 64;
 // Partitioning pays from this many samples, and sorts this many at a time (256 MiB of keys).
 constexpr int64_t MIN_PARTITION_SAMPLES = 1 << 21;
 constexpr int64_t PARTITION_SAMPLES = 1 << 27;
+// Bands of f32 take up to this many words of scratch (128 MiB).
+constexpr int64_t MAX_BAND_WORDS = 1 << 24;
 
 // Host data is packed by several threads, as one core copies about a fifth of what PCIe carries. A
 // buffer is long enough for the cost of its copy's and its kernel's launches to be small.

@@ -54,7 +54,8 @@ static void write_thresholds(void *job, bty_share share) {
 static bty_status digitize(bty_context *context, bty_digitize_job *job) {
     bty_fault_word fault = BTY_NO_FAULT;
     job->fault = &fault;
-    bty_run_shares(bty_share_out(context, job->edge_count, 2 * DIGITIZE_COST), write_thresholds, job);
+    bty_run_shares(bty_share_out(context, job->edge_count, 2 * DIGITIZE_COST), write_thresholds,
+                   job);
     job->fault = NULL;
     BTY_TRY(bty_check_interrupt(context));
     BTY_TRY(bty_report(context, fault));

@@ -22,13 +22,15 @@ __global__ void digitize_kernel(const __grid_constant__ bty_digitize_job job) {
         for (int k = 0; k < SEARCHES; k++) {
             const int64_t index = bty_min(first + k * grid_size(), job.values.length - 1);
             const uint64_t bits = bty_sequence_bits(&job.values, index);
-            keys[k] = bty_wide_key(bty_widened_type(job.type),
-                                   job.values.size < 4 ? bty_widen(job.type, uint32_t(bits)) : bits);
+            keys[k] =
+                bty_wide_key(bty_widened_type(job.type),
+                             job.values.size < 4 ? bty_widen(job.type, uint32_t(bits)) : bits);
         }
         for (int64_t length = all.usable; length > 0; length /= 2) {
 #pragma unroll
             for (int k = 0; k < SEARCHES; k++)
-                passed[k] += __ldg(thresholds + passed[k] + length / 2) <= keys[k] ? length - length / 2 : 0;
+                passed[k] +=
+                    __ldg(thresholds + passed[k] + length / 2) <= keys[k] ? length - length / 2 : 0;
         }
 #pragma unroll
         for (int k = 0; k < SEARCHES; k++)
@@ -65,10 +67,12 @@ bty_status digitize(bty_context *context, bty_digitize_job *job) {
     const UseGpu use(context->gpu);
     BTY_TRY(find_fault_word(context, &job->fault));
     if (job->edge_count > 0)
-        BTY_TRY(queue(context, threshold_kernel, cover(context, job->edge_count), *job, "reading edges"));
+        BTY_TRY(queue(context, threshold_kernel, cover(context, job->edge_count), *job,
+                      "reading edges"));
     const int64_t threads = bty_divide_up(job->values.length, SEARCHES);
-    return threads > 0 ? queue(context, digitize_kernel, cover(context, threads), *job, "digitizing")
-                       : BTY_OK;
+    return threads > 0
+               ? queue(context, digitize_kernel, cover(context, threads), *job, "digitizing")
+               : BTY_OK;
 }
 
 bty_status rank_nan_last(bty_context *context, const bty_nan_job *job) {

@@ -6,6 +6,7 @@
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights, or with any piece of a term
+//             fill_bands.cu     the same with f32 in more cells than shared memory holds
 //             fill_extremes.cu  the same with the extremes of values
 //   counters  counters/         a row is a cell of the patch's slices, or of the whole storage
 //
@@ -18,7 +19,7 @@
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights, Extremes };
+enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights, Bands, Extremes };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -37,6 +38,14 @@ struct Partitions {
     unsigned long long *totals; // per group, segments << 32 | keys
 };
 
+// The scratch of counters/bands.cuh.
+struct Bands {
+    uint64_t *words; // of each cell in the band of the greatest weights, then in the next
+    uint32_t count, cells;
+    Divisor binades;   // in a band
+    int32_t top_field; // the greatest exponent field of a finite weight
+};
+
 constexpr int MAX_TERMS = 2;
 
 // What one launch adds to.
@@ -49,7 +58,6 @@ struct Pass {
     int factor;    // the operand that is added as it is; 0 for a piece
     bty_term term; // of a piece
     int piece;
-    bool may_fill_limbs;
 };
 
 struct Counting {
@@ -67,6 +75,7 @@ struct Counting {
     uint32_t limbs;     // per sum
     uint32_t offset;    // of the counters in shared memory, in bytes
     Partitions partitions;
+    Bands bands;
 };
 
 struct VectorPlan {
@@ -97,12 +106,14 @@ VectorKernel pattern_kernel();
 BatchKernel batch_kernel(Counter counter);
 BatchKernel weighted_kernel(bty_type weight_type);
 BatchKernel piece_kernel();
+BatchKernel band_kernel();
 BatchKernel extremes_kernel();
 // Null unless the layout is two contiguous arrays that it has a kernel for.
 BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter counter);
 // The second pass of partitioning.
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream);
+cudaError_t fold_bands(const bty_context *context, const Counting &counting, cudaStream_t stream);
 
 // In histogram/job.h's table, which is in read.cu.
 bty_status fill(bty_context *context, const bty_fill_job *job);

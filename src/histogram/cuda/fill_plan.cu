@@ -1,4 +1,5 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
+#include "histogram/cuda/counters/bands.cuh"
 #include "histogram/cuda/counters/cached.cuh"
 #include "histogram/cuda/counters/extremes.cuh"
 #include "histogram/cuda/counters/packed_patterns.cuh"
@@ -38,7 +39,7 @@ class Planner {
                plan_local(vectors, &plan.binner);
     }
 
-    void plan_batches(BatchPlan &plan, bool may_partition) {
+    void plan_batches(BatchPlan &plan, bool may_allocate) {
         bytes_ = false;
         start(plan.counting, BATCH_THREADS, BATCH, 1);
         plan.axis_count = job_.axis_count;
@@ -53,8 +54,8 @@ class Planner {
         for (int i = 0; i < layout_.operand_count; i++)
             plan.wide_operands |= uint32_t(bty_size_of(layout_.operands[i].type) == 8) << i;
         memcpy(plan.operands, layout_.operands, layout_.operand_count * sizeof(bty_operand));
-        if (!plan_local(layout_, plan.binners) && !(may_partition && plan_partitions(plan.binners)))
-            plan_cache(plan.binners);
+        if (!plan_local(layout_, plan.binners) && !(may_allocate && plan_partitions(plan.binners)))
+            plan_cache(plan.binners, may_allocate && plan_bands());
     }
 
     Counter counter = Counter::Shared;
@@ -93,6 +94,7 @@ class Planner {
                            PackedPatternCounter::shared_bytes(counting.patches.max_trips() *
                                                               counting.patches.trip * 8));
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
+        case Counter::Bands: return BandCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
         case Counter::Extremes: return ExtremeCounter::shared_bytes(counting);
         default: return Weights::shared_bytes(counting, shape.threads);
@@ -126,7 +128,7 @@ class Planner {
         // Weighted blocks do not interleave their trips. On sorted data they would all be in one
         // cell at a time, and queue to add their sums to it.
         counting_->patches.cut(layout, max_slices, blocks, shape.threads * columns_per_thread_,
-                               counter != Counter::Weights);
+                               counter != Counter::Weights && counter != Counter::Bands);
         shape.blocks = int(counting_->patches.workers);
     }
 
@@ -259,9 +261,26 @@ class Planner {
         return tiles * PartitionCounter::TILE <= PARTITION_SAMPLES * 5 / 4;
     }
 
-    void plan_cache(PlacedBinner *binners) {
+    bool plan_bands() {
+        const int factor =
+            pass_.factor == job_.operands.factors[BTY_VALUE] ? BTY_VALUE : BTY_WEIGHT;
+        const bty_magnitudes range = job_.terms->finite[factor];
+        if (!pass_.factor || pass_.sum_count != 1 || job_.terms->types[factor] != BTY_F32 ||
+            !(range.least <= range.most))
+            return false;
+        const auto field_of = [](double weight) { return max(ilogb(weight) + 127, 1); };
+        const int64_t samples = bty_layout_samples(&layout_);
+        // A word has a sign, 24 bits of fraction, and room for all the samples.
+        const int64_t binades = bty_min(40 - bty_bit_length(uint64_t(samples) - 1), 31);
+        const int64_t count = (field_of(range.most) - field_of(range.least)) / binades + 1;
+        counting_->bands = {nullptr, uint32_t(count), uint32_t(job_.total_cells),
+                            Divisor::of(uint32_t(binades)), field_of(range.most)};
+        return count * job_.total_cells <= bty_min(samples, MAX_BAND_WORDS);
+    }
+
+    void plan_cache(PlacedBinner *binners, bool in_bands) {
         Counting &counting = *counting_;
-        counter = counter_unless(Counter::Cached);
+        counter = in_bands ? Counter::Bands : counter_unless(Counter::Cached);
         counting.local = false;
         counting.discard = RowTags::NONE - 1;
         counting.copy_bits = 0;
@@ -271,10 +290,11 @@ class Planner {
         // Rows that a short job cannot fill would only have to be cleared and flushed.
         counting.rows =
             uint32_t(bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MAX_CACHE_ROWS));
-        while (counter_bytes() > bty_min(limit_, COPIES_BYTES))
+        const int blocks_each = in_bands ? 2 : 1;
+        while (counter_bytes() > bty_min(limit_, COPIES_BYTES) / blocks_each)
             counting.rows -= counting.rows / 4;
         place_lookups(binners);
-        cut(layout_, INT64_MAX, 1);
+        cut(layout_, INT64_MAX, blocks_each);
         finish();
     }
 
@@ -300,6 +320,29 @@ bool reserve_partitions(Scratch &scratch, Partitions &partitions) {
     return true;
 }
 
+bool reserve_bands(Scratch &scratch, Bands &bands) {
+    if (scratch.reserve_filled(sizeof *bands.words * bands.count * bands.cells, 0) != BTY_OK)
+        return false;
+    bands.words = reinterpret_cast<uint64_t *>(scratch.data());
+    return true;
+}
+
+cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass &pass,
+                      const bty_layout &layout, cudaStream_t stream, bool may_allocate);
+
+// Counting alone is quicker than a second atomic for each sample would be.
+cudaError_t fill_bands(bty_context *context, const bty_fill_job &job, const bty_layout &layout,
+                       const BatchPlan &plan, Launch shape, cudaStream_t stream) {
+    cudaError_t error = launch(context, band_kernel(), shape, stream, plan);
+    if (error == cudaSuccess)
+        error = fold_bands(context, plan.counting, stream);
+    Pass counting = {};
+    counting.counts = plan.counting.pass.counts;
+    if (error == cudaSuccess && counting.counts)
+        error = fill_pass(context, job, counting, layout, stream, true);
+    return error;
+}
+
 cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass &pass,
                        const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
     Planner planner(context, job, pass, layout);
@@ -312,8 +355,11 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass
     Scratch scratch(context);
     Partitions &partitions = plan.counting.partitions;
     planner.plan_batches(plan, may_allocate);
-    if (planner.counter == Counter::Partition && !reserve_partitions(scratch, partitions))
+    if ((planner.counter == Counter::Partition && !reserve_partitions(scratch, partitions)) ||
+        (planner.counter == Counter::Bands && !reserve_bands(scratch, plan.counting.bands)))
         planner.plan_batches(plan, false);
+    if (planner.counter == Counter::Bands)
+        return fill_bands(context, job, layout, plan, planner.shape, stream);
     if (const BatchKernel kernel = pair_kernel(plan, layout, planner.counter))
         return launch(context, kernel, planner.shape, stream, plan);
     if (planner.counter == Counter::Weights)
@@ -343,7 +389,8 @@ cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass 
     for (int64_t i = 0; i < pieces && error == cudaSuccess; i++) {
         bty_layout piece;
         bty_piece_at(&layout, max_samples, i, &piece);
-        error = fill_piece(context, job, pass, piece, stream, might_partition);
+        error = fill_piece(context, job, pass, piece, stream,
+                           might_partition || (may_allocate && pass.sum_count > 0));
     }
     return error;
 }
@@ -369,8 +416,7 @@ int list_passes(const bty_fill_job &job, Pass (&passes)[MAX_PASSES]) {
                                false,
                                is_plain ? job.operands.factors[term.factors[0]] : 0,
                                term,
-                               piece,
-                               job.may_fill_limbs};
+                               piece};
     }
     if (count == 0 && bty_counts_of(job.storage))
         passes[count++] = {};

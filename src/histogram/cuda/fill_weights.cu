@@ -30,7 +30,7 @@ __device__ __noinline__ void add_unusual(const BatchPlan &plan, int64_t cell, ui
     for (int i = 0; i < term.count; i++) {
         const int64_t amount = term.negative ? -int64_t(term.digits[i]) : int64_t(term.digits[i]);
         if (bty_rows_take(&pass.columns[0], term.first + i, term.digits[i]))
-            add_to_limb(pass, 0, cell, term.first + i, amount);
+            add_to_limb(pass.columns[0], cell, term.first + i, amount);
         else if (amount != 0)
             bty_append_stray(&pass.columns[0], {uint32_t(cell), term.first + i, amount});
     }

@@ -62,7 +62,7 @@ static bty_status take_histogram(bty_reader *in, bty_histogram **histogram) {
         bty_release(&in->context->host_allocator, (void *)axes[i].edges, bty_edge_bytes(&axes[i]));
     BTY_TRY(status);
     (*histogram)->storages[BTY_HOST].used = true;
-    BTY_FOR_EACH(i, (*histogram)->accumulators) {
+    BTY_FOR_EACH (i, (*histogram)->accumulators) {
         BTY_TRY(bty_accumulator_table[i].kind->import_rows(in, *histogram, i));
     }
     return in->overrun || in->left ? bty_invalid(in, "its length does not match its contents")
@@ -79,7 +79,8 @@ bty_status bty_histogram_import(bty_context *context, const void *buffer, size_t
         memcmp(bytes, BTY_EXPORT_MAGIC, BTY_EXPORT_MAGIC_BYTES) != 0)
         return BTY_FAIL(context, BTY_ERROR_FORMAT, "these bytes are not an exported histogram");
     const size_t body = size - BTY_CHECKSUM_BYTES;
-    bty_reader in = {context, bytes + BTY_EXPORT_MAGIC_BYTES, .left = body - BTY_EXPORT_MAGIC_BYTES};
+    bty_reader in = {context, bytes + BTY_EXPORT_MAGIC_BYTES,
+                     .left = body - BTY_EXPORT_MAGIC_BYTES};
     bty_reader trailer = {context, bytes + body, .left = BTY_CHECKSUM_BYTES};
     in.version = (uint32_t)bty_take(&in, 4);
     if (in.version < 1 || in.version > BTY_EXPORT_VERSION)

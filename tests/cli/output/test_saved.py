@@ -215,7 +215,7 @@ def test_one_of_several_is_chosen_by_name(tool):
         ('"bins": 2', '"bins": 1000000000', "a list of 4"),
         ('"int"', '"mean"', "means"),
         ('"uhi_schema": 1', '"uhi_schema": 2', "uhi_schema"),
-        ('"format": 1', '"format": 2', "does not know"),
+        ('"format": 2', '"format": 3', "does not know"),
         ('"state": "QklOVEFMTFkBAAAAAQ', '"state": "QklOVEFMTFkBAAAAAg', "checksum"),
         ("\n}}", "", "JSON"),
         ('{"histogram": ', "[" * 9999, "depth"),

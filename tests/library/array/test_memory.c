@@ -98,7 +98,8 @@ static void running_out_with_strays(fixture *f) {
 /* The samples are 0 to 99, each 100 times. */
 static void group_and_digitize(fixture *f, ledger *books, const scenario *s) {
     (void)books;
-    const bty_array keys = on_target(f, s->samples[0]), edges = VECTOR(f, BTY_F32, 10, 99);
+    const bty_array keys = on_target(f, s->samples[0]);
+    const bty_array edges = VECTOR(f, BTY_F32, 10, 99);
     const bty_statistic statistics[] = {BTY_QUANTILES, BTY_DEVIATION, BTY_MAX};
     const bty_array outs[] = {new_vector(f, BTY_F64, 100), new_vector(f, BTY_F64, 100),
                               new_vector(f, BTY_F64, 100)};

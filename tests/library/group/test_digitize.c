@@ -34,7 +34,8 @@ static bty_status digitize(fixture *f, const bty_array *values, const bty_array 
 
 /* They are even or not, and some lie at the ends of their type. */
 static bty_array random_edges(fixture *f, bty_type type, double scale) {
-    const bty_array edges = new_vector(f, type, random_below(f, 4) ? random_below(f, 30) : random_below(f, 3));
+    const bty_array edges =
+        new_vector(f, type, random_below(f, 4) ? random_below(f, 30) : random_below(f, 3));
     const int64_t count = length_of(&edges);
     const int way = random_below(f, 3) ? 1 : -1;
     for (int64_t i = 0; i < count; i++)
@@ -42,7 +43,8 @@ static bty_array random_edges(fixture *f, bty_type type, double scale) {
     if (random_below(f, 2))
         sprinkle_oddities(f, &edges, 4);
     for (int64_t i = 1; i < count; i++) {
-        for (int64_t j = i; j > 0 && way * order_of(value_at(&edges, j - 1), value_at(&edges, j)) > 0; j--) {
+        for (int64_t j = i;
+             j > 0 && way * order_of(value_at(&edges, j - 1), value_at(&edges, j)) > 0; j--) {
             const uint64_t moved = bits_at(address_of(&edges, j), type);
             set_bits(&edges, j, bits_at(address_of(&edges, j - 1), type));
             set_bits(&edges, j - 1, moved);
@@ -60,12 +62,14 @@ static void any_types_compare_exactly(fixture *f) {
         bty_array values[2], edges[2];
         for (int axis = 0; axis < axes; axis++) {
             const bty_type type = (bty_type)(BTY_BOOL + (round + axis) % 13);
-            edges[axis] = random_edges(f, (bty_type)(BTY_BOOL + round / 13 % 13), scales[round / 169]);
+            edges[axis] =
+                random_edges(f, (bty_type)(BTY_BOOL + round / 13 % 13), scales[round / 169]);
             values[axis] = new_strided(f, type, 2, shape, round % 2);
             const int64_t count = length_of(&edges[axis]);
             for (int64_t i = 0; count > 0 && i < shape[0] * shape[1]; i++) {
                 const long double edge = value_at(&edges[axis], random_below(f, count));
-                set_bits(&values[axis], i, bits_near(type, isnan(edge) ? 0 : edge, (int)random_below(f, 3) - 1));
+                set_bits(&values[axis], i,
+                         bits_near(type, isnan(edge) ? 0 : edge, (int)random_below(f, 3) - 1));
             }
             sprinkle_oddities(f, &values[axis], 10);
         }

@@ -21,8 +21,9 @@ static double expected_quantile(members all, int64_t group, const bty_array *val
     if (count == 0)
         return NAN;
     qsort(room, (size_t)count, sizeof *room, with_nan_last);
-    return (double)(fraction ? room[(uint64_t)(count - 1) * fraction->numerator / fraction->denominator]
-                             : (room[(count - 1) / 2] + room[count / 2]) / 2);
+    return (double)(fraction
+                        ? room[(uint64_t)(count - 1) * fraction->numerator / fraction->denominator]
+                        : (room[(count - 1) / 2] + room[count / 2]) / 2);
 }
 
 static void random_groups(fixture *f) {
@@ -31,20 +32,23 @@ static void random_groups(fixture *f) {
     for (int round = 0; round < rounds(52); round++) {
         const int64_t groups = group_counts[round % 4];
         const int64_t shape[] = {1 + random_below(f, 3), random_below(f, 1500)};
-        const bty_array keys = new_strided(f, (bty_type)(BTY_BOOL + round % 9), 2, shape, round % 2);
-        const bty_array values = new_strided(f, (bty_type)(BTY_F64 - round % 13), 2, shape, round % 2);
+        const bty_array keys =
+            new_strided(f, (bty_type)(BTY_BOOL + round % 9), 2, shape, round % 2);
+        const bty_array values =
+            new_strided(f, (bty_type)(BTY_F64 - round % 13), 2, shape, round % 2);
         const bty_array mask = new_strided(f, BTY_U8, 2, shape, true);
         const int64_t length = length_of(&keys);
         scatter(f, &keys, (distribution)random_below(f, DIST_IMAGE), -2, (double)groups + 2);
         scatter(f, &mask, DIST_UNIFORM, 0, 5);
         for (int64_t i = 0; i < length; i++)
-            set_bits(&values, i, bits_near(values.type, (long double)random_below(f, 4000) / 16 - 50, 0));
+            set_bits(&values, i,
+                     bits_near(values.type, (long double)random_below(f, 4000) / 16 - 50, 0));
         for (int64_t i = 0; is_float(values.type) && i < length; i += 1 + random_below(f, 4))
             set_bits(&values, i, UINT64_MAX);
         const bty_array own[] = {on_target(f, keys), on_target(f, values), on_target(f, mask)};
-        bty_group_options options = {sizeof options, (uint32_t)random_below(f, 2),
-                                     random_below(f, 3) ? NULL : &own[2], (uint32_t)random_below(f, 2),
-                                     .keep_nan = random_below(f, 3) == 0};
+        bty_group_options options = {
+            sizeof options, (uint32_t)random_below(f, 2), random_below(f, 3) ? NULL : &own[2],
+            (uint32_t)random_below(f, 2), .keep_nan = random_below(f, 3) == 0};
         if (!options.keep_nan && random_below(f, 2)) {
             options.fractions = fractions;
             options.fraction_count = 2;
@@ -54,9 +58,11 @@ static void random_groups(fixture *f) {
         int64_t *places = new_vector(f, BTY_I64, length + 1).data;
         for (int64_t i = 0; i < length; i++) {
             const long double key = value_at(&keys, i);
-            const bool counts = key >= 0 && key < groups && (!options.mask || value_at(&mask, i) != 0) &&
+            const bool counts = key >= 0 && key < groups &&
+                                (!options.mask || value_at(&mask, i) != 0) &&
                                 (options.keep_nan || !isnan(value_at(&values, i)));
-            places[i] = counts ? (options.slice_dims ? i / shape[1] * groups : 0) + (int64_t)key : -1;
+            places[i] =
+                counts ? (options.slice_dims ? i / shape[1] * groups : 0) + (int64_t)key : -1;
         }
         const members all = sort_into_groups(f, places, length, cells);
 
@@ -69,18 +75,21 @@ static void random_groups(fixture *f) {
                                 cells * (statistic == BTY_QUANTILES && options.fractions ? 2 : 1));
             outs[i] = on_target(f, got[i]);
         }
-        assert_ok(f, bty_group_statistics(f->context, own, &own[1], groups, every + first, count, &options, outs));
+        assert_ok(f, bty_group_statistics(f->context, own, &own[1], groups, every + first, count,
+                                          &options, outs));
         long double *room = guarded(f, (size_t)(length + 1) * sizeof *room, false);
         for (int i = 0; i < count; i++) {
             fetch_array(f, &got[i], &outs[i]);
             for (int64_t at = 0; at < length_of(&got[i]); at++) {
                 const double own_result = (double)value_at(&got[i], at);
                 if (every[first + i] != BTY_QUANTILES) {
-                    check_statistic(every[first + i], options.ddof, own_result, all, at, &values, NULL);
+                    check_statistic(every[first + i], options.ddof, own_result, all, at, &values,
+                                    NULL);
                     continue;
                 }
-                const double wanted = expected_quantile(all, at % cells, &values,
-                                                        options.fractions ? &fractions[at / cells] : NULL, room);
+                const double wanted =
+                    expected_quantile(all, at % cells, &values,
+                                      options.fractions ? &fractions[at / cells] : NULL, room);
                 assert_true(own_result == wanted || (isnan(own_result) && isnan(wanted)));
             }
         }
@@ -93,13 +102,21 @@ static void bad_arguments(fixture *f) {
     const bty_array out = new_vector(f, BTY_F64, 2), longer = new_vector(f, BTY_F64, 3);
     const bty_statistic mean = BTY_MEAN, both = BTY_EXTREMES;
     bty_context *context = f->context;
-    assert_fails(f, bty_group_statistics(context, &values, &values, 2, &mean, 1, NULL, &out), BTY_ERROR_ARGUMENT, "keys is f64");
-    assert_fails(f, bty_group_statistics(context, &keys, &longer, 2, &mean, 1, NULL, &out), BTY_ERROR_ARGUMENT, "values: shape[0] is 3");
-    assert_fails(f, bty_group_statistics(context, &keys, NULL, 2, &mean, 1, NULL, &out), BTY_ERROR_ARGUMENT, "values is null");
-    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &mean, 1, NULL, &longer), BTY_ERROR_ARGUMENT, "out");
-    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &mean, 1, NULL, &values), BTY_ERROR_ARGUMENT, "out");
-    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &both, 1, NULL, &out), BTY_ERROR_ARGUMENT, "not one statistic");
-    assert_fails(f, bty_group_statistics(context, &keys, &values, BTY_MAX_BINS + 1, &mean, 1, NULL, &out), BTY_ERROR_LIMIT, "2^30");
+    assert_fails(f, bty_group_statistics(context, &values, &values, 2, &mean, 1, NULL, &out),
+                 BTY_ERROR_ARGUMENT, "keys is f64");
+    assert_fails(f, bty_group_statistics(context, &keys, &longer, 2, &mean, 1, NULL, &out),
+                 BTY_ERROR_ARGUMENT, "values: shape[0] is 3");
+    assert_fails(f, bty_group_statistics(context, &keys, NULL, 2, &mean, 1, NULL, &out),
+                 BTY_ERROR_ARGUMENT, "values is null");
+    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &mean, 1, NULL, &longer),
+                 BTY_ERROR_ARGUMENT, "out");
+    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &mean, 1, NULL, &values),
+                 BTY_ERROR_ARGUMENT, "out");
+    assert_fails(f, bty_group_statistics(context, &keys, &values, 2, &both, 1, NULL, &out),
+                 BTY_ERROR_ARGUMENT, "not one statistic");
+    assert_fails(
+        f, bty_group_statistics(context, &keys, &values, BTY_MAX_BINS + 1, &mean, 1, NULL, &out),
+        BTY_ERROR_LIMIT, "2^30");
 }
 
 int main(int argc, char **argv) {

@@ -98,27 +98,32 @@ static void many_small_fills_of_any_weights(fixture *f) {
     assert_same_state(f, twice, histogram);
 }
 
-/* Each weight takes 55 bits of a limb, so a few hundred of them overflow it. */
-static void full_limbs_carry(fixture *f) {
-    const int64_t length = shortened(1 << 22);
-    scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, length));
-    s.weights = new_vector(f, BTY_F32, length);
-    int64_t *wanted = new_vector(f, BTY_I64, BINS).data;
-    for (int64_t i = 0; i < length; i++) {
-        /* Rare keys fill a block's cache, so that the busy ones miss it. */
-        const int32_t key =
-            (int32_t)(i % 32768 < 20000 ? random_below(f, BINS) : random_below(f, 2000));
-        const int64_t units = (key % 2 ? -1 : 1) * (0xffffff - (int64_t)random_below(f, 99));
-        /* One great weight, below the axis, gives the rows limbs above the others. */
-        ((int32_t *)s.samples[0].data)[i] = i == 0 ? -1 : key;
-        ((float *)s.weights.data)[i] = i == 0 ? 0x1p90F : ldexpf((float)units, 31);
-        wanted[key] += i == 0 ? 0 : 2 * units;
+/* A GPU adds these in bands of exponents. */
+static void narrow_floats_in_many_cells(fixture *f) {
+    const bty_type types[] = {BTY_F32, BTY_F16, BTY_F32, BTY_BF16, BTY_F32};
+    for (int round = 0; round < rounds(5); round++) {
+        const int64_t length = 1 << 19, bins = round % 2 ? 20000 : BINS;
+        scenario s = one_axis(bty_integer_axis(bins, 0, 1), new_vector(f, BTY_I32, length));
+        scatter(f, &s.samples[0], (distribution)(round % DIST_IMAGE), -5, (double)bins + 5);
+        s.weights = new_vector(f, types[round], length);
+        scatter(f, &s.weights, DIST_NORMAL, -1e4, 1e4);
+        if (round % 2)
+            sprinkle_oddities(f, &s.weights, 5000);
+        check_scenario(f, &s);
+        release_held(f);
     }
-    bty_histogram *histogram = filled(f, &s);
-    assert_ok(f, fill_scenario(f, &s, histogram));
-    const double *sums = read_back(f, histogram, BTY_SUMS, 0, BTY_F64, BINS);
-    for (int key = 0; key < BINS; key++)
-        assert_true(sums[key] == ldexp((double)wanted[key], 31));
+}
+
+static void a_band_has_room_for_every_sample(fixture *f) {
+    const int64_t length = 1 << 19;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, length));
+        s.weights = new_vector(f, BTY_F32, length);
+        for (int64_t i = 0; i < length; i++)
+            ((float *)s.weights.data)[i] = (float)(sign * 0xffffff);
+        const double *sums = read_back(f, filled(f, &s), BTY_SUMS, 0, BTY_F64, BINS);
+        assert_true(sums[0] == sign * 0xffffff * (double)length);
+    }
 }
 
 static void variations(fixture *f) {
@@ -189,7 +194,8 @@ int main(int argc, char **argv) {
         TEST(a_stray_widens_no_other_cell, EVERYWHERE),
         TEST(a_stray_may_come_alone, ONCE | GPU),
         TEST(many_small_fills_of_any_weights, ONCE | GPU | STAGED),
-        TEST(full_limbs_carry, ONCE | GPU | SMALL_GPUS),
+        TEST(narrow_floats_in_many_cells, ONCE | GPU | SMALL_GPUS),
+        TEST(a_band_has_room_for_every_sample, ONCE | GPU),
         TEST(variations, EVERYWHERE),
         TEST(cells_move_exactly, ONCE | GPU),
         TEST(scaling_rounds_once, ONCE | GPU),

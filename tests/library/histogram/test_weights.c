@@ -60,7 +60,9 @@ static void weights_stay_in_their_bins(fixture *f) {
 
 static void integer_overflow_is_an_error(fixture *f) {
     const scenario s = in_one_bin(f, VECTOR(f, BTY_I64, 0x1p62, 0x1p62));
-    bty_histogram *histogram = check_scenario(f, &s);
+    check_scenario(f, &s);
+    bty_histogram *histogram = histogram_for(f, &s);
+    assert_ok(f, fill_scenario(f, &s, histogram));
     const bty_array out = bty_vector(target_memory(f, 8), BTY_I64, f->space, 1);
     bty_status status = bty_histogram_read(f->context, histogram, BTY_SUMS, 0, &out);
     if (f->space == BTY_CUDA) {

@@ -24,7 +24,8 @@ BTY_INLINE void load_typed(bty_type type, const char *restrict values, int count
         keys[i] = bty_wide_key(type, bty_load_bits(values + i * size, size));
     for (int i = 0; guess.scale != 0 && i < count; i++) {
         const double place =
-            bty_real_value(type, bty_load_bits(values + i * size, size)) * guess.scale + guess.offset;
+            bty_real_value(type, bty_load_bits(values + i * size, size)) * guess.scale +
+            guess.offset;
         const double bounded = place < most ? place : most;
         guesses[i] = (int32_t)(bounded > 0 ? bounded : 0);
     }
@@ -52,8 +53,9 @@ static int confirm(const uint64_t *thresholds, int64_t length, const uint64_t *k
     int misses = 0;
     for (int i = 0; i < count; i++) {
         const int64_t guess = passed[i] = guesses[i];
-        const bool is_right = ((guess == 0) | (thresholds[guess - (guess > 0)] <= keys[i])) &
-                              ((guess == length) | (keys[i] < thresholds[guess - (guess == length)]));
+        const bool is_right =
+            ((guess == 0) | (thresholds[guess - (guess > 0)] <= keys[i])) &
+            ((guess == length) | (keys[i] < thresholds[guess - (guess == length)]));
         missed[misses] = i;
         misses += !is_right;
     }

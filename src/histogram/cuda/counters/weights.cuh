@@ -51,10 +51,8 @@ class WeightCounter {
         else if constexpr (sizeof(Bits) == 8)
             add_to_sum<PARTS>(0, rows, places,
                               [&](int i) { return bty_split_weight(BTY_F64, weights[i]); });
-        else if (NoCache || counting_.local || !counting_.pass.may_fill_limbs)
-            add_f32(rows, places, weights);
         else
-            add_f32_or_miss(rows, places, weights);
+            add_f32(rows, places, weights);
         if (counting_.pass.sum_count > 1)
             add_to_sum<BTY_PARTS>(1, rows, places, [&](int i) { return split(1, weights[i]); });
     }
@@ -239,43 +237,6 @@ class WeightCounter {
         }
     }
 
-    // With many cells, most weights miss the cache. An f32 then takes one atomic, where its parts
-    // would take two.
-    template <int N>
-    __device__ void add_f32_or_miss(const uint32_t (&rows)[N], const uint32_t (&places)[N],
-                                    const Bits (&weights)[N]) {
-        Bits hits[N];
-        constexpr int AT_A_TIME = N < 8 ? N : 8;
-        const bty_column &column = counting_.pass.columns[0];
-        const int last = column.shape.limbs - 1;
-#pragma unroll
-        for (int start = 0; start < N; start += AT_A_TIME) {
-            int64_t amounts[AT_A_TIME];
-            uint64_t befores[AT_A_TIME];
-            int limbs[AT_A_TIME];
-#pragma unroll
-            for (int i = 0, k = start; i < AT_A_TIME; i++, k++) {
-                const bty_addend addend = bty_split_weight(BTY_F32, weights[k]);
-                const int64_t magnitude = int64_t(addend.parts[1]) << 32 | addend.parts[0];
-                limbs[i] = addend.digit - column.shape.origin;
-                const bool misses = !has_row(places[k]) && rows[k] != counting_.discard &&
-                                    magnitude != 0 && uint32_t(limbs[i]) <= uint32_t(last);
-                amounts[i] = !misses ? 0 : addend.negative ? -magnitude : magnitude;
-                hits[k] = misses ? 0 : weights[k];
-                befores[i] =
-                    misses ? fetch_and_add(bty_row_at(&column, rows[k]) + limbs[i], amounts[i]) : 0;
-            }
-#pragma unroll
-            for (int i = 0; i < AT_A_TIME; i++) {
-                if (const int64_t overflow = limb_overflow(befores[i], amounts[i])) {
-                    int64_t *row = bty_row_at(&column, rows[start + i]);
-                    move_overflow(row + limbs[i], row + last, overflow);
-                }
-            }
-        }
-        add_f32(rows, places, hits);
-    }
-
     __device__ __noinline__ static void send(const Counting &counting, int64_t first_slice, int sum,
                                              uint32_t row, bty_addend addend) {
         if (row == counting.discard)
@@ -285,7 +246,7 @@ class WeightCounter {
 #pragma unroll
         for (int part = 0; part < BTY_PARTS; part++)
             if (addend.parts[part])
-                add_to_limb(counting.pass, sum, cell, addend.digit + part,
+                add_to_limb(counting.pass.columns[sum], cell, addend.digit + part,
                             bty_signed_part(&addend, part));
     }
 
@@ -311,7 +272,7 @@ class WeightCounter {
             int32_t digit = sum ? first_digit_[1] : first_digit_[0];
             for (uint32_t limb = 0; limb < counting_.limbs; limb++, digit++, plane += plane_)
                 if (const int64_t amount = collect(plane, LIMB_ZERO); amount && sends)
-                    add_to_limb(counting_.pass, sum, cell, digit, amount);
+                    add_to_limb(counting_.pass.columns[sum], cell, digit, amount);
         }
     }
 
