@@ -86,6 +86,18 @@ static bool merge_categories(bty_document *document, bty_category_axis *total,
     const bty_node ours = total->labels, theirs = added->labels;
     if (first_difference(ours, theirs) < 0)
         return true;
+    if (total->name.kind == BTY_NODE_TEXT && added->name.kind == BTY_NODE_TEXT &&
+        bty_compare_nodes(total->name, added->name) != 0)
+        return bty_document_fail(document, BTY_ERROR_MISMATCH,
+                                 "the Categories differ: one axis is named %s, and the other %s",
+                                 quote(total->name, (char[QUOTED_CHARS]){0}),
+                                 quote(added->name, (char[QUOTED_CHARS]){0}));
+    if (ours.length > 0 && theirs.length > 0 && ours.items[0].kind != theirs.items[0].kind)
+        return bty_document_fail(document, BTY_ERROR_MISMATCH,
+                                 "the Categories differ: strings and integers such as %s and %s "
+                                 "cannot share an axis",
+                                 quote(ours.items[0], (char[QUOTED_CHARS]){0}),
+                                 quote(theirs.items[0], (char[QUOTED_CHARS]){0}));
     const entry *known = sorted_entries(document, ours);
     bty_node all = bty_new_list(document, ours.length + theirs.length);
     if (document->status != BTY_OK)
@@ -99,8 +111,7 @@ static bool merge_categories(bty_document *document, bty_category_axis *total,
                     ? bty_copy_text(document, each->text, (size_t)each->length)
                     : *each;
     const bool are_same = all.length == ours.length && all.length == theirs.length;
-    if (!(are_same || total->grows || added->grows) ||
-        all.items[0].kind != all.items[all.length - 1].kind)
+    if (!are_same && !total->grows && !added->grows)
         return refuse_categories(document, ours, theirs);
     if (all.length == ours.length)
         return true;

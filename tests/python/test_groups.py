@@ -161,6 +161,12 @@ def test_dask_is_lazy_and_exact(rng):
         lambda x, y, v, k: [bt.grouped(k, k, "sum", 6), bt.digitize(x, [-1, 1])],
         lambda x, y, v, k: bt.binned_statistic(x, v, names, 5).statistic,
         lambda x, y, v, k: bt.binned_statistic_2d(x, y, v, "mean", [4, [0, 1, 2]], None, True),
+        lambda x, y, v, k: bt.binned_statistic_dd([x[1:], y[1:]], v[1:], "sum", 3)[::2],
+        lambda x, y, v, k: bt.binned_statistic_2d(x, y, y, "max", 3, [None, (0, 1)]),
+        lambda x, y, v, k: bt.binned_statistic(x, np.stack([v, y]), names, 5).statistic,
+        lambda x, y, v, k: bt.grouped(k, np.stack([v, y]), names, 6, where=x > -1),
+        lambda x, y, v, k: bt.histogram(x, 4, weights=np.stack([x, y]), density=True),
+        lambda x, y, v, k: [bt.bincount(k[None], np.stack([x, y])[:, None], length=6, axis=1)],
     ]
     for call in calls:
         pairs = zip(
@@ -173,6 +179,27 @@ def test_dask_is_lazy_and_exact(rng):
         bt.binned_statistic(lazy_x, lazy_values, "median")
     with pytest.raises(TypeError, match="needs a length"):
         bt.grouped(lazy_keys, lazy_values)
+
+
+def test_dask_leaves_out_masked_samples_and_values(rng):
+    da = pytest.importorskip("dask.array")
+    x, values = (np.ma.masked_greater(each, 1) for each in rng.normal(size=(2, 100)))
+    lazy = bt.binned_statistic(da.from_array(x, 7), da.from_array(values, 30), STATISTICS[:-1], 3)
+    wanted = bt.binned_statistic(x, values, STATISTICS[:-1], 3)
+    for found, own in zip(da.compute(*lazy), wanted, strict=True):
+        assert_array_equal(found, own)
+
+
+def test_a_key_whose_values_are_all_null_keeps_its_group():
+    polars = pytest.importorskip("polars")
+    for values in polars.Series([1.0, None]), np.ma.array([1.0, 2], mask=[0, 1]), [1.0, np.nan]:
+        assert_array_equal(bt.grouped([0, 1], values), [1, np.nan])
+
+
+def test_a_range_in_another_unit_is_refused():
+    u = pytest.importorskip("astropy.units")
+    with pytest.raises(ValueError, match="unit"):
+        bt.binned_statistic([1, 2] * u.m, [1, 2], range=(0 * u.cm, 400 * u.cm))
 
 
 def test_gradients(rng, device):

@@ -81,6 +81,13 @@ def test_a_slice_keeps_the_very_edges(filler, axis):
     assert part == filler(*part.axes)
 
 
+def test_parts_and_pickles_keep_the_unit_of_an_axis():
+    days = np.arange("2020-01-01", "2020-01-06", dtype="M8[D]")
+    h = bt.Histogram(bt.Edges(days)).fill(days)
+    for each in h, h[1:], pickle.loads(pickle.dumps(h)):
+        assert each[bt.loc(np.datetime64("2020-01-03T00:00")) :: sum] == 3
+
+
 def test_missing_samples_stay_with_parts_that_have_every_bin():
     h = bt.Histogram(X, Y).fill([np.nan, 0.5, 1.0], [1, 1, 1])
     assert (h[2:, ::sum].totals().missing, h[:, 1].totals().missing) == (1, 0)

@@ -130,6 +130,49 @@ def test_dask_fills_profiles_and_grows_categories(events):
     assert h == plain.fill("new", events[1], sample=1)
 
 
+def test_dask_fills_variations(events):
+    da = pytest.importorskip("dask.array")
+    labels, x, _, weights = events
+    blank = bt.Histogram(bt.Categories(["up", "down"]), *growing().axes)
+    both = np.stack([weights, -weights])
+    lazy = blank.copy().fill(labels, da.from_array(x, 70), weights=da.from_array(both, (1, 99)))
+    assert lazy == blank.fill(labels, x, weights=both)
+
+
+def test_samples_without_a_label_belong_to_no_category():
+    first, second = (["b", None, "c"], [0.1] * 3), ("a", [0.5])
+    h = growing().fill(*first).fill(*second)
+    assert h == growing().fill(*second).fill(*first) != h.copy().fill([None], [0.1])
+    assert (h.totals().missing, h["b", :].totals().missing, h[::sum, :].totals().missing) == (
+        1,
+        0,
+        1,
+    )
+
+
+def test_nulls_are_missing_beside_labels():
+    pandas, polars = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    wanted = growing().fill([1, None, 2], [0.1, 0.2, 0.9])
+    assert wanted.totals().missing == 1
+    for labels in polars.Series([1, None, 2]), pandas.Series([1, None, 2]):
+        assert growing().fill(labels, [0.1, 0.2, 0.9]) == wanted
+    assert growing().fill([1, 1, 2], polars.Series([0.1, None, 0.9])) == wanted
+    h = growing(statistics="mean").fill(["a", "b"], [0, 0], sample=polars.Series([1, None]))
+    assert (list(h.axes[0]), h.totals().missing) == (["a", "b"], 1)
+
+
+@pytest.mark.parametrize("weight", [1e200, 1e-200])
+def test_an_effective_count_that_doubles_cannot_give_is_nan(weight):
+    h = bt.Histogram(bt.Integer(2), statistics="var").fill([0, 0], sample=[1, 3], weights=weight)
+    assert_array_equal([h.counts(), h.statistic("var", ddof=1)], [[np.nan, 0], [2, np.nan]])
+
+
+def test_categories_of_other_names_are_not_mixed():
+    one, other = (bt.Categories(grow=True, name=name) for name in ("lepton", "region"))
+    with pytest.raises(ValueError, match="named 'lepton', and the other 'region'"):
+        bt.Histogram(one, other).fill("e", ["sr"]) + bt.Histogram(other, one).fill("sr", ["e"])
+
+
 @pytest.mark.parametrize(
     ("change", "error", "words"),
     [
@@ -139,7 +182,7 @@ def test_dask_fills_profiles_and_grows_categories(events):
         (lambda h: h.fill("new", [0.5], sample=1, weights=[[1], [2]]), ValueError, "variations"),
         (lambda h: h.fill([1], [0.5], sample=1, weights=2), ValueError, "Categories differ"),
         (lambda h: h.fill([0.5], [0.5], sample=1), TypeError, "strings or integers"),
-        (lambda h: h.fill([0.5], sample=1), ValueError, "given no labels"),
+        (lambda h: h.fill([0.5], sample=1), ValueError, "need labels"),
         (lambda h: h.__iadd__(growing().fill("new", [0.5], weights=2)), ValueError, "statistics"),
         (lambda h: h.__imul__(2), TypeError, "profile cannot be scaled"),
         (lambda h: h.statistic("max"), ValueError, "does not keep 'max'"),

@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,6 +88,13 @@ class BinnedAxis(Axis):
         super().__init__(*arguments, **options)
         self._spec = spec
         _native.check_axis(spec)
+
+    def _in_unit(self, unit: str | None) -> Self:
+        if unit == self._unit:
+            return self
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _unit=unit)
+        return twin
 
     @cached_property
     def edges(self) -> NDArray[np.float64]:

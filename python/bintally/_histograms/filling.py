@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native
+from .._arrays.arrow import Column
 from .._arrays.dates import as_ticks
-from .._arrays.inputs import Input, densify, line_up, take, take_main
+from .._arrays.inputs import Input, line_up, take, take_main
 from .._arrays.namespaces import Array, Namespace, is_foreign
 from .._arrays.views import broadcast
 from .counting import Axes, Batch, PieceWithValues, batch_of, pieces, take_beside
@@ -101,14 +103,30 @@ def _take_samples(arrays: Arrays, labels: Sequence[Input]) -> tuple[Namespace, l
 
 def _take_labels(namespace: Namespace, numbers: Input) -> Input:
     """Strings are always on the host, wherever the samples are."""
-    given = densify(take(namespace, numbers, "the labels"))
+    given = take(namespace, numbers, "the labels")
     if namespace.place is None or is_foreign(numbers.values):
         return given
     return given._replace(values=namespace.duplicate(given.values))
 
 
+def _without_nulls(given: Input, nulls: list[NDArray[np.bool_]]) -> Input:
+    """Makes a Column one array with zeros for its nulls, and lists where those were."""
+    if not isinstance(given.values, Column):
+        return given
+    values, own = given.values.joined()
+    if own is not None:
+        nulls.append(own)
+        values = np.where(own, np.zeros((), values.dtype), values)
+    return given._replace(values=values)
+
+
 def _check_dimensions(state: State, batch: Batch, labelled: int) -> None:
     wanted = tuple(map(len, state.categories[: len(state.categories) - labelled]))
+    if wanted and not batch.kept_shape:
+        raise ValueError(
+            "the Categories need labels, ahead of the samples; or else dimensions to stand for, "
+            "from variations of the weights or from axis="
+        )
     if batch.kept_shape != wanted:
         raise ValueError(
             "the dimensions that axis leaves, after any variations of the weights, have the "
@@ -126,12 +144,13 @@ def filled(state: State, arrays: Arrays, wants_squares: bool) -> State:
     if arrays.sample is not None:
         inputs.append(line_up(take_beside(namespace, arrays.sample, "sample"), main, "sample"))
     weights = Input(np.asarray(1)) if arrays.weights is None and state.weighted else arrays.weights
+    nulls: list[NDArray[np.bool_]] = []
     if labels:
         inputs += [
             line_up(_take_labels(namespace, each.numbers), main, "the labels") for each in labels
         ]
-        inputs = list(map(densify, inputs))
-        weights = weights and densify(take(namespace, weights, "weights"))
+        inputs = [_without_nulls(each, nulls) for each in inputs]
+        weights = weights and _without_nulls(take_beside(namespace, weights, "weights"), nulls)
     batch = batch_of(namespace, inputs, weights, arrays.where, arrays.axis)
     _check_dimensions(state, batch, len(labels))
     end = len(inputs) - len(labels)
@@ -143,6 +162,8 @@ def filled(state: State, arrays: Arrays, wants_squares: bool) -> State:
     if labels:
         columns = list(zip(batch.arrays[2 + end :], labels, strict=True))
         state, categories = categorize(namespace, state, batch, columns)
+        for each in nulls:
+            categories = np.where(each, -1, namespace.download(categories))
         category_count = math.prod(map(len, state.categories[-len(labels) :]))
         # An axis that has no labels yet leaves one slice, for samples that are missing.
         batch = batch._replace(

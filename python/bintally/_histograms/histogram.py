@@ -18,7 +18,7 @@ from .axes import Axis, BinnedAxis, Categories
 from .counting import Axes
 from .estimates import Estimate, estimate_quantiles, running_totals
 from .filling import Arrays, filled
-from .indexing import indexed, projected
+from .indexing import indexed, pooled, projected
 from .locks import Lock
 from .state import State, adopted_state, empty_state, with_units
 from .statistics import MERGING, Statistic, bits_of, checked_ddof, names_in
@@ -43,7 +43,8 @@ def _effective_counts(state: State, flow: bool) -> NDArray[Any]:
     if not state.weighted:
         return weights
     squares = state.read(_native.SQUARES, flow)
-    ratios = np.divide(weights, squares, out=np.zeros_like(weights), where=squares != 0)
+    is_known = np.isfinite(squares) & (squares >= np.finfo(np.float64).tiny)
+    ratios = np.divide(weights, squares, out=np.where(weights == 0, 0, np.nan), where=is_known)
     return np.asarray(weights * ratios)
 
 
@@ -312,7 +313,7 @@ class Histogram:
 
     def _exported(self) -> bytes:
         with self._held() as state:
-            return _native.export(state.storage)
+            return _native.export((pooled(state) if state.categories else state).storage)
 
     def values(self, flow: bool = False) -> NDArray[Any]:
         """Return the int64 counts, or with weights their float64 sums. A profile gives its means.
@@ -344,7 +345,7 @@ class Histogram:
 
         This is None if another program saved the histogram with only its sums. A weighted profile
         gives the effective number that UHI asks for: the squared sum of the weights, over the sum
-        of their squares.
+        of their squares. That is NaN if the second sum is beyond the range of a double.
         """
         with self._held() as state:
             if state.is_profile:

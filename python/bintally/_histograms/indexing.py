@@ -186,8 +186,8 @@ def _chosen(state: State, choices: Sequence[Choice], order: Sequence[int]) -> St
         units=units,
         wraps=state.wraps or any(_stops_wrapping(axis, choice.axis) for axis, choice in pairs),
     )
-    # Samples that are in no bin belong to a part only if that has all the bins.
-    accounts = all(len(choice.sources) == _slots(axis) for axis, choice in pairs[split:])
+    # Samples that are in no bin belong to a part only if that has all the bins and categories.
+    accounts = all(len(choice.sources) == _slots(axis) for axis, choice in pairs)
     sources = _cells([each.sources for each in choices], axes, range(len(axes)), state, accounts)
     targets = _cells([each.targets for each in choices], kept, order, state, accounts)
     _native.merge_cells(result.storage, state.storage, sources, targets)
@@ -212,3 +212,16 @@ def projected(state: State, keys: Sequence[int | str]) -> State:
         raise ValueError("Categories must come before the axes of bins")
     items = (_EVERYTHING if number in order else sum for number in range(len(state.axes)))
     return _chosen(state, list(map(_choice, state.axes, items)), order)
+
+
+def pooled(state: State) -> State:
+    """The same, with all missing and masked samples in the first category. Those without a label
+    are counted in whichever is first at the time of their fill."""
+    slices = max(math.prod(map(len, state.categories)), 1)
+    cells = (math.prod(map(_slots, state.binned)) if state.binned else 3) + 2
+    sources = np.arange(slices * cells)
+    targets = sources.copy().reshape(slices, cells)
+    targets[:, -2:] = targets[0, -2:]
+    result = state.emptied()
+    _native.merge_cells(result.storage, state.storage, sources, targets.ravel())
+    return result

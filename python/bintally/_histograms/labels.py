@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
+from .._arrays.arrow import Column
 from .._arrays.inputs import Input, is_lazy, unwrap
 from .._arrays.namespaces import Array, Namespace, is_from
 from .._arrays.views import Operand
@@ -50,22 +51,30 @@ def numbered(labels: Array) -> Numbered:
         return Numbered(unwrap(codes, _NAME), [*labels.dtype.categories.tolist(), None])
     given = unwrap_labels(labels)
     values = given.values
+    if isinstance(values, Column):
+        values, nulls = values.joined()
+        given = given._replace(values=values)
+        if nulls is not None:
+            present, numbers = np.unique(values, return_inverse=True)
+            numbers[nulls] = len(present)
+            return Numbered(given._replace(values=numbers), [*present.tolist(), None])
     if is_lazy(values) or not isinstance(values, np.ndarray) or values.dtype.kind not in "OSTU":
         return Numbered(given, None)
     items = values.ravel().tolist()
-    numbers = dict(zip(dict.fromkeys(items), itertools.count()))
-    own = np.fromiter(map(numbers.__getitem__, items), np.int64, len(items))
-    return Numbered(given._replace(values=own.reshape(values.shape)), list(numbers))
+    places = dict(zip(dict.fromkeys(items), itertools.count()))
+    own = np.fromiter(map(places.__getitem__, items), np.int64, len(items))
+    return Numbered(given._replace(values=own.reshape(values.shape)), list(places))
 
 
 def _plain(label: Any) -> str | int | None:
     """None stands for all the ways of saying that a label is missing."""
     if isinstance(label, str | bytes):
         return label.decode() if isinstance(label, bytes) else label
-    if label is None or type(label).__name__ == "NAType":
+    if label is None or type(label).__name__ in ("NAType", "NaTType"):
         return None
-    if isinstance(label, float) and math.isnan(label):
-        return None
+    # pandas makes floats of integers that have gaps.
+    if isinstance(label, float | np.floating) and (math.isnan(label) or label.is_integer()):
+        return None if math.isnan(label) else int(label)
     if not hasattr(label, "__index__"):
         raise TypeError(f"a label is {label!r}; labels are strings or integers")
     return operator.index(label)
@@ -118,6 +127,6 @@ def categorize(
         places = np.array(list(map(axis._indices.get, [*labels, None], itertools.repeat(-1))))
         table = np.where(places < 0, missing, places * math.prod(map(len, axes[index + 1 :])))
         ranks = digitized(namespace, [numbers], [present], _native.RIGHT_CLOSED)[0]
-        own = namespace.copy(table.astype(np.int32))[ranks]
+        own = namespace.copy(table.astype(np.int32))[namespace.finish([ranks], len(table))[0]]
         combined = own if combined is None else (combined + own).clip(missing)
     return state, namespace.view(np.asarray(combined) if namespace.is_numpy else combined, _NAME)

@@ -30,7 +30,9 @@ class State(NamedTuple):
 
     @property
     def axes(self) -> tuple[Axis, ...]:
-        return *self.categories, *self.binned
+        """They know their units, which later fills may have brought."""
+        binned = map(BinnedAxis._in_unit, self.binned, self.units) if self.units else self.binned
+        return *self.categories, *binned
 
     @property
     def is_profile(self) -> bool:

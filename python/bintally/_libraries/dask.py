@@ -142,8 +142,9 @@ def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
         data.map(partial(states.counts_of, job), bins), job.along, states.merge_counts
     )
     dtype, chunks = models[0].dtype, data.chunks_without(job.along)
-    counts = array_from(merged, partial(states.read_counts, job, dtype), dtype, chunks, (), lengths)
-    return [_squeezed(job, counts), *edges]
+    read = partial(states.read_counts, job, dtype, len(data.leading))
+    counts = array_from(merged, read, dtype, chunks, data.leading, lengths)
+    return [_squeezed(job, counts, len(data.leading)), *edges]
 
 
 _IN_A_TREE: dict[str, _Way] = {
@@ -176,7 +177,8 @@ def call(operation: Operation, arguments: Arguments) -> Any:
         *((operation.samples[0], each) for each in columns),
         *((n, arguments[n]) for n in beside),
     ]
-    data = Chunked.line_up(named, len(columns))
+    leader = "weights" if operation.family is Family.COUNT else "values"
+    data = Chunked.line_up(named, len(columns), leader)
     for name in set(arguments) - set(operation.data):
         if any(map(dask.is_dask_collection, leaves(arguments[name]))):
             (arguments[name],) = dask.compute(arguments[name])
@@ -214,7 +216,7 @@ def fill(blank: Histogram, arrays: Arrays) -> Any:
         *(("labels", unwrap_labels(each)) for each in arrays.labels),
         *((name, each) for name in ("weights", "where") if (each := getattr(arrays, name))),
     ]
-    data = Chunked.line_up(named, max(len(arrays.samples), 1))
+    data = Chunked.line_up(named, max(len(arrays.samples), 1), "weights")
     everywhere = tuple(range(data.main.ndim))
     axis = by_position(arrays.axis, unwrap(named[0][1], "samples").dims)
     counted = everywhere if axis is None else normalize_axis_tuple(axis, len(everywhere), "axis")

@@ -31,6 +31,8 @@ def _as_array(given: Input, name: str) -> Any:
 
 
 def _chunked(array: Any, chunks: tuple[Shape, ...]) -> da.Array:
+    """Any dimensions ahead of the samples' are kept whole."""
+    chunks = *((length,) for length in array.shape[: array.ndim - len(chunks)]), *chunks
     own = tuple(
         (1,) if length == 1 else each for length, each in zip(array.shape, chunks, strict=True)
     )
@@ -74,27 +76,35 @@ def array_from(
 
 
 class Chunked:
-    """The arrays have the samples' dimensions and chunks, or the length 1 where they broadcast."""
+    """The arrays have the samples' dimensions and chunks, or the length 1 where they broadcast.
+    One may have more dimensions ahead of those, as variations of the weights do."""
 
     def __init__(self, arrays: Iterable[da.Array], units: Iterable[str | None]) -> None:
         self.arrays, self.units = list(arrays), list(units)
         self.main = self.arrays[0]
+        widest = max(self.arrays, key=lambda each: each.ndim)
+        self.leading: Shape = widest.shape[: widest.ndim - self.main.ndim]
 
     @classmethod
-    def line_up(cls, named: Sequence[tuple[str, Array]], columns: int) -> Self:
-        """The first few are the samples, which must have one shape."""
+    def line_up(cls, named: Sequence[tuple[str, Array]], columns: int, leader: str = "") -> Self:
+        """The first few are the samples, which must have one shape. `leader` names the array that
+        may have more dimensions."""
         inputs = [unwrap(each, name) for name, each in named]
         arrays: list[Any] = []
         for given, (name, _) in zip(inputs, named, strict=True):
             check_labels(given, inputs[0], name)
-            array, order = _as_array(given, name), order_by_name(given, inputs[0], name)
-            array = array if order is None else transpose(array, order)
+            array = _as_array(given, name)
             shape = (arrays or [array])[0].shape
+            extra = max(array.ndim - len(shape), 0) if name == leader else 0
+            if extra and given.dims and given.dims[extra:] == inputs[0].dims:
+                given = given._replace(dims=None)
+            order = order_by_name(given, inputs[0], name)
+            array = array if order is None else transpose(array, order)
             allowed = (1,) if len(arrays) >= columns or order is not None else ()
             array = array[(None,) * (len(shape) - array.ndim)] if allowed else array
-            if array.ndim != len(shape) or any(
+            if array.ndim != extra + len(shape) or any(
                 own not in (wanted, *allowed) and not math.isnan(own + wanted)
-                for own, wanted in zip(array.shape, shape, strict=True)
+                for own, wanted in zip(array.shape[extra:], shape, strict=True)
             ):
                 raise ValueError(f"{name} has the shape {array.shape}, but the samples {shape}")
             arrays.append(array)
@@ -128,7 +138,8 @@ class Chunked:
         """The function takes whatever is shared, and then a list of one chunk of each array."""
         own = functools.partial(_on_chunks, function, self.units)
         meta = np.empty((0,) * self.main.ndim, object)
-        return da.map_blocks(own, *shared, *self.arrays, chunks=self.main.chunks, meta=meta)
+        how = {"chunks": self.main.chunks, "drop_axis": range(len(self.leading)), "meta": meta}
+        return da.map_blocks(own, *shared, *self.arrays, **how)
 
     def chunks_without(self, along: Shape) -> list[Shape]:
         return [(1,) if dim in along else each for dim, each in enumerate(self.main.chunks)]
@@ -137,7 +148,7 @@ class Chunked:
 def _inputs(units: Sequence[str | None], chunks: Sequence[Array]) -> list[Input]:
     """Dimensions that have names may broadcast in every function."""
     return [
-        unwrap(chunk, "a chunk")._replace(dims=tuple(map(str, range(chunk.ndim))), unit=unit)
+        unwrap(chunk, "a chunk")._replace(dims=tuple(map(str, range(-chunk.ndim, 0))), unit=unit)
         for chunk, unit in zip(chunks, units, strict=True)
     ]
 

@@ -50,8 +50,8 @@ class Job:
         weights, where = arguments.get("weights"), arguments.get("where")
         return namespace, batch_of(namespace, columns, weights, where, axis)
 
-    def with_lines_kept(self, result: NDArray[Any]) -> NDArray[Any]:
-        return np.expand_dims(result, self.along)
+    def with_lines_kept(self, result: NDArray[Any], before: int = 0) -> NDArray[Any]:
+        return np.expand_dims(result, [before + dim for dim in self.along])
 
 
 # ---- Extremes ------------------------------------------------------------------------------------
@@ -171,12 +171,12 @@ def merge_counts(states: list[Counts]) -> Counts:
     return Counts(states[0].bins, states[0].kept, total)
 
 
-def read_counts(job: Job, dtype: np.dtype[Any], state: Counts) -> NDArray[Any]:
+def read_counts(job: Job, dtype: np.dtype[Any], before: int, state: Counts) -> NDArray[Any]:
     is_weighted, density = "weights" in job.beside, job.settings.get("density")
     own = INT64 if not is_weighted else FLOAT64 if density else dtype
     cells = state.read(_native.SUMS if is_weighted else _native.COUNTS, own)
     edges = [ticks_of(each) if is_date(each) else each for each in state.bins.edges]
-    return job.with_lines_kept(density_of(cells, edges) if density else cells.astype(dtype))
+    return job.with_lines_kept(density_of(cells, edges) if density else cells.astype(dtype), before)
 
 
 def read_sums(job: Job, quantity: int, dtype: np.dtype[Any], state: Counts) -> NDArray[Any]:

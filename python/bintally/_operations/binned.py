@@ -13,20 +13,13 @@ from numpy.typing import NDArray
 from .. import _native
 from .._arrays.inputs import Input, columns_of, densify, take, take_main, take_small, unwrap, whole
 from .._arrays.namespaces import INT64, Array, Namespace, Shape
-from .._arrays.views import Operand, is_float, part_at, without_ends
+from .._arrays.views import part_at, without_ends
 from .._calls.operation import Arguments, Family, operation
 from .._histograms.counting import Batch, batch_of, digitized, with_leading
 from .._histograms.numpy_edges import Range, is_scalar
 from .._histograms.numpy_functions import is_list_of_columns, split_points
 from .._histograms.statistics import NUMBERS, Statistic, names_in
-from .binned_edges import (
-    bins_for_each,
-    check_finite,
-    edge_type,
-    edges_for,
-    enclosing,
-    ranges_for_each,
-)
+from .binned_edges import find_edges
 from .groups import groups_of, one_or_all
 
 Statistics: TypeAlias = Statistic | Sequence[Statistic] | Callable[[NDArray[Any]], Any]
@@ -90,39 +83,6 @@ def _take_samples(sample: Array) -> tuple[Namespace, Batch, Input]:
     if not 1 <= len(columns) <= _native.MAX_AXES or columns[0].values.ndim != 1:
         raise ValueError("sample must have a row for each point, in from 1 to 16 dimensions")
     return namespace, batch_of(namespace, list(map(densify, columns)), None, None, None), columns[0]
-
-
-def _ends_of(namespace: Namespace, samples: Operand, mask: Operand | None) -> NDArray[Any]:
-    if samples.size == 0:
-        raise ValueError("sample is empty, so its range must be given")
-    ends = namespace.empty((2,), samples.dtype)[1]
-    namespace.run(
-        "reduce", (samples, None, mask), (ends, None), 0, _native.EXTREMES, _native.KEEP_NAN
-    )
-    return namespace.download(ends)
-
-
-def _find_edges(
-    namespace: Namespace, batch: Batch, bins: Array, ranges: Any
-) -> tuple[list[NDArray[Any]], list[NDArray[Any]]]:
-    """Those to show, and those to compare with."""
-    _, mask, *columns = batch.arrays
-    dtype = edge_type([each.dtype for each in columns])
-    each_bins = bins_for_each(bins, len(columns))
-    given = (
-        [None] * len(columns)
-        if ranges is None
-        else ranges_for_each(namespace, ranges, len(columns))
-    )
-    shown, compared = [], []
-    for samples, own, ends, unit in zip(columns, each_bins, given, batch.units, strict=False):
-        is_found = ends is None and is_scalar(own)
-        if not is_found and is_scalar(bins) and namespace.is_strict and is_float(samples.dtype):
-            check_finite(_ends_of(namespace, samples, mask) if samples.size else ())
-        found = _ends_of(namespace, samples, mask) if is_found else ends
-        shown.append(edges_for(namespace, own, found, dtype, unit))
-        compared.append(enclosing(shown[-1], samples.dtype) if is_found else shown[-1])
-    return shown, compared
 
 
 def _expanded(namespace: Namespace, batch: Batch, edges: Sequence[NDArray[Any]]) -> Array:
@@ -246,7 +206,7 @@ def _binned(
     names_of(statistic)
     namespace, batch, first = _take_samples(sample)
     if earlier is None:
-        shown, compared = _find_edges(namespace, batch, *bins_and_ranges(name, bins, ranges))
+        shown, compared = find_edges(namespace, batch, *bins_and_ranges(name, bins, ranges))
         numbers, keys = digitized(namespace, batch.arrays[2:], compared, _native.LAST_CLOSED)
     else:
         shown = compared = [take_small(namespace, each, "bin_edges") for each in earlier[1]]

@@ -113,10 +113,13 @@ def grouped(
         if has_own_type(keys) or given.values.size > 0:
             raise TypeError("keys must be integers; bintally.unique_inverse() makes such of any")
         given = given._replace(values=np.empty(given.values.shape, INT64))
-    taken = None if values is None else take_beside(namespace, values, "values")
+    taken = None if values is None else densify(take_beside(namespace, values, "values"))
     groups = groups_of(namespace, given, taken, where)
     if length is None:
-        length = found_length(namespace, Batch((groups.keys,), None, groups.mask, 0, ()), 0, "keys")
+        # A key whose values are all null still has its group.
+        shown = None if taken is None else taken._replace(hidden=None)
+        mask = groups_of(namespace, given, shown, where).mask if groups.mask is not None else None
+        length = found_length(namespace, Batch((groups.keys,), None, mask, 0, ()), 0, "keys")
     elif not 0 <= length <= _native.MAX_BINS:
         raise ValueError(f"length is {length}; it must be from 0 to 2^30")
     request = None if q is None else request_for(namespace, q, 1, method, True)
