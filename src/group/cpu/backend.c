@@ -13,17 +13,27 @@ typedef struct digitizing {
     bty_guess guess;
 } digitizing;
 
+static double real_edge(const bty_digitize_job *job, int64_t rank) {
+    const int64_t index = job->thresholds->falls ? job->edge_count - 1 - rank : rank;
+    return bty_real_value(job->edge_type, bty_edge_at(job, index));
+}
+
 static bty_guess guess_for(const bty_digitize_job *job) {
     const int64_t count = job->edge_count;
     if (count < 4 || count > INT32_MAX || job->thresholds->usable < count)
-        return (bty_guess){0, 0};
-    const double ends[] = {bty_real_value(job->edge_type, bty_edge_at(job, 0)),
-                           bty_real_value(job->edge_type, bty_edge_at(job, count - 1))};
-    const double scale = (double)(count - 1) / fabs(ends[1] - ends[0]);
+        return (bty_guess){0};
+    const double scale = (double)(count - 1) / (real_edge(job, count - 1) - real_edge(job, 0));
     /* Values that equal an edge are common, and should be guessed to be on the right side. */
     const double nudge = job->flags & BTY_RIGHT_CLOSED ? -0x1p-20 : 0x1p-20;
-    const double offset = 1 + nudge - fmin(ends[0], ends[1]) * scale;
-    return isfinite(scale) && isfinite(offset) ? (bty_guess){scale, offset} : (bty_guess){0, 0};
+    bty_guess guess = {scale, 1 + nudge - real_edge(job, 0) * scale, 0.5};
+    if (!isfinite(scale) || !isfinite(guess.offset))
+        return (bty_guess){0};
+    for (int64_t rank = 0; rank < count; rank++) {
+        const double error = bty_place_of(guess, real_edge(job, rank)) - (double)(rank + 1);
+        const double sure = 0.5 - 2 * fabs(error) - 0x1p-40;
+        guess.sure = sure < guess.sure ? sure : guess.sure;
+    }
+    return guess;
 }
 
 static void digitize_share(void *shared, bty_share share) {
@@ -40,7 +50,7 @@ static void digitize_share(void *shared, bty_share share) {
             all->loads->widen(all->job->type, own, stride, (int)count, buffer);
             own = buffer;
         }
-        const bty_guess guess = unguessed > 0 ? (bty_guess){0, 0} : all->guess;
+        const bty_guess guess = unguessed > 0 ? (bty_guess){0} : all->guess;
         const int misses = all->kernels->digitize(all->job, guess, own, first, (int)count);
         unguessed = 2 * misses > count ? UNGUESSED_BATCHES : unguessed - (unguessed > 0);
     }
@@ -65,23 +75,29 @@ static bty_status digitize(bty_context *context, bty_digitize_job *job) {
     return bty_check_interrupt(context);
 }
 
+typedef struct ranking {
+    const bty_nan_job *job;
+    const bty_group_kernels *kernels;
+} ranking;
+
 static void rank_nan_in_lines(void *shared, bty_share share) {
-    const bty_nan_job job = *(const bty_nan_job *)shared;
+    const ranking *all = shared;
     for (int64_t line = share.begin; line < share.end; line++) {
+        const uint64_t begin = all->job->offsets[line], end = all->job->offsets[line + 1];
+        if (!all->kernels->has_nan(all->job, begin, end))
+            continue;
         int64_t lead = 0;
-        bool has_nan = false;
-        for (uint64_t i = job.offsets[line]; i < job.offsets[line + 1]; i++) {
-            lead += bty_lead_of_nan(&job, i);
-            has_nan |= bty_is_nan_at(&job, i);
-        }
-        for (uint64_t i = job.offsets[line]; has_nan && i < job.offsets[line + 1]; i++)
-            bty_replace_nan(&job, i, lead);
+        for (uint64_t i = begin; i < end; i++)
+            lead += bty_lead_of_nan(all->job, i);
+        for (uint64_t i = begin; i < end; i++)
+            bty_replace_nan(all->job, i, lead);
     }
 }
 
 static bty_status rank_nan_last(bty_context *context, const bty_nan_job *job) {
     const int64_t each = (int64_t)(job->offsets[job->lines] - job->offsets[0]) / job->lines + 1;
-    bty_run_shares(bty_share_out(context, job->lines, each), rank_nan_in_lines, (void *)job);
+    ranking all = {job, BTY_KERNELS(bty_group_kernels, bty_cpu_isa(context))};
+    bty_run_shares(bty_share_out(context, job->lines, each), rank_nan_in_lines, &all);
     return bty_check_interrupt(context);
 }
 

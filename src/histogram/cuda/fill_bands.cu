@@ -5,7 +5,7 @@
 namespace bty {
 namespace {
 
-__global__ void __launch_bounds__(BATCH_THREADS, 2)
+__global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_in_bands(const __grid_constant__ BatchPlan plan) {
     const int operand = plan.counting.pass.factor;
     BandCounter counter(plan.counting);

@@ -128,7 +128,7 @@ class Planner {
         // Weighted blocks do not interleave their trips. On sorted data they would all be in one
         // cell at a time, and queue to add their sums to it.
         counting_->patches.cut(layout, max_slices, blocks, shape.threads * columns_per_thread_,
-                               counter != Counter::Weights && counter != Counter::Bands);
+                               counter != Counter::Weights);
         shape.blocks = int(counting_->patches.workers);
     }
 
@@ -290,11 +290,10 @@ class Planner {
         // Rows that a short job cannot fill would only have to be cleared and flushed.
         counting.rows =
             uint32_t(bty_min(bty_max(bty_layout_samples(&layout_), shape.threads), MAX_CACHE_ROWS));
-        const int blocks_each = in_bands ? 2 : 1;
-        while (counter_bytes() > bty_min(limit_, COPIES_BYTES) / blocks_each)
+        while (counter_bytes() > bty_min(limit_, COPIES_BYTES))
             counting.rows -= counting.rows / 4;
         place_lookups(binners);
-        cut(layout_, INT64_MAX, blocks_each);
+        cut(layout_, INT64_MAX, 1);
         finish();
     }
 

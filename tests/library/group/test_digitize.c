@@ -67,7 +67,9 @@ static void any_types_compare_exactly(fixture *f) {
             values[axis] = new_strided(f, type, 2, shape, round % 2);
             const int64_t count = length_of(&edges[axis]);
             for (int64_t i = 0; count > 0 && i < shape[0] * shape[1]; i++) {
-                const long double edge = value_at(&edges[axis], random_below(f, count));
+                /* Batches that are all well between the edges take a shorter way. */
+                const long double edge = value_at(&edges[axis], random_below(f, count)) +
+                                         (round % 3 == 1 ? scales[round / 169] * 0.45 : 0);
                 set_bits(&values[axis], i,
                          bits_near(type, isnan(edge) ? 0 : edge, (int)random_below(f, 3) - 1));
             }

@@ -17,30 +17,52 @@ static void search(const uint64_t *restrict thresholds, int64_t length,
     }
 }
 
-BTY_INLINE void load_typed(bty_type type, const char *restrict values, int count, bty_guess guess,
-                           int32_t most, uint64_t *restrict keys, int32_t *restrict guesses) {
+BTY_INLINE void find_keys(bty_type type, const char *restrict values, int count,
+                          uint64_t *restrict keys) {
     const int size = bty_size_of(type);
     for (int i = 0; i < count; i++)
         keys[i] = bty_wide_key(type, bty_load_bits(values + i * size, size));
-    for (int i = 0; guess.scale != 0 && i < count; i++) {
-        const double place =
-            bty_real_value(type, bty_load_bits(values + i * size, size)) * guess.scale +
-            guess.offset;
-        const double bounded = place < most ? place : most;
-        guesses[i] = (int32_t)(bounded > 0 ? bounded : 0);
-    }
 }
 
-static void load(bty_type type, const void *values, int count, bty_guess guess, int32_t most,
+/* Returns whether all the guesses are sure to be right. */
+BTY_INLINE bool make_guesses(bty_type type, const char *restrict values, int count, bty_guess guess,
+                             int32_t most, int32_t *restrict guesses) {
+    const int size = bty_size_of(type);
+    _Alignas(64) double places[BTY_BATCH];
+    for (int i = 0; i < count; i++) {
+        const double place =
+            bty_place_of(guess, bty_real_value(type, bty_load_bits(values + i * size, size)));
+        const double capped = place < most + 0.5 ? place : most + 0.5;
+        places[i] = capped > 0.5 ? capped : 0.5;
+    }
+    uint64_t signs = 0;
+    for (int i = 0; i < count; i++) {
+        const double rounded = places[i] - 0.5 + 0x1p52; /* whose last bits are a whole number */
+        guesses[i] = (int32_t)(bty_f64_bits(rounded) & INT32_MAX);
+        signs |= bty_f64_bits(guess.sure - fabs(places[i] - 0.5 - (rounded - 0x1p52)));
+    }
+    return signs >> 63 == 0;
+}
+
+/* Keys are found only if the guesses are in doubt, and that is returned. */
+BTY_INLINE bool load_typed(bty_type type, const void *values, int count, bty_guess guess,
+                           int32_t most, uint64_t *keys, int32_t *guesses) {
+    if (guess.scale != 0 && make_guesses(type, values, count, guess, most, guesses))
+        return false;
+    find_keys(type, values, count, keys);
+    return true;
+}
+
+static bool load(bty_type type, const void *values, int count, bty_guess guess, int32_t most,
                  uint64_t *keys, int32_t *guesses) {
     prefetch_ahead(values, (size_t)count * (size_t)bty_size_of(type));
     switch (type) {
-    case BTY_U32: load_typed(BTY_U32, values, count, guess, most, keys, guesses); break;
-    case BTY_I32: load_typed(BTY_I32, values, count, guess, most, keys, guesses); break;
-    case BTY_U64: load_typed(BTY_U64, values, count, guess, most, keys, guesses); break;
-    case BTY_I64: load_typed(BTY_I64, values, count, guess, most, keys, guesses); break;
-    case BTY_F32: load_typed(BTY_F32, values, count, guess, most, keys, guesses); break;
-    default: load_typed(BTY_F64, values, count, guess, most, keys, guesses); break;
+    case BTY_U32: return load_typed(BTY_U32, values, count, guess, most, keys, guesses);
+    case BTY_I32: return load_typed(BTY_I32, values, count, guess, most, keys, guesses);
+    case BTY_U64: return load_typed(BTY_U64, values, count, guess, most, keys, guesses);
+    case BTY_I64: return load_typed(BTY_I64, values, count, guess, most, keys, guesses);
+    case BTY_F32: return load_typed(BTY_F32, values, count, guess, most, keys, guesses);
+    default: return load_typed(BTY_F64, values, count, guess, most, keys, guesses);
     }
 }
 
@@ -75,9 +97,11 @@ static int digitize(const bty_digitize_job *shared_job, bty_guess guess, const v
     _Alignas(64) uint64_t keys[BTY_BATCH];
     _Alignas(64) int32_t guesses[BTY_BATCH];
     _Alignas(64) int64_t passed[BTY_BATCH];
-    load(bty_widened_type(job.type), values, count, guess, (int32_t)all.usable, keys, guesses);
     int misses = 0;
-    if (guess.scale != 0)
+    if (!load(bty_widened_type(job.type), values, count, guess, (int32_t)all.usable, keys, guesses))
+        for (int i = 0; i < count; i++)
+            passed[i] = guesses[i];
+    else if (guess.scale != 0)
         misses = confirm(bty_keys_of(&job), all.usable, keys, guesses, count, passed);
     else
         search(bty_keys_of(&job), all.usable, keys, count, passed);
@@ -86,4 +110,21 @@ static int digitize(const bty_digitize_job *shared_job, bty_guess guess, const v
     return misses;
 }
 
-const bty_group_kernels KERNEL(group_kernels) = {digitize};
+BTY_INLINE bool has_nan_of(bty_type type, bty_nan_job job, uint64_t begin, uint64_t end) {
+    job.type = type;
+    uint64_t found = 0;
+    for (uint64_t i = begin; i < end; i++)
+        found |= bty_is_nan_at(&job, i);
+    return found;
+}
+
+static bool has_nan(const bty_nan_job *job, uint64_t begin, uint64_t end) {
+    switch (job->type) {
+    case BTY_F16: return has_nan_of(BTY_F16, *job, begin, end);
+    case BTY_BF16: return has_nan_of(BTY_BF16, *job, begin, end);
+    case BTY_F32: return has_nan_of(BTY_F32, *job, begin, end);
+    default: return has_nan_of(BTY_F64, *job, begin, end);
+    }
+}
+
+const bty_group_kernels KERNEL(group_kernels) = {digitize, has_nan};

@@ -66,8 +66,12 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
     const int64_t last_start = shape.limbs - span;
     const int64_t offset = BTY_UNIT_BIT - 1075 - 32 * (int64_t)shape.origin;
     int64_t *const words = column->words;
-    for (int i = 0; i < count && i < BTY_PREFETCH_CELLS; i++)
-        __builtin_prefetch(words + (int64_t)rows[i] * shape.words, 1);
+    _Alignas(64) uint64_t places[BTY_BATCH + BTY_PREFETCH_CELLS];
+    for (int i = 0; i < count; i++)
+        places[i] = (uint64_t)rows[i] * (uint32_t)shape.words;
+    memset(places + count, 0, BTY_PREFETCH_CELLS * sizeof *places);
+    for (int i = 0; i < BTY_PREFETCH_CELLS; i++)
+        __builtin_prefetch(words + places[i], 1);
     _Alignas(64) uint64_t limbs[MAX_SPAN][BTY_BATCH], starts[BTY_BATCH], signs[BTY_BATCH];
     for (int i = 0; i < count; i++) {
         const uint64_t bits = bty_f64_bits(terms[i]);
@@ -88,10 +92,10 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
         if (is_wide)
             starts[i] = (uint64_t)start, signs[i] = sign & ~borrow;
     }
+#pragma GCC unroll 2
     for (int i = 0; i < count; i++) {
-        __builtin_prefetch(
-            words + (int64_t)rows[bty_min(i + BTY_PREFETCH_CELLS, count - 1)] * shape.words, 1);
-        int64_t *row = words + (int64_t)rows[i] * shape.words;
+        __builtin_prefetch(words + places[i + BTY_PREFETCH_CELLS], 1);
+        int64_t *row = words + places[i];
         uint64_t *own = (uint64_t *)row + (is_wide ? starts[i] : 0);
         if (span == 1) {
             own[0] += limbs[0][i];
@@ -114,6 +118,7 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
 void KERNEL(add_doubles)(const double *terms, const uint32_t *rows, int count,
                          const bty_column *column) {
     const bty_row_shape shape = column->shape;
+    prefetch_ahead(terms, (size_t)count * sizeof *terms);
     switch (column->in_use ? shape.limbs : 0) {
     case 0: break;
     case 1: add_spanning(1, false, terms, rows, count, column); break;
@@ -128,12 +133,14 @@ void KERNEL(add_doubles)(const double *terms, const uint32_t *rows, int count,
 
 void KERNEL(add_extremes)(const double *restrict values, const uint32_t *restrict rows, int count,
                           bool are_minima, bool skips_nan, uint64_t *restrict keys) {
+    prefetch_ahead(values, (size_t)count * sizeof *values);
     _Alignas(64) uint64_t own[BTY_BATCH];
     for (int i = 0; i < count; i++)
         own[i] = skips_nan & (values[i] != values[i]) ? 0 : bty_extreme_key(are_minima, values[i]);
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
-        const uint64_t known = keys[rows[i]];
-        keys[rows[i]] = own[i] > known ? own[i] : known;
+        /* A key that loses is stored aside, so that a run in one row does not wait for stores. */
+        uint64_t *known = &keys[rows[i]];
+        *(own[i] > *known ? known : &own[i]) = own[i];
     }
 }
