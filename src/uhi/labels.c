@@ -147,11 +147,16 @@ static bool merge_units(bty_document *document, bty_node *total, bty_node added)
 }
 
 bool bty_merge_labels(bty_document *document, bty_labels *total, const bty_labels *added) {
-    if (total->category_axes != added->category_axes || total->binless != added->binless)
-        return bty_document_fail(document, BTY_ERROR_MISMATCH,
-                                 "the Categories differ: %d axes of them against %d%s",
-                                 total->category_axes, added->category_axes,
-                                 total->binless != added->binless ? ", and only one has bins" : "");
+    if (total->binless != added->binless)
+        return bty_document_fail(document, BTY_ERROR_MISMATCH, "only one of the two has bins");
+    if (total->category_axes != added->category_axes) {
+        const bty_labels *more = total->category_axes > added->category_axes ? total : added;
+        return bty_document_fail(
+            document, BTY_ERROR_MISMATCH,
+            "the Categories differ: %d axes of them against %d, whose first label is %s",
+            total->category_axes + added->category_axes - more->category_axes, more->category_axes,
+            quote(bty_item(more->categories[0].labels, 0), (char[QUOTED_CHARS]){0}));
+    }
     for (int axis = 0; axis < total->category_axes; axis++)
         if (!merge_categories(document, &total->categories[axis], &added->categories[axis]))
             return false;

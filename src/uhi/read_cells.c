@@ -66,6 +66,10 @@ long double *bty_uhi_read_cells(bty_document *document, const bty_uhi_layout *la
     const bty_node index = bty_member(storage, "index");
     const bool dense =
         index.kind == BTY_NODE_NULL && bty_member(storage, "values").kind != BTY_NODE_NULL;
+    if (dense && values.kind == BTY_NODE_NULL) {
+        BTY_NOT_UHI(document, "its storage has no %s", key);
+        return NULL;
+    }
     if (dense && !take_nested(document, layout, values, 0, 0, NULL))
         return NULL;
     /* Axes of one bin and no flow would triple the cells, again and again. */

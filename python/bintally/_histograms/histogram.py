@@ -169,7 +169,7 @@ class Histogram:
         if not 0 <= labelled <= len(own.categories):
             raise TypeError(
                 f"{len(samples)} arrays of samples were given for {len(own.axes)} axes; "
-                "weights and sample go by name"
+                "sample and weights go by name"
             )
         if (sample is None) == bool(own.statistics):
             raise TypeError("sample= goes with a histogram that has statistics, and only with that")

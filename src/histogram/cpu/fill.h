@@ -153,11 +153,12 @@ void bty_add_to_columns(bty_fill_worker *worker, const uint32_t *rows, const uin
 
 /* Lanes are emptied after this many samples at most. */
 enum { BTY_MAX_LANE_SAMPLES = 1 << 19 };
-/* Places the grids for numbers like these, which have so many significant bits. */
-void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int precision);
-/* Adds one lane's total of so many samples to a row. */
-void bty_add_lane(const bty_lanes *lanes, int lane, uint64_t total, uint64_t samples,
-                  const bty_column *column, int64_t row);
+/* Lanes are centred on this, which a few outliers hardly move. */
+int bty_mean_exponent(const double *numbers, int count);
+/* Adds a lane's total, which has the bits of so many rounders too, to a row. The numbers' own bits
+ * all lie within the row's limbs. */
+void bty_add_parts(const bty_column *column, int64_t row, uint64_t total, uint64_t rounders,
+                   double rounder, int grid);
 /* Counts a batch of private rows, and adds the pieces of its ordinary samples. */
 void bty_count_through_lanes(bty_fill_worker *worker, const uint32_t *rows,
                              const bty_factors *factors);

@@ -10,8 +10,7 @@ enum { MIN_GRID = -1074, MAX_GRID = 1010 - SPAN_BITS };
 /* The exponents of the values that fit moment lanes, and how many of those lie below their mean. */
 enum { MOMENT_BINADES = 2 * PART_BITS - 53, MOMENT_BINADES_BELOW = 20, MAX_MOMENT_EXPONENT = 400 };
 
-/* A few outliers hardly move it. */
-static int mean_exponent(const double *numbers, int count) {
+int bty_mean_exponent(const double *numbers, int count) {
     int exponents = 0;
     int voters = 0;
     for (int i = 0; i < count; i++) {
@@ -27,8 +26,9 @@ static int grid_of(const bty_lanes *lanes, int lane) {
     return lanes->finest_grid + PART_BITS * (BTY_LANES - 1 - lane);
 }
 
-void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int precision) {
-    const int grid = mean_exponent(numbers, count) - (SPAN_BITS + precision) / 2;
+/* Places the grids for numbers like these, which have so many significant bits. */
+static void centre_lanes(bty_lanes *lanes, const double *numbers, int count, int precision) {
+    const int grid = bty_mean_exponent(numbers, count) - (SPAN_BITS + precision) / 2;
     lanes->finest_grid = (int)bty_min(bty_max(grid, MIN_GRID), MAX_GRID);
     lanes->most = ldexp(1, lanes->finest_grid + SPAN_BITS);
     for (int lane = 1; lane < BTY_LANES; lane++)
@@ -37,7 +37,7 @@ void bty_centre_lanes(bty_lanes *lanes, const double *numbers, int count, int pr
 
 static void centre_moments(bty_moment_lanes *lanes, const double *values, int count,
                            bty_magnitudes ordinary) {
-    const int mean = mean_exponent(values, count);
+    const int mean = bty_mean_exponent(values, count);
     const int least = (int)bty_min(bty_max(mean, -MAX_MOMENT_EXPONENT), MAX_MOMENT_EXPONENT) -
                       MOMENT_BINADES_BELOW;
     lanes->range = (bty_magnitudes){fmax(ldexp(1, least), ordinary.least),
@@ -50,18 +50,11 @@ static void centre_moments(bty_moment_lanes *lanes, const double *values, int co
     }
 }
 
-/* `total` has the bits of so many rounders. The numbers' own bits all lie within the row's limbs.
- */
-static void add_part(const bty_column *column, int64_t row, uint64_t total, uint64_t rounders,
-                     double rounder, int grid) {
+void bty_add_parts(const bty_column *column, int64_t row, uint64_t total, uint64_t rounders,
+                   double rounder, int grid) {
     bty_add_shifted(bty_row_at(column, row), column->shape.limbs,
                     (int64_t)(total - rounders * bty_f64_bits(rounder)),
                     grid + BTY_UNIT_BIT - 32 * column->shape.origin);
-}
-
-void bty_add_lane(const bty_lanes *lanes, int lane, uint64_t total, uint64_t samples,
-                  const bty_column *column, int64_t row) {
-    add_part(column, row, total, samples, lanes->rounders[lane], grid_of(lanes, lane));
 }
 
 /* Adds up and zeroes the copies of a row. */
@@ -82,7 +75,8 @@ static void empty_row(bty_fill_worker *worker, int piece, uint32_t row) {
     collect(lanes->rows[row], BTY_LANES, lanes->copies, lanes->copy_stride, totals);
     worker->counters.wide[row] += piece == 0 ? (uint32_t)totals[0] : 0;
     for (int lane = 1; totals[0] > 0 && lane < BTY_LANES; lane++)
-        bty_add_lane(lanes, lane, totals[lane], totals[0], column, row);
+        bty_add_parts(column, row, totals[lane], totals[0], lanes->rounders[lane],
+                      grid_of(lanes, lane));
 }
 
 static void empty_moment_row(bty_fill_worker *worker, uint32_t row) {
@@ -92,7 +86,7 @@ static void empty_moment_row(bty_fill_worker *worker, uint32_t row) {
     worker->counters.wide[row] += (uint32_t)totals[0];
     for (int lane = 1; totals[0] > 0 && lane < BTY_END_SQUARE_LANE; lane++) {
         const bool is_shared = lane > BTY_FIRST_SQUARE_LANE && lane < BTY_END_SQUARE_LANE - 1;
-        add_part(
+        bty_add_parts(
             &worker->columns[lane < BTY_FIRST_SQUARE_LANE ? BTY_OF_VALUES : BTY_OF_SQUARED_VALUES],
             row, totals[lane], totals[0] << is_shared, lanes->rounders[lane], lanes->grids[lane]);
     }
@@ -158,7 +152,7 @@ static void add_pieces(bty_fill_worker *worker, int index, const uint32_t *rows,
     const double *pieces = bty_find_pieces(plan, factors, plan->pieces[index], buffer);
     const bool is_short = term->degree == 1 && terms->types[term->factors[0]] != BTY_F64;
     if (worker->in_lanes == 0)
-        bty_centre_lanes(&worker->lanes[index], pieces, factors->count, is_short ? 24 : 53);
+        centre_lanes(&worker->lanes[index], pieces, factors->count, is_short ? 24 : 53);
     const int stray_count =
         plan->kernels->add_to_lanes(&worker->lanes[index], pieces, rows, factors->count, strays);
     if (stray_count > 0)

@@ -12,7 +12,9 @@
 enum { GROUP = BTY_GROUPED_VARIATIONS, MAX_SUMS = 2, MAX_VARIATIONS = 1 << 12 };
 /* A stretch is long enough for each variation to stream from memory. Where a sample's weights lie
  * together, all groups read the same lines, so it fits the L1 cache instead. */
-enum { STRETCH = 2048, INTERLEAVED_BYTES = 8 << 10 };
+enum { STRETCH = 2048, INTERLEAVED_BYTES = 16 << 10 };
+/* A cell is emptied after the stretch in which its count reaches this. */
+enum { FULL_COUNT = BTY_MAX_WIDE_PARTS + 1 - STRETCH };
 
 typedef struct varying {
     bty_fill_team team; /* of the job's first variation */
@@ -20,22 +22,28 @@ typedef struct varying {
     bty_layout layout;
     int variations, groups, sums;
     int64_t weight_stride, slice_step; /* from one variation to the next */
-    size_t table_words;                /* of one sum of one group */
+    size_t group_words;                /* of one group's tables */
 } varying;
 
 typedef struct varier {
     varying *all;
-    bty_lanes lanes[MAX_SUMS];
+    bty_wide_lanes lanes[MAX_SUMS];
     uint64_t *tables, *counts;
-    int64_t in_lanes, strays;
+    int64_t strays;
+    bool is_centred;
 } varier;
 
 static int64_t row_of(const varying *all, int variation, uint32_t cell) {
     return (all->layout.first_slice + variation * all->slice_step) * all->job.cells + cell;
 }
 
+static size_t row_words(bool squares) {
+    return GROUP * (size_t)bty_wide_lanes_for(squares);
+}
+
 static uint64_t *table_of(const varier *self, int group, int sum) {
-    return self->tables + (size_t)(group * self->all->sums + sum) * self->all->table_words;
+    const size_t of_weights = (size_t)self->all->job.cells * row_words(false);
+    return self->tables + (size_t)group * self->all->group_words + (size_t)sum * of_weights;
 }
 
 /* The last group ends with the last variation, so it may repeat some, whose results are not used.
@@ -48,20 +56,24 @@ static int first_place_of(const varying *all, int group) {
     return (int)bty_max((group + 1) * GROUP - all->variations, 0);
 }
 
-static void flush_cell(const varier *self, uint32_t cell) {
+static void flush_cell(const varier *self, bty_fill_guard *guard, uint32_t cell) {
     const varying *all = self->all;
     const bty_storage *storage = all->job.storage;
+    bty_guard_part(guard, cell / BTY_BLOCK);
     for (int i = 0; bty_counts_of(storage) && i < all->variations; i++)
         bty_counts_of(storage)[row_of(all, i, cell)] += self->counts[cell];
-    for (int group = 0; group < all->groups; group++) {
-        for (int sum = 0; sum < all->sums; sum++) {
-            uint64_t *row = table_of(self, group, sum) + (size_t)cell * BTY_GROUP_WORDS;
+    for (int sum = 0; sum < all->sums; sum++) {
+        const bty_wide_lanes *lanes = &self->lanes[sum];
+        const size_t words = row_words(sum);
+        for (int group = 0; group < all->groups; group++) {
+            uint64_t *row = table_of(self, group, sum) + cell * words;
             for (int place = first_place_of(all, group); place < GROUP; place++)
-                for (int lane = 1; lane < BTY_LANES; lane++)
-                    bty_add_lane(&self->lanes[sum], lane, row[(lane - 1) * GROUP + place],
-                                 self->counts[cell], &storage->columns[BTY_OF_WEIGHTS + sum],
-                                 row_of(all, variation_at(all, group, place), cell));
-            memset(row, 0, BTY_GROUP_WORDS * sizeof *row);
+                for (int lane = 0; lane < bty_wide_lanes_for(sum); lane++)
+                    bty_add_parts(&storage->columns[BTY_OF_WEIGHTS + sum],
+                                  row_of(all, variation_at(all, group, place), cell),
+                                  row[lane * GROUP + place], self->counts[cell],
+                                  lanes->rounders[lane], lanes->grids[lane]);
+            memset(row, 0, words * sizeof *row);
         }
     }
     self->counts[cell] = 0;
@@ -69,14 +81,24 @@ static void flush_cell(const varier *self, uint32_t cell) {
 
 static void flush(varier *self) {
     bty_fill_guard guard = {&self->all->team, NULL};
-    for (uint32_t cell = 0; cell < self->all->job.cells; cell++) {
-        if (self->counts[cell] > 0) {
-            bty_guard_part(&guard, cell / BTY_BLOCK);
-            flush_cell(self, cell);
-        }
-    }
+    for (uint32_t cell = 0; cell < self->all->job.cells; cell++)
+        if (self->counts[cell] > 0)
+            flush_cell(self, &guard, cell);
     bty_unguard(&guard);
-    self->in_lanes = self->strays = 0;
+    self->strays = 0;
+    self->is_centred = false;
+}
+
+/* Counts the samples of a stretch, whose weights are in the tables. */
+static void count_cells(varier *self, uint32_t *cells, int count) {
+    int full = 0;
+    for (int i = 0; i < count; i++)
+        if (BTY_UNLIKELY(++self->counts[cells[i]] == FULL_COUNT))
+            cells[full++] = cells[i];
+    bty_fill_guard guard = {&self->all->team, NULL};
+    for (int i = 0; i < full; i++)
+        flush_cell(self, &guard, cells[i]);
+    bty_unguard(&guard);
 }
 
 /* Adds a group's weights of one sample, or their squares, straight to the storage. */
@@ -124,8 +146,17 @@ static void centre(varier *self, const bty_variation_group *own) {
         some[0][i] = own->weights[i % GROUP][i * own->stride];
         some[1][i] = some[0][i] * some[0][i];
     }
-    for (int sum = 0; sum < MAX_SUMS; sum++)
-        bty_centre_lanes(&self->lanes[sum], some[sum], count, 53);
+    for (int sum = 0; sum < MAX_SUMS; sum++) {
+        const int lanes = bty_wide_lanes_for(sum), span = lanes * BTY_WIDE_PART_BITS;
+        const int centred = bty_mean_exponent(some[sum], count) - (span + 53) / 2;
+        /* Between these, every rounder is a normal double. */
+        const int finest = (int)bty_min(bty_max(centred, -1074), 1020 - span);
+        for (int lane = 0; lane < lanes; lane++) {
+            self->lanes[sum].grids[lane] = finest + (lanes - 1 - lane) * BTY_WIDE_PART_BITS;
+            self->lanes[sum].rounders[lane] = ldexp(0x1.8p52, self->lanes[sum].grids[lane]);
+        }
+    }
+    self->is_centred = true;
 }
 
 /* `own` has the cells of a stretch, which starts at that sample of the run. */
@@ -148,7 +179,7 @@ static void add_group(varier *self, const bty_run *run, int64_t start, int group
     own.stride = in_place ? stride / (int64_t)sizeof(double) : 1;
     own.upcoming = (uintptr_t)first +
                    (uintptr_t)(own.count * (stride + group * GROUP * (int64_t)sizeof(double)));
-    if (self->in_lanes == 0 && group == 0)
+    if (!self->is_centred)
         centre(self, &own);
     int strays[STRETCH];
     for (int sum = 0; sum < all->sums; sum++) {
@@ -169,18 +200,15 @@ static void count_run(void *visitor, const bty_run *run) {
     _Alignas(64) uint32_t cells[STRETCH];
     for (int64_t done = 0; done < run->length; done += stretch) {
         const int count = (int)bty_min(run->length - done, stretch);
-        if (self->in_lanes + count > BTY_MAX_LANE_SAMPLES ||
-            self->strays > 8 * (int64_t)all->job.cells * all->groups)
+        if (self->strays > 8 * (int64_t)all->job.cells * all->groups)
             flush(self);
         for (int first = 0; first < count; first += BTY_BATCH)
             bty_find_cells(&all->team.plan, run, done + first,
                            (int)bty_min(count - first, BTY_BATCH), cells + first, NULL);
-        for (int i = 0; i < count; i++)
-            self->counts[cells[i]]++;
         for (int group = 0; group < all->groups; group++)
             add_group(self, run, done, group,
                       (bty_variation_group){.count = count, .cells = cells});
-        self->in_lanes += count;
+        count_cells(self, cells, count);
     }
 }
 
@@ -226,8 +254,9 @@ bool bty_fill_variations(bty_context *context, const bty_fill_job *job) {
     all.job.layout = &all.layout;
     all.layout.shape[0] = 1;
     all.layout.slice_steps[0] = 0;
-    all.table_words = (size_t)job->cells * BTY_GROUP_WORDS;
-    const int64_t words = (int64_t)all.table_words * all.sums * all.groups + job->cells;
+    for (int sum = 0; sum < all.sums; sum++)
+        all.group_words += (size_t)job->cells * row_words(sum);
+    const int64_t words = (int64_t)all.group_words * all.groups + job->cells;
     const int64_t max_workers =
         bty_layout_samples(&all.layout) / job->cells / (2 * BTY_SAMPLES_PER_COUNTER);
     bty_fill_plan *plan = &all.team.plan;

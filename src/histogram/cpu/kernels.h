@@ -49,9 +49,21 @@ typedef struct bty_moment_lanes {
     bty_magnitudes range;
 } bty_moment_lanes;
 
-/* Variations are taken in groups of this many. A group's table has a row for each cell, which has a
- * word for every variation on each grid of some bty_lanes. */
-enum { BTY_GROUPED_VARIATIONS = 4, BTY_GROUP_WORDS = BTY_GROUPED_VARIATIONS * (BTY_LANES - 1) };
+/* Variations are taken in groups of this many. They are split as bty_lanes has it, but into parts
+ * of 52 bits, so that weights need only two lanes and their squares three. The price is that a lane
+ * has room for few samples. A group's table has a row for each cell, with a word for each variation
+ * in each lane. */
+enum { BTY_GROUPED_VARIATIONS = 4, BTY_WIDE_PART_BITS = 52, BTY_MAX_WIDE_LANES = 3 };
+enum { BTY_MAX_WIDE_PARTS = (1 << (64 - BTY_WIDE_PART_BITS)) - 1 };
+
+BTY_INLINE int bty_wide_lanes_for(bool squares) {
+    return BTY_MAX_WIDE_LANES - !squares;
+}
+
+typedef struct bty_wide_lanes {
+    int32_t grids[BTY_MAX_WIDE_LANES];
+    double rounders[BTY_MAX_WIDE_LANES];
+} bty_wide_lanes;
 
 /* A group's weights for some samples. With a stride of 1, each variation's are contiguous. With any
  * other, a sample's are, from weights[0] on. */
@@ -111,8 +123,8 @@ typedef struct bty_histogram_kernels {
                         int count, int *strays);
     /* The same for a group's weights, or their squares. A stray is a sample, which has had zeros
      * added in place of all its weights. */
-    int (*add_variations)(const bty_lanes *lanes, const bty_variation_group *group, bool squares,
-                          uint64_t *table, int *strays);
+    int (*add_variations)(const bty_wide_lanes *lanes, const bty_variation_group *group,
+                          bool squares, uint64_t *table, int *strays);
     /* Adds values that are all in the lanes' range. */
     void (*add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
                         int count);
@@ -149,8 +161,8 @@ void KERNEL(add_extremes)(const double *values, const uint32_t *rows, int count,
                           bool skips_nan, uint64_t *keys);
 void KERNEL(add_moments)(const bty_moment_lanes *lanes, const double *values, const uint32_t *rows,
                          int count);
-int KERNEL(add_variations)(const bty_lanes *lanes, const bty_variation_group *group, bool squares,
-                           uint64_t *table, int *strays);
+int KERNEL(add_variations)(const bty_wide_lanes *lanes, const bty_variation_group *group,
+                           bool squares, uint64_t *table, int *strays);
 bool KERNEL(round_rows)(const bty_column *column, int64_t count, double *out);
 int KERNEL(add_to_lanes)(const bty_lanes *lanes, const double *weights, const uint32_t *rows,
                          int count, int *strays);

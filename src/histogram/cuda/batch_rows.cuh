@@ -77,11 +77,12 @@ __device__ void zero_nan(const BatchPlan &plan, Bits (&values)[N]) {
         values[k] = is_nan(plan.factor_types[BTY_VALUE], values[k]) ? 0 : values[k];
 }
 
-__device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
-                                 uint32_t (&rows)[BATCH]) {
+// `Plain` promises that there are no categories, and no values that may be NaN.
+template <bool Plain>
+__device__ void find_rows(const BatchPlan &plan, const Batch &batch, uint32_t (&rows)[BATCH]) {
     const Counting &counting = plan.counting;
     find_cells(plan, batch, rows);
-    if (plan.skips_nan) {
+    if (!Plain && plan.skips_nan) {
         uint64_t values[BATCH];
         load_elements(plan, batch, plan.places.factors[BTY_VALUE], values);
 #pragma unroll
@@ -96,7 +97,7 @@ __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
         for (int k = 0; k < BATCH; k++)
             rows[k] = mask[k] ? rows[k] : bty_masked_cell(plan.category_cells);
     }
-    if (plan.places.categories) {
+    if (!Plain && plan.places.categories) {
         uint64_t categories[BATCH];
         load_elements(plan, batch, plan.places.categories, categories);
 #pragma unroll
@@ -122,7 +123,7 @@ __device__ inline void find_rows(const BatchPlan &plan, const Batch &batch,
 }
 
 // Calls add(batch, rows) for each batch of the block's patches.
-template <class Counter, class Add>
+template <bool Plain = false, class Counter, class Add>
 __device__ void count_batches(const BatchPlan &plan, Counter &counter, Add add) {
     for (int axis = 0; axis < plan.axis_count; axis++)
         share_lookup(plan.binners[axis]);
@@ -130,7 +131,7 @@ __device__ void count_batches(const BatchPlan &plan, Counter &counter, Add add) 
         walk_batches(plan.counting.patches, plan.operands, plan.operand_count, share,
                      [&](const Batch &batch) {
                          uint32_t rows[BATCH];
-                         find_rows(plan, batch, rows);
+                         find_rows<Plain>(plan, batch, rows);
                          add(batch, rows);
                      });
     });

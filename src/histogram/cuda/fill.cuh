@@ -103,7 +103,7 @@ using BatchKernel = void (*)(BatchPlan);
 // For 8-bit types the counter must be Shared, and counts bit patterns.
 VectorKernel vector_kernel(bty_type type, Counter counter);
 VectorKernel pattern_kernel();
-BatchKernel batch_kernel(Counter counter);
+BatchKernel batch_kernel(const BatchPlan &plan, Counter counter);
 BatchKernel weighted_kernel(bty_type weight_type);
 BatchKernel piece_kernel();
 BatchKernel band_kernel();

@@ -369,11 +369,11 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass
     if (planner.counter == Counter::Extremes)
         return launch(context, extremes_kernel(), planner.shape, stream, plan);
     if (planner.counter != Counter::Partition)
-        return launch(context, batch_kernel(planner.counter), planner.shape, stream, plan);
+        return launch(context, batch_kernel(plan, planner.counter), planner.shape, stream, plan);
 
     cudaError_t error = cudaMemsetAsync(partitions.totals, 0, 8 * partitions.groups, stream);
     if (error == cudaSuccess)
-        error = launch(context, batch_kernel(planner.counter), planner.shape, stream, plan);
+        error = launch(context, batch_kernel(plan, planner.counter), planner.shape, stream, plan);
     return error == cudaSuccess ? count_partitions(context, plan.counting, stream) : error;
 }
 

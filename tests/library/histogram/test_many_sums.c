@@ -7,7 +7,7 @@ enum { BINS = 70000, CELLS = BINS + 4 };
 /* The weights have all their bits, and lie from 2^least up to 2^(least + binades). */
 static scenario spread_weights(fixture *f, int64_t length, int least, int binades) {
     scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, length));
-    scatter(f, &s.samples[0], DIST_UNIFORM, 0, BINS);
+    scatter(f, &s.samples[0], DIST_UNIFORM, 0, BINS - 1);
     s.weights = new_vector(f, BTY_F64, length);
     s.squares = true;
     for (int64_t i = 0; i < length; i++)
@@ -152,6 +152,24 @@ static void variations(fixture *f) {
     }
 }
 
+/* The first weights centre the lanes, and the rest are the greatest of some binade. */
+static void variations_fill_no_lane(fixture *f) {
+    enum { LENGTH = 9000 };
+    for (int exponent = 22; exponent < 29; exponent++) {
+        scenario s = one_axis(bty_integer_axis(2, 0, 1), new_vector(f, BTY_I32, LENGTH));
+        s.samples[0] = (bty_array){s.samples[0].data, BTY_I32, BTY_HOST, 2, {4, LENGTH}, {0, 4}};
+        double *weights = new_vector(f, BTY_F64, 4 * LENGTH).data;
+        for (int i = 0; i < 4 * LENGTH; i++)
+            weights[i] =
+                i % LENGTH < 64 ? 1 : ldexp(i / LENGTH % 2 ? -1 : 1, exponent) * (1 - 0x1p-53);
+        s.weights = bty_dense(weights, BTY_F64, BTY_HOST, 2, s.samples[0].shape);
+        s.slice_dims = 1;
+        s.squares = true;
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
 static void cells_move_exactly(fixture *f) {
     for (int has_stray = 0; has_stray < 2; has_stray++) {
         scenario s = spread_weights(f, 20000, -20, 40);
@@ -195,6 +213,7 @@ int main(int argc, char **argv) {
         TEST(a_stray_may_come_alone, ONCE | GPU),
         TEST(many_small_fills_of_any_weights, ONCE | GPU | STAGED),
         TEST(narrow_floats_in_many_cells, ONCE | GPU | SMALL_GPUS),
+        TEST(variations_fill_no_lane, ONCE),
         TEST(a_band_has_room_for_every_sample, ONCE | GPU),
         TEST(variations, EVERYWHERE),
         TEST(cells_move_exactly, ONCE | GPU),

@@ -5,43 +5,46 @@
 
 enum { GROUP = BTY_GROUPED_VARIATIONS };
 
-/* Bits that tell of strays, gathered over any number of samples. */
+/* Bits that tell of strays, gathered over any number of samples. A number is too great if it
+ * changes the first rounder's exponent, and too fine if its last part is not all that was left of
+ * it. */
 typedef struct misfits {
-    four_words rests, rooms;
+    four_words great, fine;
 } misfits;
 
 BTY_INLINE bool are_any(const misfits *found) {
-    const four_words strays = found->rests << 1 | found->rooms >> 63;
+    const four_words strays = found->great >> 52 | found->fine << 1;
     return (strays[0] | strays[2]) | (strays[1] | strays[3]);
 }
 
-/* Splits a sample's weights on the grids, as kernels/lanes.c does. */
-BTY_INLINE void split(const bty_lanes *lanes, const four_words *weights, bool squares,
+BTY_INLINE void split(const bty_wide_lanes *lanes, const four_words *weights, bool squares,
                       four_words *parts, misfits *found) {
     four_reals rest = (four_reals)*weights;
     if (squares)
         rest *= rest;
-    found->rooms |= bty_f64_bits(lanes->most) - ((four_words)rest & INT64_MAX);
     UNROLLED
-    for (int lane = 1; lane < BTY_LANES; lane++) {
+    for (int lane = 0; lane < bty_wide_lanes_for(squares); lane++) {
         const four_reals rounded = rest + lanes->rounders[lane];
-        parts[lane - 1] = (four_words)rounded;
-        rest -= rounded - lanes->rounders[lane];
+        const four_reals part = rounded - lanes->rounders[lane];
+        parts[lane] = (four_words)rounded;
+        if (lane + 1 == bty_wide_lanes_for(squares))
+            found->fine |= (four_words)rest ^ (four_words)part;
+        rest -= part;
     }
-    found->rests |= (four_words)rest;
+    found->great |= parts[0] ^ bty_f64_bits(lanes->rounders[0]);
 }
 
-BTY_INLINE four_words *row_of(uint64_t *table, uint32_t cell) {
-    return (four_words *)(table + (size_t)cell * BTY_GROUP_WORDS);
+BTY_INLINE four_words *row_of(uint64_t *table, bool squares, uint32_t cell) {
+    return (four_words *)table + (size_t)cell * (size_t)bty_wide_lanes_for(squares);
 }
 
-BTY_INLINE void add_sample(const bty_lanes *lanes, const four_words *weights, bool squares,
+BTY_INLINE void add_sample(const bty_wide_lanes *lanes, const four_words *weights, bool squares,
                            four_words *row, misfits *found) {
-    four_words parts[BTY_LANES - 1];
+    four_words parts[BTY_MAX_WIDE_LANES];
     split(lanes, weights, squares, parts, found);
     UNROLLED
-    for (int i = 0; i < BTY_LANES - 1; i++)
-        row[i] += parts[i];
+    for (int lane = 0; lane < bty_wide_lanes_for(squares); lane++)
+        row[lane] += parts[lane];
 }
 
 BTY_INLINE void gather_sample(const bty_variation_group *group, int index, four_words *weights) {
@@ -50,14 +53,17 @@ BTY_INLINE void gather_sample(const bty_variation_group *group, int index, four_
 }
 
 /* Strays are rare, so all samples are added first, and only then are any taken back. */
-BTY_INLINE bool add_all(bty_lanes lanes, bty_variation_group group, bool squares, uint64_t *table) {
+BTY_INLINE bool add_all(bty_wide_lanes lanes, bty_variation_group group, bool squares,
+                        uint64_t *table) {
     misfits found = {{0}, {0}};
+    const int together = group.stride != 1 ? group.count : 0;
     int done = 0;
-    for (; group.stride != 1 && done < group.count; done++) {
+#pragma GCC unroll 2
+    for (; done < together; done++) {
         if (!squares)
             prefetch(group.upcoming + (size_t)done * sizeof(four_words), 1);
         add_sample(&lanes, (const four_words *)(group.weights[0] + done * group.stride), squares,
-                   row_of(table, group.cells[done]), &found);
+                   row_of(table, squares, group.cells[done]), &found);
     }
     for (; done + GROUP <= group.count; done += GROUP) {
         four_words variations[GROUP], samples[GROUP];
@@ -70,31 +76,32 @@ BTY_INLINE bool add_all(bty_lanes lanes, bty_variation_group group, bool squares
         transpose_fours(variations, samples);
         UNROLLED
         for (int k = 0; k < GROUP; k++)
-            add_sample(&lanes, &samples[k], squares, row_of(table, group.cells[done + k]), &found);
+            add_sample(&lanes, &samples[k], squares, row_of(table, squares, group.cells[done + k]),
+                       &found);
     }
     for (four_words weights = {0}; done < group.count; done++) {
         gather_sample(&group, done, &weights);
-        add_sample(&lanes, &weights, squares, row_of(table, group.cells[done]), &found);
+        add_sample(&lanes, &weights, squares, row_of(table, squares, group.cells[done]), &found);
     }
     return are_any(&found);
 }
 
-int KERNEL(add_variations)(const bty_lanes *lanes, const bty_variation_group *group, bool squares,
-                           uint64_t *table, int *strays) {
+int KERNEL(add_variations)(const bty_wide_lanes *lanes, const bty_variation_group *group,
+                           bool squares, uint64_t *table, int *strays) {
     if (!(squares ? add_all(*lanes, *group, true, table) : add_all(*lanes, *group, false, table)))
         return 0;
     int count = 0;
     for (int index = 0; index < group->count; index++) {
-        four_words weights = {0}, parts[BTY_LANES - 1];
+        four_words weights = {0}, parts[BTY_MAX_WIDE_LANES];
         misfits found = {{0}, {0}};
         gather_sample(group, index, &weights);
         split(lanes, &weights, squares, parts, &found);
         if (!are_any(&found))
             continue;
         strays[count++] = index;
-        for (int lane = 1; lane < BTY_LANES; lane++)
-            row_of(table, group->cells[index])[lane - 1] +=
-                bty_f64_bits(lanes->rounders[lane]) - parts[lane - 1];
+        for (int lane = 0; lane < bty_wide_lanes_for(squares); lane++)
+            row_of(table, squares, group->cells[index])[lane] +=
+                bty_f64_bits(lanes->rounders[lane]) - parts[lane];
     }
     return count;
 }
