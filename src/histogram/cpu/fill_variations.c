@@ -190,6 +190,16 @@ static void add_group(varier *self, const bty_run *run, int64_t start, int group
     }
 }
 
+/* An addition to a cell waits for the one before it, so runs of a cell are summed apart. Looking
+ * for them costs wrong guesses of a branch unless they are long. */
+static bool has_runs(const uint32_t *cells, int count) {
+    enum { MIN_MEAN_RUN = 16 };
+    int changes = 0;
+    for (int i = 1; i < count; i++)
+        changes += cells[i] != cells[i - 1];
+    return changes * MIN_MEAN_RUN < count;
+}
+
 static void count_run(void *visitor, const bty_run *run) {
     varier *self = visitor;
     const varying *all = self->all;
@@ -205,9 +215,10 @@ static void count_run(void *visitor, const bty_run *run) {
         for (int first = 0; first < count; first += BTY_BATCH)
             bty_find_cells(&all->team.plan, run, done + first,
                            (int)bty_min(count - first, BTY_BATCH), cells + first, NULL);
+        const bty_variation_group own = {
+            .count = count, .cells = cells, .has_runs = has_runs(cells, count)};
         for (int group = 0; group < all->groups; group++)
-            add_group(self, run, done, group,
-                      (bty_variation_group){.count = count, .cells = cells});
+            add_group(self, run, done, group, own);
         count_cells(self, cells, count);
     }
 }

@@ -73,6 +73,7 @@ typedef struct bty_variation_group {
     uintptr_t upcoming; /* where weights that are as many and contiguous are to be prefetched */
     int count;
     const uint32_t *cells;
+    bool has_runs; /* whether so many neighbours share a cell that it pays to look for them */
 } bty_variation_group;
 
 /* `samples` is contiguous, and of the widened type that the binner was planned for. */

@@ -221,7 +221,7 @@ def test_one_of_several_is_chosen_by_name(tool):
         ("\n}}", "", "JSON"),
         ('{"histogram": ', "[" * 9999, "depth"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_damaged_files(tool, old, new, words):
     text = tool("hist", "--format", "json", stdin="1\n2").out

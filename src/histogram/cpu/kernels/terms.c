@@ -51,11 +51,12 @@ void KERNEL(find_pieces)(const bty_term *term, int piece, const double *const *f
 
 enum { MAX_SPAN = 3 };
 
-/* The lowest 64 bits of magnitude * 2^shift. Masks keep it free of branches. */
-BTY_INLINE uint64_t shifted(uint64_t magnitude, int64_t shift) {
-    const uint64_t up = (uint64_t)shift, down = 0 - up;
-    return (magnitude << (up & 63) & (0 - (uint64_t)(up >> 6 == 0))) |
-           (magnitude >> (down & 63) & (0 - (uint64_t)(down >> 6 == 0)));
+/* The lowest 64 bits of number * 2^shift, rounded down. Masks keep it free of branches. */
+BTY_INLINE uint64_t shifted(int64_t number, int64_t shift) {
+    const uint64_t sign = (uint64_t)(number >> 63);
+    const int64_t down = bty_min(bty_max(-shift, 0), 63), up = bty_max(shift, 0);
+    const uint64_t lowered = (((uint64_t)number ^ sign) >> down) ^ sign;
+    return (lowered << (up & 63)) & (0 - (uint64_t)(up < 64));
 }
 
 /* A vector pass turns each double into `span` limbs, and a scalar pass adds those. A carry goes on
@@ -82,15 +83,12 @@ BTY_INLINE void add_spanning(int span, bool is_wide, const double *restrict term
         const int64_t start =
             is_wide ? bty_min((int64_t)((uint64_t)bty_max(position, 0) / 64), last_start) : 0;
         const uint64_t sign = 0 - (bits >> 63);
-        uint64_t borrow = sign; /* all ones while the limbs so far are zero */
+        const int64_t number = (int64_t)((magnitude ^ sign) - sign);
         UNROLLED
-        for (int k = 0; k < span; k++) {
-            const uint64_t limb = shifted(magnitude, position - 64 * (start + k));
-            limbs[k][i] = (limb ^ sign) - borrow;
-            borrow = limb == 0 ? borrow : 0;
-        }
+        for (int k = 0; k < span; k++)
+            limbs[k][i] = shifted(number, position - 64 * (start + k));
         if (is_wide)
-            starts[i] = (uint64_t)start, signs[i] = sign & ~borrow;
+            starts[i] = (uint64_t)start, signs[i] = (uint64_t)(number >> 63);
     }
 #pragma GCC unroll 2
     for (int i = 0; i < count; i++) {

@@ -38,13 +38,41 @@ BTY_INLINE four_words *row_of(uint64_t *table, bool squares, uint32_t cell) {
     return (four_words *)table + (size_t)cell * (size_t)bty_wide_lanes_for(squares);
 }
 
-BTY_INLINE void add_sample(const bty_wide_lanes *lanes, const four_words *weights, bool squares,
-                           four_words *row, misfits *found) {
-    four_words parts[BTY_MAX_WIDE_LANES];
-    split(lanes, weights, squares, parts, found);
+/* Adds `count` samples of one cell, which are summed in registers first. */
+BTY_INLINE void add_samples(const bty_wide_lanes *lanes, const four_words *samples, int count,
+                            bool squares, four_words *row, misfits *found) {
+    four_words sums[BTY_MAX_WIDE_LANES] = {{0}}, parts[BTY_MAX_WIDE_LANES];
+    UNROLLED
+    for (int k = 0; k < count; k++) {
+        split(lanes, &samples[k], squares, parts, found);
+        UNROLLED
+        for (int lane = 0; lane < bty_wide_lanes_for(squares); lane++)
+            sums[lane] += parts[lane];
+    }
     UNROLLED
     for (int lane = 0; lane < bty_wide_lanes_for(squares); lane++)
-        row[lane] += parts[lane];
+        row[lane] += sums[lane];
+}
+
+/* Loads the weights of four samples, each sample's in a vector. */
+BTY_INLINE void load_samples(const bty_variation_group *group, int first, bool prefetches,
+                             four_words *samples) {
+    if (group->stride != 1) {
+        if (prefetches)
+            prefetch(group->upcoming + (size_t)first * sizeof *samples, GROUP * sizeof *samples);
+        UNROLLED
+        for (int k = 0; k < GROUP; k++)
+            samples[k] = *(const four_words *)(group->weights[0] + (first + k) * group->stride);
+        return;
+    }
+    four_words variations[GROUP];
+    UNROLLED
+    for (int k = 0; k < GROUP; k++) {
+        variations[k] = *(const four_words *)(group->weights[k] + first);
+        if (prefetches)
+            prefetch((uintptr_t)(group->weights[k] + first) + BTY_PREFETCH_BYTES / GROUP, 1);
+    }
+    transpose_fours(variations, samples);
 }
 
 BTY_INLINE void gather_sample(const bty_variation_group *group, int index, four_words *weights) {
@@ -56,32 +84,25 @@ BTY_INLINE void gather_sample(const bty_variation_group *group, int index, four_
 BTY_INLINE bool add_all(bty_wide_lanes lanes, bty_variation_group group, bool squares,
                         uint64_t *table) {
     misfits found = {{0}, {0}};
-    const int together = group.stride != 1 ? group.count : 0;
     int done = 0;
-#pragma GCC unroll 2
-    for (; done < together; done++) {
-        if (!squares)
-            prefetch(group.upcoming + (size_t)done * sizeof(four_words), 1);
-        add_sample(&lanes, (const four_words *)(group.weights[0] + done * group.stride), squares,
-                   row_of(table, squares, group.cells[done]), &found);
-    }
     for (; done + GROUP <= group.count; done += GROUP) {
-        four_words variations[GROUP], samples[GROUP];
-        UNROLLED
-        for (int k = 0; k < GROUP; k++) {
-            variations[k] = *(const four_words *)(group.weights[k] + done);
-            if (!squares)
-                prefetch((uintptr_t)(group.weights[k] + done) + BTY_PREFETCH_BYTES / GROUP, 1);
-        }
-        transpose_fours(variations, samples);
+        four_words samples[GROUP], *rows[GROUP];
+        load_samples(&group, done, !squares, samples);
         UNROLLED
         for (int k = 0; k < GROUP; k++)
-            add_sample(&lanes, &samples[k], squares, row_of(table, squares, group.cells[done + k]),
-                       &found);
+            rows[k] = row_of(table, squares, group.cells[done + k]);
+        if (group.has_runs && rows[0] == rows[1] && rows[0] == rows[2] && rows[0] == rows[3]) {
+            add_samples(&lanes, samples, GROUP, squares, rows[0], &found);
+            continue;
+        }
+        UNROLLED
+        for (int k = 0; k < GROUP; k++)
+            add_samples(&lanes, &samples[k], 1, squares, rows[k], &found);
     }
     for (four_words weights = {0}; done < group.count; done++) {
         gather_sample(&group, done, &weights);
-        add_sample(&lanes, &weights, squares, row_of(table, squares, group.cells[done]), &found);
+        add_samples(&lanes, &weights, 1, squares, row_of(table, squares, group.cells[done]),
+                    &found);
     }
     return are_any(&found);
 }
