@@ -50,6 +50,11 @@ def test_the_gpus_worst_ratio_is_its_highest(tmp_path):
     assert rewritten(tmp_path, "rows histograms gpu")[0].endswith("| 2.5 uniform |")
 
 
+def test_the_worst_ratio_of_groups_is_their_lowest_on_the_gpu_too(tmp_path):
+    write_run(tmp_path, "run", *(replace(each, table="groups-gpu") for each in (UNIFORM, ZIPF)))
+    assert rewritten(tmp_path, "lines uniform run")[0].endswith("| **1.25** zipf |")
+
+
 def test_a_row_that_one_run_lacks_is_left_empty(tmp_path):
     write_run(tmp_path, "one", UNIFORM, ZIPF)
     write_run(tmp_path, "two", replace(UNIFORM, row="other"))
