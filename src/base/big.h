@@ -172,7 +172,9 @@ BTY_OUTLINE uint64_t bty_round_ratio(bty_big a, bty_big b, bool root, bty_type t
         a.negative = negative;
         return bty_round_big(a, type);
     }
-    uint64_t head = (uint64_t)(((bty_u128)bty_big_head(a) << 62) / bty_big_head(b));
+    const uint64_t divisor = bty_big_head(b);
+    BTY_ASSUME(divisor != 0);
+    uint64_t head = (uint64_t)(((bty_u128)bty_big_head(a) << 62) / divisor);
     int exponent = bty_big_top(a) - bty_big_top(b) - 62;
     if (root) {
         const int shift = 62 + (exponent & 1);

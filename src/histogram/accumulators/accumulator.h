@@ -36,9 +36,11 @@ BTY_INLINE bool bty_has(bty_accumulators set, int accumulator) {
     return set >> accumulator & 1;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name that the loop declares
 #define BTY_FOR_EACH(accumulator, set)                                                             \
     for (int accumulator = 0; (accumulator) < BTY_ACCUMULATORS; (accumulator)++)                   \
         if (bty_has(set, accumulator))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* An extreme is kept as a key that is greater the more extreme its double is, and is never zero.
  * -0 is less than +0, and NaN is greater than any number. */

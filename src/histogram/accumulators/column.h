@@ -184,24 +184,25 @@ BTY_INLINE bty_big bty_load_sum(const bty_column *column, int64_t cell, uint32_t
         first = (int)bty_min(first, strays.next->digit);
         end = (int)bty_max(end, strays.end[-1].digit + 3);
     }
+    const int count = end - first;
     int64_t carry = 0;
     BTY_ROLLED
-    for (int digit = first; digit < end; digit++) {
+    for (int i = 0, digit = first; i < count; i++, digit++) {
         const int64_t amount = bty_amount_at(row, shape, digit - shape.origin);
         carry += amount & 0xffffffff;
         for (; strays.next != strays.end && strays.next->digit == digit; strays.next++)
             carry += strays.next->amount;
-        room[digit - first] = (uint32_t)carry;
+        room[i] = (uint32_t)carry;
         carry = (carry >> 32) + (amount >> 32);
     }
     const bool negative = carry < 0;
     carry = 0;
     BTY_ROLLED
-    for (int i = 0; negative && i < end - first; i++, carry >>= 32) {
+    for (int i = 0; negative && i < count; i++, carry >>= 32) {
         carry -= room[i];
         room[i] = (uint32_t)carry;
     }
-    return bty_big_of(room, first, end - first, negative);
+    return bty_big_of(room, first, count, negative);
 }
 
 /* Adds a number to a row in host memory. `cell` is that row's number in the histogram, as a thread

@@ -130,12 +130,14 @@ static uint32_t flags_at(const block *own, int row) {
     return (uint32_t)((own->flags[0] >> row & 1) | (own->flags[1] >> row & 1) << 1);
 }
 
-/* Writes a stored sum as (count + 1) / 2 limbs. */
-BTY_INLINE void load_limbs(const unsigned char *digits, int count, int64_t *limbs) {
-    for (int i = 0; i + 1 < count; i += 2)
-        limbs[i / 2] = (int64_t)bty_load_little(digits + 4 * i, 8);
-    if (count & 1)
-        limbs[count / 2] = (int32_t)bty_load_little(digits + 4 * (count - 1), 4);
+/* Writes a stored sum as limbs, and returns their number. */
+static int load_limbs(const unsigned char *digits, int count, int64_t *limbs) {
+    int written = 0;
+    for (; count > 1; count -= 2, digits += 8)
+        limbs[written++] = (int64_t)bty_load_little(digits, 8);
+    if (count > 0)
+        limbs[written++] = (int32_t)bty_load_little(digits, 4);
+    return written;
 }
 
 /* Valid blocks, as numbers. */
@@ -154,10 +156,11 @@ static bty_big stored_number(void *source, int64_t index, int64_t *row, uint32_t
     if (!(at->own.present >> place & 1))
         return bty_big_non_finite(flags_at(&at->own, place));
     int64_t limbs[MAX_LIMBS];
-    load_limbs(at->own.digits, at->own.count, limbs);
+    BTY_ASSUME(at->own.count > 0);
+    const int count = load_limbs(at->own.digits, at->own.count, limbs);
     at->own.digits += 4 * at->own.count;
-    const bty_column column = {
-        limbs, .shape = bty_row_shape_of(BTY_HOST, at->own.first, (at->own.count + 1) / 2, false)};
+    const bty_column column = {limbs,
+                               .shape = bty_row_shape_of(BTY_HOST, at->own.first, count, false)};
     return bty_load_sum(&column, 0, room);
 }
 
@@ -166,6 +169,7 @@ static void copy_blocks(bty_reader in, const bty_column *column, int64_t rows) {
     const bty_row_shape shape = column->shape;
     for (int64_t first = 0; first < rows; first += BTY_BLOCK_ROWS) {
         block own = take_block(&in, rows - first);
+        BTY_ASSUME(own.digits); /* as the blocks have been surveyed */
         const int skipped = own.first - shape.origin, end = 2 * shape.limbs - skipped;
         for (uint64_t left = own.present; left; left &= left - 1, own.digits += 4 * own.count) {
             bty_bits32 *row = (bty_bits32 *)bty_row_at(column, first + __builtin_ctzll(left));

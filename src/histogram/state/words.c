@@ -15,7 +15,7 @@ void bty_export_words(bty_writer *out, const bty_column *column, int64_t rows) {
             continue;
         const int bytes = (int)bty_divide_up(bty_bit_length(all), 8);
         bty_put(out, (uint64_t)bytes, 1);
-        unsigned char *at = bty_claim(out, (size_t)(bytes * __builtin_popcountll(present)));
+        unsigned char *at = bty_claim(out, (size_t)bytes * (size_t)__builtin_popcountll(present));
         for (; bytes == 1 && at && present; present &= present - 1)
             *at++ = (unsigned char)words[__builtin_ctzll(present)];
         for (; at && present; present &= present - 1, at += bytes)

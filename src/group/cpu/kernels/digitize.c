@@ -44,10 +44,11 @@ BTY_INLINE bool make_guesses(bty_type type, const char *restrict values, int cou
     return signs >> 63 == 0;
 }
 
-/* Keys are found only if the guesses are in doubt, and that is returned. */
+/* Keys are found only if the guesses are in doubt, or if `guesses` is null, and that is returned.
+ */
 BTY_INLINE bool load_typed(bty_type type, const void *values, int count, bty_guess guess,
                            int32_t most, uint64_t *keys, int32_t *guesses) {
-    if (guess.scale != 0 && make_guesses(type, values, count, guess, most, guesses))
+    if (guesses && make_guesses(type, values, count, guess, most, guesses))
         return false;
     find_keys(type, values, count, keys);
     return true;
@@ -95,13 +96,14 @@ static int digitize(const bty_digitize_job *shared_job, bty_guess guess, const v
     const bty_digitize_job job = *shared_job;
     const bty_thresholds all = *job.thresholds;
     _Alignas(64) uint64_t keys[BTY_BATCH];
-    _Alignas(64) int32_t guesses[BTY_BATCH];
+    _Alignas(64) int32_t room[BTY_BATCH];
+    int32_t *guesses = guess.scale != 0 ? room : NULL;
     _Alignas(64) int64_t passed[BTY_BATCH];
     int misses = 0;
     if (!load(bty_widened_type(job.type), values, count, guess, (int32_t)all.usable, keys, guesses))
         for (int i = 0; i < count; i++)
             passed[i] = guesses[i];
-    else if (guess.scale != 0)
+    else if (guesses)
         misses = confirm(bty_keys_of(&job), all.usable, keys, guesses, count, passed);
     else
         search(bty_keys_of(&job), all.usable, keys, count, passed);

@@ -134,7 +134,8 @@ void KERNEL(add_extremes)(const double *restrict values, const uint32_t *restric
     prefetch_ahead(values, (size_t)count * sizeof *values);
     _Alignas(64) uint64_t own[BTY_BATCH];
     for (int i = 0; i < count; i++)
-        own[i] = skips_nan & (values[i] != values[i]) ? 0 : bty_extreme_key(are_minima, values[i]);
+        own[i] =
+            (skips_nan & (values[i] != values[i])) ? 0 : bty_extreme_key(are_minima, values[i]);
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
         /* A key that loses is stored aside, so that a run in one row does not wait for stores. */
