@@ -187,7 +187,7 @@ static void copy_blocks(bty_reader in, const bty_column *column, int64_t rows) {
 }
 
 static bty_status survey_blocks(bty_reader *in, int64_t rows, bty_demand *demand) {
-    for (int64_t first = 0; first < rows && !in->overrun; first += BTY_BLOCK_ROWS) {
+    for (int64_t first = 0; first < rows; first += BTY_BLOCK_ROWS) {
         const block own = take_block(in, rows - first);
         if (in->overrun || own.first + own.count > BTY_END_SUM_DIGIT - 6 ||
             !own.present != !own.count || own.present & (own.flags[0] | own.flags[1]))
