@@ -189,10 +189,12 @@ static void groups(fixture *f) {
             parts[i] = part_of(wholes[i], 0, own);
         }
         const int count = round % 5 ? 4 : 1;
+        const bty_type real = round % 3 ? BTY_F64 : BTY_F16;
+        const bty_type out_types[] = {BTY_I64, real, real, real};
+        const int64_t lengths[] = {group_count, 2 * group_count, group_count, group_count};
         for (int i = 0; i < count; i++) {
-            const bty_type type = i == 0 ? BTY_I64 : round % 3 ? BTY_F64 : BTY_F16;
-            got[i] = new_vector(f, type, group_count * (i == 1 ? 2 : 1));
-            wanted[i] = new_vector(f, type, got[i].shape[0]);
+            got[i] = new_vector(f, out_types[i], lengths[i]);
+            wanted[i] = new_vector(f, out_types[i], lengths[i]);
         }
         bty_group_options options = {sizeof options, .ddof = 1, .fractions = fractions,
                                      .fraction_count = 2};

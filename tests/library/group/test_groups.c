@@ -26,6 +26,55 @@ static double expected_quantile(members all, int64_t group, const bty_array *val
                         : (room[(count - 1) / 2] + room[count / 2]) / 2);
 }
 
+/* Sixteenths, with many NaNs among floats. */
+static void write_values(fixture *f, const bty_array *values) {
+    const int64_t length = length_of(values);
+    for (int64_t i = 0; i < length; i++)
+        set_bits(values, i,
+                 bits_near(values->type, (long double)random_below(f, 4000) / 16 - 50, 0));
+    for (int64_t i = 0; is_float(values->type) && i < length; i += 1 + random_below(f, 4))
+        set_bits(values, i, UINT64_MAX);
+}
+
+/* `arrays` are the keys, the values and the mask, in host memory. */
+static members members_of(fixture *f, const bty_array *arrays, const bty_group_options *options,
+                          int64_t groups, int64_t cells) {
+    const int64_t length = length_of(arrays);
+    int64_t *places = new_vector(f, BTY_I64, length + 1).data;
+    for (int64_t i = 0; i < length; i++) {
+        const long double key = value_at(arrays, i);
+        const bool counts = key >= 0 && key < groups &&
+                            (!options->mask || value_at(&arrays[2], i) != 0) &&
+                            (options->keep_nan || !isnan(value_at(&arrays[1], i)));
+        const int64_t first = options->slice_dims ? i / arrays->shape[1] * groups : 0;
+        places[i] = counts ? first + (int64_t)key : -1;
+    }
+    return sort_into_groups(f, places, length, cells);
+}
+
+static void check_result(fixture *f, bty_statistic statistic, const bty_group_options *options,
+                         members all, int64_t cells, const bty_array *values,
+                         const bty_array *got) {
+    long double *room = guarded(f, (size_t)(length_of(values) + 1) * sizeof *room, false);
+    for (int64_t at = 0; at < length_of(got); at++) {
+        const double result = (double)value_at(got, at);
+        if (statistic != BTY_QUANTILES) {
+            check_statistic(statistic, options->ddof, result, all, at, values, NULL);
+            continue;
+        }
+        const bty_fraction *fraction = options->fractions ? &options->fractions[at / cells] : NULL;
+        const double wanted = expected_quantile(all, at % cells, values, fraction, room);
+        assert_true(result == wanted || (isnan(result) && isnan(wanted)));
+    }
+}
+
+static bty_array new_result(fixture *f, bty_statistic statistic, const bty_group_options *options,
+                            int64_t cells) {
+    const bool has_fractions = statistic == BTY_QUANTILES && options->fractions;
+    return new_vector(f, statistic == BTY_COUNT ? BTY_U64 : BTY_F64,
+                      cells * (has_fractions ? options->fraction_count : 1));
+}
+
 static void random_groups(fixture *f) {
     const bty_fraction fractions[] = {{9, 10}, {0, 1}};
     const int64_t group_counts[] = {1, 7, 100, 70000};
@@ -37,14 +86,9 @@ static void random_groups(fixture *f) {
         const bty_array values =
             new_strided(f, (bty_type)(BTY_F64 - round % 13), 2, shape, round % 2);
         const bty_array mask = new_strided(f, BTY_U8, 2, shape, true);
-        const int64_t length = length_of(&keys);
         scatter(f, &keys, (distribution)random_below(f, DIST_IMAGE), -2, (double)groups + 2);
         scatter(f, &mask, DIST_UNIFORM, 0, 5);
-        for (int64_t i = 0; i < length; i++)
-            set_bits(&values, i,
-                     bits_near(values.type, (long double)random_below(f, 4000) / 16 - 50, 0));
-        for (int64_t i = 0; is_float(values.type) && i < length; i += 1 + random_below(f, 4))
-            set_bits(&values, i, UINT64_MAX);
+        write_values(f, &values);
         const bty_array own[] = {on_target(f, keys), on_target(f, values), on_target(f, mask)};
         bty_group_options options = {
             sizeof options, (uint32_t)random_below(f, 2), random_below(f, 3) ? NULL : &own[2],
@@ -55,43 +99,21 @@ static void random_groups(fixture *f) {
             options.method = BTY_QUANTILE_LOWER;
         }
         const int64_t cells = groups * (options.slice_dims ? shape[0] : 1);
-        int64_t *places = new_vector(f, BTY_I64, length + 1).data;
-        for (int64_t i = 0; i < length; i++) {
-            const long double key = value_at(&keys, i);
-            const bool counts = key >= 0 && key < groups &&
-                                (!options.mask || value_at(&mask, i) != 0) &&
-                                (options.keep_nan || !isnan(value_at(&values, i)));
-            places[i] =
-                counts ? (options.slice_dims ? i / shape[1] * groups : 0) + (int64_t)key : -1;
-        }
-        const members all = sort_into_groups(f, places, length, cells);
+        const members all =
+            members_of(f, (bty_array[]){keys, values, mask}, &options, groups, cells);
 
         const int first = round % 3 ? (int)random_below(f, COUNT_OF(every)) : 0;
         const int count = round % 3 ? 1 : (int)COUNT_OF(every);
         bty_array got[COUNT_OF(every)], outs[COUNT_OF(every)];
         for (int i = 0; i < count; i++) {
-            const bty_statistic statistic = every[first + i];
-            got[i] = new_vector(f, statistic == BTY_COUNT ? BTY_U64 : BTY_F64,
-                                cells * (statistic == BTY_QUANTILES && options.fractions ? 2 : 1));
+            got[i] = new_result(f, every[first + i], &options, cells);
             outs[i] = on_target(f, got[i]);
         }
         assert_ok(f, bty_group_statistics(f->context, own, &own[1], groups, every + first, count,
                                           &options, outs));
-        long double *room = guarded(f, (size_t)(length + 1) * sizeof *room, false);
         for (int i = 0; i < count; i++) {
             fetch_array(f, &got[i], &outs[i]);
-            for (int64_t at = 0; at < length_of(&got[i]); at++) {
-                const double own_result = (double)value_at(&got[i], at);
-                if (every[first + i] != BTY_QUANTILES) {
-                    check_statistic(every[first + i], options.ddof, own_result, all, at, &values,
-                                    NULL);
-                    continue;
-                }
-                const double wanted =
-                    expected_quantile(all, at % cells, &values,
-                                      options.fractions ? &fractions[at / cells] : NULL, room);
-                assert_true(own_result == wanted || (isnan(own_result) && isnan(wanted)));
-            }
+            check_result(f, every[first + i], &options, all, cells, &values, &got[i]);
         }
         release_held(f);
     }

@@ -8,12 +8,13 @@ enum { BINS = 70000, CELLS = BINS + 4 };
 static scenario spread_weights(fixture *f, int64_t length, int least, int binades) {
     scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, length));
     scatter(f, &s.samples[0], DIST_UNIFORM, 0, BINS - 1);
-    s.weights = new_vector(f, BTY_F64, length);
+    const bty_array weights = s.weights = new_vector(f, BTY_F64, length);
     s.squares = true;
-    for (int64_t i = 0; i < length; i++)
-        ((double *)s.weights.data)[i] = ldexp((double)(random_u64(f) >> 11 | UINT64_C(1) << 52 | 1),
-                                              least - 52 + (int)(i % binades)) *
-                                        (i % 3 ? 1 : -1);
+    for (int64_t i = 0; i < length; i++) {
+        const double digits = (double)(random_u64(f) >> 11 | UINT64_C(1) << 52 | 1);
+        ((double *)weights.data)[i] =
+            ldexp(i % 3 ? digits : -digits, least - 52 + (int)(i % binades));
+    }
     return s;
 }
 
@@ -118,9 +119,9 @@ static void a_band_has_room_for_every_sample(fixture *f) {
     const int64_t length = 1 << 19;
     for (int sign = -1; sign <= 1; sign += 2) {
         scenario s = one_axis(bty_integer_axis(BINS, 0, 1), new_vector(f, BTY_I32, length));
-        s.weights = new_vector(f, BTY_F32, length);
+        const bty_array weights = s.weights = new_vector(f, BTY_F32, length);
         for (int64_t i = 0; i < length; i++)
-            ((float *)s.weights.data)[i] = (float)(sign * 0xffffff);
+            ((float *)weights.data)[i] = (float)(sign * 0xffffff);
         const double *sums = read_back(f, filled(f, &s), BTY_SUMS, 0, BTY_F64, BINS);
         assert_true(sums[0] == sign * 0xffffff * (double)length);
     }
