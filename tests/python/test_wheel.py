@@ -18,6 +18,7 @@ GIVEN = """
 import numpy as np
 samples, weights, energies = np.random.default_rng(0).random((3, 99))
 image, stack, offsets = np.zeros((4, 5, 3), np.uint8), np.ones((3, 4, 5)), [0, 9, 99]
+labels = np.zeros(image.shape, int)
 """
 
 

@@ -69,6 +69,8 @@ static bty_status digitize(bty_context *context, bty_digitize_job *job) {
     job->fault = NULL;
     BTY_TRY(bty_check_interrupt(context));
     BTY_TRY(bty_report(context, fault));
+    if (job->values.length == 0)
+        return BTY_OK;
     digitizing all = {job, BTY_KERNELS(bty_group_kernels, bty_cpu_isa(context)),
                       BTY_LOAD_KERNELS(context), guess_for(job)};
     bty_run_shares(bty_share_out(context, job->values.length, DIGITIZE_COST), digitize_share, &all);
