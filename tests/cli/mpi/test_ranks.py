@@ -194,6 +194,10 @@ def test_a_killed_rank_leaves_nothing(tool, on_ranks, victim):
         pids = sorted(int(pid) for path in children for pid in path.read_text().split())
         os.kill(pids[victim], signal.SIGKILL)
         assert job.wait(timeout=60) != 0
+    # The janitor that removes the file may outlive the launcher.
+    deadline = time.monotonic() + 60
+    while list(tool.folder.glob(".bintally-*")) and time.monotonic() < deadline:
+        time.sleep(0.01)
     assert sorted(os.listdir(tool.folder)) == ["signal.npy", "taps.npy"]
 
 
