@@ -137,4 +137,17 @@ __device__ void count_batches(const BatchPlan &plan, Counter &counter, Add add) 
     });
 }
 
+// Gives the counter each batch's rows, with the bits of the factor that the pass adds as it is.
+template <class Bits, class Counter>
+__device__ void add_factor(const BatchPlan &plan, Counter &counter) {
+    const int operand = plan.counting.pass.factor;
+    count_batches(plan, counter, [&](const Batch &batch, const uint32_t(&rows)[BATCH]) {
+        Bits weights[BATCH];
+        batch.load_widened(operand, weights);
+        if (plan.skips_nan && operand == plan.places.factors[BTY_VALUE])
+            zero_nan(plan, weights);
+        counter.add(rows, weights);
+    });
+}
+
 } // namespace bty

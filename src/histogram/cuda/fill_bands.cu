@@ -7,15 +7,8 @@ namespace {
 
 __global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_in_bands(const __grid_constant__ BatchPlan plan) {
-    const int operand = plan.counting.pass.factor;
     BandCounter counter(plan.counting);
-    count_batches(plan, counter, [&](const Batch &batch, const uint32_t(&rows)[BATCH]) {
-        uint32_t weights[BATCH];
-        batch.load_widened(operand, weights);
-        if (plan.skips_nan && operand == plan.places.factors[BTY_VALUE])
-            zero_nan(plan, weights);
-        counter.add(rows, weights);
-    });
+    add_factor<uint32_t>(plan, counter);
 }
 
 struct FoldPlan {

@@ -10,13 +10,7 @@ __global__ void __launch_bounds__(BATCH_THREADS, 1)
     count_weighted(const __grid_constant__ BatchPlan plan) {
     const int operand = plan.counting.pass.factor;
     WeightCounter<Bits> counter(plan.counting, bty_widened_type(plan.operands[operand].type));
-    count_batches(plan, counter, [&](const Batch &batch, const uint32_t(&rows)[BATCH]) {
-        Bits weights[BATCH];
-        batch.load_widened(operand, weights);
-        if (plan.skips_nan && operand == plan.places.factors[BTY_VALUE])
-            zero_nan(plan, weights);
-        counter.add(rows, weights);
-    });
+    add_factor<Bits>(plan, counter);
 }
 
 // Adds the whole term of a sample that is not ordinary to the storage.
