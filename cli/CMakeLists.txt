@@ -1,5 +1,6 @@
 # Everything but main(), which the fuzzers replace.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS app/*.c app/*.cpp commands/*.c input/*.c output/*.c pipeline/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS app/*.c app/*.cpp commands/*.c input/*.c output/*.c pipeline/*.c
+     store/*.c)
 # The other files of a format check for its library themselves.
 file(GLOB tiff_sources input/tiff/*.c output/arrays/tiff_tags.c)
 list(FILTER tiff_sources EXCLUDE REGEX "/tiff[.]c$")
@@ -39,6 +40,12 @@ install(TARGETS bintally_cli)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET bintally_cli POST_BUILD COMMAND bintally_cli --man > ${PROJECT_BINARY_DIR}/bintally.1)
   install(FILES ${PROJECT_BINARY_DIR}/bintally.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  set(shells bash zsh fish)
+  set(scripts bash-completion/completions/bintally zsh/site-functions/_bintally fish/vendor_completions.d/bintally.fish)
+  foreach(shell script IN ZIP_LISTS shells scripts)
+    add_custom_command(TARGET bintally_cli POST_BUILD COMMAND bintally_cli --completions ${shell} > completions.${shell})
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completions.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR} RENAME ${script})
+  endforeach()
 endif()
 
 if(BINTALLY_HAS_MPI)

@@ -23,6 +23,7 @@ TOOL = [
     ["include"],
     ["support", "src/uhi"],
     ["cli/app"],
+    ["cli/store"],
     ["cli/input"],
     ["cli/pipeline"],
     ["cli/output"],

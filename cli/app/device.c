@@ -1,6 +1,7 @@
 #include "app/device.h"
 
 #include "app/launch.h"
+#include "app/live.h"
 
 #include "bintally_tuning.h"
 
@@ -9,10 +10,10 @@
 const option thread_options[] = {{"--threads", "N", "at most N CPU threads",
                                   SETS(device_settings, threads), .least = 1, .most = 4096},
                                  {0}};
-const option device_options[] = {
-    {.group = thread_options},
-    {"--device", "D", "auto, cpu, cuda or cuda:N", SETS(device_settings, choice)},
-    {0}};
+const option device_options[] = {{.group = thread_options},
+                                 {"--device", "D", "auto, cpu, cuda or cuda:N",
+                                  SETS(device_settings, choice), .words = "auto, cpu or cuda"},
+                                 {0}};
 
 int gpu_of(const device_settings *given) {
     return given->choice.names_gpu ? given->choice.gpu : launch.gpu;
@@ -23,7 +24,9 @@ bty_context *open_context(const device_settings *given) {
     if (bty_context_create(NULL, &context) != BTY_OK)
         fail("out of memory");
     check(context, bty_context_set_threads(context, (int)given->threads));
-    check(context, bty_context_set_device(context, given->choice.kind, gpu_of(given)));
+    /* A preview is a fork, which could not reach counts on a GPU. */
+    const bty_device device = shows_previews() ? BTY_DEVICE_CPU : given->choice.kind;
+    check(context, bty_context_set_device(context, device, gpu_of(given)));
     return context;
 }
 
@@ -33,5 +36,7 @@ void tune(bty_context *context, const char *name, const char *value) {
 }
 
 int thread_allowance(const device_settings *given) {
-    return omp_in_parallel() ? 1 : given->threads ? (int)given->threads : omp_get_max_threads();
+    if (omp_in_parallel() || is_preview())
+        return 1;
+    return given->threads ? (int)given->threads : omp_get_max_threads();
 }

@@ -16,7 +16,8 @@ bty_context *open_context(const device_settings *given);
 int gpu_of(const device_settings *given);
 /* Gives the library a setting of bintally_tuning.h, unless `value` is NULL. */
 void tune(bty_context *context, const char *name, const char *value);
-/* How many threads the caller may start: none but itself if it is already one of several. */
+/* How many threads the caller may start: none but itself if it is already one of several, or
+ * is drawing a preview. That can change whenever a pipe is read. */
 int thread_allowance(const device_settings *given);
 
 #endif

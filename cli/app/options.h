@@ -27,6 +27,7 @@ struct option {
     int64_t absent;             /* the number or the choice that it has if it is not given */
     const char *fallback;       /* likewise, the text */
     const char *const *choices; /* ends with NULL */
+    const char *words;          /* without those, values for a shell to offer: "a, b or c" */
 };
 
 /* The types of field follow. They last as long as the program, as the arguments do. */

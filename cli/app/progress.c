@@ -1,6 +1,7 @@
 #include "app/progress.h"
 
 #include "app/launch.h"
+#include "app/live.h"
 #include "app/report.h"
 
 #include "bench.h"
@@ -21,7 +22,7 @@ void show_progress(const char *name, double share) {
     const double now = bench_clock();
     if (due == 0) {
         started = now;
-        due = is_terminal(STDERR_FILENO) ? now + QUIET_SECONDS : INFINITY;
+        due = is_terminal(STDERR_FILENO) && !shows_previews() ? now + QUIET_SECONDS : INFINITY;
     }
     if (now < due)
         return;

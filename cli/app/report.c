@@ -2,9 +2,11 @@
 
 #include "app/cleanup.h"
 #include "app/launch.h"
+#include "app/live.h"
 #include "app/progress.h"
 
 #include <stdarg.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +18,7 @@ launch_settings launch;
 void say(const char *prefix, const char *text) {
     flockfile(stderr);
     clear_progress();
+    erase_preview();
     fputs(prefix, stderr);
     put_printable(text, stderr);
     putc('\n', stderr);
@@ -31,7 +34,7 @@ static _Noreturn void leave(int status, const char *text) {
     say("bintally: ", text);
     remove_unfinished_file();
     fflush(stdout);
-    _exit(status);
+    _exit(was_interrupted() ? INTERRUPTED_STATUS : status);
 }
 
 void note(const char *format, ...) {
@@ -92,6 +95,8 @@ FILE *open_text_stream(char **text, size_t *length) {
     FILE *stream = open_memstream(text, length);
     if (!stream)
         fail("out of memory");
+    /* One thread has it, and locking would take longer than most writes. */
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);
     return stream;
 }
 

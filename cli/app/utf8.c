@@ -1,6 +1,10 @@
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for wcwidth() */
+
 #include "app/utf8.h"
 
+#include <locale.h>
 #include <string.h>
+#include <wchar.h>
 
 int32_t take_character(const char **text, const char *end) {
     static const int32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -31,6 +35,28 @@ bool is_utf8(const char *text, size_t length) {
 
 bool is_printable(int32_t code) {
     return code >= ' ' && (code < 0x7f || code >= 0xa0) && code != 0xfffe && code != 0xffff;
+}
+
+int character_width(int32_t code) {
+    static locale_t utf8;
+    if (code < 0x300 || !is_printable(code))
+        return 1;
+    utf8 = utf8 ? utf8 : newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const locale_t usual = uselocale(utf8);
+    const int width = wcwidth(code);
+    uselocale(usual);
+    return width < 0 ? 1 : width;
+}
+
+int text_width(const char *text) {
+    int width = 0;
+    for (const char *end = strchr(text, 0); text < end;) {
+        if (*text == '\033' && strchr(text, 'm'))
+            text = strchr(text, 'm') + 1;
+        else
+            width += character_width(take_character(&text, end));
+    }
+    return width;
 }
 
 const char *take_printable(const char **text, char character[5]) {

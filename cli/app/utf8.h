@@ -15,6 +15,11 @@ bool is_utf8(const char *text, size_t length);
 /* Control codes and non-characters are not. */
 bool is_printable(int32_t code);
 
+/* The columns of a terminal that a character takes, as take_printable() shows it. */
+int character_width(int32_t code);
+/* Likewise for text. Codes that set its colour take none. */
+int text_width(const char *text);
+
 /* Takes the next character of the text: itself if it is printable, else "?". */
 const char *take_printable(const char **text, char character[5]);
 /* Writes text so. This is for display; it cannot be undone. */

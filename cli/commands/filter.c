@@ -134,8 +134,9 @@ static void filter_file(const filter_settings *given, bool convolves) {
     job self = {open_context(&given->input.device), .convolves = convolves};
     self.bank = taps_option(self.context, given);
     FILE *stream = open_output(&given->output);
-    const value_sets sets = open_value_sets(
-        self.context, &given->input, VALUES_KEEP_MISSING | VALUES_READ_ONLY | VALUES_METADATA);
+    const value_sets sets =
+        open_value_sets(self.context, list_inputs(&given->input),
+                        VALUES_KEEP_MISSING | VALUES_READ_ONLY | VALUES_METADATA);
     value_set *input = sets.sets;
     const reader *from = &input->first;
     check_levels(from);

@@ -30,7 +30,7 @@ static uint32_t find_slice_dims(const value_set *input, const bty_array *image) 
 static bty_array load_image(value_set *input) {
     if (input->type < BTY_U8 || input->type > BTY_I16)
         fail("%s holds %s; its samples must be 8- or 16-bit integers", input->name,
-             input->first.types[0] ? bty_type_name(input->type) : "text");
+             input->first.format != &text_format ? bty_type_name(input->type) : "text");
     check_levels(&input->first);
     return load_values(input);
 }
@@ -115,7 +115,7 @@ static void run(const void *settings) {
     bty_context *context = open_context(&given->input.device);
     FILE *stream = open_output(&given->output);
     const value_sets from =
-        open_value_sets(context, &given->input, VALUES_METADATA | VALUES_UNMARKED);
+        open_value_sets(context, list_inputs(&given->input), VALUES_METADATA | VALUES_UNMARKED);
     value_set *input = from.sets;
     const bty_array loaded = load_image(input);
     const size_t bytes = (size_t)length_of(&loaded) * bty_type_size(loaded.type);

@@ -9,7 +9,8 @@ void write_usage(FILE *stream, const char *invocation, const command *const *com
         fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fprintf(stream,
             "\n'%s COMMAND --help' gives a command's options, and examples.\n"
-            "--version gives the version, and --man a page for 'man -l -'.\n",
+            "--version gives the version, --man a page for 'man -l -', and --completions SHELL\n"
+            "completions for bash, zsh or fish.\n",
             invocation);
 }
 
@@ -100,10 +101,12 @@ void write_manual(FILE *stream, const command *const *commands) {
         bty_version());
     for (; *commands; commands++)
         put_manual_command(stream, *commands);
-    fputs(".SH ENVIRONMENT\n"
-          ".TP\n.B NO_COLOR\nif not empty, plots have no colour\n"
-          ".TP\n.B COLUMNS\nthe width of plots, in place of the terminal's\n"
-          ".TP\n.B TMPDIR\nwhere input that must be read twice is kept\n"
-          ".SH EXIT STATUS\n0 on success, 1 for bad data or a failed run, and 2 for bad usage.\n",
-          stream);
+    fputs(
+        ".SH ENVIRONMENT\n"
+        ".TP\n.B NO_COLOR\nif not empty, plots have no colour\n"
+        ".TP\n.B COLUMNS\nthe width of plots, in place of the terminal's\n"
+        ".TP\n.B TMPDIR\nwhere values for a later pass are kept, past 256 MiB\n"
+        ".SH EXIT STATUS\n0 on success, 1 for bad data or a failed run, 2 for bad usage, and 130\n"
+        "if Ctrl-C ended a pipe and the result is partial.\n",
+        stream);
 }

@@ -31,17 +31,6 @@ static void name_channels(bty_labels *labels, const bty_labels *named) {
         *own = *other;
 }
 
-static void move_categories(bty_context *context, saved_file *saved, const bty_labels *own,
-                            const bty_labels *wanted) {
-    bty_histogram *moved = NULL;
-    if (!bty_move_categories(context, &saved->document, saved->histogram, own, wanted, &moved))
-        fail("cannot merge %s: %s", saved->name, saved->document.error);
-    if (moved) {
-        bty_histogram_destroy(context, saved->histogram);
-        saved->histogram = moved;
-    }
-}
-
 /* Gives both histograms the slices of their sum. */
 static void add_labels(bty_context *context, saved_file *total, saved_file *other) {
     bty_labels own = total->labels;
@@ -144,17 +133,43 @@ static saved_file read_file(bty_context *context, const merge_settings *given, i
     return read_saved(context, &in, given->name);
 }
 
+/* A profile shows its means unless something else is asked for. */
+static void settle_statistics(result_settings *result, uint64_t kept) {
+    bins_style *style = &result->style;
+    for (int i = 0; i < style->statistic_count; i++)
+        if (!(kept >> style->statistics[i] & 1))
+            fail("the histogram does not keep each bin's %s; save it with 'hist --stat %s:COL'",
+                 statistic_names[style->statistics[i]], statistic_names[style->statistics[i]]);
+    if (style->statistic_count > 0 || style->cumulative || style->density ||
+        result->percentiles.count > 0)
+        return;
+    const bty_statistic usual[] = {BTY_MEAN, BTY_SUM, BTY_MAX, BTY_MIN};
+    for (size_t i = 0; style->statistic_count == 0 && i < COUNT_OF(usual); i++)
+        if (kept >> usual[i] & 1)
+            style->statistics[style->statistic_count++] = usual[i];
+}
+
 static void merge(const void *settings) {
     const merge_settings *given = settings;
-    choose_result_form(&given->result, 1);
+    result_settings result = given->result;
+    if (choose_statistics(&result))
+        misuse("a saved profile is of one column, so --stat names none here");
+    choose_result_form(&result, 1);
     bty_context *context = open_context(&(device_settings){0});
-    FILE *stream = open_output(&given->result.output);
+    FILE *stream = open_output(&result.output);
     saved_file total = read_file(context, given, 0);
     for (int i = 1; i < given->files.count; i++)
         add_saved(context, &total, read_file(context, given, i));
-    const result_form form =
-        choose_result_form(&given->result, describe(context, &total).axis_count);
-    write_result(context, &given->result, stream, form, total.histogram, view_of_saved(&total));
+    const bty_histogram_info info = describe(context, &total);
+    settle_statistics(&result, info.statistics);
+    const result_form form = choose_result_form(&result, info.axis_count);
+    if (form != AS_JSON)
+        order_groups(context, &total);
+    bins_view view = view_of_saved(&total);
+    char *title = name_files(given->files);
+    view.title = title;
+    write_result(context, &result, stream, form, total.histogram, view);
+    free(title);
     release_saved(context, &total);
     bty_context_destroy(context);
 }
@@ -171,6 +186,8 @@ static const option options[] = {
     {"-c", "NAME", "this histogram of a file that holds several", SETS(merge_settings, name)},
     {"-p", "A,B,...", "list estimates of these percentiles, with the bins that hold them",
      SETS(merge_settings, result.percentiles)},
+    {"--stat", "S,...", "show these statistics of a profile: mean, std, var, sum, min or max",
+     SETS(merge_settings, result.statistics), .words = "mean, std, var, sum, min or max"},
     GROUP(merge_settings, result, result_options),
     {0}};
 

@@ -119,7 +119,7 @@ static void run(const void *settings) {
     const array_form *form = choose_array_form(&given->output, false, true);
     self.context = open_context(&given->input.device);
     FILE *stream = open_output(&given->output);
-    const value_sets from = open_value_sets(self.context, &given->input,
+    const value_sets from = open_value_sets(self.context, list_inputs(&given->input),
                                             VALUES_STACKED | VALUES_METADATA | VALUES_KEEP_MISSING);
     value_set *input = from.sets;
     check_levels(&input->first);

@@ -1,8 +1,10 @@
 #include "commands/commands.h"
-#include "output/cells.h"
-#include "pipeline/slice_statistics.h"
+#include "commands/partial.h"
+#include "output/figures.h"
+#include "pipeline/statistics/grouped.h"
+#include "pipeline/statistics/slices.h"
+#include "pipeline/statistics/streamed.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 typedef struct stats_settings {
@@ -11,165 +13,134 @@ typedef struct stats_settings {
     statistics_settings asked;
 } stats_settings;
 
+/* The rows are found a run at a time, and not in order. */
 typedef struct job {
     bty_context *context;
-    const statistics_settings *asked;
-    char separator;
-    value_sets from;
-    char **rows; /* of each set, as they are not finished in order */
+    output_settings output;
+    FILE *stream;
+    figure_table table;
+    char **runs;
+    int64_t run_count;
+    value_sets sets;      /* a run is one of these, */
+    grouped_table groups; /* or one part of one of these columns */
+    int column;
 } job;
 
-/* The greatest integer of the lower class, or for floats the middle of its last bin. */
-static char *format_otsu(bty_context *context, const statistics *found, bty_type type, char *text) {
-    const number least = element_at(type, found->extremes, 0);
-    const number most = element_at(type, found->extremes, 1);
-    if (!is_less(least, most))
-        return format_element(type, found->extremes, 0, text);
-    int64_t bin = 0;
-    if (least.is_integer) {
-        const bty_array values = values_of(&found->integers);
-        const bty_array counts = counts_of(&found->integers);
-        check(context, bty_distinct_otsu(context, &values, &counts, &bin));
-        /* A process whose rows are not written may have no values. */
-        return format_element(type, bin < 0 ? found->extremes : values.data, bin < 0 ? 0 : bin,
-                              text);
-    }
-    check(context, bty_histogram_otsu(context, found->otsu, 0, &bin));
-    double edges[FLOAT_OTSU_BINS + 1];
-    check(context, bty_axis_edges(context, &found->levels, edges));
-    return format_real(edges[bin] / 2 + edges[bin + 1] / 2, text);
-}
-
-/* A percentile that is one of the values prints as that value, which no double may hold. */
-static void put_percentile(const job *self, FILE *stream, bty_type type, const void *lower,
-                           const void *upper, int64_t index, double percentile) {
-    char text[NUMBER_CHARS];
-    const bool between = is_less(element_at(type, lower, index), element_at(type, upper, index));
-    put_cell(stream, self->separator,
-             between ? format_element(BTY_F64, &percentile, 0, text)
-                     : format_element(type, lower, index, text));
-}
-
-/* Starts a row, and if the series has no values, fills it with NaN. Returns whether it has any. */
-static bool begin_row(const job *self, FILE *stream, series which, uint64_t present,
-                      uint64_t missing) {
-    put_series_keys(stream, &self->from.naming, which, self->separator);
-    fprintf(stream, "%" PRIu64 "%c%" PRIu64, present, self->separator, missing);
-    for (int i = 0; present == 0 && i < 3 + self->asked->percentiles.count + self->asked->otsu; i++)
-        put_cell(stream, self->separator, "nan");
-    return present > 0;
-}
-
-static void write_figures(const job *self, FILE *stream, bty_type type, const statistics *found) {
-    const statistics_settings *asked = self->asked;
-    bty_context *context = self->context;
-    char text[NUMBER_CHARS];
-    for (int i = 0; i < 2; i++)
-        put_cell(stream, self->separator, format_element(type, found->extremes, i, text));
-    double mean = 0;
-    bty_array out = bty_vector(&mean, BTY_F64, BTY_HOST, 1);
-    check(context, bty_histogram_read(context, found->sum, BTY_MEANS, 0, &out));
-    put_cell(stream, self->separator, format_real(mean, text));
-    const int count = asked->percentiles.count;
-    out = bty_vector(allocate((size_t)count, sizeof(double)), BTY_F64, BTY_HOST, count);
-    const bty_array ends =
-        bty_vector(allocate((size_t)count, 2 * bty_type_size(type)), type, BTY_HOST, 2 * count);
-    check(context, bty_selection_read(context, found->selection, &out));
-    check(context, bty_selection_neighbours(context, found->selection, &ends));
-    for (int i = 0; i < count; i++)
-        put_percentile(self, stream, type, ends.data, (char *)ends.data + bty_type_size(type),
-                       2 * i, ((double *)out.data)[i]);
-    free(out.data);
-    free(ends.data);
-    if (asked->otsu)
-        put_cell(stream, self->separator, format_otsu(context, found, type, text));
-}
-
-static void write_header(const job *self, FILE *stream) {
-    const char *const names[] = {"missing", "min", "max", "mean"};
-    put_series_header(stream, &self->from.naming, self->separator);
-    fputs("n", stream);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        put_cell(stream, self->separator, names[i]);
-    for (int i = 0; i < self->asked->percentiles.count; i++)
-        fprintf(stream, "%cp%s", self->separator, self->asked->percentiles.names[i]);
-    if (self->asked->otsu)
-        put_cell(stream, self->separator, "otsu");
-    putc('\n', stream);
+static void visit_set(void *set, const value_consumer *taker, void *state) {
+    visit_values(set, taker, state);
 }
 
 static void describe_set(void *state, int index) {
-    const job *self = state;
-    value_set *set = &self->from.sets[index];
-    statistics *all = find_statistics(self->context, self->asked, set);
+    job *self = state;
+    value_set *set = &self->sets.sets[index];
+    settle_type(self->context, set);
+    series_figures *all =
+        stream_figures(self->context, self->table.asked,
+                       &(value_stream){set->name, set->type, set->series, visit_set, set});
+    release_held_samples(set);
     size_t length = 0;
-    FILE *stream = open_text_stream(&self->rows[index], &length);
+    FILE *rows = open_text_stream(&self->runs[index], &length);
     for (int i = 0; i < set->series; i++) {
-        if (begin_row(self, stream, series_in(set, i), all[i].totals.in_range,
-                      all[i].totals.missing + (uint64_t)set->dropped[i]))
-            write_figures(self, stream, set->type, &all[i]);
-        putc('\n', stream);
+        write_figure_row(rows, &self->table, series_in(set, i), all[i].present,
+                         all[i].missing + (uint64_t)set->dropped[i], &all[i].found, 0);
+        free_figures(&all[i].found);
     }
-    close_text_stream(stream);
-    free_statistics(self->context, all, set->series);
-}
-
-static void write_slice_figures(const job *self, FILE *stream, bty_type type,
-                                const slice_statistics *all, int64_t index) {
-    char text[NUMBER_CHARS];
-    const int64_t ends[] = {index, all->series + index};
-    for (int i = 0; i < 2; i++)
-        put_cell(stream, self->separator, format_element(type, all->extremes, ends[i], text));
-    put_cell(stream, self->separator, format_real(all->means[index], text));
-    for (int64_t at = index; at < self->asked->percentiles.count * all->series; at += all->series)
-        put_percentile(self, stream, type, all->lower, all->upper, at, all->percentiles[at]);
-    const bool varies =
-        is_less(element_at(type, all->extremes, ends[0]), element_at(type, all->extremes, ends[1]));
-    if (all->otsu)
-        put_cell(
-            stream, self->separator,
-            !varies ? format_element(type, all->extremes, index, text)
-                    : format_element(is_float_type(type) ? BTY_F64 : type, all->otsu, index, text));
+    close_text_stream(rows);
+    free(all);
 }
 
 static void describe_slices(void *state, int index) {
-    const job *self = state;
-    value_set *set = &self->from.sets[index];
-    const slice_statistics all = find_slice_statistics(self->context, self->asked, set);
+    job *self = state;
+    value_set *set = &self->sets.sets[index];
+    const slice_statistics all = find_slice_statistics(self->context, self->table.asked, set);
     const int channels = set->first.channels;
     size_t length = 0;
-    FILE *stream = open_text_stream(&self->rows[index], &length);
-    for (int64_t i = 0; i < all.series; i++) {
-        if (begin_row(self, stream, series_of(&set->first, i / channels, (int)(i % channels)),
-                      all.counts[i], (uint64_t)all.length - all.counts[i]))
-            write_slice_figures(self, stream, set->type, &all, i);
-        putc('\n', stream);
+    FILE *rows = open_text_stream(&self->runs[index], &length);
+    for (int64_t i = 0; i < all.series; i++)
+        write_figure_row(rows, &self->table,
+                         series_of(&set->first, i / channels, (int)(i % channels)), all.counts[i],
+                         (uint64_t)all.length - all.counts[i], &all.found, i);
+    close_text_stream(rows);
+    free_figures(&all.found);
+    free(all.counts);
+}
+
+static void describe_part(void *state, int64_t index, const int64_t *missing,
+                          const figures *found) {
+    job *self = state;
+    const grouped_table *table = &self->groups;
+    series which = {.name = heading_of_column(table->from, self->column)};
+    size_t length = 0;
+    FILE *rows = open_text_stream(&self->runs[self->column * table->part_count + index], &length);
+    for (int64_t group = table->first_groups[index], line = 0;
+         group < table->first_groups[index + 1]; group++) {
+        const int64_t present = table->sizes[group] - missing[group];
+        which.keys = table->groups.keys ? table->groups.keys + group * table->groups.cells : NULL;
+        write_figure_row(rows, &self->table, which, (uint64_t)present, (uint64_t)missing[group],
+                         found, line);
+        line += present > 0;
     }
-    close_text_stream(stream);
-    free_slice_statistics(&all);
+    close_text_stream(rows);
+}
+
+static void write_runs(job *self, bool spread) {
+    divert_partial_result(&self->output, &self->stream);
+    write_figure_header(self->stream, &self->table);
+    FILE *rows = begin_rows(spread, self->stream);
+    for (int64_t i = 0; i < self->run_count; i++) {
+        fputs(self->runs[i] ? self->runs[i] : "", rows);
+        check_output(rows);
+        free(self->runs[i]);
+    }
+    end_rows(rows, self->stream);
+    close_output(self->stream);
+    free(self->runs);
+}
+
+static void describe_groups(job *self, const column_choice *choice) {
+    self->groups = load_groups(self->context, choice);
+    self->table.naming = naming_of_groups(choice);
+    self->table.naming.name_heading = self->groups.columns > 1 ? "column" : NULL;
+    self->run_count = self->groups.columns * self->groups.part_count;
+    self->runs = allocate((size_t)self->run_count, sizeof *self->runs);
+    for (self->column = 0; self->column < self->groups.columns; self->column++)
+        find_group_figures(self->context, self->table.asked, &self->groups, self->column,
+                           describe_part, self);
+    write_runs(self, false);
+    free_grouped_table(&self->groups);
+    free(choice->inputs.sources);
+}
+
+static void describe_sets(job *self, input_list inputs) {
+    const bool sliced = inputs.given->per.kind == PER_DIMS;
+    self->sets = open_value_sets(self->context, inputs,
+                                 sliced ? VALUES_STACKED | VALUES_KEEP_MISSING : VALUES_REREAD);
+    self->table.naming = self->sets.naming;
+    self->run_count = self->sets.inputs.count;
+    self->runs = allocate((size_t)self->run_count, sizeof *self->runs);
+    for_each_input(&self->sets.inputs, sliced ? describe_slices : describe_set, self);
+    write_runs(self, are_spread(&self->sets));
+    close_value_sets(&self->sets);
 }
 
 static void run(const void *settings) {
     const stats_settings *given = settings;
+    const read_settings *input = &given->input;
     const int form = output_format(&given->output, (const char *const[]){"tsv", "csv", NULL});
-    job self = {open_context(&given->input.device), &given->asked,
-                .separator = form == 1 ? ',' : '\t'};
-    FILE *stream = open_output(&given->output);
-    const bool sliced = given->input.per.kind == PER_DIMS;
-    self.from = open_value_sets(self.context, &given->input,
-                                sliced ? VALUES_STACKED | VALUES_KEEP_MISSING : VALUES_REREAD);
-    self.rows = allocate((size_t)self.from.inputs.count, sizeof *self.rows);
-    for_each_input(&self.from.inputs, sliced ? describe_slices : describe_set, &self);
-    write_header(&self, stream);
-    FILE *rows = begin_rows(&self.from, stream);
-    for (int i = 0; i < self.from.inputs.count; i++) {
-        fputs(self.rows[i], rows);
-        free(self.rows[i]);
-    }
-    end_rows(rows, stream);
-    close_output(stream);
-    free(self.rows);
-    close_value_sets(&self.from);
+    const bool takes_apart = input->per.kind > PER_FILE;
+    if (takes_apart && input->columns.count > 1)
+        misuse("--per %s takes one column", input->per.text);
+    if (input->per.kind != PER_DIMS)
+        allow_partial_result(input, &given->output, form < 0);
+    job self = {open_context(&input->device), given->output, open_output(&given->output),
+                .table = {&given->asked, .separator = form == 1 ? ',' : '\t'}};
+    column_choice choice;
+    choose_columns(input, takes_apart ? 0 : CHOOSE_ALL_NUMBERS, &choice);
+    if (choice.settings.keys || choice.settings.columns.count > 1)
+        describe_groups(&self, &choice);
+    else
+        describe_sets(&self, choice.inputs);
+    release_choice(&choice);
     bty_context_destroy(self.context);
 }
 
@@ -182,8 +153,13 @@ static const option options[] = {
                                       "inverted_cdf", NULL}},
     {"--otsu", NULL, "add Otsu's threshold: the foreground is above it",
      SETS(stats_settings, asked.otsu)},
+    {"--sum", NULL, "add the exact sum", SETS(stats_settings, asked.sum)},
+    {"--std", NULL, "add the standard deviation", SETS(stats_settings, asked.deviation)},
+    {"--ddof", "N", "--std divides by n - N; 0 by default, and 1 for a sample's",
+     SETS(stats_settings, asked.ddof), .most = INT32_MAX},
+    GROUP(stats_settings, input, group_options),
     {"--per", "file|page|DIM", "take each file, page, or index of a dimension apart",
-     SETS(stats_settings, input.per)},
+     SETS(stats_settings, input.per), .words = "file or page"},
     OUTPUT_OPTIONS(stats_settings, "a .tsv or .csv file", "tsv or csv"),
     GROUP(stats_settings, input, input_options),
     {0}};
@@ -192,9 +168,10 @@ const command stats_command = {
     "stats",
     "[FILE...] [options]",
     "give the extremes, the exact mean and exact percentiles",
-    "Writes a row for each channel. n counts the values that are not missing. Input of any size\n"
-    "is read a few times over, and never held whole.\n",
+    "Writes a row for each channel and group. Without -c, a table gets one for each column of\n"
+    "numbers. n counts the values that are not missing. Input of any size takes bounded memory.\n",
     "cut -f3 requests.log | bintally stats -p 50,99,99.9\n"
+    "bintally stats requests.csv -c ms --by host --sum --std\n"
     "bintally stats cells.tif --otsu\n",
     options,
     sizeof(stats_settings),

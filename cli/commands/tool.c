@@ -2,6 +2,8 @@
 
 #include "app/cleanup.h"
 #include "app/launch.h"
+#include "app/live.h"
+#include "commands/completions.h"
 #include "commands/manual.h"
 
 /* They last as long as the program, as the arguments do. */
@@ -17,6 +19,7 @@ static void run_command(const tool *self, const command *chosen, int argc, char 
 
 int run_tool(const tool *self, int argc, char **argv) {
     const char *invocation = self->invocation;
+    const char *program = strrchr(invocation, ' ');
     const command *const *commands = self->commands;
     if (argc < 2) {
         if (!launch.silent)
@@ -34,10 +37,17 @@ int run_tool(const tool *self, int argc, char **argv) {
         printf("bintally %s\n", bty_version());
     else if (strcmp(argv[1], "--man") == 0)
         write_manual(stdout, commands);
+    else if (strcmp(argv[1], "--completions") == 0)
+        write_completions(stdout, argc == 3 ? argv[2] : "", program ? program + 1 : invocation,
+                          commands);
     else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         write_usage(stdout, invocation, commands);
     else
         misuse("'%s' is not a command; see '%s --help'", argv[1], invocation);
     close_output(stdout);
-    return 0;
+    if (is_preview())
+        _exit(0);
+    if (was_interrupted())
+        note("interrupted: the result is partial, and covers only the input so far");
+    return was_interrupted() ? INTERRUPTED_STATUS : 0;
 }

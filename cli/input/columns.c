@@ -1,10 +1,8 @@
-/* Finds the columns that -c and --weight name. */
+/* Finds the columns that -c, --weight, --stat and --by name. */
 #include "input/reader.h"
 
 #include <stdlib.h>
 #include <strings.h>
-
-enum { ABSENT = -1 };
 
 static const char *without_spaces(const char *text, size_t *length) {
     text += strspn(text, " ");
@@ -25,34 +23,43 @@ bool is_named(const char *name, const char *wanted) {
     return compare_loosely(name, wanted) == 0;
 }
 
-static int find_name(const reader *self, column_list columns, const char *wanted,
+static int find_name(const char *file, column_list columns, const char *wanted,
                      int (*compare)(const char *, const char *)) {
-    int found = ABSENT;
+    int found = NO_COLUMN;
     for (int i = 0; columns.names && i < columns.count; i++) {
         if (compare(columns.names[i], wanted) != 0)
             continue;
-        if (found != ABSENT)
-            fail("%s: '%s' could be column %d or %d; give its number", self->in->name, wanted,
+        if (found != NO_COLUMN)
+            fail("%s: '%s' could be column %d or %d; give its number", file, wanted,
                  found + columns.first_number, i + columns.first_number);
         found = i;
     }
     return found;
 }
 
-static int find_column(const reader *self, column_list columns, const char *wanted) {
-    int found = find_name(self, columns, wanted, strcmp);
-    if (found == ABSENT)
-        found = find_name(self, columns, wanted, compare_loosely);
+static int numbered_column(column_list columns, const char *wanted) {
     char *end = NULL;
-    const long numbered = strtol(wanted, &end, 10);
-    if (end == wanted || *end != 0 || numbered < columns.first_number ||
-        numbered - columns.first_number >= columns.count)
-        return found;
-    const int placed = (int)numbered - columns.first_number;
-    if (found != ABSENT && found != placed && !(self->flags & READ_QUIETLY))
+    const long place = strtol(wanted, &end, 10);
+    const bool fits = end > wanted && *end == 0 && place >= columns.first_number &&
+                      place - columns.first_number < columns.count;
+    return fits ? (int)place - columns.first_number : NO_COLUMN;
+}
+
+int find_column(const char *file, column_list columns, const char *wanted) {
+    int found = find_name(file, columns, wanted, strcmp);
+    if (found == NO_COLUMN)
+        found = find_name(file, columns, wanted, compare_loosely);
+    return found == NO_COLUMN ? numbered_column(columns, wanted) : found;
+}
+
+/* A name goes before a number, which the user may not expect. */
+static int find_and_mention(const reader *self, column_list columns, const char *wanted) {
+    const int found = find_column(self->in->name, columns, wanted);
+    const int numbered = numbered_column(columns, wanted);
+    if (numbered != NO_COLUMN && found != numbered && !(self->flags & READ_QUIETLY))
         note("%s: '%s' is taken as the name of column %d", self->in->name, wanted,
              found + columns.first_number);
-    return found == ABSENT ? placed : found;
+    return found;
 }
 
 char *list_columns(column_list columns, char text[LIST_CHARS]) {
@@ -73,33 +80,63 @@ static bool are_utf8(column_list columns) {
     return true;
 }
 
+static void add_field(reader *self, column_list columns, const char *wanted, int column) {
+    if (column != NO_COLUMN) {
+        self->picks[self->field_count++] = (column_pick){column, columns.type, false};
+        return;
+    }
+    char text[LIST_CHARS];
+    const char *advice =
+        !columns.names ? " and no header. --sep and --header say how a table is laid out"
+        : are_utf8(columns)
+            ? ""
+            : ". These names are not UTF-8; give the file's --encoding, such as latin1";
+    fail("%s has no column '%s'; it has %s%s", self->in->name, wanted, list_columns(columns, text),
+         self->format == &text_format ? advice : "");
+}
+
+void pick_other_columns(reader *self, column_list columns) {
+    const read_settings *given = self->given;
+    if (self->flags & READ_COMPANION)
+        return;
+    if (given->profiled)
+        add_field(self, columns, given->profiled, find_and_mention(self, columns, given->profiled));
+    for (int i = 0; i < given->by.count; i++)
+        add_field(self, columns, given->by.items[i],
+                  find_and_mention(self, columns, given->by.items[i]));
+}
+
+/* Most files have a surveyed column where the first had it, which saves a search of every name. */
+static int find_surveyed(const reader *self, column_list columns, int index) {
+    const char *wanted = self->given->columns.items[index];
+    const int place = self->given->places[index];
+    const int column = abs(place) - 1;
+    if (place < 0)
+        return column < columns.count ? column : NO_COLUMN;
+    if (columns.names && column < columns.count && strcmp(columns.names[column], wanted) == 0)
+        return column;
+    return find_column(self->in->name, columns, wanted);
+}
+
 void pick_columns(reader *self, column_list columns) {
     const read_settings *given = self->given;
-    for (int i = 0; i < MAX_FIELDS; i++)
-        self->types[i] = columns.type;
     self->stored_type = columns.type;
-    self->field_count = picks_columns(self) ? given->columns.count : 1;
+    self->field_count = 0;
     self->channels = picks_columns(self) ? 1 : columns.count;
+    if (!picks_columns(self) && names_columns(self) && self->format != &text_format)
+        misuse("%s is no table, so --by and --stat need -c to choose its samples", self->in->name);
     if (!picks_columns(self)) {
+        add_field(self, columns, "", 0);
         self->channel_names = columns.names;
         return;
     }
-    for (int i = 0; i < given->columns.count; i++) {
-        char text[LIST_CHARS];
-        self->picks[i] = find_column(self, columns, given->columns.items[i]);
-        if (self->picks[i] != ABSENT)
-            continue;
-        list_columns(columns, text);
-        const char *advice =
-            !columns.names ? " and no header. --sep and --header say how a table is laid out"
-            : are_utf8(columns)
-                ? ""
-                : ". These names are not UTF-8; give the file's --encoding, such as latin1";
-        fail("%s has no column '%s'; it has %s%s", self->in->name, given->columns.items[i], text,
-             self->format == &text_format ? advice : "");
-    }
-    const int weights = given->weight ? find_column(self, columns, given->weight) : ABSENT;
-    self->has_weights = weights != ABSENT;
+    for (int i = 0; i < given->columns.count; i++)
+        add_field(self, columns, given->columns.items[i],
+                  given->places ? find_surveyed(self, columns, i)
+                                : find_and_mention(self, columns, given->columns.items[i]));
+    const int weights = given->weight ? find_and_mention(self, columns, given->weight) : NO_COLUMN;
+    self->has_weights = weights != NO_COLUMN;
     if (self->has_weights)
-        self->picks[self->field_count++] = weights;
+        add_field(self, columns, given->weight, weights);
+    pick_other_columns(self, columns);
 }

@@ -18,7 +18,11 @@ static size_t read_text(unpacker *self, char *out, size_t most) {
         if (available == 0)
             break;
         size_t left = available = available < STEP_BYTES ? available : STEP_BYTES;
-        if (iconv(self->state, &from, &left, &out, &room) == SIZE_MAX && left == available)
+        const bool stuck =
+            iconv(self->state, &from, &left, &out, &room) == SIZE_MAX && left == available;
+        if (stuck && source_was_cut(self->packed))
+            break;
+        if (stuck)
             fail("%s is not all in the encoding that --encoding names: %s", self->name,
                  strerror(errno));
         source_skip(self->packed, available - left);

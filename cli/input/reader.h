@@ -5,41 +5,47 @@
 #include "input/metadata.h"
 #include "input/settings.h"
 #include "input/source.h"
+#include "store/field.h"
 
-enum { MAX_FIELDS = BTY_MAX_AXES + 1, MAX_FILE_DIMS = 64 };
+/* Only a table, all of whose columns are wanted, can have more fields. */
+enum { MAX_FIELDS = BTY_MAX_AXES + 2 + MAX_GROUP_COLUMNS, MAX_FILE_DIMS = 64 };
 /* Of an image: the pixels in a row, and the bytes that must be decoded at once. */
 enum { MAX_IMAGE_WIDTH = 1 << 24 };
 #define MAX_DECODED_BYTES 0x1p32
 /* What a decoder hands out at a time, where it has the choice. It stays in the cache. */
 enum { BAND_BYTES = 1 << 20 };
 
-/* A column of a chunk. Each row has one value for each of the reader's channels, side by side. */
-typedef struct field {
-    const void *data; /* valid until the next chunk */
-    bty_type type;
-    int64_t stride;     /* from row to row, in bytes */
-    bool whole_numbers; /* a float type holds integers, only so that some can be missing */
-} field;
-
+/* All that it points to is valid until the next chunk. */
 typedef struct chunk {
     int64_t rows;
-    field fields[MAX_FIELDS];
+    field *fields; /* the reader's own array */
     int64_t page;
     const uint8_t *valid; /* if the file has a mask: 0 for each row that is missing */
     /* With READ_ROWS, for a table: the offset in the source at which each row's line ends. */
-    const size_t *row_ends;
+    const uint64_t *row_ends;
+    const uint32_t *codes; /* of the rows' keys, if the settings have a set of keys */
 } chunk;
+
+/* What a reader knows of a field before it reads any. */
+typedef struct column_pick {
+    int column;
+    bty_type type;      /* 0 if it can differ from chunk to chunk */
+    bool has_fractions; /* the first rows of a table show that it is not all integers */
+} column_pick;
 
 enum {
     READ_QUIETLY = 1,   /* remarks on the file are left to another reading */
     READ_COMPANION = 2, /* -c and the like do not apply */
     READ_ROWS = 4,
     READ_METADATA = 8,
-    READ_UNMARKED = 16 /* missing samples keep their stored values */
+    READ_UNMARKED = 16, /* missing samples keep their stored values */
+    /* Another reader of the same columns will follow. If decoding is costly, that one replays a
+     * recording of this one's chunks, which must then be read to their end. */
+    READ_AGAIN = 32
 };
 
-/* With -c, there is a field for each column asked for, then any of weights, and one channel.
- * Without it, there is one field, which has all of the file's channels. */
+/* With -c, there is one channel, and a field for each column asked for. Those of --weight, --stat
+ * and --by follow. Without it, one field has all of the file's channels. */
 typedef struct reader {
     const struct format *format;
     source *in;
@@ -48,8 +54,11 @@ typedef struct reader {
     void *state;
 
     int field_count;
-    int picks[MAX_FIELDS];      /* each field's column */
-    bty_type types[MAX_FIELDS]; /* 0 if it can differ from chunk to chunk */
+    column_pick *picks; /* these two are for each field, until the reader is closed */
+    field *fields;
+    bool records, replays; /* see READ_AGAIN */
+    uint32_t *codes;
+    int64_t code_capacity;
     bool has_weights;
     int channels;
     const char *const *channel_names; /* or NULL; these outlive the reader */
@@ -59,7 +68,7 @@ typedef struct reader {
     metadata *about; /* with READ_METADATA. It outlives the reader, and is the caller's to free */
     bool in_place;   /* the latest chunk is the source's own bytes */
     int64_t pages;   /* 0 unless it is an image */
-    bty_type stored_type;  /* of an image, a sound or an array, whatever `types` become */
+    bty_type stored_type;  /* of an image, a sound or an array, whatever the fields become */
     int sample_bits, rate; /* of a sound */
     size_t first_row;      /* of a table: its offset in the source */
 
@@ -69,7 +78,7 @@ typedef struct reader {
     bool nodata_is_rounded; /* it is the file's own, which holds it as decimal text */
     number nodata;
     chunk unmarked;
-    void *marked[MAX_FIELDS];
+    field *marked; /* for each field, and then the memory of each */
 
     int ndim; /* of the rows; 0 if the file does not say */
     int64_t shape[MAX_FILE_DIMS];
@@ -92,14 +101,22 @@ typedef struct format {
 
 extern const format jpeg_format, npy_format, npz_format, png_format, pnm_format, raw_format,
     text_format, tiff_format, wav_format;
+/* Only the settings can choose this one. */
+extern const format lines_format;
 /* Ends with NULL. */
 extern const format *const formats[];
 
+/* From its first bytes, which are not passed. Starts any unpacking. */
+const format *choose_format(source *in, const read_settings *given);
 reader open_reader(source *in, const read_settings *given, unsigned flags);
 bool next_chunk(reader *self, chunk *out);
 void close_reader(reader *self);
 /* A reader that has been opened quietly and closed again, and its source rewound. */
 reader describe_input(source *in, const read_settings *given, unsigned flags);
+
+/* After a reader has been closed: readies the input for another, or frees all that it has. */
+void rewind_input(source *in, const reader *closed);
+void close_input(source *in);
 
 /* With --per page, how many pages there are and which one a chunk is of. Otherwise 1 and 0. */
 int64_t pages_apart(const reader *self);
@@ -127,6 +144,18 @@ static inline bool picks_columns(const reader *self) {
     return !(self->flags & READ_COMPANION) && self->given->columns.count > 0;
 }
 
+/* Whether any option names a column that the file must have. */
+static inline bool names_columns(const reader *self) {
+    const read_settings *given = self->given;
+    return picks_columns(self) ||
+           (!(self->flags & READ_COMPANION) && (given->by.count > 0 || given->profiled));
+}
+
+/* The fields before those of --by. */
+static inline int sample_fields(const reader *self) {
+    return self->field_count - (self->flags & READ_COMPANION ? 0 : self->given->by.count);
+}
+
 /* What a file offers to -c. Channels are numbered from 0, and the columns of tables from 1. */
 typedef struct column_list {
     int count, first_number;
@@ -139,10 +168,15 @@ enum { LIST_CHARS = 1024 };
 char *list_columns(column_list columns, char text[LIST_CHARS]);
 /* Whether a name is the one wanted, but for letter case and outer spaces. */
 bool is_named(const char *name, const char *wanted);
+enum { NO_COLUMN = -1 };
+/* The index of the column that a name or a number stands for, or NO_COLUMN. */
+int find_column(const char *file, column_list columns, const char *wanted);
 /* Sets the reader's fields and channels. */
 void pick_columns(reader *self, column_list columns);
-/* The same for one page of pixels. `colours` is 1 for grey, 3 for RGB, 4 for CMYK, or 0 if the
- * channels have no names; one channel more is alpha. */
+/* Adds the fields of --stat and --by. Only a table can have them without -c. */
+void pick_other_columns(reader *self, column_list columns);
+/* As pick_columns(), for one page of pixels. `colours` is 1 for grey, 3 for RGB, 4 for CMYK, or 0
+ * if the channels have no names; one channel more is alpha. */
 void describe_image(reader *self, bty_type type, int64_t height, int64_t width, int channels,
                     int colours);
 void mention_palette(reader *self);

@@ -1,11 +1,14 @@
 #include "input/source.h"
 
+#include "app/live.h"
 #include "app/report.h"
 #include "app/temporary.h"
 #include "input/unpacker.h"
+#include "store/spill.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -64,11 +67,15 @@ static void open_source(source *in) {
         open_buffer(in);
     else
         use_mapping(in, bytes, length);
+    in->is_pipe = !S_ISREG(status.st_mode);
+    if (in->is_pipe)
+        begin_pipe();
 }
 
 static void drop_read_bytes(source *in) {
     if (in->keep) {
-        append_temporary(&in->spool, in->name, in->buffer, in->start);
+        in->spool = in->spool == NO_FILE ? create_temporary(in->name) : in->spool;
+        write_temporary(in->spool, in->name, in->buffer, in->start, in->spooled);
         in->spooled += in->start;
     }
     memmove(in->buffer, in->buffer + in->start, in->end - in->start);
@@ -79,9 +86,14 @@ static void drop_read_bytes(source *in) {
 static size_t read_more(source *in, size_t most) {
     if (in->unpacker)
         return in->unpacker->read(in->unpacker, in->buffer + in->end, most);
-    const ssize_t got = read(in->descriptor, in->buffer + in->end, most);
+    char *to = in->buffer + in->end;
+    const ssize_t got = in->cut       ? 0
+                        : in->is_pipe ? read_pipe(in->descriptor, to, most, &in->cut)
+                                      : read(in->descriptor, to, most);
     if (got < 0)
         fail("%s: %s", in->name, strerror(errno));
+    if (got == 0 && in->is_pipe)
+        end_pipe();
     return (size_t)got;
 }
 
@@ -146,6 +158,8 @@ static void add_layer(source *in, unpacker *from) {
     in->path = packed.path;
     in->share = packed.share;
     in->identity = packed.identity;
+    in->recording = packed.recording;
+    in->remarked = packed.remarked;
     in->keep = packed.keep && !bottom_of(in)->mapped;
 }
 
@@ -175,6 +189,13 @@ static size_t map_spool(source *in) {
 void source_load_all(source *in) {
     size_t available = 0;
     source_peek(in, SOURCE_BLOCK, &available);
+    /* Several inputs may be open at once, so only a lone one may take the whole budget. */
+    const size_t most = omp_in_parallel() ? MEMORY_BUDGET / 16 : MEMORY_BUDGET;
+    while (!in->ended && in->end < most) {
+        in->capacity = (2 * in->end < most ? 2 * in->end : most) + SOURCE_BLOCK;
+        in->buffer = reallocate(in->buffer, in->capacity, 1);
+        source_peek(in, in->capacity - SOURCE_BLOCK / 2 - in->start, &available);
+    }
     if (!in->ended)
         in->start = map_spool(in);
 }
@@ -191,6 +212,8 @@ void source_rewind(source *in) {
 void source_close(source *in) {
     if (in->unpacker)
         close_unpacker(in->unpacker);
+    if (in->is_pipe && !in->ended)
+        end_pipe();
     if (in->mapped)
         munmap(in->buffer, in->capacity);
     else
@@ -203,6 +226,12 @@ void source_close(source *in) {
     *in = source_for(in->path);
     in->share = closed.share;
     in->identity = closed.identity;
+    in->recording = closed.recording;
+    in->remarked = closed.remarked;
+}
+
+bool source_was_cut(const source *in) {
+    return bottom_of(in)->cut;
 }
 
 bool source_is_mapped(source *in) {

@@ -22,9 +22,13 @@ typedef struct source {
         size_t length; /* 0 until then */
         uint64_t device, inode;
     } identity;
+    /* These two also outlast source_close(). They are the readers'. */
+    struct recording *recording;
+    bool remarked;
     bool decoded; /* from --encoding */
     bool open, mapped, ended;
-    bool keep; /* set before reading a pipe that will be rewound */
+    bool is_pipe, cut; /* see source_was_cut() */
+    bool keep;         /* set before reading a pipe that will be rewound */
     int descriptor, spool;
     struct unpacker *unpacker; /* if not null, the bytes come from this */
     char *buffer;
@@ -62,7 +66,7 @@ size_t source_read(source *in, void *out, size_t wanted);
 void source_unpack(source *in);
 /* Goes on with the text in UTF-8, unless that has been done. Nothing has been skipped. */
 void source_decode(source *in, const char *encoding);
-/* Makes every later peek return all that is left, by way of a temporary file for a pipe. */
+/* Makes every later peek return all that is left, by way of a temporary file for a long pipe. */
 void source_load_all(source *in);
 /* Goes back to the start. A file is closed meanwhile; a pipe is copied to a temporary file. */
 void source_rewind(source *in);
@@ -70,6 +74,9 @@ void source_close(source *in);
 
 /* Opens it if need be. */
 bool source_is_mapped(source *in);
+/* Whether it is a pipe that has ended early, for Ctrl-C or a preview. Its last row may be partial,
+ * and that is no fault. */
+bool source_was_cut(const source *in);
 /* The share that has been read, or -1 if the length is not known. */
 double source_share_read(const source *in);
 /* Whether the path has one of these extensions, in any letter case. The list ends with NULL. */

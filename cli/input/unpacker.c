@@ -67,6 +67,8 @@ static size_t read_gzip(unpacker *self, char *out, size_t most) {
         source_skip(self->packed, available - stream->avail_in);
         if (status == Z_STREAM_END)
             inflateReset(stream);
+        else if (status != Z_OK && source_was_cut(self->packed))
+            break;
         else if (status != Z_OK)
             damaged(self->name, stream->msg);
     }
@@ -80,6 +82,8 @@ static void release_gzip(void *stream) {
 
 static size_t read_archive(unpacker *self, char *out, size_t most) {
     const la_ssize_t got = archive_read_data(self->state, out, most);
+    if (got < 0 && self->packed && source_was_cut(self->packed))
+        return 0;
     if (got < 0)
         damaged(self->name, archive_error_string(self->state));
     return (size_t)got;

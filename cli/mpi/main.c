@@ -28,7 +28,8 @@ static bool reads_one_divisible_file(const read_settings *given) {
     if (reads_a_pipe(given, NULL) || given->files.count > 1 || given->columns.count > 1)
         return false;
     source in = source_for(given->files.items[0]);
-    int64_t refusals = !describe_input(&in, given, 0).divisible;
+    int64_t refusals =
+        choose_format(&in, given) == &text_format || !describe_input(&in, given, 0).divisible;
     source_close(&in);
     sum_over_ranks(&refusals, 1);
     return refusals == 0;

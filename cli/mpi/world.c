@@ -56,6 +56,10 @@ static void *gather(const void *own, size_t bytes) {
     return all;
 }
 
+static void broadcast(const bty_array *vector, int root) {
+    check_world(bty_mpi_broadcast(world, vector, root));
+}
+
 static void sum_histograms(bty_histogram **histogram, bool everywhere) {
     bty_histogram *own = *histogram;
     check_world(bty_mpi_histogram_sum(world, own, everywhere ? BTY_ALL_RANKS : 0, histogram));
@@ -108,7 +112,8 @@ void join_world(int *argc, char ***argv) {
         fail("cannot start the ranks: %s", bty_status_text(status));
     bty_mpi_info info = BTY_INIT(info);
     bty_mpi_describe(world, &info);
-    ranks = (rank_group){info.rank, info.ranks, sum, gather, sum_histograms, merge_distinct, relay};
+    ranks = (rank_group){info.rank,      info.ranks,     sum,  gather, broadcast,
+                         sum_histograms, merge_distinct, relay};
     launch = (launch_settings){!is_first_rank(), .forwarded = true, .fail = fail_everywhere};
     if (launch.silent && !freopen("/dev/null", "w", stdout))
         fail("cannot open /dev/null");

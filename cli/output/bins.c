@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+const char *const statistic_names[BTY_COUNT] = {
+    [BTY_MIN] = "min",   [BTY_MAX] = "max",      [BTY_SUM] = "sum",
+    [BTY_MEAN] = "mean", [BTY_VARIANCE] = "var", [BTY_DEVIATION] = "std"};
+
 int64_t cells_read(const bty_histogram_info *info, uint32_t flags) {
     int64_t length = info->slices;
     for (int i = 0; i < info->axis_count; i++)
@@ -66,6 +70,30 @@ static void derive_heights(const bins_view *view, int64_t first) {
         heights[i] /= total;
 }
 
+static double *read_statistic(bty_context *context, bty_histogram *histogram, int64_t length,
+                              bty_statistic statistic, int64_t ddof) {
+    const bty_array out =
+        bty_vector(allocate((size_t)length, sizeof(double)), BTY_F64, BTY_HOST, length);
+    const bty_statistic_options how = {sizeof how, .ddof = (uint32_t)ddof};
+    check(context, bty_histogram_statistic(context, histogram, statistic, &how, &out));
+    return out.data;
+}
+
+/* The error of a mean is the deviation over the root of the effective number of samples. */
+static void read_profile(bty_context *context, bty_histogram *histogram, int64_t length,
+                         bins_view *view) {
+    const bins_style *style = &view->style;
+    for (int i = 0; i < style->statistic_count; i++)
+        view->figures[i] =
+            read_statistic(context, histogram, length, style->statistics[i], style->ddof);
+    if (style->statistic_count == 0 || !style->error_bars)
+        return;
+    view->mean_errors = read_statistic(context, histogram, length, BTY_DEVIATION, 1);
+    for (int64_t i = 0; i < length; i++)
+        view->mean_errors[i] *= view->errors ? view->errors[i] / fabs(amount_at(view, i))
+                                             : 1 / sqrt((double)view->counts[i]);
+}
+
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) {
     const bty_histogram_info info = describe_histogram(context, histogram);
     view->axis_count = info.axis_count;
@@ -93,6 +121,7 @@ void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view) 
         view->heights = allocate((size_t)length, sizeof *view->heights);
     for (int64_t first = 0; view->heights && first < length; first += view->cells)
         derive_heights(view, first);
+    read_profile(context, histogram, length, view);
 }
 
 void release_bins(bins_view *view) {
@@ -102,13 +131,20 @@ void release_bins(bins_view *view) {
     free(view->sums);
     free(view->errors);
     free(view->heights);
+    for (int i = 0; i < view->style.statistic_count; i++)
+        free(view->figures[i]);
+    free(view->mean_errors);
 }
 
 double height_at(const bins_view *view, int64_t index) {
+    if (view->figures[0])
+        return view->figures[0][index];
     return view->heights ? view->heights[index] : amount_at(view, index);
 }
 
 const char *height_name(const bins_view *view) {
+    if (view->style.statistic_count > 0)
+        return statistic_names[view->style.statistics[0]];
     if (view->style.cumulative)
         return view->style.density ? "cdf" : "cumulative";
     return view->style.density ? "density" : view->sums ? "sumw" : "count";

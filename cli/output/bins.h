@@ -6,6 +6,10 @@
 
 typedef struct bins_style {
     bool cumulative, density, log_counts, error_bars;
+    /* Of a profile. A plot shows the first. */
+    int statistic_count;
+    bty_statistic statistics[BTY_COUNT];
+    int64_t ddof;
 } bins_style;
 
 typedef struct shown_axis {
@@ -21,17 +25,25 @@ typedef struct bins_view {
     const series *series;
     int64_t series_count;
     series_naming naming;
+    /* For plots, and each may be NULL. An axis with no title has its name. */
+    const char *title, *axis_titles[BTY_MAX_AXES], *profiled;
+    int threads;              /* that may write it; 0 is 1 */
     const bty_labels *labels; /* if it was read from a file */
 
     /* Each has the cells of every series, in C order. */
     uint64_t *counts;
     void *sums; /* NULL without weights */
     bty_type sum_type;
-    double *errors;  /* NULL without their squares */
-    double *heights; /* NULL unless cumulative or density */
+    double *errors;             /* NULL without their squares */
+    double *heights;            /* NULL unless cumulative or density */
+    double *figures[BTY_COUNT]; /* for each of the style's statistics */
+    double *mean_errors;        /* NULL unless error bars are drawn on means */
     bins_style style;
     bool uncounted; /* it came from another program, which kept only the sums */
 } bins_view;
+
+/* As --stat spells them, for every statistic before BTY_COUNT that has a name. */
+extern const char *const statistic_names[BTY_COUNT];
 
 /* Reads the histogram. The caller has set the names, the series and the style. */
 void read_bins(bty_context *context, bty_histogram *histogram, bins_view *view);
@@ -45,7 +57,8 @@ void *read_quantity(bty_context *context, bty_histogram *histogram, bty_quantity
 
 /* The sum of weights, or else the count. */
 double amount_at(const bins_view *view, int64_t index);
-/* What a plot shows, and its name: the heights, else the sums, else the counts. */
+/* What a plot shows, and its name: a statistic, else the heights, else the sums, else the counts.
+ */
 double height_at(const bins_view *view, int64_t index);
 const char *height_name(const bins_view *view);
 /* Its name, or else x, y, z, x4 ... Returns the name or `text`. */

@@ -8,6 +8,12 @@
  * spreadsheet must not take it for a formula. docs/cli.md lists the escapes, which can be
  * undone. */
 void put_name(FILE *stream, const char *name, const char *suffix, char separator);
+void put_text(FILE *stream, span text, char separator);
+/* With those escapes alone, for a plot. The caller frees it. */
+char *escaped_text(span text);
+/* Text as it is, except that on a terminal all control codes but tabs and line endings are
+ * escaped. */
+void put_verbatim(FILE *stream, span text, bool on_terminal);
 /* A number, followed or preceded by a separator. */
 void put_key(FILE *stream, const char *text, char separator);
 void put_cell(FILE *stream, char separator, const char *text);

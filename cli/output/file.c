@@ -91,7 +91,7 @@ static int open_file(const char *path) {
     }
     int descriptor = create_beside_destination();
     if (descriptor == NO_FILE) {
-        append_temporary(&descriptor, path, NULL, 0);
+        descriptor = create_temporary(path);
     } else if (can_stand_in(descriptor, &existing)) {
         close(original);
         original = NO_FILE;
@@ -171,6 +171,16 @@ void close_output(FILE *stream) {
         (temporary && rename(temporary, destination) != 0))
         cannot_write();
     forget_unfinished_file();
+}
+
+void abandon_output(FILE *stream) {
+    fclose(stream);
+    if (original != NO_FILE)
+        close(original);
+    original = NO_FILE;
+    remove_unfinished_file();
+    forget_unfinished_file();
+    output_name = "standard output";
 }
 
 int output_format(const output_settings *given, const char *const *names) {

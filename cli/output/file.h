@@ -14,13 +14,16 @@ typedef struct output_settings {
 // clang-format off
 #define OUTPUT_OPTIONS(settings, files, formats)                                                   \
     {"-o", "OUT", "write to " files, SETS(settings, output.path)},                                 \
-    {"--format", "F", formats ", whatever the name", SETS(settings, output.format)}
+    {"--format", "F", formats ", whatever the name", SETS(settings, output.format), \
+     .words = (formats)}
 // clang-format on
 
 /* No path, or "-", is standard output, and so is every path in a silent process. */
 FILE *open_output(const output_settings *given);
 /* Fails if anything could not be written. */
 void close_output(FILE *stream);
+/* Closes a stream that is not standard output, and leaves any earlier file as it was. */
+void abandon_output(FILE *stream);
 /* Fails at once if a write has failed, for outputs that take long. */
 void check_output(FILE *stream);
 

@@ -15,7 +15,7 @@ static int32_t surrogate_at(const char *text, const char *end) {
     return code >> 7 == 0xdc80 >> 7 ? 0 : code;
 }
 
-static void put_text(FILE *stream, const char *text, const char *end) {
+static void put_string(FILE *stream, const char *text, const char *end) {
     putc('"', stream);
     while (text < end) {
         const char *begin = text;
@@ -77,7 +77,7 @@ static void put_value(FILE *stream, bty_node node, int depth) {
         fputs(format_real(node.real, text), stream);
         fputs(strpbrk(text, ".e") ? "" : ".0", stream);
         break;
-    case BTY_NODE_TEXT: put_text(stream, node.text, node.text + node.length); break;
+    case BTY_NODE_TEXT: put_string(stream, node.text, node.text + node.length); break;
     case BTY_NODE_MAP: put_map(stream, node, depth); break;
     default: put_list(stream, node, depth); break;
     }

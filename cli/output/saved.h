@@ -16,6 +16,11 @@ typedef struct saved_file {
 /* `wanted` names one of several histograms in the file, or is NULL. Closes the source. */
 saved_file read_saved(bty_context *context, source *in, const char *wanted);
 void release_saved(bty_context *context, saved_file *saved);
+/* Puts each slice where `wanted` has its labels. That has been merged with `own`. */
+void move_categories(bty_context *context, saved_file *saved, const bty_labels *own,
+                     const bty_labels *wanted);
+/* For display: groups are saved in byte order, but those that are numbers are listed by value. */
+void order_groups(bty_context *context, saved_file *saved);
 /* The names and the series to show it by. They last as long as the file. */
 bins_view view_of_saved(saved_file *saved);
 

@@ -2,11 +2,11 @@
 #ifndef CLI_OUTPUT_TALLIES_H
 #define CLI_OUTPUT_TALLIES_H
 
-#include "pipeline/distinct.h"
+#include "pipeline/tally.h"
 
-void write_tallies_table(FILE *stream, const value_sets *from, tally_list tallies, char separator);
-/* As records. The tallies are of one set. */
-void write_tallies_npy(FILE *stream, const value_sets *from, tally_list tallies);
-void plot_tallies(FILE *stream, const value_sets *from, tally_list tallies);
+void write_tallies_table(FILE *stream, const tally_list *tallies, char separator, int threads);
+/* As records. The tallies are of numbers, and of one set. */
+void write_tallies_npy(FILE *stream, const tally_list *tallies, int threads);
+void plot_tallies(FILE *stream, const tally_list *tallies);
 
 #endif

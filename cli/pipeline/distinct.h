@@ -2,7 +2,7 @@
 #ifndef CLI_PIPELINE_DISTINCT_H
 #define CLI_PIPELINE_DISTINCT_H
 
-#include "pipeline/values.h"
+#include "bintally.h"
 
 /* Start with the type set and all else zero. */
 typedef struct distinct_values {
@@ -10,9 +10,15 @@ typedef struct distinct_values {
     char *values;
     int64_t *counts;
     int64_t length, merged_length;
+    char *pending; /* samples that are not yet among the values */
+    int64_t pending_length, pending_capacity, patience;
 } distinct_values;
 
 void add_distinct(bty_context *context, distinct_values *self, const bty_array *samples);
+/* Adds the values of another list, which may be of another type, and frees that. Returns how many
+ * samples were NaN, if this one's type has none. `name` is the input's. */
+int64_t absorb_distinct(bty_context *context, distinct_values *self, distinct_values *other,
+                        const char *name);
 /* Gives the first rank the values of all ranks, and the others none. */
 void merge_distinct(bty_context *context, distinct_values *self);
 /* Leaves each value once, in ascending order. */
@@ -26,20 +32,5 @@ static inline bty_array values_of(const distinct_values *self) {
 static inline bty_array counts_of(const distinct_values *self) {
     return bty_vector(self->counts, BTY_I64, BTY_HOST, self->length);
 }
-
-typedef struct tally {
-    series which;
-    distinct_values found; /* without NaN */
-} tally;
-
-/* The distinct values of every series of some sets. */
-typedef struct tally_list {
-    tally *items;
-    int count;
-    int64_t present, missing; /* samples, of all the command's files */
-} tally_list;
-
-tally_list count_distinct(bty_context *context, const value_sets *from);
-void free_tallies(const tally_list *list);
 
 #endif

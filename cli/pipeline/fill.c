@@ -3,8 +3,9 @@
 #include "pipeline/ranks.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-enum { MASK_BYTES = 1 << 20 };
+enum { MASK_BYTES = 1 << 20, GROUPED_ROWS = 1 << 20 };
 
 typedef struct filling {
     bty_context *context;
@@ -13,6 +14,8 @@ typedef struct filling {
     companion *weights, mask;
     reader first; /* the input that the others must be like */
     int64_t next_series;
+    const group_list *groups;
+    uint32_t *categories; /* of the latest rows */
 } filling;
 
 /* The library's masks are bytes. */
@@ -31,14 +34,18 @@ static field narrow_mask(field mask, int64_t rows, int channels) {
 static void count_rows(filling *self, feed *input, const chunk *samples, int64_t rows) {
     const reader *from = &input->from;
     const region *wanted = &input->wanted;
-    const int axis_count = from->field_count - from->has_weights;
+    const bool has_values = from->given->profiled != NULL;
+    const int axis_count = sample_fields(from) - has_values - from->has_weights;
+    if (samples->codes)
+        translate_codes(self->groups->group_of, samples->codes, rows, self->categories,
+                        thread_allowance(&from->given->device));
     const field weights =
         from->has_weights ? samples->fields[axis_count] : take_companion(self->weights, rows);
     const field mask =
         narrow_mask(take_companion(&self->mask, rows), rows, self->mask.from.channels);
     box part;
     for (int64_t done = 0; next_box(&input->wanted, rows, &done, &part);) {
-        bty_array views[BTY_MAX_AXES + 2];
+        bty_array views[BTY_MAX_AXES + 4];
         for (int i = 0; i < axis_count; i++)
             views[i] = box_view(wanted, &part, samples->fields[i], from->channels, from->channels);
         bty_fill_options fill = BTY_INIT(fill);
@@ -55,6 +62,17 @@ static void count_rows(filling *self, feed *input, const chunk *samples, int64_t
             views[axis_count + 1] =
                 box_view(wanted, &part, mask, self->mask.from.channels, from->channels);
             fill.mask = &views[axis_count + 1];
+        }
+        if (has_values) {
+            views[axis_count + 2] =
+                box_view(wanted, &part, samples->fields[sample_fields(from) - 1], 1, 1);
+            fill.values = &views[axis_count + 2];
+        }
+        if (samples->codes) {
+            views[axis_count + 3] =
+                box_view(wanted, &part, dense_field(self->categories, BTY_U32), 1, 1);
+            fill.categories = &views[axis_count + 3];
+            fill.category_count = self->groups->count;
         }
         check(self->context, bty_histogram_fill(self->context, self->histogram, views, &fill));
     }
@@ -85,18 +103,18 @@ static bool start(void *state, feed *input) {
     return true;
 }
 
-static bool add(void *state, feed *input, chunk *samples) {
+static void add(void *state, feed *input, chunk *samples) {
     filling *self = state;
     const reader *from = &input->from;
     while (samples->rows > 0) {
         int64_t rows = companion_rows(self->weights, from, samples->rows);
         rows = companion_rows(&self->mask, from, rows);
-        if (bty_type_size(self->mask.rest.fields[0].type) > 1)
+        if (self->mask.in.path && bty_type_size(self->mask.rest.fields[0].type) > 1)
             rows = within(rows, MASK_BYTES / from->channels);
+        rows = samples->codes ? within(rows, GROUPED_ROWS) : rows;
         count_rows(self, input, samples, rows);
         skip_rows(from, samples, rows);
     }
-    return true;
 }
 
 static void finish(void *state, feed *input) {
@@ -110,10 +128,15 @@ static void merge(void *state) {
 }
 
 bty_histogram *fill_from_inputs(bty_context *context, const input_list *inputs, companion *weights,
-                                bty_histogram *histogram) {
+                                const group_list *groups, bty_histogram *histogram) {
     const read_settings *given = inputs->given;
-    filling self = {context, inputs, histogram, weights,
-                    .mask = companion_for("--mask", given->mask)};
+    filling self = {context,
+                    inputs,
+                    histogram,
+                    weights,
+                    .mask = companion_for("--mask", given->mask),
+                    .groups = groups,
+                    .categories = given->keys ? allocate(GROUPED_ROWS, sizeof(uint32_t)) : NULL};
     const consumer taker = {start,
                             add,
                             finish,
@@ -122,8 +145,9 @@ bty_histogram *fill_from_inputs(bty_context *context, const input_list *inputs, 
                             .starts_all = given->per.kind == PER_FILE};
     run_pipeline(inputs, &taker, &self);
     if (given->mask)
-        source_close(&self.mask.in);
+        close_input(&self.mask.in);
     if (weights->in.path)
-        source_close(&weights->in);
+        close_input(&weights->in);
+    free(self.categories);
     return self.histogram;
 }

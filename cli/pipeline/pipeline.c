@@ -82,18 +82,17 @@ static void read_input(void *argument, int index) {
         return;
     in->keep = taker->afterwards == THEN_REWIND;
     feed input = {index, .from = open_reader(in, self->inputs->given, taker->reader_flags)};
-    if (taker->start(self->state, &input)) {
-        chunk rows;
-        while (decode(&input.from, &rows) && taker->add(self->state, &input, &rows))
-            ;
+    if (!taker->start || taker->start(self->state, &input)) {
+        for (chunk rows; decode(&input.from, &rows);)
+            taker->add(self->state, &input, &rows);
         if (taker->finish)
             taker->finish(self->state, &input);
     }
     close_reader(&input.from);
     if (taker->afterwards == THEN_REWIND)
-        source_rewind(in);
+        rewind_input(in, &input.from);
     else if (taker->afterwards == THEN_CLOSE)
-        source_close(in);
+        close_input(in);
 }
 
 void run_pipeline(const input_list *inputs, const consumer *taker, void *state) {

@@ -1,7 +1,10 @@
 /* The one loop that reads samples. It opens each input, decodes it a chunk at a time, and hands the
  * chunks to a consumer. Several inputs are decoded at once, on threads that take turns at the
  * consumer, so that one context and one histogram serve them all. Under bintally-mpi each rank has
- * a share of the inputs and a consumer of its own, and these are merged at the end. */
+ * a share of the inputs and a consumer of its own, and these are merged at the end.
+ *
+ * A lone input has all the threads instead: its reader decodes a long chunk on them, and the
+ * library then counts it on them. */
 #ifndef CLI_PIPELINE_PIPELINE_H
 #define CLI_PIPELINE_PIPELINE_H
 
@@ -26,9 +29,9 @@ typedef struct feed {
 
 /* Inputs start in order, but their chunks may be interleaved. */
 typedef struct consumer {
-    /* These return whether they want the input's next chunk. */
+    /* Returns whether it wants the input's chunks. May be NULL. */
     bool (*start)(void *state, feed *input);
-    bool (*add)(void *state, feed *input, chunk *rows);
+    void (*add)(void *state, feed *input, chunk *rows);
     /* After an input's last chunk. May be NULL. */
     void (*finish)(void *state, feed *input);
     /* After all inputs, if they were shared: combines the ranks' states. May be NULL. */

@@ -13,6 +13,8 @@ typedef struct rank_group {
     void (*sum)(int64_t *numbers, int64_t count);
     /* Every rank's bytes, in rank order. The caller frees them. */
     void *(*gather)(const void *own, size_t bytes);
+    /* Gives every rank the host vector of one. */
+    void (*broadcast)(const bty_array *vector, int root);
     /* Replaces a histogram with the ranks' sum, or with NULL where that is not wanted. */
     void (*sum_histograms)(bty_histogram **histogram, bool everywhere);
     /* Likewise, for the first rank: vectors from allocate(), of distinct values and i64 counts. */

@@ -37,36 +37,31 @@ static void summarise_view(input_summary *self, int index, field values, const b
 static bool start(void *state, feed *input) {
     input_summary *self = state;
     const reader *from = &input->from;
-    bool typed = true;
-    for (int i = 0; i < from->field_count; i++) {
+    for (int i = 0; i < sample_fields(from); i++) {
         field_summary *found = &self->fields[i];
-        found->type = input->index == 0 || from->types[i] == found->type ? from->types[i] : 0;
-        found->real |= is_float_type(from->types[i]);
+        const column_pick pick = from->picks[i];
+        found->type = input->index == 0 || pick.type == found->type ? pick.type : 0;
+        found->untyped |= !pick.type;
+        found->real |= is_float_type(pick.type) || pick.has_fractions;
         found->float_typed |= found->real;
-        typed = typed && from->types[i];
     }
-    const bool reads = self->depth >= (typed ? SUMMARY_EXTREMES : SUMMARY_TEXT);
-    self->skipped_some |= !reads;
-    input->wanted = reads ? region_of(from) : input->wanted;
-    return reads;
+    if (self->depth < SUMMARY_EXTREMES)
+        return false;
+    input->wanted = region_of(from);
+    return true;
 }
 
-static bool add(void *state, feed *input, chunk *rows) {
+static void add(void *state, feed *input, chunk *rows) {
     input_summary *self = state;
     const reader *from = &input->from;
     box part;
     for (int64_t done = 0; next_box(&input->wanted, rows->rows, &done, &part);) {
-        for (int i = 0; i < from->field_count; i++) {
+        for (int i = 0; i < sample_fields(from); i++) {
             const bty_array view =
                 box_view(&input->wanted, &part, rows->fields[i], from->channels, from->channels);
             summarise_view(self, i, rows->fields[i], &view);
         }
     }
-    bool known = self->depth == SUMMARY_TEXT;
-    for (int i = 0; i < from->field_count; i++)
-        known = known && self->fields[i].real;
-    self->skipped_some |= known;
-    return !known;
 }
 
 static void finish(void *state, feed *input) {
@@ -75,6 +70,7 @@ static void finish(void *state, feed *input) {
 
 static void add_field_summary(field_summary *found, const field_summary *other) {
     found->type = found->type == other->type ? found->type : 0;
+    found->untyped |= other->untyped;
     found->real |= other->real;
     found->float_typed |= other->float_typed;
     found->samples += other->samples;
@@ -86,28 +82,36 @@ static void merge(void *state) {
     input_summary *self = state;
     input_summary *all = ranks.gather(self, sizeof *self);
     memcpy(self->fields, all->fields, sizeof self->fields);
-    for (int rank = 0; rank < ranks.count; rank++) {
-        self->skipped_some |= all[rank].skipped_some;
-        for (int i = 0; rank > 0 && i < MAX_FIELDS; i++)
+    for (int rank = 1; rank < ranks.count; rank++)
+        for (int i = 0; i < MAX_FIELDS; i++)
             add_field_summary(&self->fields[i], &all[rank].fields[i]);
-    }
     free(all);
 }
 
-const field_summary *summarise_field(input_summary *self, int index, summary_depth depth) {
-    if (depth > self->depth) {
-        memset(self->fields, 0, sizeof self->fields);
-        self->depth = depth;
-        self->skipped_some = false;
-        const consumer taker = {start,
-                                add,
-                                finish,
-                                merge,
-                                self->reader_flags | (self->is_only_pass ? 0 : READ_QUIETLY),
-                                self->is_only_pass ? THEN_CLOSE : THEN_REWIND,
-                                .one_at_a_time = depth == SUMMARY_TYPES};
-        run_pipeline(&self->inputs, &taker, self);
-        self->depth = self->skipped_some ? depth : SUMMARY_EXTREMES;
+static void look(input_summary *self, summary_depth depth) {
+    if (depth <= self->depth)
+        return;
+    memset(self->fields, 0, sizeof self->fields);
+    self->depth = depth;
+    consumer taker = {start, add, finish, merge, self->reader_flags, .afterwards = THEN_REWIND};
+    /* Every rank reads all of a companion. */
+    taker.reader_flags |=
+        taker.reader_flags & READ_COMPANION && !is_first_rank() ? READ_QUIETLY : 0;
+    if (depth == SUMMARY_TYPES) {
+        taker.reader_flags = (taker.reader_flags & ~(unsigned)READ_ROWS) | READ_QUIETLY;
+        taker.one_at_a_time = true;
+    } else if (self->is_only_pass) {
+        taker.afterwards = THEN_CLOSE;
+    } else {
+        taker.reader_flags |= READ_AGAIN;
     }
-    return &self->fields[index];
+    run_pipeline(&self->inputs, &taker, self);
+}
+
+const field_summary *summarise_field(input_summary *self, int index, summary_depth depth) {
+    const field_summary *found = &self->fields[index];
+    look(self, depth == SUMMARY_TEXT ? SUMMARY_TYPES : depth);
+    if (depth == SUMMARY_TEXT && found->untyped && !found->real)
+        look(self, SUMMARY_EXTREMES);
+    return found;
 }

@@ -3,13 +3,14 @@
 #include "app/temporary.h"
 #include "pipeline/ranks.h"
 #include "pipeline/summary.h"
+#include "store/spill.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAX_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 18, MAX_SERIES = 1 << 20 };
+enum { MAX_HELD_BYTES = 64 << 20, CONVERTED_SAMPLES = 1 << 20, MAX_SERIES = 1 << 20 };
 
 static bool is_stacked(const value_set *self) {
     return (self->flags & VALUES_STACKED) == VALUES_STACKED;
@@ -17,22 +18,31 @@ static bool is_stacked(const value_set *self) {
 
 static unsigned reader_flags(const value_set *self) {
     return (self->flags & VALUES_COMPANION ? READ_COMPANION : 0) |
-           (self->passes ? READ_QUIETLY : 0) | (self->flags & VALUES_UNMARKED ? READ_UNMARKED : 0);
+           (self->flags & VALUES_UNMARKED ? READ_UNMARKED : 0);
 }
 
 static bty_type common_type(const value_set *self, input_summary *inputs) {
     const field_summary *found = summarise_field(inputs, 0, SUMMARY_TYPES);
-    if (found->type)
+    if (found->type || self->flags & VALUES_AS_READ)
         return found->type;
     found = summarise_field(inputs, 0, SUMMARY_TEXT);
     if (found->real || (found->float_typed && self->flags & VALUES_KEEP_MISSING))
         return BTY_F64;
     found = summarise_field(inputs, 0, SUMMARY_EXTREMES);
+    const i128 magnitude =
+        found->most.integer > ~found->least.integer ? found->most.integer : ~found->least.integer;
+    if (self->flags & VALUES_REREAD && magnitude <= INT32_MAX)
+        return magnitude <= INT16_MAX ? BTY_I16 : BTY_I32;
     if (!found->any || found->most.integer <= INT64_MAX)
         return BTY_I64;
     if (found->least.integer < 0)
         fail("%s: no one type holds both negative integers and those from 2^63 on", self->name);
     return BTY_U64;
+}
+
+void settle_type(bty_context *context, value_set *self) {
+    const unsigned flags = reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0);
+    self->type = common_type(self, &(input_summary){context, self->inputs, .reader_flags = flags});
 }
 
 value_set open_values(bty_context *context, input_list inputs, unsigned flags) {
@@ -41,8 +51,6 @@ value_set open_values(bty_context *context, input_list inputs, unsigned flags) {
                       .max_held = flags & VALUES_REREAD ? MAX_HELD_BYTES : 0};
     /* With --per file, each thread is at work on a set of its own. */
     self.max_held /= given->per.kind == PER_FILE ? (size_t)thread_allowance(&given->device) : 1;
-    self.type =
-        common_type(&self, &(input_summary){context, inputs, .reader_flags = reader_flags(&self)});
     self.first = describe_input(
         inputs.sources, given, reader_flags(&self) | (flags & VALUES_METADATA ? READ_METADATA : 0));
     const int64_t count = self.first.channels * pages_apart(&self.first);
@@ -50,6 +58,11 @@ value_set open_values(bty_context *context, input_list inputs, unsigned flags) {
         fail("%s has %" PRId64 " pages and channels; the most is %d", self.name, count, MAX_SERIES);
     self.series = (int)count;
     self.dropped = allocate((size_t)count, sizeof *self.dropped);
+    /* The budget is for values, and the end of a row takes as much again. */
+    if (flags & VALUES_ROWS)
+        add_to_budget(MEMORY_BUDGET);
+    if (!(flags & VALUES_REREAD))
+        settle_type(context, &self);
     return self;
 }
 
@@ -58,16 +71,19 @@ static void keep_own_files(value_sets *all) {
     int kept = 0;
     for (int i = 0; i < all->inputs.count; i++) {
         all->first_file = kept == 0 ? i : all->first_file;
-        if (owns(&all->inputs.sources[i]))
-            all->inputs.sources[kept++] = source_for(all->inputs.sources[i].path);
+        source each = all->inputs.sources[i];
+        if (!owns(&each))
+            continue;
+        each.share = (file_share){0};
+        all->inputs.sources[kept++] = each;
     }
     all->inputs.count = kept;
 }
 
-value_sets open_value_sets(bty_context *context, const read_settings *given, unsigned flags) {
-    if (given->columns.count > 1)
-        misuse("-c is given %d times, but this command takes one column", given->columns.count);
-    value_sets all = {.inputs = list_inputs(given)};
+value_sets open_value_sets(bty_context *context, input_list inputs, unsigned flags) {
+    const read_settings *given = inputs.given;
+    check_one_column(given);
+    value_sets all = {.inputs = inputs};
     const int files_per_set = given->per.kind == PER_FILE ? 1 : all.inputs.count;
     if (given->per.kind == PER_FILE)
         keep_own_files(&all);
@@ -87,8 +103,11 @@ value_sets open_value_sets(bty_context *context, const read_settings *given, uns
 static char *own_rows;
 static size_t own_row_bytes;
 
-FILE *begin_rows(const value_sets *all, FILE *output) {
-    const bool spread = all->inputs.given->per.kind == PER_FILE && ranks.count > 1;
+bool are_spread(const value_sets *all) {
+    return all->inputs.given->per.kind == PER_FILE && ranks.count > 1;
+}
+
+FILE *begin_rows(bool spread, FILE *output) {
     return spread ? open_text_stream(&own_rows, &own_row_bytes) : output;
 }
 
@@ -105,7 +124,7 @@ void end_rows(FILE *rows, FILE *output) {
     free(own_rows);
 }
 
-void release_held_samples(value_set *self) {
+static void let_go(value_set *self) {
     const holding *held = &self->held;
     if (held->place == HELD_IN_MEMORY)
         free(held->data);
@@ -116,9 +135,13 @@ void release_held_samples(value_set *self) {
     self->held = (holding){0};
 }
 
-void close_values(value_set *self) {
+void release_held_samples(value_set *self) {
     for (int i = 0; i < self->inputs.count; i++)
-        source_close(&self->inputs.sources[i]);
+        close_input(&self->inputs.sources[i]);
+    let_go(self);
+}
+
+void close_values(value_set *self) {
     release_held_samples(self);
     free(self->dropped);
     free(self->row_ends);
@@ -138,9 +161,9 @@ static size_t row_bytes_of(const value_set *self) {
 }
 
 static void move_to_copy(holding *held, const char *name, size_t unwritten) {
-    held->copy = held->place == HELD_IN_COPY ? held->copy : NO_FILE;
+    held->copy = held->place == HELD_IN_COPY ? held->copy : create_temporary(name);
     held->place = HELD_IN_COPY;
-    append_temporary(&held->copy, name, held->data, unwritten);
+    write_temporary(held->copy, name, held->data, unwritten, held->bytes - unwritten);
 }
 
 static void hold(value_set *self, field values, int64_t rows) {
@@ -153,14 +176,14 @@ static void hold(value_set *self, field values, int64_t rows) {
     const size_t waiting = held->place == HELD_IN_COPY ? 0 : held->bytes;
     if (waiting + bytes > held->capacity) {
         held->capacity = 2 * waiting + bytes;
-        held->data = reallocate(held->data, held->capacity, 1);
+        held->data = reallocate_pages(held->data, held->capacity, 1);
     }
     const size_t piece = values.stride == (int64_t)row_bytes ? bytes : row_bytes;
     for (size_t done = 0; done < bytes; done += piece)
         memcpy(held->data + waiting + done,
                (const char *)values.data + (int64_t)(done / row_bytes) * values.stride, piece);
     held->bytes += bytes;
-    if (self->flags & VALUES_READ_ONLY && held->bytes > MAX_HELD_BYTES)
+    if (self->flags & VALUES_READ_ONLY && held->bytes > MEMORY_BUDGET)
         move_to_copy(held, self->name, waiting + bytes);
 }
 
@@ -182,59 +205,44 @@ typedef struct visiting {
     void *state;
 } visiting;
 
+static field channel_of(field values, int channel) {
+    values.data = (const char *)values.data + (size_t)channel * bty_type_size(values.type);
+    return values;
+}
+
 /* The field has `channels` series side by side, from `first` on. */
 static void show(const visiting *to, field values, int64_t rows, int first, int channels) {
     for (int64_t done = 0; to->taker && done < rows; done += VALUES_BATCH_ROWS) {
         for (int channel = 0; channel < channels; channel++) {
-            bty_array samples =
-                bty_vector((const char *)values.data + done * values.stride +
-                               (size_t)channel * bty_type_size(values.type),
-                           values.type, BTY_HOST,
-                           rows - done < VALUES_BATCH_ROWS ? rows - done : VALUES_BATCH_ROWS);
-            samples.strides[0] = values.stride;
+            const bty_array all = vector_of(channel_of(values, channel), rows);
+            const bty_array samples = cut(all, 0, done, within(done + VALUES_BATCH_ROWS, rows));
             to->taker->add(to->state, first + channel, &samples);
         }
     }
 }
 
-/* Converts a channel to the set's type, which then has 64 bits. Returns how many rows are left. */
-static int64_t convert(const value_set *self, const reader *from, field values, int64_t rows,
-                       int channel, uint64_t *out) {
-    int64_t kept = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const number value =
-            element_at(values.type, (const char *)values.data + row * values.stride, channel);
-        char text[NUMBER_CHARS];
-        if (self->type == BTY_F64 && value.is_integer && (i128)value.real != value.integer)
-            fail("%s: the integer %s is among fractions or missing values, and a double cannot "
-                 "hold it exactly",
-                 from->in->name, format_integer(value.integer, text));
-        if (self->type == BTY_F64)
-            memcpy(&out[kept++ * from->channels], &value.real, sizeof *out);
-        else if (!isnan(value.real))
-            out[kept++ * from->channels] =
-                (uint64_t)(value.is_integer ? value.integer : (i128)value.real);
-    }
-    return kept;
-}
-
-static void take_converted(const visiting *to, const reader *from, chunk samples, int first) {
+/* Missing values are dropped if the set's type is one of integers. */
+static void take_converted(const visiting *to, const reader *from, chunk *samples, int first) {
     value_set *self = to->self;
-    const int64_t most = CONVERTED_SAMPLES / from->channels + 1;
-    uint64_t *converted = reallocate(NULL, (size_t)most, row_bytes_of(self));
+    const int threads = thread_allowance(&from->given->device);
+    const int64_t most = within(CONVERTED_SAMPLES / from->channels + 1, samples->rows);
+    void *converted = allocate_pages((size_t)most, row_bytes_of(self));
     const field all = {converted, self->type, (int64_t)row_bytes_of(self), false};
-    while (samples.rows > 0) {
-        const int64_t rows = samples.rows < most ? samples.rows : most;
-        int64_t kept = 0;
+    while (samples->rows > 0) {
+        const int64_t rows = within(samples->rows, most);
+        int64_t missing = 0;
         for (int channel = 0; channel < from->channels; channel++) {
-            kept = convert(self, from, samples.fields[0], rows, channel, converted + channel);
-            self->dropped[first + channel] += self->passes == 0 ? rows - kept : 0;
-            self->holds_all = self->holds_all && (kept == rows || from->channels == 1);
-            show(to, (field){converted + channel, all.type, all.stride, false}, kept,
-                 first + channel, 1);
+            const field own = channel_of(samples->fields[0], channel);
+            convert_rows(from->in->name, own, rows, channel_of(all, channel), threads);
+            missing = is_float_type(self->type) ? 0 : count_missing(own, rows, threads);
+            if (missing > 0)
+                drop_missing(own, rows, channel_of(all, channel));
+            self->dropped[first + channel] += self->passes == 0 ? missing : 0;
+            self->holds_all = self->holds_all && (missing == 0 || from->channels == 1);
+            show(to, channel_of(all, channel), rows - missing, first + channel, 1);
         }
-        hold(self, all, kept);
-        skip_rows(from, &samples, rows);
+        hold(self, all, rows - missing);
+        skip_rows(from, samples, rows);
     }
     free(converted);
 }
@@ -242,7 +250,8 @@ static void take_converted(const visiting *to, const reader *from, chunk samples
 static void keep_row_ends(value_set *self, const chunk *rows) {
     const size_t count = (size_t)(self->row_count + rows->rows);
     self->row_ends = reallocate(self->row_ends, count, sizeof *self->row_ends);
-    memcpy(self->row_ends + self->row_count, rows->row_ends, (size_t)rows->rows * sizeof(size_t));
+    memcpy(self->row_ends + self->row_count, rows->row_ends,
+           (size_t)rows->rows * sizeof *rows->row_ends);
     self->row_count += rows->rows;
 }
 
@@ -256,9 +265,12 @@ static void keep_mask(value_set *self, const chunk *rows) {
 }
 
 static bool start(void *state, feed *input) {
-    const value_set *self = ((visiting *)state)->self;
+    value_set *self = ((visiting *)state)->self;
     const reader *first = &self->first, *from = &input->from;
     check_same_series(first, from);
+    /* A recording holds them already. */
+    if (self->flags & VALUES_REREAD && (from->records || from->replays))
+        self->holds_all = false;
     char shapes[2][SHAPE_CHARS];
     if (is_stacked(self) &&
         (from->ndim != first->ndim || from->column_major != first->column_major ||
@@ -269,7 +281,7 @@ static bool start(void *state, feed *input) {
     return true;
 }
 
-static bool add(void *state, feed *input, chunk *samples) {
+static void add(void *state, feed *input, chunk *samples) {
     const visiting *to = state;
     value_set *self = to->self;
     const reader *from = &input->from;
@@ -278,18 +290,22 @@ static bool add(void *state, feed *input, chunk *samples) {
         keep_row_ends(self, samples);
     if (from->has_mask && self->flags & VALUES_UNMARKED)
         keep_mask(self, samples);
-    if (samples->fields[0].type != self->type) {
-        take_converted(to, from, *samples, first);
+    if (self->flags & VALUES_AS_READ) {
+        for (int i = 0; i < from->channels; i++)
+            add_to_census(&self->types, channel_of(samples->fields[0], i), samples->rows);
+        show(to, samples->fields[0], samples->rows, first, from->channels);
+    } else if (samples->fields[0].type != self->type) {
+        take_converted(to, from, samples, first);
     } else if (!borrow(self, from, samples->fields[0], samples->rows)) {
         hold(self, samples->fields[0], samples->rows);
         show(to, samples->fields[0], samples->rows, first, from->channels);
     }
-    return true;
 }
 
 static void merge(void *state) {
-    const value_set *self = ((visiting *)state)->self;
+    value_set *self = ((visiting *)state)->self;
     sum_over_ranks(self->dropped, self->series);
+    sum_census_over_ranks(&self->types);
 }
 
 /* Only the first pass merges here: in later ones, a rank that holds its samples does not read. */
@@ -298,17 +314,20 @@ static void read_values(value_set *self, visiting to) {
                             add,
                             NULL,
                             self->passes == 0 ? merge : NULL,
-                            reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0),
+                            reader_flags(self) | (self->flags & VALUES_ROWS ? READ_ROWS : 0) |
+                                (self->flags & VALUES_REREAD ? READ_AGAIN : 0),
                             .afterwards = self->flags & VALUES_REREAD ? THEN_REWIND
                                           : self->inputs.count == 1 &&
                                                   self->flags & (VALUES_READ_ONLY | VALUES_ROWS)
                                               ? THEN_LEAVE_OPEN
                                               : THEN_CLOSE,
                             .one_at_a_time = is_stacked(self)};
-    self->holds_all = self->passes == 0 && (!to.taker || self->series == self->first.channels);
+    self->holds_all = self->passes == 0 && self->max_held > 0 &&
+                      (!to.taker || self->series == self->first.channels);
     run_pipeline(&self->inputs, &taker, &to);
     if (!self->holds_all)
-        release_held_samples(self);
+        let_go(self);
+    self->type = self->type ? self->type : wide_type_of(&self->types);
     self->passes++;
 }
 
@@ -320,8 +339,13 @@ void visit_values(value_set *self, const value_consumer *taker, void *state) {
              (int64_t)(self->held.bytes / row_bytes), 0, self->first.channels);
     else
         read_values(self, to);
-    for (int i = 0; i < self->series; i++) {
-        if (is_shared(self->inputs.sources))
+    end_pass(&self->inputs, self->series, taker, state);
+}
+
+void end_pass(const input_list *inputs, int series_count, const value_consumer *taker,
+              void *state) {
+    for (int i = 0; i < series_count; i++) {
+        if (is_shared(inputs->sources))
             taker->merge(state, i);
         taker->finish(state, i);
     }

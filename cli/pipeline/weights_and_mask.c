@@ -19,8 +19,9 @@ void begin_companion(companion *self, const reader *samples, bool again) {
     if (!self->in.path)
         return;
     self->in.keep = true;
-    self->from =
-        open_reader(&self->in, samples->given, READ_COMPANION | (samples->flags & READ_QUIETLY));
+    self->from = open_reader(&self->in, samples->given,
+                             READ_COMPANION | (owns(samples->in) ? 0 : READ_QUIETLY) |
+                                 (again || self->in.recording ? READ_AGAIN : 0));
     self->rest.rows = 0;
     const reader *own = &self->from;
     const char *name = samples->in->name;
@@ -31,7 +32,7 @@ void begin_companion(companion *self, const reader *samples, bool again) {
     const bool one_page = own->ndim == 2 && samples->pages > 1 && samples->ndim == 3 &&
                           memcmp(own->shape, samples->shape + 1, 2 * sizeof *own->shape) == 0;
     self->repeats = one_page ? samples->pages - 1 : 0;
-    self->in.keep = again || one_page;
+    self->in.keep = (again || one_page) && !own->records;
     if (!one_page && own->ndim > 1 && samples->ndim > 1 &&
         strcmp(format_shape(own, shapes[0]), format_shape(samples, shapes[1])) != 0)
         fail("%s %s is %s, but %s is %s", self->option, self->in.name, shapes[0], name, shapes[1]);
@@ -50,8 +51,8 @@ int64_t companion_rows(companion *self, const reader *samples, int64_t wanted) {
         return wanted;
     if (!has_rows(self) && self->repeats-- > 0) {
         close_reader(&self->from);
-        source_rewind(&self->in);
-        self->from = open_reader(&self->in, samples->given, READ_COMPANION | READ_QUIETLY);
+        rewind_input(&self->in, &self->from);
+        self->from = open_reader(&self->in, samples->given, self->from.flags | READ_QUIETLY);
     }
     if (!has_rows(self))
         fail("%s %s has fewer values than %s", self->option, self->in.name, samples->in->name);
@@ -59,9 +60,10 @@ int64_t companion_rows(companion *self, const reader *samples, int64_t wanted) {
 }
 
 field take_companion(companion *self, int64_t rows) {
+    if (!self->in.path)
+        return (field){0};
     const field taken = self->rest.fields[0];
-    if (self->in.path)
-        skip_rows(&self->from, &self->rest, rows);
+    skip_rows(&self->from, &self->rest, rows);
     return taken;
 }
 
@@ -73,7 +75,7 @@ void end_companion(companion *self, const reader *samples, bool again) {
         fail("%s %s has more values than %s", self->option, self->in.name, samples->in->name);
     close_reader(&self->from);
     if (again)
-        source_rewind(&self->in);
+        rewind_input(&self->in, &self->from);
     else
-        source_close(&self->in);
+        close_input(&self->in);
 }

@@ -89,7 +89,7 @@ static void use_element(reader *self, int index, element stored) {
              stored.code[0] == 'c' ? "complex numbers"
                                    : "something other than integers or floats of up to 64 bits",
              length < 20 ? (int)length : 20, stored.code);
-    self->stored_type = array->types[index] = self->types[index] = stored.type;
+    self->stored_type = array->types[index] = self->picks[index].type = stored.type;
     array->offsets[index] = stored.offset;
     array->swapped[index] = stored.swapped;
 }
@@ -129,7 +129,7 @@ static void read_records(reader *self, char *text) {
              list_columns(columns, list));
     pick_columns(self, columns);
     for (int i = 0; i < self->field_count; i++)
-        use_element(self, i, elements[self->picks[i]]);
+        use_element(self, i, elements[self->picks[i].column]);
     free(names);
     free(elements);
 }
@@ -145,7 +145,7 @@ static void read_elements(reader *self, const char *text) {
     array->row_bytes = stored.bytes * (self->column_major ? 1 : (size_t)columns);
     array->trailing_bytes = self->column_major ? column_bytes * (size_t)(columns - 1) : 0;
     for (int i = 0; i < self->field_count; i++) {
-        stored.offset = column_bytes * (size_t)self->picks[i];
+        stored.offset = column_bytes * (size_t)self->picks[i].column;
         use_element(self, i, stored);
     }
 }

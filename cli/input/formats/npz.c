@@ -22,14 +22,14 @@ typedef struct member {
 static void open_array(reader *self, int index, const char *name) {
     member *own = (member *)self->state + index;
     snprintf(own->name, sizeof own->name, "%s, member %s", self->in->name, name);
-    own->in = source_from(
-        own->name, open_member(own->name, self->in->buffer, self->in->end, self->picks[index]));
+    own->in = source_from(own->name, open_member(own->name, self->in->buffer, self->in->end,
+                                                 self->picks[index].column));
     size_t length = 0;
     const char *head = source_peek(&own->in, 16, &length);
     if (!npy_format.recognises(head, length))
         fail("%s is not a .npy array; of zip archives, only .npz is read", own->name);
     own->from = open_reader(&own->in, self->given, READ_COMPANION);
-    self->types[index] = own->from.types[0];
+    self->picks[index].type = own->from.picks[0].type;
     const reader *first = &((member *)self->state)->from;
     char shapes[2][SHAPE_CHARS];
     if (strcmp(format_shape(&own->from, shapes[0]), format_shape(first, shapes[1])) != 0 ||
@@ -60,7 +60,7 @@ static void open_npz(reader *self) {
     self->channel_names = NULL;
     self->state = allocate((size_t)self->field_count, sizeof(member));
     for (int i = 0; i < self->field_count; i++)
-        open_array(self, i, names[self->picks[i]]);
+        open_array(self, i, names[self->picks[i].column]);
     const reader *first = &((member *)self->state)->from;
     self->stored_type = first->stored_type;
     self->ndim = first->ndim;
@@ -76,7 +76,7 @@ static bool next_rows(reader *self, chunk *out) {
     out->rows = INT64_MAX;
     for (member *own = members; own < members + self->field_count; own++) {
         if (own->rest.rows == 0)
-            npy_format.next(&own->from, &own->rest);
+            next_chunk(&own->from, &own->rest);
         out->rows = own->rest.rows < out->rows ? own->rest.rows : out->rows;
     }
     for (int i = 0; out->rows > 0 && i < self->field_count; i++) {

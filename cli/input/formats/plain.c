@@ -63,6 +63,8 @@ bool next_of_plain_array(reader *self, chunk *out) {
     const char *bytes = source_peek(self->in, SOURCE_BLOCK, &available);
     available -= available < array->trailing_bytes ? available : array->trailing_bytes;
     size_t count = available / array->row_bytes;
+    if (count == 0 && source_was_cut(self->in))
+        return false;
     if (array->rows_left > 0 && count == 0)
         fail("%s is cut short: %" PRId64 " values are missing", self->in->name, array->rows_left);
     if (array->rows_left == 0 && available > 0)

@@ -2,62 +2,35 @@
  * inside quotes, so a piece counts only if the one before ended where it began. */
 #include "input/reader.h"
 
+#include "input/table/batch.h"
 #include "input/table/faults.h"
 #include "input/table/footer.h"
+#include "input/table/window.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A piece's text and its values stay in the cache. */
-enum { PIECE_BYTES = 1 << 18, MIN_PIECES = SOURCE_BLOCK / PIECE_BYTES, MAX_PIECES = 64 };
-
 typedef struct parser {
     table_layout layout;
-    int64_t line; /* at which the next text starts */
-    int threads;
+    int64_t line;   /* at which the next text starts */
     int64_t footer; /* the rows at the end that --footer passes over, or FIND_TOTALS */
     bool keeps_sums;
-    column_sum sums[MAX_FIELDS];
+    column_sum *sums;                    /* for each field */
     int64_t rows, skipped, skipped_last; /* so far, as in a piece */
     piece pieces[MAX_PIECES];
-    int count, current;
-    int64_t row; /* of the current piece, the next to hand out */
+    int count;
+    batch joined;
+    /* Pieces that cannot be joined are handed out in runs, and this is the next row. */
+    int current;
+    int64_t row;
 } parser;
 
-static bool is_utf16(const char *head, size_t length) {
-    return starts_with(head, length, "\xff\xfe") || starts_with(head, length, "\xfe\xff");
-}
-
+/* Terminals' logs hold bells, backspaces and escapes. */
 static bool recognises(const char *head, size_t length) {
     for (size_t i = 0; i < length; i++)
-        if ((unsigned char)head[i] < ' ' && (head[i] < '\t' || head[i] > '\r') && head[i] != '\033')
+        if ((unsigned char)head[i] < ' ' && (head[i] < '\a' || head[i] > '\r') && head[i] != '\033')
             return is_utf16(head, length);
     return true;
-}
-
-/* Whole lines, of at most `most` bytes in all. Sets *last if no text follows them. */
-static cursor peek_lines(const reader *self, size_t most, bool *last) {
-    const parser *state = self->state;
-    size_t available = 0;
-    const char *begin = source_peek(self->in, SOURCE_BLOCK, &available);
-    const char *end = begin + (available < most ? available : most);
-    *last = self->in->ended && available <= most;
-    end -= !*last && end[-1] == '\r';
-    while (!*last && end > begin && !ends_line(end[-1]))
-        end--;
-    if (!*last && end == begin)
-        fail("%s, line %" PRId64 ": the line is over 4 MiB long", self->in->name, state->line);
-    return (cursor){begin, end, state->layout.first_row.separator, state->line};
-}
-
-static void refuse_other_text(const reader *self) {
-    size_t length = 0;
-    const char *head = source_peek(self->in, 3, &length);
-    if (is_utf16(head, length))
-        fail("%s looks like UTF-16: give --encoding utf-16, or if it is raw binary, --dtype",
-             self->in->name);
-    if (starts_with(head, length, "\xef\xbb\xbf"))
-        source_skip(self->in, 3);
 }
 
 /* Sums take time, so they are kept only if the text may end with a row of totals. */
@@ -74,27 +47,23 @@ static bool may_have_totals(const reader *self) {
 
 static void open_text(reader *self) {
     parser *state = self->state = allocate(1, sizeof *state);
-    state->line = 1;
-    state->threads = thread_allowance(&self->given->device);
-    state->footer = self->flags & READ_COMPANION ? FIND_TOTALS : self->given->footer;
     if (self->flags & READ_ROWS)
         source_load_all(self->in);
-    refuse_other_text(self);
-    bool last = false;
-    cursor text = peek_lines(self, SOURCE_BLOCK, &last);
-    if (last && state->footer > 0)
-        text.end = find_last_rows(self->given, text, state->footer);
+    const cursor text = peek_head(self);
     state->layout = lay_out_table(self, text);
     state->line = state->layout.first_row.line;
     source_skip(self->in, (size_t)(state->layout.first_row.at - text.at));
     self->first_row = self->in->start;
+    state->footer = self->flags & READ_COMPANION ? FIND_TOTALS : self->given->footer;
+    if (state->footer == FIND_TOTALS && state->layout.totals_are_rows)
+        state->footer = 0;
     state->keeps_sums = may_have_totals(self);
+    state->sums = allocate((size_t)self->field_count, sizeof *state->sums);
 }
 
 static void cut_into_pieces(const reader *self, cursor text) {
     parser *state = self->state;
-    const int most = state->threads == 1 ? 1 : MAX_PIECES;
-    for (state->count = 0; text.at < text.end && state->count < most; state->count++) {
+    for (state->count = 0; text.at < text.end && state->count < MAX_PIECES; state->count++) {
         piece *next = &state->pieces[state->count];
         next->text = (cursor){text.at, text.end, text.separator, 0};
         next->begin = text.at;
@@ -127,48 +96,69 @@ static void take_piece(parser *state, const piece *parsed) {
     state->rows += parsed->rows;
     state->skipped += parsed->skipped;
     state->skipped_last = parsed->skipped_last + (parsed->rows ? 0 : state->skipped_last);
-    for (int i = 0; state->keeps_sums && i < MAX_FIELDS; i++) {
+    for (int i = 0; state->keeps_sums && i < state->layout.fields; i++) {
         state->sums[i].integers += parsed->columns[i].sum.integers;
         state->sums[i].reals += parsed->columns[i].sum.reals;
         state->sums[i].magnitudes += parsed->columns[i].sum.magnitudes;
     }
 }
 
-/* Returns false at the end of the text. */
-static bool parse_more(reader *self) {
+/* Keeps the pieces that begin where the one before ended, and returns where the last ends. A quote
+ * that is open after some rows may close in the next round. With `may_close`, so may any. */
+static const char *accept_pieces(const reader *self, cursor text, bool may_close) {
     parser *state = self->state;
-    const int wanted = state->threads < MAX_PIECES ? state->threads : MAX_PIECES;
-    bool last = false;
-    const cursor all =
-        peek_lines(self, (size_t)(wanted > MIN_PIECES ? wanted : MIN_PIECES) * PIECE_BYTES, &last);
-    const cursor text = without_footer(self, all, last);
-    cut_into_pieces(self, text);
     const int count = state->count;
-#pragma omp parallel for if (count > 1) num_threads(state->threads) schedule(dynamic)
-    for (int i = 0; i < count; i++)
-        parse_piece(&state->layout, &state->pieces[i]);
-
     const char *reached = text.at;
     for (state->count = 0; state->count < count && state->pieces[state->count].begin == reached;) {
         const piece *each = &state->pieces[state->count++];
         take_piece(state, each);
         reached = each->text.at;
-        const bool may_close_later = each->fault == OPEN_QUOTE && !last && reached > text.at;
-        /* What looked like a row of totals may be the end of a quoted cell. */
-        const bool closes_in_footer =
-            each->fault == OPEN_QUOTE && last && text.end < all.end && state->footer == FIND_TOTALS;
-        state->keeps_sums = state->keeps_sums && !closes_in_footer;
-        if (each->fault && !may_close_later && !closes_in_footer)
+        if (each->fault && !(each->fault == OPEN_QUOTE && (may_close || reached > text.at)))
             report_fault(self->in->name, state->line, &state->layout, each);
     }
-    if (last && reached == text.end && text.end < all.end) {
-        if (state->footer == FIND_TOTALS)
-            check_totals(self, &state->layout,
-                         (cursor){text.end, all.end, text.separator, state->line}, state->sums);
-        reached = all.end;
+    return reached;
+}
+
+/* The next rows, and in *all those with any footer. A short round that holds only what may be the
+ * footer is made as long as any row can be. */
+static cursor peek_round(const reader *self, size_t most, span *all, bool *last) {
+    const parser *state = self->state;
+    *all = peek_whole_lines(self->in, most, ANY_ENDING, state->line, last);
+    const cursor text = {all->begin, all->end, state->layout.first_row.separator, state->line};
+    if (!*last && most < SOURCE_BLOCK && state->footer != 0 &&
+        find_last_rows(self->given, text, state->footer > 0 ? state->footer : 1) == text.at)
+        return peek_round(self, SOURCE_BLOCK, all, last);
+    return without_footer(self, text, *last);
+}
+
+/* Parses a round of about `most` bytes. Returns false at the end of the text. */
+static bool parse_round(reader *self, size_t most) {
+    parser *state = self->state;
+    bool last = false;
+    span all;
+    const cursor text = peek_round(self, most, &all, &last);
+    cut_into_pieces(self, text);
+    const int count = state->count;
+#pragma omp parallel for if (count > 1) num_threads(thread_allowance(&self->given->device))        \
+    schedule(dynamic)
+    for (int i = 0; i < count; i++)
+        parse_piece(&state->layout, &state->pieces[i]);
+
+    /* What looked like a row of totals may be the end of a quoted cell. */
+    const bool has_totals = last && text.end < all.end && state->footer == FIND_TOTALS;
+    const bool may_grow = !last && most < SOURCE_BLOCK;
+    const bool was_cut = last && source_was_cut(self->in);
+    const char *reached = accept_pieces(self, text, has_totals || may_grow || was_cut);
+    if (reached == text.at && count > 0 && (has_totals || may_grow)) {
+        state->keeps_sums = state->keeps_sums && !has_totals;
+        return parse_round(self, SOURCE_BLOCK);
     }
+    if (has_totals && reached == text.end)
+        check_totals(self, &state->layout, (cursor){text.end, all.end, text.separator, state->line},
+                     state->sums);
+    if (last && (reached == text.end || reached == text.at))
+        reached = all.end;
     source_skip(self->in, (size_t)(reached - text.at));
-    state->current = 0;
     return count > 0;
 }
 
@@ -193,6 +183,8 @@ static bty_type type_of_kind(unsigned kind) {
 
 /* A column that no one type holds is handed out in runs of one kind. Shortens *rows to the run. */
 static field take_run(const piece_column *column, int64_t first, int64_t *rows) {
+    if (column->texts)
+        return (field){column->texts + first, TEXT_TYPE, sizeof(span), false};
     unsigned kinds = column->type ? column->all_kinds : column->kinds[first];
     const bty_type type = column->type ? column->type : type_of_kind(kinds);
     for (int64_t row = 1; !column->type && row < *rows; row++) {
@@ -204,31 +196,51 @@ static field take_run(const piece_column *column, int64_t first, int64_t *rows) 
     return (field){column->values + first, type, sizeof *column->values, !(kinds & REAL)};
 }
 
-static bool next_rows(reader *self, chunk *out) {
+static bool next_run(const reader *self, chunk *out) {
     parser *state = self->state;
-    while (state->current == state->count || state->row == state->pieces[state->current].rows) {
+    while (state->current < state->count && state->row == state->pieces[state->current].rows) {
+        state->current++;
         state->row = 0;
-        state->current += state->current < state->count;
-        if (state->current == state->count && !parse_more(self)) {
-            mention_other_lines(self);
-            return false;
-        }
     }
+    if (state->current == state->count)
+        return false;
     const piece *from = &state->pieces[state->current];
     out->rows = from->rows - state->row;
     for (int i = 0; i < self->field_count; i++)
-        out->fields[i] = take_run(&from->columns[state->layout.field_of[self->picks[i]]],
-                                  state->row, &out->rows);
+        out->fields[i] =
+            take_run(&from->columns[state->layout.plans[i].parsed_as], state->row, &out->rows);
     out->row_ends = from->row_ends ? from->row_ends + state->row : NULL;
     state->row += out->rows;
+    return true;
+}
+
+static bool next_rows(reader *self, chunk *out) {
+    parser *state = self->state;
+    while (!next_run(self, out)) {
+        const bool any = parse_round(self, round_bytes(self));
+        state->current = 0;
+        if (!any) {
+            mention_other_lines(self);
+            return false;
+        }
+        if (!join_pieces(&state->joined, &state->layout, state->pieces, state->count,
+                         thread_allowance(&self->given->device), out))
+            continue;
+        state->current = state->count;
+        if (out->rows > 0)
+            break;
+    }
     return true;
 }
 
 static void close_text(reader *self) {
     parser *state = self->state;
     for (int i = 0; i < MAX_PIECES; i++)
-        release_piece(&state->pieces[i]);
+        release_piece(&state->layout, &state->pieces[i]);
     free(state->layout.field_of);
+    free(state->layout.plans);
+    free(state->sums);
+    free(state->joined.memory);
 }
 
 const format text_format = {"text", NULL, recognises, open_text, next_rows, close_text};

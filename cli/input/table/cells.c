@@ -1,6 +1,6 @@
 #include "input/table/cells.h"
 
-#include <strings.h>
+#include "store/text_order.h"
 
 enum { QUOTED_CHARS = 60 };
 
@@ -9,7 +9,7 @@ static void pass_padding(cursor *text) {
         text->at++;
 }
 
-static span trimmed(const cursor *text, span cell) {
+span trimmed(const cursor *text, span cell) {
     while (cell.begin < cell.end && is_padding(text, *cell.begin))
         cell.begin++;
     while (cell.begin < cell.end && is_padding(text, cell.end[-1]))
@@ -38,7 +38,7 @@ static bool separates(const cursor *text, const char *at) {
                                      : *at == text->separator && *at != ONE_COLUMN;
 }
 
-cell_end take_cell(cursor *text, span *cell) {
+static inline cell_end take_any_cell(cursor *text, bool is_text, span *cell, bool *quoted) {
     pass_padding(text);
     const char *begin = text->at;
     const int64_t line = text->line;
@@ -50,10 +50,13 @@ cell_end take_cell(cursor *text, span *cell) {
         text->at++;
     *cell = trimmed(text, (span){begin, text->at});
     /* Spreadsheets leave separators for the empty columns beside a used one. */
-    while (text->separator == ONE_COLUMN && cell->end > unquoted &&
-           (cell->end[-1] == ',' || cell->end[-1] == ';'))
+    while (text->separator == ONE_COLUMN && (!is_text || unquoted > begin) &&
+           cell->end > unquoted && (cell->end[-1] == ',' || cell->end[-1] == ';'))
         cell->end--;
-    if (unquoted > begin && cell->end == unquoted)
+    *quoted = unquoted > begin && cell->end == unquoted;
+    if (*quoted && is_text)
+        *cell = (span){begin + 1, unquoted - 1};
+    else if (*quoted)
         *cell = trimmed(text, (span){begin + 1, unquoted - 1});
     else if (text->line != line)
         return AFTER_STRAY_QUOTE;
@@ -65,6 +68,14 @@ cell_end take_cell(cursor *text, span *cell) {
     }
     text->at += !is_blanks(text->separator);
     return BEFORE_CELL;
+}
+
+cell_end take_cell(cursor *text, span *cell) {
+    return take_any_cell(text, false, cell, &(bool){0});
+}
+
+cell_end take_text_cell(cursor *text, span *cell, bool *quoted) {
+    return take_any_cell(text, true, cell, quoted);
 }
 
 int pass_row(cursor *text) {
@@ -116,21 +127,15 @@ bool is_comment(const read_settings *given, const cursor *text) {
            !is_missing(given, cell);
 }
 
-static bool equals(span cell, const char *word,
-                   int (*compare)(const char *, const char *, size_t)) {
-    const size_t length = (size_t)(cell.end - cell.begin);
-    return strlen(word) == length && compare(cell.begin, word, length) == 0;
+bool is_listed_as_missing(const read_settings *given, span text) {
+    for (int i = 0; i < given->na.count; i++)
+        if (is_same_text(text, span_of(given->na.items[i])))
+            return true;
+    return false;
 }
 
 bool is_missing(const read_settings *given, span cell) {
-    static const char *const words[] = {"", "NA", "N/A", "#N/A", "null", "NaN"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (equals(cell, words[i], strncasecmp))
-            return true;
-    for (int i = 0; i < given->na.count; i++)
-        if (equals(cell, given->na.items[i], strncmp))
-            return true;
-    return false;
+    return is_word_for_missing(cell) || is_listed_as_missing(given, cell);
 }
 
 int quoted_length(span text) {

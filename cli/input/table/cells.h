@@ -2,23 +2,8 @@
 #ifndef CLI_INPUT_TABLE_CELLS_H
 #define CLI_INPUT_TABLE_CELLS_H
 
+#include "app/span.h"
 #include "input/settings.h"
-
-typedef struct span {
-    const char *begin, *end;
-} span;
-
-static inline size_t span_length(span text) {
-    return (size_t)(text.end - text.begin);
-}
-
-static inline span span_of(const char *text) {
-    return (span){text, text + strlen(text)};
-}
-
-static inline bool is_same_text(span a, span b) {
-    return span_length(a) == span_length(b) && memcmp(a.begin, b.begin, span_length(a)) == 0;
-}
 
 /* Separators that are not one character. BLANKS is any run of spaces and tabs. WIDE_BLANKS is the
  * same, except that a single space belongs to its cell, as in a table that is aligned for the
@@ -63,8 +48,13 @@ static inline void pass_line_end(cursor *text) {
     text->line++;
 }
 
+/* Without its outer padding. */
+span trimmed(const cursor *text, span cell);
 /* Takes a cell as RFC 4180 has it, without its quotes and outer blanks, and what ends it. */
 cell_end take_cell(cursor *text, span *cell);
+/* The same for a cell that is text. Blanks between quotes are kept, and so are commas at the end of
+ * a lone column. Sets *quoted, in which case the quotes within the cell are doubled. */
+cell_end take_text_cell(cursor *text, span *cell, bool *quoted);
 /* Passes a row, and returns the number of its cells. */
 int pass_row(cursor *text);
 /* The rest of the line, which is not passed. */
@@ -72,6 +62,8 @@ span peek_line(const cursor *text);
 /* Whether the line holds only blanks and separators, or is a rule drawn across an aligned table. */
 bool is_blank_row(const cursor *text);
 bool is_comment(const read_settings *given, const cursor *text);
+/* Whether --na names the text. */
+bool is_listed_as_missing(const read_settings *given, span text);
 bool is_missing(const read_settings *given, span cell);
 
 /* For "%.*s" in a message. */

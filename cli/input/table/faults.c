@@ -33,9 +33,9 @@ static const char *advice_on(const table_layout *layout, const number_style *sty
 static _Noreturn void report_unit(const char *place, const table_layout *layout, int index,
                                   span cell, span unit) {
     char usual[64] = "other rows have none";
-    if (layout->units[index][0])
-        snprintf(usual, sizeof usual, "line %" PRId64 " has '%s'", layout->unit_lines[index],
-                 layout->units[index]);
+    if (layout->plans[index].unit[0])
+        snprintf(usual, sizeof usual, "line %" PRId64 " has '%s'", layout->plans[index].unit_line,
+                 layout->plans[index].unit);
     if (span_length(unit) == 0)
         fail("%s: '%.*s' has no unit, but %s; give all values in one unit", place,
              quoted_length(cell), cell.begin, usual);
@@ -52,15 +52,19 @@ static _Noreturn void report_cell(const char *place, const table_layout *layout,
     const int index = layout->field_of[faulty->faulty_column];
     if (faulty->fault == OTHER_UNIT_CELL)
         report_unit(place, layout, index, cell, cell);
-    const reading found = read_in_style(&layout->styles[index], cell, &(number){0});
+    const reading found = read_in_style(&layout->plans[index].style, cell, &(number){0});
     numeral written;
     if (found == OTHER_UNIT && split_numeral(cell, &written))
         report_unit(place, layout, index, cell, written.unit);
     char column[32] = "";
     if (layout->columns > 1)
         snprintf(column, sizeof column, " in column %d", faulty->faulty_column + 1);
-    fail("%s: '%.*s'%s %s", place, quoted_length(cell), cell.begin, column,
-         advice_on(layout, &layout->styles[index], cell, found));
+    const char *as_text = layout->columns > 1 || layout->given->columns.count > 0
+                              ? ". --text takes the column as it is spelt"
+                              : ". --lines takes each line as text";
+    fail("%s: '%.*s'%s %s%s", place, quoted_length(cell), cell.begin, column,
+         advice_on(layout, &layout->plans[index].style, cell, found),
+         layout->given->takes_text ? as_text : "");
 }
 
 void report_fault(const char *file, int64_t line, const table_layout *layout, const piece *faulty) {
@@ -76,8 +80,9 @@ void report_fault(const char *file, int64_t line, const table_layout *layout, co
     if (faulty->fault == WRONG_CELL_COUNT)
         fail("%s: '%.*s' has %d cells, but other rows have %d; correct it, make it a comment with "
              "#, "
-             "or give --sep or --footer",
-             place, quoted_length(text), text.begin, faulty->faulty_column, layout->columns);
+             "or give --sep or --footer%s",
+             place, quoted_length(text), text.begin, faulty->faulty_column, layout->columns,
+             layout->given->takes_text ? ". --lines takes each line as text" : "");
     fail("%s: a quote in '%.*s' is not closed where its cell ends; write a quote within a quoted "
          "cell as \"\"",
          place, quoted_length(text), text.begin);

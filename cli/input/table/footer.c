@@ -19,7 +19,7 @@ const char *find_last_rows(const read_settings *given, cursor text, int64_t coun
     return line.at;
 }
 
-static bool is_label(span cell) {
+bool is_label_of_totals(span cell) {
     static const char *const words[] = {"total", "totals", "sum", "sums"};
     while (cell.begin < cell.end && strchr(":* ", cell.end[-1]))
         cell.end--;
@@ -38,7 +38,7 @@ static bool is_label(span cell) {
 static cursor as_cells(cursor row) {
     const span line = peek_line(&row);
     for (const char *at = line.begin; row.separator == ONE_COLUMN && at < line.end; at++)
-        if (*at && strchr(",;:=", *at) && is_label((span){line.begin, at}))
+        if (*at && strchr(",;:=", *at) && is_label_of_totals((span){line.begin, at}))
             row.separator = *at;
     row.separator = (char)(row.separator == ONE_COLUMN ? BLANKS : row.separator);
     row.end = line.end;
@@ -50,7 +50,7 @@ bool is_labelled_total(cursor row) {
     for (cell_end ending = BEFORE_CELL; ending == BEFORE_CELL;) {
         span cell;
         ending = take_cell(&row, &cell);
-        if (is_label(cell))
+        if (is_label_of_totals(cell))
             return true;
     }
     return false;
@@ -85,10 +85,10 @@ static bool holds_the_sum(const table_layout *layout, cursor row, int column, co
     for (int i = 0; ending == BEFORE_CELL; i++) {
         span cell;
         ending = take_cell(&row, &cell);
-        if (in_step && i == column && (is_missing(layout->given, cell) || is_label(cell)))
+        if (in_step && i == column && (is_missing(layout->given, cell) || is_label_of_totals(cell)))
             return true;
         if ((!in_step || i == column) &&
-            is_the_sum(layout->styles[layout->field_of[column]], cell, sum))
+            is_the_sum(layout->plans[layout->field_of[column]].style, cell, sum))
             return true;
     }
     return false;
@@ -97,10 +97,14 @@ static bool holds_the_sum(const table_layout *layout, cursor row, int column, co
 void check_totals(const reader *self, const table_layout *layout, cursor row,
                   const column_sum *sums) {
     const span line = peek_line(&row);
+    if (!layout->has_numbers)
+        fail("%s, line %" PRId64 ": '%.*s' could be a row or the totals; give --footer 1 to pass "
+             "over it, or --footer 0 to count it",
+             self->in->name, row.line, quoted_length(line), line.begin);
     for (int i = 0; i < self->field_count; i++) {
-        const column_sum sum = sums[layout->field_of[self->picks[i]]];
+        const column_sum sum = sums[layout->field_of[self->picks[i].column]];
         char text[NUMBER_CHARS];
-        if (holds_the_sum(layout, row, self->picks[i], sum))
+        if (layout->plans[i].is_text || holds_the_sum(layout, row, self->picks[i].column, sum))
             continue;
         if (sum.magnitudes > 0)
             snprintf(text, sizeof text, "%.12g", (double)sum.integers + sum.reals);
@@ -109,7 +113,8 @@ void check_totals(const reader *self, const table_layout *layout, cursor row,
         fail("%s, line %" PRId64
              ": '%.*s' is labelled as a total, but column %d adds up to %s; give "
              "--footer 1 to pass over the row, or --footer 0 to count it",
-             self->in->name, row.line, quoted_length(line), line.begin, self->picks[i] + 1, text);
+             self->in->name, row.line, quoted_length(line), line.begin, self->picks[i].column + 1,
+             text);
     }
     if (!(self->flags & READ_QUIETLY))
         note("%s: passed over the totals on line %" PRId64 ", '%.*s'", self->in->name, row.line,

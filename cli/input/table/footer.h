@@ -8,7 +8,9 @@
  * is the start of the text. */
 const char *find_last_rows(const read_settings *given, cursor text, int64_t count);
 
-/* Whether a cell of the row says "total" or "sum", perhaps with "grand" or a colon. */
+/* Whether the cell says "total" or "sum", perhaps with "grand" or a colon. */
+bool is_label_of_totals(span cell);
+/* Whether any cell of the row does. */
 bool is_labelled_total(cursor row);
 
 /* Fails unless the row holds each field's sum, to the digits that it prints. Otherwise remarks that

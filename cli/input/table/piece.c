@@ -33,14 +33,24 @@ static void read_cell(const table_layout *layout, piece *self, span cell, int co
     if (index == UNIT_CELL) {
         const int owner = layout->field_of[column - 1];
         if (self->columns[owner].kinds[row] != MISSING &&
-            !is_same_text(cell, span_of(layout->units[owner])))
+            !is_same_text(cell, span_of(layout->plans[owner].unit)))
             find_fault(self, OTHER_UNIT_CELL, column - 1, cell);
         return;
     }
     piece_column *to = &self->columns[index];
-    to->kinds[row] = (uint8_t)read_any_cell(layout, cell, &layout->styles[index], &to->values[row]);
+    to->kinds[row] =
+        (uint8_t)read_any_cell(layout, cell, &layout->plans[index].style, &to->values[row]);
     if (!to->kinds[row])
         find_fault(self, NOT_A_NUMBER, column, cell);
+}
+
+static cell_end take_text(cursor *text, piece_column *to, int64_t row) {
+    bool quoted = false;
+    span *cell = &to->texts[row];
+    const cell_end ending = take_text_cell(text, cell, &quoted);
+    to->kinds[row] =
+        TEXT | (quoted && memchr(cell->begin, '"', span_length(*cell)) ? DOUBLED_QUOTES : 0);
+    return ending;
 }
 
 /* Empty cells past the last column are left by spreadsheets. Returns how many cells count. */
@@ -60,8 +70,13 @@ static bool take_row(const table_layout *layout, piece *self, cursor *text, int6
     cell_end ending = BEFORE_CELL;
     int cells = 0;
     for (span cell; ending == BEFORE_CELL && cells < layout->columns; cells++) {
+        const int index = layout->field_of[cells];
+        if (index >= 0 && layout->plans[index].is_text) {
+            ending = take_text(text, &self->columns[index], row);
+            continue;
+        }
         ending = take_cell(text, &cell);
-        if (layout->field_of[cells] != NOT_READ)
+        if (index != NOT_READ)
             read_cell(layout, self, cell, cells, row);
     }
     cells = count_extra_cells(text, cells, &ending);
@@ -100,31 +115,60 @@ static void reserve_rows(const table_layout *layout, piece *self) {
     if (most <= self->capacity)
         return;
     self->capacity = most + most / 8;
-    for (int column = 0; column < layout->columns; column++) {
-        if (layout->field_of[column] >= UNIT_CELL)
+    if (!self->columns)
+        self->columns = allocate((size_t)layout->fields, sizeof *self->columns);
+    for (int i = 0; i < layout->fields; i++) {
+        piece_column *to = &self->columns[i];
+        if (layout->plans[i].parsed_as != i)
             continue;
-        piece_column *to = &self->columns[layout->field_of[column]];
-        to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
+        if (layout->plans[i].is_text)
+            to->texts = reallocate(to->texts, (size_t)self->capacity, sizeof *to->texts);
+        else
+            to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
         to->kinds = reallocate(to->kinds, (size_t)self->capacity, 1);
     }
     if (self->origin)
         self->row_ends = reallocate(self->row_ends, (size_t)self->capacity, sizeof *self->row_ends);
 }
 
-static void settle_type(piece_column *column, int64_t rows) {
+static unsigned all_kinds_of(const piece_column *column, int64_t rows) {
     uint8_t kinds = 0;
     for (int64_t row = 0; row < rows; row++)
         kinds |= column->kinds[row];
-    column->all_kinds = kinds;
-    if (kinds & (REAL | MISSING))
-        column->type = kinds & LARGE_INTEGER ? 0 : BTY_F64;
-    else
-        column->type = !(kinds & UNSIGNED_INTEGER) ? BTY_I64
-                       : kinds & NEGATIVE_INTEGER  ? 0
-                                                   : BTY_U64;
+    return kinds;
+}
+
+static void undouble_quotes(piece_column *column, int64_t rows) {
+    column->all_kinds = TEXT | all_kinds_of(column, rows);
+    if (!(column->all_kinds & DOUBLED_QUOTES))
+        return;
+    size_t bytes = 0;
+    for (int64_t row = 0; row < rows; row++)
+        bytes += column->kinds[row] & DOUBLED_QUOTES ? span_length(column->texts[row]) : 0;
+    char *to = column->unquoted = reallocate(column->unquoted, bytes, 1);
+    for (int64_t row = 0; row < rows; row++) {
+        if (!(column->kinds[row] & DOUBLED_QUOTES))
+            continue;
+        const span cell = column->texts[row];
+        column->texts[row].begin = to;
+        for (const char *at = cell.begin; at < cell.end; at += 1 + (*at == '"'))
+            *to++ = *at;
+        column->texts[row].end = to;
+    }
+}
+
+static void settle_type(piece_column *column, int64_t rows) {
+    const unsigned kinds = column->all_kinds = all_kinds_of(column, rows);
+    table_value *values = column->values;
+    column->type = type_for_kinds(kinds);
     for (int64_t row = 0; column->type == BTY_F64 && kinds & INTEGER && row < rows; row++)
         if (column->kinds[row] & INTEGER)
-            column->values[row].real = (double)column->values[row].integer;
+            values[row].real = (double)values[row].integer;
+    uint64_t magnitudes = 0;
+    if (column->type == BTY_I64)
+        for (int64_t row = 0; row < rows; row++)
+            magnitudes |= (uint64_t)values[row].integer ^ -((uint64_t)values[row].integer >> 63);
+    column->magnitudes = magnitudes;
 }
 
 static column_sum add_up(const piece_column *column, int64_t rows) {
@@ -181,11 +225,13 @@ void parse_piece(const table_layout *layout, piece *self) {
         if (text->at > start || self->fault || !take_row(layout, self, text, self->rows))
             continue;
         if (self->origin)
-            self->row_ends[self->rows] = (size_t)(text->at - self->origin);
+            self->row_ends[self->rows] = (uint64_t)(text->at - self->origin);
         self->rows++;
         self->skipped_last = 0;
     }
-    for (piece_column *column = self->columns; column < self->columns + MAX_FIELDS; column++) {
+    for (piece_column *column = self->columns; column < self->columns + layout->fields; column++) {
+        if (column->texts)
+            undouble_quotes(column, self->rows);
         if (column->values)
             settle_type(column, self->rows);
         if (column->values && self->keeps_sums)
@@ -193,10 +239,13 @@ void parse_piece(const table_layout *layout, piece *self) {
     }
 }
 
-void release_piece(piece *self) {
-    for (int i = 0; i < MAX_FIELDS; i++) {
+void release_piece(const table_layout *layout, const piece *self) {
+    for (int i = 0; self->columns && i < layout->fields; i++) {
         free(self->columns[i].values);
+        free(self->columns[i].texts);
+        free(self->columns[i].unquoted);
         free(self->columns[i].kinds);
     }
+    free(self->columns);
     free(self->row_ends);
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_INPUT_TABLE_PIECE_H
 #define CLI_INPUT_TABLE_PIECE_H
 
-#include "input/table/layout.h"
+#include "input/table/layout/layout.h"
 
 /* What a value is. An integer is large from 2^53 on, and then no double may stand for it. */
 enum {
@@ -11,8 +11,17 @@ enum {
     UNSIGNED_INTEGER = 4,
     INTEGER = 8,
     REAL = 16,
-    MISSING = 32
+    MISSING = 32,
+    TEXT = 64,
+    DOUBLED_QUOTES = 128 /* in text */
 };
+
+/* The type that holds values of all these kinds, or 0 if none does. */
+static inline bty_type type_for_kinds(unsigned kinds) {
+    if (kinds & (REAL | MISSING))
+        return kinds & LARGE_INTEGER ? 0 : BTY_F64;
+    return !(kinds & UNSIGNED_INTEGER) ? BTY_I64 : kinds & NEGATIVE_INTEGER ? 0 : BTY_U64;
+}
 
 typedef union table_value {
     int64_t integer;
@@ -26,11 +35,14 @@ typedef struct column_sum {
 } column_sum;
 
 typedef struct piece_column {
-    table_value *values;
+    table_value *values; /* it has these or `texts` */
+    span *texts;
+    char *unquoted; /* the texts that had doubled quotes */
     uint8_t *kinds;
     unsigned all_kinds;
-    bty_type type;  /* that all the values have been given, or 0 if none holds them all */
-    column_sum sum; /* if the piece keeps sums */
+    uint64_t magnitudes; /* of i64 values: all their bits, with those of negative ones flipped */
+    bty_type type;       /* that all the values have been given, or 0 if none holds them all */
+    column_sum sum;      /* if the piece keeps sums */
 } piece_column;
 
 typedef enum piece_fault {
@@ -52,8 +64,8 @@ typedef struct piece {
 
     int64_t rows, capacity;
     int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */
-    piece_column columns[MAX_FIELDS];
-    size_t *row_ends;
+    piece_column *columns;         /* for each field */
+    uint64_t *row_ends;
 
     /* Of the row at the cursor. */
     piece_fault fault;
@@ -64,6 +76,6 @@ typedef struct piece {
 void parse_piece(const table_layout *layout, piece *self);
 /* Takes rows from the cursor on for as long as they are plain. */
 void take_plain_rows(const table_layout *layout, piece *self);
-void release_piece(piece *self);
+void release_piece(const table_layout *layout, const piece *self);
 
 #endif

@@ -1,5 +1,6 @@
 /* The quick way through a table, for rows with no missing value, odd quote or odd number. */
 #include "input/table/piece.h"
+#include "input/table/window.h"
 
 #include <float.h>
 
@@ -131,27 +132,10 @@ INLINE unsigned take_plain_number(const char **text, char mark, table_value *val
     return REAL;
 }
 
-/* A bit for each of 16 characters that is `stop`, or with `controls`, below 16. */
-INLINE unsigned find_in_block(const char *at, char stop, bool controls) {
-#ifdef __SSE2__
-    typedef char block __attribute__((vector_size(16), aligned(1), may_alias));
-    const block bytes = *(const block *)at;
-    const int stops = __builtin_ia32_pmovmskb128((block)(bytes == stop));
-    return (unsigned)(controls
-                          ? stops | __builtin_ia32_pmovmskb128((block)((bytes & (char)0xf0) == 0))
-                          : stops);
-#else
-    unsigned found = 0;
-    for (unsigned i = 0; i < 16; i++)
-        found |= (unsigned)(at[i] == stop || (controls && (at[i] & 0xf0) == 0)) << i;
-    return found;
-#endif
-}
-
 /* The first `stop` or control character, or null if the text ends too soon. */
 INLINE const char *find_stop(const char *at, const char *last, char stop) {
     for (; at < last; at += 16) {
-        const unsigned stops = find_in_block(at, stop, true);
+        const unsigned stops = find_in_16(at, stop, true);
         if (stops)
             return at + __builtin_ctz(stops);
     }
@@ -193,35 +177,65 @@ INLINE const char *take_value(const char *at, char separator, char mark, table_v
     return end || *at != '"' ? end : take_quoted(at, mark, value, kind);
 }
 
+INLINE const char *take_text(const char *at, const char *last, char separator, span *text,
+                             uint8_t *kind) {
+    const char *end = pass_cell(at, last, separator);
+    if (!end)
+        return NULL;
+    *text = *at == '"' ? (span){at + 1, end - 1} : (span){at, end};
+    *kind = TEXT;
+    /* Blanks after a cell are left to the slow way. */
+    return end > at && end[-1] == ' ' ? NULL : end;
+}
+
 /* What a row needs, in a form that can stay in registers. */
 typedef struct row_plan {
     const char *last; /* cells start before this */
     char separator;
     int columns;
+    bool is_single; /* the one column is numbers */
     const table_layout *layout;
     piece_column *all;
-    piece_column only; /* if there is one column */
+    piece_column only;
     char only_mark;
 } row_plan;
+
+INLINE const char *take_column(const row_plan *plan, const char *at, int column, int64_t row) {
+    if (plan->is_single)
+        return take_value(at, plan->separator, plan->only_mark, &plan->only.values[row],
+                          &plan->only.kinds[row]);
+    const table_layout *layout = plan->layout;
+    const int index = layout->field_of[column];
+    if (index == NOT_READ)
+        return pass_cell(at, plan->last, plan->separator);
+    if (index == UNIT_CELL)
+        return pass_unit(at, layout->plans[layout->field_of[column - 1]].unit);
+    const piece_column *to = &plan->all[index];
+    if (to->texts)
+        return take_text(at, plan->last, plan->separator, &to->texts[row], &to->kinds[row]);
+    return take_value(at, plan->separator, layout->plans[index].style.mark, &to->values[row],
+                      &to->kinds[row]);
+}
+
+/* A row in which a number is read cannot be blank, or be a rule. */
+INLINE bool may_be_no_row(const row_plan *plan, const char *at) {
+    if (*at == '#' || ends_line(*at))
+        return true;
+    return !plan->is_single && !plan->layout->has_numbers &&
+           (*at < '.' || (*at > '9' && *at < '@') || *at == '|' || *at == plan->separator) &&
+           is_blank_row(&(cursor){at, plan->last + REACH, plan->separator, 0});
+}
 
 /* Returns false if the row is not plain. A plain one ends at the first LF. */
 INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
     for (int column = 0;; column++) {
         while (at < plan->last && *at == ' ')
             at++;
-        if (at >= plan->last || *at == '#' || ends_line(*at))
+        /* Blanks at the end of a line start no cell. */
+        if (at >= plan->last ||
+            (column == 0 ? may_be_no_row(plan, at) : plan->separator == BLANKS && ends_line(*at)))
             return false;
-        const int index = plan->columns == 1 ? 0 : plan->layout->field_of[column];
-        if (plan->columns == 1)
-            at = take_value(at, plan->separator, plan->only_mark, &plan->only.values[row],
-                            &plan->only.kinds[row]);
-        else if (index >= UNIT_CELL)
-            at = index == NOT_READ
-                     ? pass_cell(at, plan->last, plan->separator)
-                     : pass_unit(at, plan->layout->units[plan->layout->field_of[column - 1]]);
-        else
-            at = take_value(at, plan->separator, plan->layout->styles[index].mark,
-                            &plan->all[index].values[row], &plan->all[index].kinds[row]);
+        at = take_column(plan, at, column, row);
         if (!at)
             return false;
         if (column + 1 == plan->columns)
@@ -233,22 +247,26 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
 
 /* Line endings are found first, 64 characters at a time, so that no row waits for the one
  * before. */
-INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool keeps_ends) {
-    const row_plan plan = {
-        self->text.end - REACH, self->text.separator,  columns, layout, self->columns,
-        self->columns[0],       layout->styles[0].mark};
+INLINE void take_rows(const table_layout *layout, piece *self, bool is_single, bool keeps_ends) {
+    const row_plan plan = {self->text.end - REACH,
+                           self->text.separator,
+                           is_single ? 1 : layout->columns,
+                           is_single,
+                           layout,
+                           self->columns,
+                           self->columns[0],
+                           layout->plans[0].style.mark};
     const char *limit = self->limit < plan.last ? self->limit : plan.last;
     const char *at = self->text.at;
     int64_t row = self->rows;
     uint64_t endings = 0;
     for (const char *block = at; !endings && at < limit && block < plan.last; block += 64) {
-        for (int i = 0; i < 64; i += 16)
-            endings |= (uint64_t)find_in_block(block + i, '\n', false) << i;
+        endings = find_in_64(block, '\n');
         for (; endings && at < limit; endings &= endings - 1, row++) {
             const char *end = block + __builtin_ctzll(endings);
             const size_t length = (size_t)(end - at);
             const uint64_t word =
-                columns == 1 && length - 1 < 8 ? load_digits(at) << (64 - 8 * length) : UINT64_MAX;
+                is_single && length - 1 < 8 ? load_digits(at) << (64 - 8 * length) : UINT64_MAX;
             if (!other_characters(word)) {
                 plan.only.values[row].integer = (int64_t)value_of_digits(word);
                 plan.only.kinds[row] = INTEGER;
@@ -257,7 +275,7 @@ INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool
             }
             at = end + 1;
             if (keeps_ends)
-                self->row_ends[row] = (size_t)(at - self->origin);
+                self->row_ends[row] = (uint64_t)(at - self->origin);
         }
     }
     self->text.at = at;
@@ -266,7 +284,7 @@ INLINE void take_rows(const table_layout *layout, piece *self, int columns, bool
 }
 
 static __attribute__((noinline)) void take_single_numbers(const table_layout *layout, piece *self) {
-    take_rows(layout, self, 1, false);
+    take_rows(layout, self, true, false);
 }
 
 void take_plain_rows(const table_layout *layout, piece *self) {
@@ -275,8 +293,8 @@ void take_plain_rows(const table_layout *layout, piece *self) {
     if (!layout->has_plain_rows || self->text.end - at <= REACH ||
         (at > self->begin && at[-1] == '\r'))
         return;
-    if (layout->columns == 1 && !self->origin)
+    if (layout->columns == 1 && layout->has_numbers && !self->origin)
         take_single_numbers(layout, self);
     else
-        take_rows(layout, self, layout->columns, self->origin != NULL);
+        take_rows(layout, self, false, self->origin != NULL);
 }

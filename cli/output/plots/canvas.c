@@ -3,15 +3,12 @@
 #include "app/launch.h"
 
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 enum { TICK_GAP = 14 };
 
 canvas canvas_for(FILE *stream) {
-    struct winsize size = {0};
+    struct winsize size = terminal_size(fileno(stream));
     const bool terminal = is_terminal(fileno(stream));
-    if (!terminal || ioctl(fileno(stream), TIOCGWINSZ, &size) != 0 || size.ws_col == 0)
-        size = (struct winsize){.ws_row = 40, .ws_col = 80};
     const char *chosen = getenv("COLUMNS");
     const long columns = chosen ? strtol(chosen, NULL, 10) : 0;
     size.ws_col = columns > 0 && columns < UINT16_MAX ? (unsigned short)columns : size.ws_col;
@@ -44,15 +41,18 @@ void begin_series(canvas *on, const series *which) {
     free(label);
 }
 
-void put_fitted(const canvas *on, const char *name, int room) {
-    char character[5];
-    int length = 0;
-    for (const char *at = name; *at; length++)
-        take_printable(&at, character);
-    fputs(length > room ? "…" : "", on->stream);
-    for (int excess = length > room ? length - room + 1 : 0; excess > 0; excess--)
-        take_printable(&name, character);
+int put_fitted(const canvas *on, const char *name, int room) {
+    const char *end = strchr(name, 0);
+    int width = 0;
+    for (const char *at = name; at < end;)
+        width += character_width(take_character(&at, end));
+    if (width > room) {
+        fputs("…", on->stream);
+        for (width++; width > room && name < end;)
+            width -= character_width(take_character(&name, end));
+    }
     put_printable(name, on->stream);
+    return width;
 }
 
 void draw_bar(const canvas *on, int eighths, int reach) {

@@ -12,6 +12,7 @@ typedef struct canvas {
     const bins_view *view;
     int width, height;
     const char *ink, *plain; /* escape codes, or empty */
+    const scale *shared;     /* of the heights of all series, or NULL if each has its own */
     int64_t first;           /* of the series being drawn, among all cells */
 } canvas;
 
@@ -24,8 +25,8 @@ canvas canvas_for(FILE *stream);
 /* Takes the series' ink, and starts its title with what tells it from the others. */
 void begin_series(canvas *on, const series *which);
 
-/* A name in at most `room` characters: its end, if it is longer. */
-void put_fitted(const canvas *on, const char *name, int room);
+/* A name in at most `room` columns: its end, if it is longer. Returns how many it takes. */
+int put_fitted(const canvas *on, const char *name, int room);
 
 /* Ends a line with a bar of this many eighths of a character, and a whisker out to `reach`. */
 void draw_bar(const canvas *on, int eighths, int reach);

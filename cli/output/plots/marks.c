@@ -34,8 +34,38 @@ static double error_at(const bins_view *view, int64_t index) {
                                               : error;
 }
 
+/* Adds a bin of a profile to a mark whose bins have `weight` so far. Sums and extremes are those of
+ * all its samples, and the other statistics are the bins' weighted mean. */
+static void add_to_profile_mark(const bins_view *view, int64_t index, mark *sum, double *weight) {
+    const bty_statistic statistic = view->style.statistics[0];
+    const double height = height_at(view, index);
+    const double amount = amount_at(view, index);
+    if (isnan(height) || (view->counts[index] == 0 && amount == 0))
+        return;
+    const double share = amount / (*weight += amount);
+    const double error = view->mean_errors ? fmax(view->mean_errors[index], 0) : 0;
+    sum->height = !sum->occupied         ? height
+                  : statistic == BTY_MIN ? fmin(sum->height, height)
+                  : statistic == BTY_MAX ? fmax(sum->height, height)
+                  : statistic == BTY_SUM ? sum->height + height
+                                         : sum->height * (1 - share) + height * share;
+    sum->error = hypot(sum->error * (1 - share), error * share);
+    sum->occupied = true;
+}
+
+static mark profile_mark_at(const mark_grid *grid, int column, int row) {
+    mark sum = {.height = grid->view->style.statistics[0] == BTY_SUM ? 0 : NAN};
+    double weight = 0;
+    for (int64_t x = edge_of_mark(grid, 0, column); x < edge_of_mark(grid, 0, column + 1); x++)
+        for (int64_t y = edge_of_mark(grid, 1, row); y < edge_of_mark(grid, 1, row + 1); y++)
+            add_to_profile_mark(grid->view, grid->first + x * grid->bins[1] + y, &sum, &weight);
+    return sum;
+}
+
 mark mark_at(const mark_grid *grid, int column, int row) {
     const bins_view *view = grid->view;
+    if (view->style.statistic_count > 0)
+        return profile_mark_at(grid, column, row);
     mark sum = {0};
     double cells = 0;
     for (int64_t x = edge_of_mark(grid, 0, column); x < edge_of_mark(grid, 0, column + 1); x++) {
@@ -75,6 +105,14 @@ double share_of(scale heights, double height) {
             ? (log(height) - log(heights.bottom)) / (log(heights.top) - log(heights.bottom))
             : (height / 2 - heights.bottom / 2) / (heights.top / 2 - heights.bottom / 2);
     return share > 0 ? fmin(share, 1) : 0;
+}
+
+char *name_heights(const bins_view *view) {
+    const char *of = view->profiled ? view->profiled : "";
+    const size_t size = NUMBER_CHARS + strlen(of);
+    char *name = allocate(size, 1);
+    snprintf(name, size, "%s%s%s", height_name(view), *of ? " of " : "", of);
+    return name;
 }
 
 char *format_height(double height, char *text) {

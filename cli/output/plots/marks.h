@@ -34,6 +34,9 @@ void fit_scale(scale *heights, const mark_grid *grid);
 /* From 0 at the bottom to 1 at the top. */
 double share_of(scale heights, double height);
 
+/* The name of the heights, such as "count" or "mean of y". The caller frees it. */
+char *name_heights(const bins_view *view);
+
 /* These take NUMBER_CHARS of text, and return it. A label has the fewest digits that tell an edge
  * from its neighbour. */
 char *format_height(double height, char *text);

@@ -3,16 +3,19 @@
 #include "output/plots/canvas.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-enum { MAX_BARS = 24 };
+enum { MAX_BARS = 24, PANEL_GAP = 2, MAX_PANELS = MAX_WIDTH / MIN_WIDTH };
 
 static const char *const rising[EIGHTHS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 
-/* A terminal has no room below the axis, so negative heights get the thinnest mark. */
-static scale scale_for(const mark_grid *grid) {
-    scale heights = {0};
+/* A terminal has no room below the axis, so negative sums get the thinnest mark. A profile's axis
+ * moves down to its least value instead. */
+static scale scale_for(const canvas *on, const mark_grid *grid) {
+    scale heights = on->shared ? *on->shared : (scale){0};
     fit_scale(&heights, grid);
-    heights.bottom = fmax(heights.bottom, 0);
+    if (on->view->style.statistic_count == 0)
+        heights.bottom = fmax(heights.bottom, 0);
     return heights;
 }
 
@@ -47,7 +50,7 @@ static void draw_bars(const canvas *on, const mark_grid *grid) {
     }
     const int room =
         clamp(on->width - (unit ? edge_width : 2 * edge_width + 3) - value_width - 5, 1, 100);
-    const scale heights = scale_for(grid);
+    const scale heights = scale_for(on, grid);
     for (int bin = 0; bin < bins; bin++) {
         const mark shown = mark_at(grid, bin, 0);
         fprintf(on->stream, "%*s", edge_width, format_label(view->axes, bin, text));
@@ -75,7 +78,7 @@ static char *label_row(const canvas *on, scale heights, int row, char *text) {
 static void draw_columns(const canvas *on, const mark_grid *grid) {
     const int marks = grid->counts[0];
     const int mark_width = clamp((on->width - Y_LABEL - 3) / marks, 1, 4);
-    const scale heights = scale_for(grid);
+    const scale heights = scale_for(on, grid);
     int eighths[MAX_WIDTH];
     int reach[MAX_WIDTH];
     for (int i = 0; i < marks; i++) {
@@ -101,12 +104,20 @@ static void draw_columns(const canvas *on, const mark_grid *grid) {
     draw_x_axis(on, grid->group[0], marks, mark_width, format_height(heights.bottom, text));
 }
 
-static void draw_series(canvas *on, const series *which) {
+static mark_grid grid_of_series(const canvas *on, int64_t index) {
+    return grid_for(on->view, index * on->view->cells, on->width - Y_LABEL - 3, 1);
+}
+
+static void draw_series(canvas *on, int64_t index) {
     const bins_view *view = on->view;
-    const mark_grid grid = grid_for(view, on->first, on->width - Y_LABEL - 3, 1);
+    const mark_grid grid = grid_of_series(on, index);
+    on->first = grid.first;
     const bool grouped = view->axis_count == 1 && grid.group[0] > 1;
-    begin_series(on, which);
-    fprintf(on->stream, "%s%s", height_name(view), view->style.log_counts ? ", log scale" : "");
+    begin_series(on, &view->series[index]);
+    char *name = name_heights(view);
+    put_fitted(on, name, on->width / 2 - 2);
+    free(name);
+    fputs(view->style.log_counts ? ", log scale" : "", on->stream);
     if (grouped)
         fprintf(on->stream, ",%c%" PRId64 " bins to a column", on->width < 80 ? '\n' : ' ',
                 grid.group[0]);
@@ -117,14 +128,53 @@ static void draw_series(canvas *on, const series *which) {
         (view->cells <= MAX_BARS ? draw_bars : draw_columns)(on, &grid);
 }
 
+/* Draws each series apart, and then joins their lines. */
+static void draw_side_by_side(const canvas *on, int64_t first, int count) {
+    char *panels[MAX_PANELS];
+    char *next[MAX_PANELS];
+    for (int i = 0; i < count; i++) {
+        size_t length = 0;
+        canvas own = *on;
+        own.stream = open_text_stream(&panels[i], &length);
+        draw_series(&own, first + i);
+        close_text_stream(own.stream);
+        next[i] = panels[i];
+    }
+    while (strchr(next[0], '\n')) {
+        for (int i = 0, column = 0; i < count; i++) {
+            const char *line = strsep(&next[i], "\n");
+            const int start = i * (on->width + PANEL_GAP);
+            const int gap = start > column ? start - column : i > 0;
+            fprintf(on->stream, "%*s%s", gap, "", line);
+            column += gap + text_width(line);
+        }
+        putc('\n', on->stream);
+    }
+    for (int i = 0; i < count; i++)
+        free(panels[i]);
+}
+
+/* Groups are there to be compared, so they stand side by side, on one scale. */
 void plot_bins(FILE *stream, const bins_view *view) {
     canvas on = canvas_for(stream);
     on.view = view;
-    on.height =
-        clamp((int)((on.height - 3) / view->series_count) - 4, 4, view->axis_count == 1 ? 14 : 34);
-    for (int64_t i = 0; i < view->series_count; i++) {
-        on.first = i * view->cells;
+    const bool compares = view->naming.key_count > 0 && view->axis_count == 1;
+    const int across = compares ? (int)within(view->series_count, on.width / MIN_WIDTH) : 1;
+    const int64_t down = (view->series_count + across - 1) / across;
+    on.width = across > 1 ? on.width / across - PANEL_GAP : on.width;
+    on.height = clamp((int)((on.height - 3) / down) - 4, 4, view->axis_count == 1 ? 14 : 34);
+    scale shared = {0};
+    for (int64_t i = 0; compares && i < view->series_count; i++) {
+        const mark_grid grid = grid_of_series(&on, i);
+        fit_scale(&shared, &grid);
+        on.shared = &shared;
+    }
+    if (view->title) {
+        put_printable(view->title, stream);
+        putc('\n', stream);
+    }
+    for (int64_t i = 0; i < view->series_count; i += across) {
         fputs(i > 0 ? "\n" : "", stream);
-        draw_series(&on, &view->series[i]);
+        draw_side_by_side(&on, i, (int)within(view->series_count - i, across));
     }
 }

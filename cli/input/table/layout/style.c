@@ -1,6 +1,6 @@
 /* The decimal mark is the one that the column's own numbers leave no doubt of, or else the one that
  * the table's do. The unit is that of the first row that has one, if most rows have one. */
-#include "input/table/style.h"
+#include "input/table/layout/style.h"
 
 typedef struct evidence {
     int comma_lead; /* of the numbers in which the other mark can only group digits */

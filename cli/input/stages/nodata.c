@@ -15,9 +15,9 @@ void settle_nodata(reader *self) {
     }
     if (text && self->has_nodata)
         self->nodata = number_option("--nodata", text, strchr(text, 0));
-    for (int i = 0; marks_missing(self) && i < self->field_count; i++)
-        if (self->types[i] != BTY_F64)
-            self->types[i] = is_float_type(self->types[i]) ? BTY_F32 : 0;
+    for (int i = 0; marks_missing(self) && i < sample_fields(self); i++)
+        if (self->picks[i].type != BTY_F64)
+            self->picks[i].type = is_float_type(self->picks[i].type) ? BTY_F32 : 0;
 }
 
 /* Floats of 32 bits meet the marker as they would store it: -3.4e38 is not one of them. A file's
@@ -40,9 +40,10 @@ bool is_nodata(const reader *self, bty_type type, number value) {
 /* Integers stay as they are if none is missing. */
 static field mark(reader *self, int index, int64_t rows) {
     const field stored = self->unmarked.fields[index];
-    const bty_type type = self->types[index] ? self->types[index] : BTY_F64;
-    if (!self->marked[index])
-        self->marked[index] = allocate(MARKED_SAMPLES + (size_t)self->channels, sizeof(double));
+    const bty_type type = self->picks[index].type ? self->picks[index].type : BTY_F64;
+    field *memory = &self->marked[self->field_count + index];
+    if (!memory->data)
+        memory->data = allocate(MARKED_SAMPLES + (size_t)self->channels, sizeof(double));
     bool any = false;
     bool exact = true;
     int64_t at = 0;
@@ -56,29 +57,35 @@ static field mark(reader *self, int index, int64_t rows) {
             any |= missing;
             exact &= missing || !value.is_integer || fabs(value.real) < 0x1p53;
             if (type == BTY_F32)
-                ((float *)self->marked[index])[at++] = missing ? NAN : (float)value.real;
+                ((float *)memory->data)[at++] = missing ? NAN : (float)value.real;
             else
-                ((double *)self->marked[index])[at++] = missing ? NAN : value.real;
+                ((double *)memory->data)[at++] = missing ? NAN : value.real;
         }
     }
-    if (!any && !self->types[index])
+    if (!any && !self->picks[index].type)
         return stored;
     if (!exact)
         fail("%s has nodata among integers of 2^53 or more, which cannot be told apart from it "
              "exactly; give --nodata none",
              self->in->name);
-    return (field){self->marked[index], type, self->channels * (int64_t)bty_type_size(type),
+    return (field){memory->data, type, self->channels * (int64_t)bty_type_size(type),
                    stored.whole_numbers || !is_float_type(stored.type)};
 }
 
 bool next_marked_chunk(reader *self, chunk *out) {
+    if (!self->marked)
+        self->marked = allocate(2 * (size_t)self->field_count, sizeof *self->marked);
+    self->unmarked.fields = self->fields;
     if (self->unmarked.rows == 0 && !self->format->next(self, &self->unmarked))
         return false;
     const int64_t most = MARKED_SAMPLES / self->channels + 1;
     *out = self->unmarked;
     out->rows = out->rows < most ? out->rows : most;
+    out->fields = self->marked;
     for (int i = 0; i < self->field_count; i++)
-        out->fields[i] = mark(self, i, out->rows);
+        out->fields[i] = i < sample_fields(self) && self->fields[i].type != TEXT_TYPE
+                             ? mark(self, i, out->rows)
+                             : self->fields[i];
     skip_rows(self, &self->unmarked, out->rows);
     return true;
 }

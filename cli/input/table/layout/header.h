@@ -1,9 +1,9 @@
 /* Tells a table's titles and header from its data. */
-#ifndef CLI_INPUT_TABLE_HEADER_H
-#define CLI_INPUT_TABLE_HEADER_H
+#ifndef CLI_INPUT_TABLE_LAYOUT_HEADER_H
+#define CLI_INPUT_TABLE_LAYOUT_HEADER_H
 
 #include "input/reader.h"
-#include "input/table/sample.h"
+#include "input/table/layout/sample.h"
 
 enum { NO_HEADER = -1 };
 
@@ -17,10 +17,13 @@ typedef struct study {
     bool header_is_sure;
 } study;
 
+/* Takes the sample. */
+void sample_study(study *table, cursor text);
 /* Sets the header and the first row of data, or fails if they are in doubt. */
 void place_header(study *table);
 /* A name for each column, from the header, or else from a comment just above the data, as NumPy
- * writes it. Null if there are none. The caller frees each, and the list. */
+ * writes it. Null if there are none. */
 char **read_names(const study *table);
+void free_names(char **names, int count);
 
 #endif

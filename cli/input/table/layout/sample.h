@@ -1,6 +1,6 @@
 /* The first rows of a table, from which its separator and its kinds of column are told. */
-#ifndef CLI_INPUT_TABLE_SAMPLE_H
-#define CLI_INPUT_TABLE_SAMPLE_H
+#ifndef CLI_INPUT_TABLE_LAYOUT_SAMPLE_H
+#define CLI_INPUT_TABLE_LAYOUT_SAMPLE_H
 
 #include "input/table/numerals.h"
 
@@ -15,7 +15,8 @@ typedef struct sampled_row {
 
 /* What the cells of a column hold. */
 typedef struct column_census {
-    int numbers, words;
+    int numbers, words; /* the words are those of the typical rows */
+    int late_words;     /* below the first number */
     int points, commas; /* numbers in which that mark can only be the decimal one */
     /* Between blanks: each cell is a unit, of one kind of quantity, for the number before it. */
     bool holds_units;
@@ -37,7 +38,8 @@ void release_sample(const table_sample *sample);
 bool has_digit(const sampled_row *row);
 
 static inline bool is_numeric(column_census column) {
-    return column.numbers > 0 && column.numbers >= column.words;
+    return column.numbers > 0 && column.numbers >= column.words &&
+           column.numbers >= column.late_words;
 }
 
 static inline bool is_quoted(const sampled_row *row, int column) {

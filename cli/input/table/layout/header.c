@@ -1,6 +1,6 @@
 /* The header is the row in which -c finds a name, or else the fullest row of words above the
  * numbers. Its headings are given to the columns only where they can be matched in one way. */
-#include "input/table/header.h"
+#include "input/table/layout/header.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -230,10 +230,38 @@ static bool names_column(const study *table, const sampled_row *row, const char 
 }
 
 static bool names_any_column(const study *table, const sampled_row *row) {
-    for (int i = 0; picks_columns(table->self) && i < table->given->columns.count; i++)
-        if (names_column(table, row, table->given->columns.items[i]))
+    const read_settings *given = table->given;
+    if (!names_columns(table->self))
+        return false;
+    /* Columns that a survey found must not move the header from where it saw it. */
+    for (int i = 0; !given->places && i < given->columns.count; i++)
+        if (names_column(table, row, given->columns.items[i]))
             return true;
-    return false;
+    for (int i = 0; i < given->by.count; i++)
+        if (names_column(table, row, given->by.items[i]))
+            return true;
+    return given->profiled && names_column(table, row, given->profiled);
+}
+
+/* Below a heading that -c names, text of several words or with commas is still one column. */
+void sample_study(study *table, cursor text) {
+    read_settings given = *table->given;
+    table_sample *sample = &table->sample;
+    sample_table(&given, text, sample);
+    if (given.separator || !given.takes_text || !picks_columns(table->self) ||
+        sample->columns == 1 || sample->rows->length > sample->columns)
+        return;
+    char *line = name_in(peek_line(&sample->rows->start));
+    const bool is_one_heading = is_named(line, given.columns.items[0]) && sample->count > 1 &&
+                                (sample->numeric_columns == 0 || given.text) &&
+                                !names_any_column(table, &sample->rows[1]) &&
+                                !has_digit(sample->rows);
+    free(line);
+    if (!is_one_heading)
+        return;
+    release_sample(sample);
+    given.separator = "none";
+    sample_table(&given, text, sample);
 }
 
 static _Noreturn void fail_to_match(const study *table, const sampled_row *row) {
@@ -244,15 +272,17 @@ static _Noreturn void fail_to_match(const study *table, const sampled_row *row) 
          row->start.at, row->length, row->length > 1 ? "s" : "", table->sample.columns);
 }
 
-/* The last row above the data that -c names a column in. */
+/* The last row above the data that -c names a column in. In a table of words, any later row could
+ * hold the name as a value, so it is the first. */
 static void find_named_header(study *table) {
     const table_sample *sample = &table->sample;
     const sampled_row *unmatched = NULL;
     for (int i = 0; i < sample->count; i++) {
         const sampled_row *row = &sample->rows[i];
-        if (table->header_is_sure && kind_of(table, row) == DATA)
+        if (table->header_is_sure && (sample->numeric_columns == 0 || kind_of(table, row) == DATA))
             return;
-        if (!names_any_column(table, row))
+        if (!names_any_column(table, row) ||
+            (table->header_is_sure && kind_of(table, row) == UNTELLING))
             continue;
         if (match_headings(table, row) == UNMATCHED) {
             unmatched = row;
@@ -316,7 +346,7 @@ static void pass_units(study *table) {
     bool varied = false;
     for (int column = 0; column < sample->columns; column++) {
         const span cell = sample->rows[table->first_data].cells[column];
-        if (sample->census[column].numbers == 0 || cell.begin == cell.end)
+        if (!is_numeric(sample->census[column]) || cell.begin == cell.end)
             continue;
         if (is_any_number(cell) || is_missing(table->given, cell))
             return;
@@ -324,6 +354,30 @@ static void pass_units(study *table) {
         varied = varied || !is_same_text(first, cell);
     }
     table->first_data += varied;
+}
+
+static _Noreturn void fail_in_doubt(const study *table, const sampled_row *row) {
+    fail("%s, line %" PRId64 ": '%.*s' could be a header or a row; give --header %" PRId64
+         " or --header none",
+         table->self->in->name, row->start.line, quoted_length(peek_line(&row->start)),
+         row->start.at, row->start.line);
+}
+
+/* With no numbers to go by, the first row is data if a cell of it recurs below, or starts as no
+ * name does. */
+static void check_first_words(const study *table) {
+    const table_sample *sample = &table->sample;
+    const sampled_row *first = sample->rows;
+    for (int column = 0; column < first->length; column++) {
+        const span cell = first->cells[column];
+        if (cell.begin < cell.end && !is_letter(*cell.begin) && *cell.begin != '_')
+            return;
+        for (const sampled_row *row = first + 1; row < first + sample->count; row++)
+            if (cell.begin < cell.end && column < row->length &&
+                is_same_text(cell, row->cells[column]))
+                return;
+    }
+    fail_in_doubt(table, first);
 }
 
 /* A title that was taken for the header must not hide a numbered one below it. */
@@ -336,10 +390,7 @@ static void check_first_row(const study *table) {
                             filled_cells(&sample->rows[table->header]) >= sample->numeric_columns;
     if (!has_header && first->length == sample->columns &&
         (is_numbered(table, first) || count_row(table, first, ONE_EACH).names > 0))
-        fail("%s, line %" PRId64 ": '%.*s' could be a header or a row; give --header %" PRId64
-             " or --header none",
-             table->self->in->name, first->start.line, quoted_length(peek_line(&first->start)),
-             first->start.at, first->start.line);
+        fail_in_doubt(table, first);
 }
 
 static void take_header_option(study *table, const char *text) {
@@ -358,12 +409,21 @@ static void take_header_option(study *table, const char *text) {
         fail_to_match(table, row);
 }
 
+/* A name that no row holds is the greater fault, and the header's guess serves its message. */
+static bool names_missing_column(const study *table) {
+    const text_list columns = table->given->columns;
+    return columns.count > 0 && columns.items[0][strspn(columns.items[0], "0123456789")];
+}
+
 void place_header(study *table) {
     if (table->given->header)
         take_header_option(table, table->given->header);
     else
         find_named_header(table);
-    if (!table->header_is_sure) {
+    if (!table->header_is_sure && table->given->text && table->sample.numeric_columns == 0 &&
+        table->sample.count > 0 && !names_missing_column(table)) {
+        check_first_words(table);
+    } else if (!table->header_is_sure) {
         guess_header(table);
         check_first_row(table);
     }
@@ -397,4 +457,10 @@ char **read_names(const study *table) {
         names[column] = name_in(cell);
     }
     return names;
+}
+
+void free_names(char **names, int count) {
+    for (int column = 0; names && column < count; column++)
+        free(names[column]);
+    free(names);
 }

@@ -1,4 +1,4 @@
-#include "input/table/sample.h"
+#include "input/table/layout/sample.h"
 
 #include <stdlib.h>
 
@@ -110,6 +110,7 @@ static void count_cell(const read_settings *given, const table_sample *sample, i
     const bool numeric = is_any_number(cell);
     census->numbers += numeric;
     census->words += !numeric && index >= sample->body;
+    census->late_words += !numeric && census->numbers > 0;
     numeral written;
     if (!numeric || !split_numeral(cell, &written))
         return;

@@ -1,0 +1,151 @@
+/* A preview is drawn by a fork of the process, for which the pipe ends where it now stands. The
+ * fork runs the rest of the command as usual, and what it prints replaces the last preview. So no
+ * command needs a way to show unfinished work, and the final result cannot depend on when previews
+ * were drawn. */
+#include "app/live.h"
+
+#include "app/launch.h"
+
+#include "bench.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#define SECONDS_BETWEEN_PREVIEWS 0.2
+
+/* The pipe waits while a preview is drawn, so it is read for this many times as long. */
+enum { READING_PER_DRAWING = 9 };
+enum { POLL_MILLISECONDS = 50, MAX_LINE_BYTES = 1 << 16 };
+
+static bool follows, previews;
+static struct sigaction fatal_action;
+static atomic_int open_pipes;
+static atomic_bool interrupted;
+static int lines_shown;
+
+static void on_interrupt(int caught) {
+    if (open_pipes == 0 || atomic_exchange(&interrupted, true))
+        fatal_action.sa_handler(caught);
+}
+
+void follow_pipes(bool with_previews) {
+    follows = true;
+    previews = with_previews;
+    sigaction(SIGINT, NULL, &fatal_action);
+    if (fatal_action.sa_handler != SIG_IGN && fatal_action.sa_handler != SIG_DFL)
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
+                  NULL);
+}
+
+bool shows_previews(void) {
+    return previews;
+}
+
+bool was_interrupted(void) {
+    return interrupted;
+}
+
+void begin_pipe(void) {
+    open_pipes++;
+}
+
+void end_pipe(void) {
+    open_pipes--;
+    erase_preview();
+}
+
+void erase_preview(void) {
+    if (lines_shown == 0)
+        return;
+    printf("\r\033[%dA\033[J", lines_shown);
+    fflush(stdout);
+    lines_shown = 0;
+}
+
+/* Lines are written over the old ones, so that nothing flickers. They do not wrap, and they stay on
+ * the screen, so that the cursor can find its way back to the first. */
+static void replace_preview(FILE *printed) {
+    static char line[MAX_LINE_BYTES];
+    const int room = terminal_size(STDOUT_FILENO).ws_row - 1;
+    if (!fgets(line, sizeof line, printed))
+        return;
+    if (lines_shown > 0)
+        printf("\r\033[%dA", lines_shown);
+    fputs("\033[?7l", stdout);
+    for (lines_shown = 0; lines_shown < room; lines_shown++) {
+        line[strcspn(line, "\n")] = 0;
+        const int next = ungetc(getc(printed), printed);
+        printf("\033[K%s\n", lines_shown + 1 == room && next != EOF ? "…" : line);
+        if (!fgets(line, sizeof line, printed)) {
+            lines_shown++;
+            break;
+        }
+    }
+    fputs("\033[J\033[?7h", stdout);
+    fflush(stdout);
+}
+
+/* Returns true in the fork. */
+static bool draw_preview(void) {
+    const pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    int ends[2];
+    if ((foreground > 0 && foreground != getpgrp()) || pipe(ends) != 0)
+        return false;
+    const pid_t child = fork();
+    if (child == 0) {
+        lines_shown = 0;
+        signal(SIGINT, SIG_DFL);
+        launch.preview_terminal = dup(STDOUT_FILENO);
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        close(ends[0]);
+        return true;
+    }
+    close(ends[1]);
+    FILE *printed = fdopen(ends[0], "r");
+    if (printed) {
+        replace_preview(printed);
+        fclose(printed);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    return false;
+}
+
+/* Draws a preview if one is due. Returns true in its fork. */
+static bool keep_preview_fresh(bool has_read) {
+    static bool is_stale;
+    static double due;
+    const double now = bench_clock();
+    is_stale |= has_read;
+    due = due == 0 ? now + SECONDS_BETWEEN_PREVIEWS : due;
+    if (!is_stale || now < due)
+        return false;
+    is_stale = false;
+    if (draw_preview())
+        return true;
+    const double rest = READING_PER_DRAWING * (bench_clock() - now);
+    due = bench_clock() + (rest > SECONDS_BETWEEN_PREVIEWS ? rest : SECONDS_BETWEEN_PREVIEWS);
+    return false;
+}
+
+ssize_t read_pipe(int descriptor, void *bytes, size_t most, bool *cut) {
+    if (!follows)
+        return read(descriptor, bytes, most);
+    for (;;) {
+        /* What the pipe held at Ctrl-C is still taken. */
+        const bool is_last = interrupted;
+        struct pollfd waiting = {descriptor, POLLIN, 0};
+        const bool ready = poll(&waiting, 1, is_last ? 0 : POLL_MILLISECONDS) > 0;
+        const ssize_t got = ready ? read(descriptor, bytes, most) : 0;
+        const bool ended = ready && got <= 0;
+        /* Ctrl-C also reaches the writer, whose end is then no true end. */
+        *cut = is_last || (ended ? interrupted : previews && keep_preview_fresh(got > 0));
+        if (ready || *cut)
+            return got;
+    }
+}
