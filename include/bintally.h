@@ -768,7 +768,8 @@ BTY_API bty_status bty_quantiles(bty_context *context, const bty_array *values,
  *
  *     do { count every piece; sum the counts over the machines; narrow; } while (!done); read.
  *
- * Each pass must see the same values, in any order and any space. */
+ * Each pass must see the same values, in any order and any space. Unless its counts are asked for,
+ * a selection may keep up to 2^20 values, and a sixteenth of all, which saves it passes. */
 typedef struct bty_selection bty_selection;
 
 BTY_API bty_status bty_selection_create(bty_context *context, bty_type type,

@@ -37,6 +37,8 @@ def write_files(tool, rng):
     wavfile.write(here / "voice.wav", 8000, pixels.ravel().astype(np.int16))
     tool.write("volume.raw", pixels.tobytes())
     tool.write("requests.log", "".join(f"GET\t/\t{ms}.5\n" for ms in range(1, 99)))
+    rows = (f"web{ms % 3},/page{ms % 7},{ms}.5,{ms * 90}\n" for ms in range(1, 99))
+    tool.write("requests.csv", "host,path,ms,bytes\n" + "".join(rows))
     tool.write("latencies.txt", "".join(f"{ms}.5\n" for ms in range(99)))
     events = "mass,w\n" + "".join(f"{mass}.25,0.5\n" for mass in range(150))
     for name in "events.csv.gz", "run1/events.csv.gz":

@@ -71,6 +71,15 @@ def test_a_sweep_of_lines_is_summed_up(tmp_path):
     )
 
 
+def test_text_has_a_figure_for_each_run_and_contender(tmp_path):
+    line = replace(UNIFORM, all_peers="sort | uniq 5", remark="MB: bintally 9, sort | uniq 700")
+    write_run(tmp_path, "one", line)
+    write_run(tmp_path, "two", replace(line, ms=1.0, ratio=1.5, met=False))
+    assert rewritten(tmp_path, "text all one two")[0] == "| u8-256 | 2 | 2; 2.5 | 1; **1.5** |"
+    assert rewritten(tmp_path, "contenders ms one two")[0] == "| u8-256 | 2; 1 | 5; 5 |"
+    assert rewritten(tmp_path, "contenders MB one")[0] == "| u8-256 | 9 | 700 |"
+
+
 def test_a_table_without_results_is_kept(tmp_path):
     page = f"<!-- scoreboard: rows histograms gpu -->\n{STALE}"
     assert rewrite_tables(page, tmp_path) == page

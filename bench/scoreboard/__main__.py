@@ -18,8 +18,9 @@ from .package import time_package
 from .ranks import time_ranks
 from .scores import ROWS, score_rows
 from .short import time_short_calls
+from .text import time_text
 
-TABLES = ["all", *ROWS, "files", "python", "python-gpu", "lines", "lines-gpu"]
+TABLES = ["all", *ROWS, "files", "text", "python", "python-gpu", "lines", "lines-gpu"]
 TABLES += ["groups", "groups-gpu", "short", "short-gpu", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
@@ -67,7 +68,11 @@ def score_figures(options: argparse.Namespace) -> Iterator[Line]:
     if options.table.startswith("groups"):
         return score_groups(options, machine)
     wanted = re.compile(options.rows).search
-    if options.table == "files":
+    if options.table == "text":
+        tool, with_peers = options.library.with_name("bintally"), options.peers != "none"
+        rows = options.samples or 10**7
+        figures = time_text(tool, options.threads, wanted, rows, options.rounds, with_peers)
+    elif options.table == "files":
         figures = time_files(machine, wanted, options.samples or 1 << 24, options.rounds)
     elif options.table.startswith("short"):
         figures = time_short_calls(device == "cuda", options.threads, wanted, options.rounds)

@@ -41,6 +41,8 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         yield f"cpu-{share}", ["cpu", given, f"--jobs={options.jobs if threads == 1 else 1}"]
         yield f"sweep-{share}", ["cpu", given, *SWEEP]
         yield f"files-{share}", ["files", given]
+        yield f"text-{share}", ["text", given]
+        yield f"text-long-{share}", ["text", given, f"--samples={10**8}"]
         if package:
             yield f"lines-{share}", ["lines", given]
             yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]

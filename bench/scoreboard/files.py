@@ -1,5 +1,5 @@
-"""The command-line tool on cached files: text beside its peers, arrays beside the library, many
-images on all threads, and its memory. The tool's times include starting it; its peers' do not."""
+"""The command-line tool on cached files: arrays beside the library, many images on all
+threads, and its memory. The tool's times include starting it; its peers' do not."""
 
 import os
 import subprocess
@@ -20,11 +20,11 @@ from .job import Job, optional
 from .native import Machine
 from .rows import Row
 
-BINS = 100
 # A child starts with its parent's peak, so the parent must be a small one.
-PEAK_OF_CHILD = """import os, sys
+PEAK_OF_CHILD = """import os, sys, time
+start = time.perf_counter()
 usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2]
-print(usage.ru_maxrss, file=sys.stderr)"""
+print(time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)"""
 Counts = NDArray[Any]
 
 
@@ -58,64 +58,6 @@ class Bench:
         return figure
 
 
-def text_peers(path: Path, whole: bool, threads: int) -> Iterator[tuple[str, Callable[[], Counts]]]:
-    """Integers get a bin each, and floats equal bins on 0:1."""
-
-    def with_numpy() -> Counts:
-        values = np.loadtxt(path, np.int64 if whole else np.float64)
-        return np.bincount(values) if whole else np.histogram(values, BINS, (0, 1))[0]
-
-    def with_polars() -> Counts:
-        table = polars.scan_csv(
-            path, has_header=False, schema={"x": polars.Int64 if whole else polars.Float64}
-        )
-        key = polars.col("x") if whole else (polars.col("x") * BINS).cast(polars.Int64)
-        return np.asarray(table.group_by(key).len().sort("x").collect(engine="streaming")["len"])
-
-    def with_duckdb() -> Counts:
-        kind, key = ("BIGINT", "x") if whole else ("DOUBLE", f"floor(x * {BINS})")
-        table = f"read_csv('{path}', header=false, auto_detect=false, columns={{'x': '{kind}'}})"
-        query = f"SELECT count(*) AS n FROM {table} GROUP BY {key} ORDER BY {key}"
-        return np.asarray(duckdb.connect(config={"threads": threads}).sql(query).fetchnumpy()["n"])
-
-    def with_sort() -> Counts:
-        pipeline = f"LC_ALL=C sort -n -S 2G --parallel={threads} '{path}' | uniq -c"
-        lines = subprocess.run(pipeline, shell=True, capture_output=True, check=True).stdout
-        return np.array(lines.split()[::2], np.int64)
-
-    yield "NumPy", with_numpy
-    os.environ["POLARS_MAX_THREADS"] = str(threads)
-    if polars := optional("polars"):
-        yield "polars", with_polars
-    if duckdb := optional("duckdb"):
-        yield "DuckDB", with_duckdb
-    if whole:
-        yield "sort | uniq", with_sort
-
-
-def text_rows(bench: Bench) -> Iterator[Figure]:
-    """The tool reads the file twice, unless it is given both the range and the bins."""
-    for dtype, span, target in (("i32", "0:9999", 4), ("f64", "0:1", 2)):
-        whole, path = dtype == "i32", bench.folder / "in.txt"
-        for name in (path, "in.npy"):
-            bench.run(
-                "generate", "--n", bench.samples, "--dtype", dtype, "--range", span, "-o", name
-            )
-        values = np.load(bench.folder / "in.npy")
-        answer = np.bincount(values) if whole else np.bincount((values * BINS).astype(int))
-        peers = dict(text_peers(path, whole, bench.machine.threads))
-        given = ["--range", span, "--bins", len(answer)] if not whole else ["--range", span]
-        found = ["--width", 1 if whole else 1 / BINS]
-        figure = Figure(
-            f"text-{dtype}", bench.samples, target, remark=f"{path.stat().st_size} bytes"
-        )
-        yield bench.race(
-            figure, answer, {"bintally": partial(bench.run, "hist", path, *given), **peers}
-        )
-        second = Figure(f"text-{dtype}-range-found", bench.samples, target, peers=figure.peers)
-        yield bench.race(second, answer, {"bintally": partial(bench.run, "hist", path, *found)})
-
-
 def array_rows(bench: Bench) -> Iterator[Figure]:
     rows = {
         "in.raw": (Row("u8", "u8", 256), "--dtype u8"),
@@ -140,6 +82,31 @@ def array_rows(bench: Bench) -> Iterator[Figure]:
             figure, answer, {"bintally": partial(bench.run, "hist", name, *options.split())}
         )
         (bench.folder / name).unlink()
+
+
+def distinct_rows(bench: Bench) -> Iterator[Figure]:
+    """Floats that nearly all differ, from .npy to .npy written to /dev/null."""
+    package = optional("bintally")
+    for dtype in ("f32", "f64") if package else ():
+        package.set_threads(bench.machine.threads)
+        bench.run("generate", "--n", "4e7", "--dtype", dtype, "--dist", "normal", "-o", "in.npy")
+        values = np.load(bench.folder / "in.npy")
+        figure = Figure(f"distinct-{dtype}", len(values), 1 / 1.5)
+        command = bench.command("count", bench.folder / "in.npy", "--format", "npy")
+        bench.run("count", "in.npy", "-o", "out.npy")
+        written = np.load(bench.folder / "out.npy")
+        for _ in range(bench.rounds):
+            start = time.perf_counter()
+            found = package.unique_counts(values)
+            figure.record("unique_counts", time.perf_counter() - start, True)
+            same = all(map(np.array_equal, found, (written["value"], written["count"])))
+            del found
+            start = time.perf_counter()
+            subprocess.run(
+                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+            )
+            figure.record("bintally", time.perf_counter() - start, same)
+        yield figure
 
 
 def image_rows(bench: Bench) -> Iterator[Figure]:
@@ -196,8 +163,8 @@ def start_rows(bench: Bench) -> Iterator[Figure]:
 
 
 GROUPS = {
-    "text": text_rows,
     "arrays": array_rows,
+    "distinct": distinct_rows,
     "images": image_rows,
     "memory": memory_rows,
     "start": start_rows,

@@ -126,8 +126,39 @@ def short(_: str, runs: Runs) -> Cells:
         yield [name, *("; ".join(filter(None, pair)) for pair in pairs)]
 
 
+def text(_: str, runs: Runs) -> Cells:
+    """The tool on text. Each cell has our milliseconds, and our speed over the fastest peer's."""
+    firsts = (next(iter(run.values())).uniform for run in runs.values())
+    heads = (f"{int(case['samples']):,} rows, {case['machine'].split()[-1]}" for case in firsts)
+    yield ["row", "target", *heads]
+    for name, first in next(iter(runs.values())).items():
+        cases = (run[name].uniform for run in runs.values())
+        cells = (f"{rounded(case['ms'])}; {ratio(case)}" for case in cases)
+        yield [name, target(first.uniform), *cells]
+
+
+def contenders(unit: str, runs: Runs) -> Cells:
+    """Everyone's milliseconds on text, or their peaks of megabytes. A cell has one for each run."""
+
+    def figures(case: Case) -> dict[str, str]:
+        times = [f"bintally {case['ms']}", *case["all_peers"].split("; ")]
+        listed = times if unit == "ms" else case["remark"].removeprefix("MB: ").split(", ")
+        return {name: figure for name, _, figure in (each.rpartition(" ") for each in listed)}
+
+    found = {
+        name: [figures(run[name].uniform) for run in runs.values()]
+        for name in next(iter(runs.values()))
+    }
+    names = list(dict.fromkeys(name for row in found.values() for name in row[0]))
+    yield ["row", *(name.replace("|", "\\|") for name in names)]
+    for row, each in found.items():
+        cells = ("; ".join(rounded(run[name]) for run in each if name in run) for name in names)
+        yield [row, *cells]
+
+
 KINDS: dict[str, Callable[[str, Runs], Cells]] = {
-    kind.__name__: kind for kind in (rows, threads, sweep, devices, lines, lengths, short)
+    kind.__name__: kind
+    for kind in (rows, threads, sweep, devices, lines, lengths, short, text, contenders)
 }
 
 

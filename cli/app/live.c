@@ -12,10 +12,17 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #define SECONDS_BETWEEN_PREVIEWS 0.2
+
+#define ERASE_LINE "\033[K"
+#define ERASE_BELOW "\033[J"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+#define CURSOR_UP "\033[%dA"
 
 /* The pipe waits while a preview is drawn, so it is read for this many times as long. */
 enum { READING_PER_DRAWING = 9 };
@@ -25,7 +32,7 @@ static bool follows, previews;
 static struct sigaction fatal_action;
 static atomic_int open_pipes;
 static atomic_bool interrupted;
-static int lines_shown;
+static bool is_shown;
 
 static void on_interrupt(int caught) {
     if (open_pipes == 0 || atomic_exchange(&interrupted, true))
@@ -58,35 +65,36 @@ void end_pipe(void) {
     erase_preview();
 }
 
+/* Ctrl-C throws away what the terminal has not yet shown, which may be the end of a preview. */
 void erase_preview(void) {
-    if (lines_shown == 0)
+    if (!is_shown)
         return;
-    printf("\r\033[%dA\033[J", lines_shown);
+    fputs("\r" ERASE_BELOW WRAP_ON, stdout);
     fflush(stdout);
-    lines_shown = 0;
+    is_shown = false;
 }
 
-/* Lines are written over the old ones, so that nothing flickers. They do not wrap, and they stay on
- * the screen, so that the cursor can find its way back to the first. */
+/* Lines are written over the old ones, in one piece, so that nothing flickers. They neither wrap
+ * nor leave the screen, so the cursor can go back to the first. It waits there, and so nothing
+ * above a preview is ever erased, whoever else writes to the terminal. */
 static void replace_preview(FILE *printed) {
     static char line[MAX_LINE_BYTES];
     const int room = terminal_size(STDOUT_FILENO).ws_row - 1;
-    if (!fgets(line, sizeof line, printed))
+    char *frame = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&frame, &length);
+    if (!stream)
         return;
-    if (lines_shown > 0)
-        printf("\r\033[%dA", lines_shown);
-    fputs("\033[?7l", stdout);
-    for (lines_shown = 0; lines_shown < room; lines_shown++) {
+    int lines = 0;
+    fputs("\r" WRAP_OFF, stream);
+    for (; lines < room && fgets(line, sizeof line, printed); lines++) {
         line[strcspn(line, "\n")] = 0;
-        const int next = ungetc(getc(printed), printed);
-        printf("\033[K%s\n", lines_shown + 1 == room && next != EOF ? "…" : line);
-        if (!fgets(line, sizeof line, printed)) {
-            lines_shown++;
-            break;
-        }
+        fprintf(stream, ERASE_LINE "%s\n", lines + 1 == room && getc(printed) != EOF ? "…" : line);
     }
-    fputs("\033[J\033[?7h", stdout);
-    fflush(stdout);
+    fprintf(stream, ERASE_BELOW WRAP_ON CURSOR_UP, lines);
+    if (fclose(stream) == 0 && lines > 0)
+        is_shown |= write(STDOUT_FILENO, frame, length) > 0;
+    free(frame);
 }
 
 /* Returns true in the fork. */
@@ -97,7 +105,7 @@ static bool draw_preview(void) {
         return false;
     const pid_t child = fork();
     if (child == 0) {
-        lines_shown = 0;
+        is_shown = false;
         signal(SIGINT, SIG_DFL);
         launch.preview_terminal = dup(STDOUT_FILENO);
         dup2(ends[1], STDOUT_FILENO);

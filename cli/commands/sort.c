@@ -127,7 +127,7 @@ static void run(const void *settings) {
     const job self = {open_context(&given->input.device), given, form, open_output(&given->output),
                       form == &tsv_form || form == &csv_form};
     column_choice choice;
-    choose_columns(&given->input, CHOOSE_TEXT, &choice);
+    choose_columns(list_inputs(&given->input), CHOOSE_TEXT, &choice);
     if (!choice.settings.keys) {
         sort_numbers(&self, choice.inputs);
     } else {

@@ -75,6 +75,9 @@ static void describe_part(void *state, int64_t index, const int64_t *missing,
     for (int64_t group = table->first_groups[index], line = 0;
          group < table->first_groups[index + 1]; group++) {
         const int64_t present = table->sizes[group] - missing[group];
+        if (group + KEYS_FETCHED_AHEAD < table->groups.count)
+            __builtin_prefetch(
+                table->groups.keys[(group + KEYS_FETCHED_AHEAD) * table->groups.cells].begin);
         which.keys = table->groups.keys ? table->groups.keys + group * table->groups.cells : NULL;
         write_figure_row(rows, &self->table, which, (uint64_t)present, (uint64_t)missing[group],
                          found, line);
@@ -135,7 +138,7 @@ static void run(const void *settings) {
     job self = {open_context(&input->device), given->output, open_output(&given->output),
                 .table = {&given->asked, .separator = form == 1 ? ',' : '\t'}};
     column_choice choice;
-    choose_columns(input, takes_apart ? 0 : CHOOSE_ALL_NUMBERS, &choice);
+    choose_columns(list_inputs(input), takes_apart ? 0 : CHOOSE_ALL_NUMBERS, &choice);
     if (choice.settings.keys || choice.settings.columns.count > 1)
         describe_groups(&self, &choice);
     else

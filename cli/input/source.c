@@ -98,9 +98,9 @@ static size_t read_more(source *in, size_t most) {
 }
 
 /* Pages that stayed mapped would count as the program's memory. */
-static void forget_read_pages(source *in) {
+void source_forget(source *in) {
     const size_t passed = in->start - in->start % FORGOTTEN_BYTES;
-    if (passed > in->forgotten)
+    if (in->mapped && passed > in->forgotten)
         madvise(in->buffer + in->forgotten, passed - in->forgotten, MADV_DONTNEED);
     in->forgotten = passed;
 }
@@ -109,8 +109,8 @@ const char *source_peek(source *in, size_t wanted, size_t *available) {
     enum { MIN_READ = 1 << 16 };
     if (!in->open)
         open_source(in);
-    if (in->mapped)
-        forget_read_pages(in);
+    if (!in->forgets_on_request)
+        source_forget(in);
     while (!in->ended && in->end - in->start < wanted) {
         if (in->start + wanted + MIN_READ > in->capacity)
             drop_read_bytes(in);
@@ -128,8 +128,7 @@ void source_skip(source *in, size_t bytes) {
 
 void source_seek(source *in, size_t offset) {
     in->start = offset < in->end ? offset : in->end;
-    if (in->mapped)
-        forget_read_pages(in);
+    source_forget(in);
 }
 
 size_t source_read(source *in, void *out, size_t wanted) {

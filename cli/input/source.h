@@ -27,8 +27,9 @@ typedef struct source {
     bool remarked;
     bool decoded; /* from --encoding */
     bool open, mapped, ended;
-    bool is_pipe, cut; /* see source_was_cut() */
-    bool keep;         /* set before reading a pipe that will be rewound */
+    bool is_pipe, cut;       /* see source_was_cut() */
+    bool forgets_on_request; /* see source_forget() */
+    bool keep;               /* set before reading a pipe that will be rewound */
     int descriptor, spool;
     struct unpacker *unpacker; /* if not null, the bytes come from this */
     char *buffer;
@@ -56,6 +57,9 @@ source source_from(const char *name, struct unpacker *unpacker);
  * closed. `wanted` is at most SOURCE_BLOCK. */
 const char *source_peek(source *in, size_t wanted, size_t *available);
 void source_skip(source *in, size_t bytes);
+/* Gives back the mapped pages that have been passed, as every peek does unless the source forgets
+ * only on request. A reader can then have one thread do so while the others parse. */
+void source_forget(source *in);
 /* In a source that has been loaded. */
 void source_seek(source *in, size_t offset);
 /* Copies out and skips up to `wanted` bytes: fewer only at the end. */

@@ -4,6 +4,9 @@
 
 #include "pipeline/series.h"
 
+/* Keys lie in memory in the order in which they came, and are written in another. */
+enum { KEYS_FETCHED_AHEAD = 8 };
+
 /* Text from a file or an argument, then `suffix` and a separator. It stays one cell of text: a
  * spreadsheet must not take it for a formula. docs/cli.md lists the escapes, which can be
  * undone. */

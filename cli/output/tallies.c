@@ -51,6 +51,8 @@ static void write_cells(FILE *stream, const listing *self, const tally *shown, i
     const tally_list *tallies = self->tallies;
     for (int64_t i = begin; i < end; i++) {
         char text[NUMBER_CHARS];
+        if (tallies->texts && i + KEYS_FETCHED_AHEAD < end)
+            __builtin_prefetch(text_at(tallies, shown, i + KEYS_FETCHED_AHEAD).begin);
         put_series_keys(stream, &tallies->naming, shown->which, self->separator);
         if (tallies->texts)
             put_text(stream, text_at(tallies, shown, i), self->separator);
@@ -84,8 +86,8 @@ static void write_records(FILE *stream, const listing *self, const tally *shown,
     char *records = reallocate(NULL, count, record_bytes);
     for (size_t i = 0, offset = 0; i < COUNT_OF(parts); offset += parts[i++].size)
         if (parts[i].size > 0)
-            copy_elements(records + offset, record_bytes, parts[i].first, parts[i].stride, parts[i].size,
-                          count);
+            copy_elements(records + offset, record_bytes, parts[i].first, parts[i].stride,
+                          parts[i].size, count);
     fwrite(records, record_bytes, count, stream);
     free(records);
 }

@@ -214,14 +214,15 @@ static void plan_keys(column_choice *self, unsigned flags) {
     add_to_budget(MEMORY_BUDGET / 2);
 }
 
-void choose_columns(const read_settings *given, unsigned flags, column_choice *self) {
+void choose_columns(input_list inputs, unsigned flags, column_choice *self) {
+    const read_settings *given = inputs.given;
     const int count = (given->columns.count > 0 ? given->columns.count : 1) + given->by.count;
     *self = (column_choice){*given, .heading_count = count,
                             .headings = allocate((size_t)count, sizeof *self->headings)};
     read_settings *settings = &self->settings;
     check_options(settings);
     settings->takes_text = flags & CHOOSE_TEXT;
-    self->inputs = list_inputs(settings);
+    self->inputs = (input_list){settings, inputs.sources, inputs.count};
     settings->text = false;
     const content values = settings->lines ? WORDS : survey_inputs(self, flags);
     if (flags & CHOOSE_TEXT) {

@@ -28,7 +28,7 @@ typedef struct column_choice {
     int *places;
 } column_choice;
 
-void choose_columns(const read_settings *given, unsigned flags, column_choice *self);
+void choose_columns(input_list inputs, unsigned flags, column_choice *self);
 /* Frees all but the inputs. */
 void release_choice(const column_choice *self);
 

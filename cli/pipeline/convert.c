@@ -8,8 +8,10 @@
 #include <string.h>
 
 void add_to_census(type_census *self, field values, int64_t rows) {
-    self->of_type[values.whole_numbers ? BTY_I64 : values.type]++;
-    self->real += is_float_type(values.type) && !values.whole_numbers;
+    const bty_type type =
+        is_float_type(values.type) && values.whole_numbers ? BTY_I64 : values.type;
+    self->of_type[type]++;
+    self->real += is_float_type(type);
     for (int64_t row = 0; values.type == BTY_U64 && !self->beyond_i64 && row < rows; row++)
         self->beyond_i64 = *(const uint64_t *)row_of(values, row) > INT64_MAX;
 }

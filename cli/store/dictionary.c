@@ -18,8 +18,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS, MAX_SHARD_ENTRIES = 1 << (31 - SHARD_BITS) };
-enum { SHORT_BYTES = 16, MIN_SLOTS = 16, MIN_PAGE_BYTES = 256, MAX_PAGE_BYTES = 1 << 20 };
+enum { SHARD_BITS = 6, SHARDS = 1 << SHARD_BITS, MAX_SHARD_ENTRIES = 1 << (30 - SHARD_BITS) };
+enum { SHORT_BYTES = 24, MIN_PAGE_BYTES = 256, MAX_PAGE_BYTES = 1 << 20 };
+/* A table has 2^order slots. */
+enum { MIN_ORDER = 3, MAX_CACHED_ORDER = 7, ORDERS = 32 };
 /* The slots of this many texts are fetched from memory together. */
 enum { WINDOW = 32 };
 
@@ -28,6 +30,7 @@ __extension__ typedef unsigned __int128 u128;
 /* A short text is compared where it lies in the slot, so it costs one cache miss. */
 typedef struct slot {
     uint64_t first; /* bytes of a short text, or the hash of a long one */
+    uint64_t middle;
     union {
         uint64_t last;
         const char *text; /* of a long one */
@@ -48,18 +51,34 @@ typedef struct shard {
     size_t mask; /* the number of slots less one */
     span *texts;
     uint32_t count;
+    int order;
     page *latest;
     char apart[64]; /* keeps the shards of different threads off one cache line */
 } shard;
 
+/* The shards grow at one pace, so their tables of each size share a block. That is large enough for
+ * huge pages long before one table is. */
+typedef struct table_block {
+    char *memory;
+    int outgrown; /* by this many shards */
+} table_block;
+
 struct dictionary {
-    uint64_t secrets[3];
+    uint64_t secrets[4];
     pthread_rwlock_t lock;
+    table_block blocks[ORDERS];
     shard shards[SHARDS];
 };
 
-static slot *new_slots(size_t count) {
-    return memset(allocate_pages(count, sizeof(slot)), 0, count * sizeof(slot));
+static void give_table(dictionary *self, shard *to, int order) {
+    table_block *block = &self->blocks[order];
+#pragma omp critical(table_blocks)
+    if (!block->memory)
+        block->memory = allocate_pages(((size_t)SHARDS << order) + 1, sizeof(slot));
+    slot *aligned = (slot *)(block->memory + -(uintptr_t)block->memory % sizeof(slot));
+    to->slots = memset(aligned + ((to - self->shards) << order), 0, sizeof(slot) << order);
+    to->mask = ((size_t)1 << order) - 1;
+    to->order = order;
 }
 
 dictionary *new_dictionary(void) {
@@ -68,7 +87,7 @@ dictionary *new_dictionary(void) {
         fail("the system gives no random numbers: %s", strerror(errno));
     pthread_rwlock_init(&self->lock, NULL);
     for (shard *each = self->shards; each < self->shards + SHARDS; each++)
-        *each = (shard){new_slots(MIN_SLOTS), .mask = MIN_SLOTS - 1};
+        give_table(self, each, MIN_ORDER);
     return self;
 }
 
@@ -78,9 +97,10 @@ void free_dictionary(dictionary *self) {
             earlier = each->latest->earlier;
             free(each->latest);
         }
-        free(each->slots);
         free(each->texts);
     }
+    for (int order = 0; order < ORDERS; order++)
+        free(self->blocks[order].memory);
     pthread_rwlock_destroy(&self->lock);
     free(self);
 }
@@ -96,50 +116,66 @@ INLINE uint64_t fold(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+INLINE bool is_long(const slot *key) {
+    return key->size > SHORT_BYTES + 1;
+}
+
 INLINE uint64_t hash_of_slot(const dictionary *self, const slot *key) {
-    if (key->size > SHORT_BYTES + 1)
+    const uint64_t *secrets = self->secrets;
+    if (is_long(key))
         return key->first;
-    return fold(fold(key->first ^ self->secrets[0], key->last ^ self->secrets[1]) + key->size,
-                self->secrets[2] | 1);
+    const uint64_t front = fold(key->first ^ secrets[0], key->middle ^ secrets[1]) + key->size;
+    return fold(fold(front, key->last ^ secrets[2]), secrets[3] | 1);
 }
 
 static uint64_t hash_of_long_text(const dictionary *self, span text) {
     uint64_t state = self->secrets[1];
-    for (const char *at = text.begin; text.end - at > SHORT_BYTES; at += SHORT_BYTES)
+    for (const char *at = text.begin; text.end - at > 16; at += 16)
         state += fold(load(at, 8) ^ self->secrets[0], load(at + 8, 8) ^ state);
     state += fold(load(text.end - 16, 8) ^ self->secrets[0], load(text.end - 8, 8) ^ state);
-    return fold(state + span_length(text), self->secrets[2] | 1);
+    return fold(state + span_length(text), self->secrets[3] | 1);
 }
 
-/* The two words of a short text may overlap. With its length, they tell it from every other. */
-INLINE slot slot_for(const dictionary *self, span text) {
+/* The words of a short text may overlap. With its length, they tell it from every other. They are
+ * stored one by one, as a copy of the whole slot would wait for those stores. */
+INLINE void set_key(const dictionary *self, slot *key, span text) {
     const size_t length = span_length(text);
-    slot key = {.size = (uint32_t)length + 1};
+    key->size = (uint32_t)length + 1;
     if (length > SHORT_BYTES) {
-        key.first = hash_of_long_text(self, text);
-        key.text = text.begin;
+        key->first = hash_of_long_text(self, text);
+        key->middle = 0;
+        key->text = text.begin;
+    } else if (length >= 8) {
+        key->first = load(text.begin, 8);
+        key->middle = load(text.begin + (length - 8) / 2, 8);
+        key->last = load(text.end - 8, 8);
     } else if (length >= 4) {
-        const size_t inwards = length / 8 * 4;
-        key.first = load(text.begin, 4) << 32 | load(text.begin + inwards, 4);
-        key.last = load(text.end - 4, 4) << 32 | load(text.end - 4 - inwards, 4);
-    } else if (length > 0) {
-        key.first = load(text.begin, 1) << 8 | load(text.begin + length / 2, 1);
-        key.last = load(text.end - 1, 1);
+        key->first = load(text.begin, 4);
+        key->middle = 0;
+        key->last = load(text.end - 4, 4);
+    } else {
+        key->first = length > 0 ? load(text.begin, 1) : 0;
+        key->middle = length > 0 ? load(text.begin + length / 2, 1) : 0;
+        key->last = length > 0 ? load(text.end - 1, 1) : 0;
     }
-    return key;
 }
 
-INLINE slot *home_of(const shard *table, uint64_t hash) {
-    return &table->slots[hash >> SHARD_BITS & table->mask];
+INLINE uint32_t shard_of(uint64_t hash) {
+    return (uint32_t)(hash >> (64 - SHARD_BITS));
+}
+
+INLINE size_t home_of(const shard *table, uint64_t hash) {
+    return (size_t)(hash >> 24) & table->mask;
 }
 
 /* The key's slot, or else the empty one where it belongs. */
 INLINE slot *probe(const shard *table, const slot *key, uint64_t hash) {
-    for (size_t at = hash >> SHARD_BITS;; at++) {
-        slot *each = &table->slots[at & table->mask];
-        if (each->first == key->first && each->size == key->size &&
-            (key->size > SHORT_BYTES + 1 ? memcmp(each->text, key->text, key->size - 1) == 0
-                                         : each->last == key->last))
+    for (size_t at = home_of(table, hash);; at = (at + 1) & table->mask) {
+        slot *each = &table->slots[at];
+        const uint64_t differences =
+            (each->first ^ key->first) | (each->middle ^ key->middle) | (each->size ^ key->size);
+        if (is_long(key) ? !differences && memcmp(each->text, key->text, key->size - 1) == 0
+                         : !(differences | (each->last ^ key->last)))
             return each;
         if (each->size == 0)
             return each;
@@ -160,55 +196,58 @@ static const char *keep_text(shard *table, span text) {
     return memcpy(to->bytes + to->used - length, text.begin, length);
 }
 
-static void double_slots(const dictionary *self, shard *table) {
+static void double_table(dictionary *self, shard *table) {
     const shard old = *table;
-    table->mask = 2 * old.mask + 1;
-    table->slots = new_slots(table->mask + 1);
+    give_table(self, table, old.order + 1);
     for (const slot *each = old.slots; each <= old.slots + old.mask; each++)
         if (each->size > 0)
             *probe(table, each, hash_of_slot(self, each)) = *each;
-    free(old.slots);
+    table_block *block = &self->blocks[old.order];
+#pragma omp critical(table_blocks)
+    if (++block->outgrown == SHARDS) {
+        free(block->memory);
+        block->memory = NULL;
+    }
 }
 
 /* A small table is kept sparse, as a probe that goes on costs more there than a cache line. */
 static bool is_crowded(const shard *table) {
-    return (size_t)table->count * (table->mask < 255 ? 8 : 2) > table->mask;
+    return (size_t)table->count * (table->order <= MAX_CACHED_ORDER ? 8 : 2) > table->mask + 1;
 }
 
 static uint32_t add_entry(dictionary *self, slot *empty, slot key, span text, uint64_t hash) {
-    shard *table = &self->shards[hash % SHARDS];
+    shard *table = &self->shards[shard_of(hash)];
     if (table->count == MAX_SHARD_ENTRIES)
-        fail("there are more than 2 billion distinct keys");
+        fail("there are more than a billion distinct keys");
     if ((table->count & (table->count - 1)) == 0)
         table->texts = reallocate(table->texts, 2 * (size_t)table->count, sizeof text);
     const char *kept = keep_text(table, text);
     table->texts[table->count] = (span){kept, kept + span_length(text)};
-    if (key.size > SHORT_BYTES + 1)
+    if (is_long(&key))
         key.text = kept;
-    key.code = table->count++ << SHARD_BITS | (uint32_t)(hash % SHARDS);
+    key.code = table->count++ << SHARD_BITS | shard_of(hash);
     *empty = key;
     if (is_crowded(table))
-        double_slots(self, table);
+        double_table(self, table);
     return key.code;
 }
 
 typedef struct window {
-    int count;
     slot keys[WINDOW];
     uint64_t hashes[WINDOW];
 } window;
 
-INLINE void add_to_window(const dictionary *self, window *to, span text) {
-    to->keys[to->count] = slot_for(self, text);
-    const uint64_t hash = to->hashes[to->count] = hash_of_slot(self, &to->keys[to->count]);
-    __builtin_prefetch(home_of(&self->shards[hash % SHARDS], hash));
-    to->count++;
+INLINE const slot *home_slot(const dictionary *self, uint64_t hash) {
+    const shard *table = &self->shards[shard_of(hash)];
+    return &table->slots[home_of(table, hash)];
 }
 
-INLINE void fetch_long_texts(const dictionary *self, const window *of) {
-    for (int i = 0; i < of->count; i++)
-        if (of->keys[i].size > SHORT_BYTES + 1)
-            __builtin_prefetch(home_of(&self->shards[of->hashes[i] % SHARDS], of->hashes[i])->text);
+/* A probe often goes on to the next slot, which may lie on the next cache line. */
+INLINE void put_in_window(const dictionary *self, window *to, int64_t index, span text) {
+    set_key(self, &to->keys[index], text);
+    const slot *home = home_slot(self, to->hashes[index] = hash_of_slot(self, &to->keys[index]));
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 1);
 }
 
 /* The rows of a slice whose texts are new, and their shards. */
@@ -218,27 +257,49 @@ typedef struct miss_list {
     int64_t count;
 } miss_list;
 
+static void note_miss(miss_list *missed, int64_t row, int64_t end, uint64_t hash) {
+    if (!missed->rows)
+        *missed = (miss_list){reallocate(NULL, (size_t)(end - row), sizeof *missed->rows),
+                              reallocate(NULL, (size_t)(end - row), 1), 0};
+    missed->rows[missed->count] = (uint32_t)row;
+    missed->shards[missed->count++] = (uint8_t)shard_of(hash);
+}
+
+static miss_list look_up_in_cache(const dictionary *self, const span *texts, int64_t begin,
+                                  int64_t end, uint32_t *codes) {
+    miss_list missed = {0};
+    for (int64_t row = begin; row < end; row++) {
+        slot key;
+        set_key(self, &key, texts[row]);
+        const uint64_t hash = hash_of_slot(self, &key);
+        const slot *found = probe(&self->shards[shard_of(hash)], &key, hash);
+        codes[row] = found->code;
+        if (found->size == 0)
+            note_miss(&missed, row, end, hash);
+    }
+    return missed;
+}
+
+/* A text's slot is fetched a window ahead of its probe, and a long one's bytes half as far. */
 static miss_list look_up(const dictionary *self, const span *texts, int64_t begin, int64_t end,
                          uint32_t *codes) {
+    if (self->shards->order <= MAX_CACHED_ORDER)
+        return look_up_in_cache(self, texts, begin, end, codes);
     miss_list missed = {0};
-    for (int64_t first = begin; first < end; first += WINDOW) {
-        window some;
-        some.count = 0;
-        for (int64_t row = first; row < end && row < first + WINDOW; row++)
-            add_to_window(self, &some, texts[row]);
-        fetch_long_texts(self, &some);
-        for (int i = 0; i < some.count; i++) {
-            const uint64_t hash = some.hashes[i];
-            const slot *found = probe(&self->shards[hash % SHARDS], &some.keys[i], hash);
-            codes[first + i] = found->code;
-            if (found->size > 0)
-                continue;
-            if (!missed.rows)
-                missed = (miss_list){reallocate(NULL, (size_t)(end - first), sizeof *missed.rows),
-                                     reallocate(NULL, (size_t)(end - first), 1), 0};
-            missed.rows[missed.count] = (uint32_t)(first + i);
-            missed.shards[missed.count++] = hash % SHARDS;
-        }
+    window ahead = {0};
+    for (int64_t row = begin; row < end && row < begin + WINDOW; row++)
+        put_in_window(self, &ahead, row & (WINDOW - 1), texts[row]);
+    for (int64_t row = begin; row < end; row++) {
+        const int64_t own = row & (WINDOW - 1), later = own ^ WINDOW / 2;
+        if (is_long(&ahead.keys[later]))
+            __builtin_prefetch(home_slot(self, ahead.hashes[later])->text);
+        const uint64_t hash = ahead.hashes[own];
+        const slot *found = probe(&self->shards[shard_of(hash)], &ahead.keys[own], hash);
+        codes[row] = found->code;
+        if (found->size == 0)
+            note_miss(&missed, row, end, hash);
+        if (row + WINDOW < end)
+            put_in_window(self, &ahead, own, texts[row + WINDOW]);
     }
     return missed;
 }
@@ -254,11 +315,11 @@ static void add_missed(dictionary *self, const span *texts, miss_list missed, in
             count += (uint64_t)(missed.shards[next] - begin) < (uint64_t)(end - begin);
         }
         window some;
-        for (some.count = 0; some.count < count;)
-            add_to_window(self, &some, texts[rows[some.count]]);
+        for (int i = 0; i < count; i++)
+            put_in_window(self, &some, i, texts[rows[i]]);
         for (int i = 0; i < count; i++) {
             const uint64_t hash = some.hashes[i];
-            slot *found = probe(&self->shards[hash % SHARDS], &some.keys[i], hash);
+            slot *found = probe(&self->shards[shard_of(hash)], &some.keys[i], hash);
             codes[rows[i]] = found->size > 0
                                  ? found->code
                                  : add_entry(self, found, some.keys[i], texts[rows[i]], hash);

@@ -23,12 +23,15 @@ int bty_thread_limit(const bty_context *context) {
     return context->threads > 0 ? context->threads : omp_get_max_threads();
 }
 
-void bty_run_workers(int workers, void (*work)(void *shared, int worker), void *shared) {
+void bty_run_workers(const bty_context *context, int workers,
+                     void (*work)(void *shared, int worker), void *shared) {
     if (workers == 1) {
         work(shared, 0);
         return;
     }
-#pragma omp parallel for num_threads(workers) schedule(static, 1)
+    /* The team is always whole. libgomp ends the threads that a smaller one leaves out, and the
+     * next call would have to start them again. */
+#pragma omp parallel for num_threads(bty_thread_limit(context)) schedule(static, 1)
     for (int worker = 0; worker < workers; worker++) {
         const bty_float_mode saved = bty_standard_floats();
         work(shared, worker);

@@ -11,7 +11,8 @@ int bty_thread_limit(const bty_context *context);
 
 /* Calls work(shared, worker) once for each worker below `workers`, in parallel where OpenMP allows,
  * with standard floating-point behaviour. Workers must not wait for one another to start. */
-void bty_run_workers(int workers, void (*work)(void *shared, int worker), void *shared);
+void bty_run_workers(const bty_context *context, int workers,
+                     void (*work)(void *shared, int worker), void *shared);
 
 /* Hands out 0, 1, 2 ... to workers that share `next`. */
 static inline int64_t bty_take_next(int64_t *next) {

@@ -74,35 +74,11 @@ bty_status bty_selection_neighbours(bty_context *context, const bty_selection *s
     return write_results(context, selection, true, out);
 }
 
-/* Once few values are still in question, a pass on the CPU sets them aside for those after it. */
-static bty_status plan_candidates(bty_work *work, bty_selection *selection, const bty_array *values,
-                                  bty_candidates *candidates) {
-    enum { MAX_KEPT = 1 << 20, MIN_VALUES_PER_KEPT = 16 };
-    int64_t room = 0;
-    for (int64_t i = 0; selection->passes > 0 && room <= MAX_KEPT && i < 2 * selection->count; i++)
-        if (i == 0 || selection->targets[i].start != selection->targets[i - 1].start)
-            room += (int64_t)selection->targets[i].keys;
-    if (work->processor != BTY_HOST || candidates->elements || selection->pass.shift == 0 ||
-        room == 0 || room > bty_min(bty_array_elements(values) / MIN_VALUES_PER_KEPT, MAX_KEPT))
-        return BTY_OK;
-    candidates->room = room;
-    selection->pass.candidates = candidates;
-    return bty_acquire(work, room * bty_size_of(values->type), "the values in question",
-                       &candidates->elements);
-}
-
 bty_status bty_run_passes(bty_work *work, bty_selection *selection, bty_array values) {
     BTY_TRY(bty_upload_array(work, &values));
-    bty_candidates candidates = {0};
     for (int done = 0; !done;) {
-        BTY_TRY(plan_candidates(work, selection, &values, &candidates));
         BTY_TRY(bty_selection_count(work->context, selection, &values));
         BTY_TRY(bty_selection_narrow(work->context, selection, &done));
-        if (selection->pass.candidates && candidates.count <= candidates.room) {
-            values = bty_vector(candidates.elements, values.type, BTY_HOST, candidates.count);
-            selection->seen = (uint64_t)candidates.count;
-        }
-        selection->pass.candidates = NULL;
     }
     return BTY_OK;
 }

@@ -4,12 +4,16 @@
  * them. A pass cuts every interval into cells by the next digit, and counts the keys in each cell.
  * The running total of those counts shows which cell holds the target, and that cell is its next
  * interval. When a cell is one key wide, the target is found. Counts from several pieces or
- * machines simply add up, so the values need never be in one place. */
+ * machines simply add up, so the values need never be in one place.
+ *
+ * Once few values are still in question, a pass on the CPU sets them aside as candidates. The
+ * passes after it then count those, and the caller need not give the values again. */
 #include "select/selection.h"
 
 #include <inttypes.h>
 
 enum { MAX_QUANTILES = 1 << 20, MIN_DIGIT_BITS = 4 };
+enum { MAX_CANDIDATES = 1 << 20, MIN_VALUES_PER_CANDIDATE = 16 };
 
 static bool counts_patterns(bty_type type) {
     return bty_size_of(type) <= 2;
@@ -117,9 +121,44 @@ bty_status bty_selection_for(bty_context *context, const bty_quantile_job *job,
     return BTY_OK;
 }
 
+static void drop_candidates(bty_selection *selection) {
+    const bty_candidates *own = &selection->candidates;
+    if (own->elements)
+        bty_release(&selection->allocator, own->elements,
+                    (size_t)(own->room * bty_size_of(selection->pass.order.type)));
+    selection->candidates = (bty_candidates){0};
+    selection->pass.candidates = NULL;
+}
+
+/* Sets their room if the next pass should keep them. */
+static void plan_candidates(bty_selection *selection) {
+    int64_t room = 0;
+    for (int64_t i = 0; room <= MAX_CANDIDATES && i < 2 * selection->count; i++)
+        if (i == 0 || selection->targets[i].start != selection->targets[i - 1].start)
+            room += (int64_t)selection->targets[i].keys;
+    if (!selection->is_shared && selection->pass.shift > 0 &&
+        room <= bty_min((int64_t)selection->seen / MIN_VALUES_PER_CANDIDATE, MAX_CANDIDATES))
+        selection->candidates.room = room;
+}
+
+/* A GPU keeps none, so one piece there spoils them for the pass. */
+static bty_status prepare_candidates(bty_work *work, bty_selection *selection) {
+    bty_candidates *own = &selection->candidates;
+    if (work->processor != BTY_HOST)
+        drop_candidates(selection);
+    if (own->room == 0 || own->elements)
+        return BTY_OK;
+    own->elements = bty_allocate(work->context, &selection->allocator,
+                                 (size_t)(own->room * bty_size_of(selection->pass.order.type)),
+                                 "the values in question");
+    selection->pass.candidates = own->elements ? own : NULL;
+    return own->elements ? BTY_OK : BTY_ERROR_MEMORY;
+}
+
 void bty_selection_destroy(bty_selection *selection) {
     if (!selection)
         return;
+    drop_candidates(selection);
     const bty_allocator allocator = selection->allocator;
     bty_release(&allocator, selection, selection->bytes);
 }
@@ -142,6 +181,7 @@ static bty_status count_patterns(bty_work *work, bty_selection *selection, bty_a
 }
 
 static bty_status count_keys(bty_work *work, bty_selection *selection, bty_array values) {
+    BTY_TRY(prepare_candidates(work, selection));
     BTY_TRY(bty_upload_array(work, &values));
     bty_layout layout;
     bty_layout_init(&layout, (const bty_array *[]){&values}, 1, 0, 0);
@@ -174,6 +214,8 @@ bty_status bty_selection_count(bty_context *context, bty_selection *selection,
 bty_status bty_selection_counts(bty_context *context, bty_selection *selection, bty_array *counts) {
     BTY_TRY(check_unfinished(context, selection));
     BTY_REQUIRE(context, counts);
+    selection->is_shared = true;
+    drop_candidates(selection);
     *counts =
         bty_vector(selection->counts, BTY_U64, BTY_HOST, bty_pass_cells(&selection->pass) + 1);
     return BTY_OK;
@@ -239,9 +281,7 @@ int bty_selection_max_passes(const bty_selection *selection) {
     return 1 + (int)((selection->pass.shift + digit_bits - 1) / digit_bits);
 }
 
-bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, int *done) {
-    BTY_TRY(check_unfinished(context, selection));
-    BTY_REQUIRE(context, done);
+static bty_status narrow(bty_context *context, bty_selection *selection) {
     BTY_TRY(check_pass(context, selection));
     const bool any = selection->present > 0 && selection->count > 0;
     if (any && selection->passes == 0)
@@ -249,8 +289,38 @@ bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, 
     for (int64_t i = 0; any && i < 2 * selection->count; i++)
         narrow_target(selection, &selection->targets[i]);
     selection->passes++;
-    *done = selection->done = !any || selection->pass.shift == 0;
+    selection->done = !any || selection->pass.shift == 0;
     if (!selection->done)
         plan_pass(selection, list_starts(selection), selection->pass.shift);
     return BTY_OK;
+}
+
+static bty_status finish_on_candidates(bty_context *context, bty_selection *selection) {
+    const bty_candidates *own = &selection->candidates;
+    const bty_array values =
+        bty_vector(own->elements, selection->pass.order.type, BTY_HOST, own->count);
+    bty_layout layout;
+    bty_layout_init(&layout, (const bty_array *[]){&values}, 1, 0, 0);
+    selection->pass.candidates = NULL;
+    while (!selection->done) {
+        BTY_TRY(BTY_BACKEND(select, BTY_HOST)
+                    ->count_pass(context, &layout, &selection->pass, selection->counts));
+        selection->counts[bty_pass_cells(&selection->pass)] = selection->seen;
+        BTY_TRY(narrow(context, selection));
+    }
+    return BTY_OK;
+}
+
+bty_status bty_selection_narrow(bty_context *context, bty_selection *selection, int *done) {
+    BTY_TRY(check_unfinished(context, selection));
+    BTY_REQUIRE(context, done);
+    const bty_candidates *own = &selection->candidates;
+    bty_status status = narrow(context, selection);
+    if (status == BTY_OK && own->elements && own->count <= own->room)
+        status = finish_on_candidates(context, selection);
+    drop_candidates(selection);
+    if (status == BTY_OK && !selection->done)
+        plan_candidates(selection);
+    *done = selection->done;
+    return status;
 }

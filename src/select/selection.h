@@ -24,6 +24,8 @@ struct bty_selection {
     bty_selection_pass pass;
     int passes;
     bool done, keep_nan;
+    bool is_shared; /* its counts have been handed out, so others may see values that it does not */
+    bty_candidates candidates;
     uint64_t seen, present; /* in the first pass: all values, and those that are not NaN */
 };
 

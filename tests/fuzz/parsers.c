@@ -1,11 +1,13 @@
-/* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, npy, pnm,
- * media, state or uhi. The tool exits on bad input, so the linker sends that here, and its
+/* A libFuzzer target for the parsers that the project wrote. FUZZED names one: table, keys, npy,
+ * pnm, media, state or uhi. The tool exits on bad input, so the linker sends that here, and its
  * allocations too: they are freed after a refusal, and after a success none may be left. */
 #include "histogram/state/exported.h"
 #include "input/formats/wav_chunks.h"
 #include "input/reader.h"
 #include "output/bins.h"
 #include "output/saved.h"
+#include "pipeline/groups/partition.h"
+#include "pipeline/groups/texts.h"
 
 #include <setjmp.h>
 #include <stdlib.h>
@@ -117,6 +119,55 @@ static void read_samples(const format *wanted, const uint8_t *bytes, size_t leng
     source_close(in);
 }
 
+static void read_groups(bty_context *context, const column_choice *choice, FILE *nowhere) {
+    grouped_table table = load_groups(context, choice);
+    for (int column = 0; column < table.columns; column++) {
+        const partition all = partition_column(&table, column);
+        for (int64_t i = 0; i < table.part_count; i++) {
+            clear_column(&all.parts[i].values, 1);
+            clear_column(&all.parts[i].members, 1);
+        }
+        free(all.parts);
+        free(all.missing);
+    }
+    for (int64_t i = 0; i < table.groups.count * table.groups.cells; i++)
+        put_text(nowhere, table.groups.keys[i], ',');
+    free_grouped_table(&table);
+}
+
+/* As `count` and `stats` read text. The first byte chooses the options. */
+static void read_keys(bty_context *context, const uint8_t *bytes, size_t length) {
+    static FILE *nowhere;
+    nowhere = nowhere ? nowhere : fopen("/dev/null", "w");
+    const unsigned options = *bytes;
+    const char *names[] = {options & 1 ? "a" : "1", options & 2 ? "b" : "2", "3"};
+    const bool counts = options & 4;
+    const read_settings given = {.columns = {(int)(options >> 3 & 1), names},
+                                 .by = {(int)(options >> 4 & 3) % 3, names + 1},
+                                 .text = counts && options & 64,
+                                 .lines = counts && options >= 240,
+                                 .footer = options % 7 == 6 ? 1 : FIND_TOTALS,
+                                 .device.threads = 1};
+    source *in = source_of(bytes + 1, length - 1);
+    if (length < 2 || !text_format.recognises(in->buffer, in->end < 4 ? in->end : 4) ||
+        strchr("\x28\x89\x93\xfd\xffIMPR", bytes[1]))
+        longjmp(refusal, 1);
+    column_choice choice;
+    choose_columns((input_list){&given, in, 1}, counts ? CHOOSE_TEXT : CHOOSE_ALL_NUMBERS, &choice);
+    if (!counts) {
+        read_groups(context, &choice, nowhere);
+    } else if (choice.settings.keys) {
+        counted_keys counted = count_keys(context, &choice);
+        const tally_list tallies = tally_keys(&choice, &counted);
+        for (int64_t i = 0; i < counted.groups.count * counted.groups.cells; i++)
+            put_text(nowhere, counted.groups.keys[i], '\t');
+        free_tallies(&tallies);
+        free_groups(&counted.groups);
+    }
+    close_input(in);
+    release_choice(&choice);
+}
+
 /* With the checksum made right, or the search would never get past it. */
 static void import_state(bty_context *context, const uint8_t *bytes, size_t length) {
     unsigned char *whole = memcpy(allocate(length + BTY_CHECKSUM_BYTES, 1), bytes, length);
@@ -181,6 +232,8 @@ static void parse(const char *parser, const uint8_t *bytes, size_t length) {
         import_state(context, bytes, length);
     else if (strcmp(parser, "uhi") == 0)
         show_saved(context, bytes, length);
+    else if (strcmp(parser, "keys") == 0)
+        read_keys(context, bytes, length);
     else if (strcmp(parser, "media") == 0)
         read_media(bytes, length);
     else

@@ -84,6 +84,16 @@ def test_only_the_api_is_exported(prefix):
     assert declared == {name for name in released if len(libraries) > 1 or "_mpi_" not in name}
 
 
+def test_each_shell_finds_its_completions(prefix):
+    for name in (
+        "bash-completion/completions/",
+        "zsh/site-functions/_",
+        "fish/vendor_completions.d/",
+    ):
+        (script,) = (prefix / "share").glob(f"{name}bintally*")
+        assert "stats" in script.read_text()
+
+
 def test_the_library_is_small_and_needs_no_cuda_library(shared_library):
     assert shared_library.stat().st_size < 30e6
     assert not re.search(r"NEEDED.*(cuda|stdc)", run("readelf", "--dynamic", shared_library))

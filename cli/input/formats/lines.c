@@ -72,17 +72,21 @@ static void split_lines(span text, char ending, span *lines, int64_t count) {
     }
 }
 
+static const char *cut_at(span text, int slice, int slices, char ending) {
+    const char *even = text.begin + slice_start((int64_t)span_length(text), slice, slices);
+    return slice == 0 ? even : after_line(even, text.end, ending);
+}
+
 static int64_t split_text(splitter *state, span text, int threads) {
     const int slices = span_length(text) > PIECE_BYTES ? (int)within(threads, MAX_PIECES) : 1;
-    const char *cuts[MAX_PIECES + 1] = {text.begin};
+    span parts[MAX_PIECES];
     int64_t firsts[MAX_PIECES + 1] = {0};
-    for (int i = 1; i <= slices; i++) {
-        const char *even = text.begin + slice_start((int64_t)span_length(text), i, slices);
-        cuts[i] = even < cuts[i - 1] ? cuts[i - 1] : after_line(even, text.end, state->ending);
-    }
 #pragma omp parallel for if (slices > 1) num_threads(threads)
-    for (int i = 0; i < slices; i++)
-        firsts[i + 1] = count_lines((span){cuts[i], cuts[i + 1]}, state->ending);
+    for (int i = 0; i < slices; i++) {
+        parts[i] = (span){cut_at(text, i, slices, state->ending),
+                          cut_at(text, i + 1, slices, state->ending)};
+        firsts[i + 1] = count_lines(parts[i], state->ending);
+    }
     for (int i = 0; i < slices; i++)
         firsts[i + 1] += firsts[i];
     if (firsts[slices] > state->capacity) {
@@ -92,8 +96,7 @@ static int64_t split_text(splitter *state, span text, int threads) {
     }
 #pragma omp parallel for if (slices > 1) num_threads(threads)
     for (int i = 0; i < slices; i++)
-        split_lines((span){cuts[i], cuts[i + 1]}, state->ending, state->lines + firsts[i],
-                    firsts[i + 1] - firsts[i]);
+        split_lines(parts[i], state->ending, state->lines + firsts[i], firsts[i + 1] - firsts[i]);
     return firsts[slices];
 }
 

@@ -61,18 +61,33 @@ static void open_text(reader *self) {
     state->sums = allocate((size_t)self->field_count, sizeof *state->sums);
 }
 
-static void cut_into_pieces(const reader *self, cursor text) {
+/* The start of the first line after this many pieces' bytes. */
+static const char *cut_at(cursor text, int pieces) {
+    if (pieces == 0 || text.end - text.at <= (ptrdiff_t)pieces * PIECE_BYTES)
+        return pieces == 0 ? text.at : text.end;
+    text.at += (ptrdiff_t)pieces * PIECE_BYTES;
+    text.at = peek_line(&text).end;
+    pass_line_end(&text);
+    return text.at;
+}
+
+/* Each thread finds its own cuts, as the first touch of a mapped page is slow. */
+static void parse_pieces(const reader *self, cursor text) {
     parser *state = self->state;
-    for (state->count = 0; text.at < text.end && state->count < MAX_PIECES; state->count++) {
-        piece *next = &state->pieces[state->count];
-        next->text = (cursor){text.at, text.end, text.separator, 0};
-        next->begin = text.at;
-        next->keeps_sums = state->keeps_sums;
-        next->origin = self->flags & READ_ROWS ? self->in->buffer : NULL;
-        text.at = text.end - text.at > PIECE_BYTES ? text.at + PIECE_BYTES : text.end;
-        text.at = peek_line(&text).end;
-        pass_line_end(&text);
-        next->limit = text.at;
+    const int count = state->count = (int)((text.end - text.at + PIECE_BYTES - 1) / PIECE_BYTES);
+    self->in->forgets_on_request = true;
+#pragma omp parallel for if (count > 1) num_threads(thread_allowance(&self->given->device))        \
+    schedule(dynamic)
+    for (int i = 0; i < count; i++) {
+        if (i == 0)
+            source_forget(self->in);
+        piece *own = &state->pieces[i];
+        own->begin = cut_at(text, i);
+        own->limit = cut_at(text, i + 1);
+        own->text = (cursor){own->begin, text.end, text.separator, 0};
+        own->keeps_sums = state->keeps_sums;
+        own->origin = self->flags & READ_ROWS ? self->in->buffer : NULL;
+        parse_piece(&state->layout, own);
     }
 }
 
@@ -137,13 +152,8 @@ static bool parse_round(reader *self, size_t most) {
     bool last = false;
     span all;
     const cursor text = peek_round(self, most, &all, &last);
-    cut_into_pieces(self, text);
+    parse_pieces(self, text);
     const int count = state->count;
-#pragma omp parallel for if (count > 1) num_threads(thread_allowance(&self->given->device))        \
-    schedule(dynamic)
-    for (int i = 0; i < count; i++)
-        parse_piece(&state->layout, &state->pieces[i]);
-
     /* What looked like a row of totals may be the end of a quoted cell. */
     const bool has_totals = last && text.end < all.end && state->footer == FIND_TOTALS;
     const bool may_grow = !last && most < SOURCE_BLOCK;

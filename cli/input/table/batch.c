@@ -14,7 +14,7 @@ static bool choose_type(const piece *pieces, int count, int index, field *out) {
         kinds |= each->columns[index].all_kinds;
         magnitudes |= each->columns[index].magnitudes;
     }
-    if (kinds & TEXT) {
+    if (pieces->columns[index].texts) {
         *out = (field){NULL, TEXT_TYPE, sizeof(span), false};
         return true;
     }

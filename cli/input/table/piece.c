@@ -48,8 +48,11 @@ static cell_end take_text(cursor *text, piece_column *to, int64_t row) {
     bool quoted = false;
     span *cell = &to->texts[row];
     const cell_end ending = take_text_cell(text, cell, &quoted);
-    to->kinds[row] =
-        TEXT | (quoted && memchr(cell->begin, '"', span_length(*cell)) ? DOUBLED_QUOTES : 0);
+    if (!quoted || !memchr(cell->begin, '"', span_length(*cell)))
+        return ending;
+    if ((to->doubled_count & (to->doubled_count - 1)) == 0)
+        to->doubled = reallocate(to->doubled, 2 * (size_t)to->doubled_count, sizeof *to->doubled);
+    to->doubled[to->doubled_count++] = row;
     return ending;
 }
 
@@ -86,6 +89,11 @@ static bool take_row(const table_layout *layout, piece *self, cursor *text, int6
     else if (cells != layout->columns)
         find_fault(self, WRONG_CELL_COUNT, cells, peek_line(&start));
     *text = self->fault ? start : *text;
+    for (int i = 0; self->fault && i < layout->fields; i++) {
+        piece_column *each = &self->columns[i];
+        each->doubled_count -=
+            each->doubled_count > 0 && each->doubled[each->doubled_count - 1] == row;
+    }
     return !self->fault;
 }
 
@@ -109,6 +117,16 @@ static cursor pass_if_no_row(const table_layout *layout, piece *self, cursor tex
     return text;
 }
 
+static column_step step_for(const table_layout *layout, const piece *self, int column) {
+    const int index = layout->field_of[column];
+    if (index == NOT_READ)
+        return (column_step){0};
+    if (index == UNIT_CELL)
+        return (column_step){.unit = layout->plans[layout->field_of[column - 1]].unit};
+    const piece_column *to = &self->columns[index];
+    return (column_step){to->values, to->kinds, layout->plans[index].style.mark, to->texts, NULL};
+}
+
 static void reserve_rows(const table_layout *layout, piece *self) {
     const int64_t most =
         (self->limit - self->begin) / (layout->columns > 2 ? layout->columns : 2) + 2;
@@ -121,44 +139,43 @@ static void reserve_rows(const table_layout *layout, piece *self) {
         piece_column *to = &self->columns[i];
         if (layout->plans[i].parsed_as != i)
             continue;
-        if (layout->plans[i].is_text)
+        if (layout->plans[i].is_text) {
             to->texts = reallocate(to->texts, (size_t)self->capacity, sizeof *to->texts);
-        else
-            to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
+            continue;
+        }
+        to->values = reallocate(to->values, (size_t)self->capacity, sizeof *to->values);
         to->kinds = reallocate(to->kinds, (size_t)self->capacity, 1);
     }
+    self->steps = reallocate(self->steps, (size_t)layout->columns, sizeof *self->steps);
+    for (int column = 0; column < layout->columns; column++)
+        self->steps[column] = step_for(layout, self, column);
     if (self->origin)
         self->row_ends = reallocate(self->row_ends, (size_t)self->capacity, sizeof *self->row_ends);
 }
 
-static unsigned all_kinds_of(const piece_column *column, int64_t rows) {
-    uint8_t kinds = 0;
-    for (int64_t row = 0; row < rows; row++)
-        kinds |= column->kinds[row];
-    return kinds;
-}
-
 static void undouble_quotes(piece_column *column, int64_t rows) {
-    column->all_kinds = TEXT | all_kinds_of(column, rows);
-    if (!(column->all_kinds & DOUBLED_QUOTES))
-        return;
+    const int64_t *end = column->doubled + column->doubled_count;
+    /* A comment that also reads as a row is a fault, and is not among the rows. */
+    end -= end[-1] == rows;
     size_t bytes = 0;
-    for (int64_t row = 0; row < rows; row++)
-        bytes += column->kinds[row] & DOUBLED_QUOTES ? span_length(column->texts[row]) : 0;
-    char *to = column->unquoted = reallocate(column->unquoted, bytes, 1);
-    for (int64_t row = 0; row < rows; row++) {
-        if (!(column->kinds[row] & DOUBLED_QUOTES))
-            continue;
-        const span cell = column->texts[row];
-        column->texts[row].begin = to;
+    for (const int64_t *row = column->doubled; row < end; row++)
+        bytes += span_length(column->texts[*row]);
+    char *to = column->undoubled = reallocate(column->undoubled, bytes, 1);
+    for (const int64_t *row = column->doubled; row < end; row++) {
+        const span cell = column->texts[*row];
+        column->texts[*row].begin = to;
         for (const char *at = cell.begin; at < cell.end; at += 1 + (*at == '"'))
             *to++ = *at;
-        column->texts[row].end = to;
+        column->texts[*row].end = to;
     }
+    column->doubled_count = 0;
 }
 
 static void settle_type(piece_column *column, int64_t rows) {
-    const unsigned kinds = column->all_kinds = all_kinds_of(column, rows);
+    uint8_t kinds = 0;
+    for (int64_t row = 0; row < rows; row++)
+        kinds |= column->kinds[row];
+    column->all_kinds = kinds;
     table_value *values = column->values;
     column->type = type_for_kinds(kinds);
     for (int64_t row = 0; column->type == BTY_F64 && kinds & INTEGER && row < rows; row++)
@@ -230,7 +247,7 @@ void parse_piece(const table_layout *layout, piece *self) {
         self->skipped_last = 0;
     }
     for (piece_column *column = self->columns; column < self->columns + layout->fields; column++) {
-        if (column->texts)
+        if (column->doubled_count > 0)
             undouble_quotes(column, self->rows);
         if (column->values)
             settle_type(column, self->rows);
@@ -243,9 +260,11 @@ void release_piece(const table_layout *layout, const piece *self) {
     for (int i = 0; self->columns && i < layout->fields; i++) {
         free(self->columns[i].values);
         free(self->columns[i].texts);
-        free(self->columns[i].unquoted);
+        free(self->columns[i].doubled);
+        free(self->columns[i].undoubled);
         free(self->columns[i].kinds);
     }
     free(self->columns);
+    free(self->steps);
     free(self->row_ends);
 }

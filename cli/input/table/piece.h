@@ -11,9 +11,7 @@ enum {
     UNSIGNED_INTEGER = 4,
     INTEGER = 8,
     REAL = 16,
-    MISSING = 32,
-    TEXT = 64,
-    DOUBLED_QUOTES = 128 /* in text */
+    MISSING = 32
 };
 
 /* The type that holds values of all these kinds, or 0 if none does. */
@@ -35,15 +33,29 @@ typedef struct column_sum {
 } column_sum;
 
 typedef struct piece_column {
-    table_value *values; /* it has these or `texts` */
+    /* A column of text has these. `doubled` lists the rows in whose cells quotes are doubled, and
+     * `undoubled` holds their texts. */
     span *texts;
-    char *unquoted; /* the texts that had doubled quotes */
+    int64_t *doubled, doubled_count;
+    char *undoubled;
+
+    /* A column of numbers has the rest. */
+    table_value *values;
     uint8_t *kinds;
     unsigned all_kinds;
     uint64_t magnitudes; /* of i64 values: all their bits, with those of negative ones flipped */
     bty_type type;       /* that all the values have been given, or 0 if none holds them all */
     column_sum sum;      /* if the piece keeps sums */
 } piece_column;
+
+/* What the quick way does with a cell. It passes over one for which all is null. */
+typedef struct column_step {
+    table_value *values;
+    uint8_t *kinds;
+    char mark;
+    span *texts;
+    const char *unit;
+} column_step;
 
 typedef enum piece_fault {
     NO_FAULT,
@@ -65,6 +77,7 @@ typedef struct piece {
     int64_t rows, capacity;
     int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */
     piece_column *columns;         /* for each field */
+    column_step *steps;            /* for each column */
     uint64_t *row_ends;
 
     /* Of the row at the cursor. */

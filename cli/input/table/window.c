@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PIECES_PER_THREAD = 2, WIDE_TABLE_FIELDS = 16 };
+enum { PIECES_PER_THREAD = 4, WIDE_TABLE_FIELDS = 16 };
 
 void pass_byte_order_mark(source *in) {
     size_t length = 0;

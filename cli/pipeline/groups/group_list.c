@@ -128,37 +128,42 @@ void translate_codes(const uint32_t *table, const uint32_t *codes, int64_t count
         to[i] = table[codes[i]];
 }
 
-/* With zeros after them, up to `length`. */
-static int64_t *take_counts(bty_context *context, const code_counts *self, int64_t length) {
-    int64_t *counts = allocate((size_t)(length > self->bins ? length : self->bins), sizeof *counts);
+/* Adds the histogram's counts to the earlier ones, which get room for `length`. */
+static void empty_histogram(bty_context *context, code_counts *self, int64_t length) {
+    int64_t *counts = allocate_pages((size_t)length, sizeof *counts);
     const bty_array out = bty_vector(counts, BTY_I64, BTY_HOST, self->bins);
     if (self->histogram)
         check(context, bty_histogram_read(context, self->histogram, BTY_COUNTS, 0, &out));
     bty_histogram_destroy(context, self->histogram);
-    return counts;
+    for (int64_t code = 0; code < self->bins; code++)
+        counts[code] += self->earlier[code];
+    memset(counts + self->bins, 0, (size_t)(length - self->bins) * sizeof *counts);
+    free(self->earlier);
+    *self = (code_counts){NULL, length, counts};
 }
 
 void count_codes(bty_context *context, code_counts *self, const key_set *keys, const chunk *rows) {
     const int64_t limit = code_limit(keys->entries);
     if (limit > self->bins) {
-        const int64_t bins = limit > BTY_MAX_BINS / 2 ? limit : limit + limit / 2;
-        const bty_array counts =
-            bty_vector(take_counts(context, self, bins), BTY_I64, BTY_HOST, bins);
-        const bty_axis axis = bty_integer_axis(self->bins = bins, 0, 1);
+        empty_histogram(context, self, within(limit + limit / 2, BTY_MAX_BINS));
+        const bty_axis axis = bty_integer_axis(self->bins, 0, 1);
         check(context, bty_histogram_create(context, &axis, 1, NULL, &self->histogram));
-        check(context, bty_histogram_add(context, self->histogram, BTY_COUNTS, 0, &counts));
-        free(counts.data);
     }
     const bty_array codes = bty_vector(rows->codes, BTY_U32, BTY_HOST, rows->rows);
     check(context, bty_histogram_fill(context, self->histogram, &codes, NULL));
 }
 
-int64_t *count_groups(bty_context *context, const code_counts *self, const group_list *groups) {
-    int64_t *by_code = take_counts(context, self, groups->code_limit);
+int64_t *count_groups(bty_context *context, code_counts *self, const group_list *groups,
+                      int threads) {
+    empty_histogram(context, self,
+                    self->bins > groups->code_limit ? self->bins : groups->code_limit);
     int64_t *counts = allocate((size_t)groups->count, sizeof *counts);
+    const int team = threads_for_rows(threads, groups->count);
+#pragma omp parallel for if (team > 1) num_threads(team)
     for (int64_t code = 0; code < groups->code_limit; code++)
-        counts[groups->group_of[code]] += by_code[code];
-    free(by_code);
+        if (self->earlier[code] > 0)
+            counts[groups->group_of[code]] = self->earlier[code];
+    free(self->earlier);
     sum_over_ranks(counts, groups->count);
     return counts;
 }

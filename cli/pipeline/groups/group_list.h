@@ -26,10 +26,12 @@ void translate_codes(const uint32_t *table, const uint32_t *codes, int64_t count
 typedef struct code_counts {
     bty_histogram *histogram;
     int64_t bins;
+    int64_t *earlier; /* from histograms that have been outgrown */
 } code_counts;
 
 void count_codes(bty_context *context, code_counts *self, const key_set *keys, const chunk *rows);
 /* Those of each group, on all ranks together. Ends the counting; the caller frees them. */
-int64_t *count_groups(bty_context *context, const code_counts *self, const group_list *groups);
+int64_t *count_groups(bty_context *context, code_counts *self, const group_list *groups,
+                      int threads);
 
 #endif

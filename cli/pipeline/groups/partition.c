@@ -69,7 +69,8 @@ grouped_table load_groups(bty_context *context, const column_choice *from) {
         sum_census_over_ranks(&self.types[i]);
     if (from->settings.keys) {
         self.groups = list_groups(context, from);
-        self.sizes = count_groups(context, &state.counts, &self.groups);
+        self.sizes = count_groups(context, &state.counts, &self.groups,
+                                  thread_allowance(&from->settings.device));
     } else {
         self.groups.count = 1;
         self.sizes = allocate(1, sizeof *self.sizes);

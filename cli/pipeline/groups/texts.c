@@ -21,7 +21,8 @@ counted_keys count_keys(bty_context *context, const column_choice *from) {
     key_counter counter = {context, .keys = &from->keys};
     run_pipeline(&from->inputs, &(consumer){.add = add_counts}, &counter);
     const group_list groups = list_groups(context, from);
-    return (counted_keys){groups, count_groups(context, &counter.counts, &groups)};
+    return (counted_keys){groups, count_groups(context, &counter.counts, &groups,
+                                               thread_allowance(&from->settings.device))};
 }
 
 /* NA and the like are words here, as a country's code or a name may be spelt so. An empty line is a

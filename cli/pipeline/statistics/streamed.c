@@ -10,6 +10,7 @@
 
 /* As in scikit-image. */
 enum { FLOAT_OTSU_BINS = 256 };
+enum { MAX_SERIES_THAT_KEEP = 8 };
 
 typedef struct statistics {
     bty_histogram *sum;     /* one bin, with the samples as their own weights */
@@ -107,6 +108,10 @@ static void finish_first_pass(void *state, int index) {
                                       .range = &range, .scales = wanted->scales};
     check(self->context, bty_selection_create(self->context, range.type, wanted->fractions,
                                               wanted->count, &how, &so_far->selection));
+    /* Asking for the counts stops it from keeping values, which for many series would add up. */
+    if (self->from->series > MAX_SERIES_THAT_KEEP)
+        check(self->context,
+              bty_selection_counts(self->context, so_far->selection, &(bty_array){0}));
     if (self->asked->otsu)
         plan_otsu(self, so_far, &range);
 }

@@ -187,7 +187,7 @@ static bty_status run_bundles(bty_work *work, bundler *self, int workers) {
     BTY_TRY(
         bty_acquire(work, workers * self->worker_bytes + BTY_ROW_BYTES, "tiles of lines", &memory));
     self->memory = memory + (0 - (uintptr_t)memory) % BTY_ROW_BYTES;
-    bty_run_workers(workers, take_bundles, self);
+    bty_run_workers(work->context, workers, take_bundles, self);
     bty_drop(work, memory);
     return bty_check_interrupt(work->context);
 }

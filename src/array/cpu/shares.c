@@ -31,7 +31,8 @@ void bty_run_shares(bty_sharing sharing, void (*work)(void *shared, bty_share sh
     if (sharing.shares == 1 && (bty_i128)sharing.length * sharing.cost <= BTY_SAMPLES_PER_POLL)
         work(shared, (bty_share){0, 0, sharing.length, true});
     else
-        bty_run_workers(sharing.shares, run_share, &(shared_work){sharing, work, shared});
+        bty_run_workers(sharing.context, sharing.shares, run_share,
+                        &(shared_work){sharing, work, shared});
 }
 
 uint64_t bty_offset_shares(uint64_t *amounts, int shares, uint64_t first) {

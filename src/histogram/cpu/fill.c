@@ -241,6 +241,6 @@ bty_status bty_cpu_fill(bty_context *context, const bty_fill_job *job) {
     }
     for (int i = 0; team.plan.workers > 1 && i < BTY_FILL_LOCKS; i++)
         team.locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    bty_run_workers(team.plan.workers, count_patches, &team);
+    bty_run_workers(context, team.plan.workers, count_patches, &team);
     return BTY_OK;
 }

@@ -287,6 +287,6 @@ bool bty_fill_variations(bty_context *context, const bty_fill_job *job) {
     bty_tiling_init(&plan->tiling, &all.layout, goal);
     for (int i = 0; i < BTY_FILL_LOCKS; i++)
         all.team.locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    bty_run_workers(plan->workers, count_patches, &all);
+    bty_run_workers(context, plan->workers, count_patches, &all);
     return true;
 }

@@ -90,7 +90,7 @@ bty_status fill_staged(bty_context *context, const StagedPass &pass) {
     BTY_TRY(check(context, cudaStreamSynchronize(stream_of(context)), "running queued work"));
     Transfer transfer = {
         context, pass, piece_samples, pieces, stages, int(bty_min(threads, stages)), 0, 0};
-    bty_run_workers(transfer.workers, send_pieces, &transfer);
+    bty_run_workers(context, transfer.workers, send_pieces, &transfer);
     for (int i = 0; i < stages; i++)
         if (const cudaError_t error = cudaStreamSynchronize(context->cuda->stages[i].stream))
             transfer.error = error;

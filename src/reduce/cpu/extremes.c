@@ -42,7 +42,7 @@ static bty_status sweep(bty_context *context, const bty_layout *layout, bty_redu
         bty_workers_for(context, bty_layout_samples(layout) * bty_size_of(filter->type) / 8);
     job.kernels = BTY_KERNELS(bty_reduce_kernels, bty_cpu_isa(context));
     bty_sweep_init(&job.sweep, context, layout, workers);
-    bty_run_workers(workers, search_patches, &job);
+    bty_run_workers(context, workers, search_patches, &job);
     BTY_TRY(bty_check_interrupt(context));
     bty_fault_word fault = BTY_NO_FAULT;
     result->fault = &fault;

@@ -57,11 +57,16 @@ static void keep_insiders(const bty_selection_pass *pass, const char *elements,
     int64_t place = __atomic_fetch_add(&pass->candidates->count, inside, __ATOMIC_RELAXED);
     if (place + inside > pass->candidates->room)
         return;
-    for (int64_t i = 0; inside > 0; i++) {
-        if (cells[i] != none) {
-            memcpy(pass->candidates->elements + place++ * size, elements + i * size, (size_t)size);
-            inside--;
-        }
+    /* Few are inside, so the cells are looked at in runs that a vector can pass at once. */
+    enum { RUN = 16 };
+    for (int64_t first = 0; first < count; first += RUN) {
+        uint32_t differences = count - first < RUN;
+        for (int i = 0; count - first >= RUN && i < RUN; i++)
+            differences |= cells[first + i] ^ none;
+        for (int64_t i = first; differences && i < bty_min(first + RUN, count); i++)
+            if (cells[i] != none)
+                memcpy(pass->candidates->elements + place++ * size, elements + i * size,
+                       (size_t)size);
     }
 }
 
@@ -111,7 +116,7 @@ static bty_status count_pass(bty_context *context, const bty_layout *layout,
     job.sorting = BTY_SORT_KERNELS(context);
     job.counting = bty_histogram_kernels_for(context);
     bty_sweep_init(&job.sweep, context, layout, workers);
-    bty_run_workers(workers, count_patches, &job);
+    bty_run_workers(context, workers, count_patches, &job);
     return bty_check_interrupt(context);
 }
 

@@ -104,7 +104,7 @@ void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_
         {{part->spare, bty_pairs_at(sorter, part->to, lows), part->spare, highs},
          {part->to, part->to, bty_pairs_at(sorter, part->spare, side_by_side ? highs : 0), lows}}};
     if (side_by_side) {
-        bty_run_workers(2, sort_side, &job);
+        bty_run_workers(sorter->context, 2, sort_side, &job);
     } else {
         sort_side(&job, 0);
         sort_side(&job, 1);

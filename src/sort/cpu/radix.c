@@ -175,7 +175,7 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
     split whole = split_part(sorter, part, keys, shares, places, ends);
     whole.task_length = bty_max(part->length / shares / BTY_TASKS_PER_THREAD, BTY_LEAF_KEYS);
     whole.max_alone = bty_max(whole.task_length, may_quicksort ? BTY_MIN_SHARED_KEYS - 1 : 0);
-    bty_run_workers(shares, take_tasks, &whole);
+    bty_run_workers(context, shares, take_tasks, &whole);
     for (int bucket = 0; bucket < whole.buckets; bucket++) {
         const bty_part inner = stretch_of(&whole, start_of(&whole, bucket), ends[bucket], 0);
         if (inner.length > whole.max_alone && !bty_is_interrupted(context))

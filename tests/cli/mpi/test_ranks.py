@@ -33,6 +33,7 @@ def files(tool, rng):
         pixels = rng.integers(0, 50 * (i + 1), (9 + 20 * i, 14, 3), np.uint8)
         Image.fromarray(pixels).save(tool.folder / f"photo{i}.png")
         cells = [*rng.integers(-5, 10 ** (i + 1), 200), "NA", 0.5 if i == 3 else 1]
+        tool.write(f"words{i}.txt", "".join(f"word{cell}\n" for cell in cells[: 50 * i]))
         tool.write(f"table{i}.csv", "v,w\n" + "".join(f"{cell},{i}\n" for cell in cells))
 
 
@@ -60,6 +61,7 @@ COMMON = [
     "hist reals.npy --weight weights.npy --mask mask.npy -o out.json",
     "count photo*.png --per file",
     "stats table*.csv -c v -p 0.5,50,99.9 --otsu",
+    "stats table*.csv --by w --sum --std",
     "sort reals.npy --argsort --reverse -o out.npy",
     "convolve levels.raw --dtype u16 --taps 1,4,6,4,1 -o out.raw",
 ]
@@ -82,6 +84,17 @@ OTHERS = [
     "stats photo*.png --otsu",
     "stats table*.csv --per file -c v -o out.csv",
     "stats reals.npy --per file",
+    "count words*.txt",
+    "count words*.txt --per file --top 2 --format plot",
+    "count table*.csv -c v --by w",
+    "count table*.csv -c v --text",
+    "stats table*.csv --sum --std",
+    "stats records.npy -c x -c y",
+    "stats swapped.npy --sum --std",
+    "stats table*.csv --by v --per file",
+    "hist table*.csv -c w --by v --stat mean:w -o out.json",
+    "hist table*.csv -c v --by w -o out.svg",
+    "hist fortran.npy -c 0 --by 1 --bins 2",
     "sort levels.raw --dtype u16 -o out.raw",
     "sort swapped.npy",
     "sort fortran.npy --argsort",
@@ -117,6 +130,12 @@ def test_long_text_is_relayed_in_order(tool, on_ranks, rng):
     check_same(tool, on_ranks(3), "sort keys.npy -o out.txt")
 
 
+def test_a_large_group_stays_on_the_ranks(tool, on_ranks, rng):
+    keys = np.where(rng.random(2_500_000) < 0.9, 5, rng.integers(0, 9, 2_500_000))
+    tool.write("in.npy", np.stack([keys, rng.integers(0, 2**60, keys.size)], 1))
+    check_same(tool, on_ranks(3), "stats in.npy -c 1 --by 0 --sum --std")
+
+
 def test_real_files(tool, on_ranks, data):
     tables = " ".join(str(path) for path in sorted(data.glob("tables/cms_*.csv")))
     check_same(tool, on_ranks(3), f"hist {tables} -c M --weight pt1 --log --bins 50 --range 2:200")
@@ -130,6 +149,7 @@ def test_what_cannot_be_divided_is_left_to_one_rank(tool, on_ranks):
     text = on_ranks(2)("correlate", "signal.txt", "--taps", "1,10")
     assert text.out.split() == ["21", "32", "43", "54", "65", "16"]
     assert "rank 0 works alone" in text.err
+    assert on_ranks(2)("sort", tool.write("words.txt", "b\na\n")).out == "a\nb\n"
 
 
 @pytest.mark.usefixtures("files")

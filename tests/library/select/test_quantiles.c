@@ -123,6 +123,43 @@ static void selections_merge(fixture *f) {
     }
 }
 
+/* Returns the number of passes. */
+static int select_in_pieces(fixture *f, const bty_array *all, const bty_fraction *fractions,
+                            bool asks_for_counts, const bty_array *out) {
+    bty_selection *selection = new_selection(f, all->type, fractions);
+    const int64_t cut = all->shape[0] / 3;
+    const bty_array pieces[] = {
+        bty_vector(all->data, all->type, f->space, cut),
+        bty_vector(address_of(all, cut), all->type, f->space, all->shape[0] - cut)};
+    int passes = 0;
+    for (int done = 0; !done; passes++) {
+        for (int i = 0; i < 2; i++)
+            assert_ok(f, bty_selection_count(f->context, selection, &pieces[(i + passes) % 2]));
+        if (asks_for_counts)
+            assert_ok(f, bty_selection_counts(f->context, selection, &(bty_array){0}));
+        assert_ok(f, bty_selection_narrow(f->context, selection, &done));
+    }
+    assert_ok(f, bty_selection_read(f->context, selection, out));
+    bty_selection_destroy(selection);
+    return passes;
+}
+
+static void a_lone_selection_saves_passes(fixture *f) {
+    const bty_fraction fractions[] = {{1, 3}, {1, 2}, {999, 1000}};
+    const bty_array host =
+        bty_vector(new_vector(f, BTY_U64, 200000).data, BTY_U64, BTY_HOST, 200000);
+    for (int64_t i = 0; i < host.shape[0]; i++)
+        ((uint64_t *)host.data)[i] = (uint64_t)i * UINT64_C(0x9e3779b97f4a7c15);
+    const bty_array all = on_target(f, host);
+    const bty_array wanted = new_vector(f, BTY_F64, 3);
+    const bty_array out = new_output(f, BTY_F64, 3);
+    const int shared_passes = select_in_pieces(f, &all, fractions, true, &wanted);
+    const int own_passes = select_in_pieces(f, &all, fractions, false, &out);
+    check_equal(f, &out, &wanted);
+    assert_true(shared_passes > 2);
+    assert_int_equal(own_passes, f->space == BTY_HOST ? 2 : shared_passes);
+}
+
 static void neighbours_keep_their_type(fixture *f) {
     const bty_array values = on_target(f, VECTOR(f, BTY_I64, 7, -0x1p62 - 1.0L, 9, 0x1p62 + 1.0L));
     bty_selection *selection = new_selection(f, BTY_I64, (bty_fraction[]){{1, 4}, {1, 3}, {9, 10}});
@@ -226,6 +263,7 @@ int main(int argc, char **argv) {
         TEST(fractions_of_any_fineness, ONCE | GPU),
         TEST(a_nan_is_kept_on_request, ONCE | GPU),
         TEST(selections_merge, ONCE | GPU | STAGED),
+        TEST(a_lone_selection_saves_passes, CPUS | GPU),
         TEST(neighbours_keep_their_type, ONCE | GPU),
         TEST(misuse_is_reported, ONCE),
         TEST(sums_and_means_are_exact, CPUS | GPU | STAGED),
