@@ -1,7 +1,7 @@
 """The tool on cached text, beside polars, DuckDB, Miller, datamash and sort | uniq -c.
 
-Every contender is a process, bound to as many cores as it has threads. The times of programs include
-starting them and writing their results to a file.
+Every contender is a process, bound to as many cores as it has threads. The times of programs
+include starting them and writing their results to a file.
 """
 
 import importlib.util
@@ -26,7 +26,7 @@ from .job import optional
 from .text_peers import BINS, SHARES
 
 GROUP_COUNTS = {"10": 10, "1e5": 10**5, "1e6": 10**6}
-# Beyond this, Miller, datamash and sort take minutes, and Miller more memory than most machines have.
+# Beyond this, Miller, datamash and sort take minutes, and Miller tens of gigabytes.
 MAX_ROWS_OF_SLOW_PEERS = 1 << 24
 # A run that is this long is not repeated.
 LONG_SECONDS = 3
@@ -35,7 +35,7 @@ Table = NDArray[np.float64]
 
 @dataclass
 class Job:
-    """`kind` is one of text_peers.py. Each program's command comes with the columns of its figures."""
+    """`kind` is one of text_peers.py. A program has a command, and its figures' columns."""
 
     kind: str
     target: float

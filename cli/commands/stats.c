@@ -75,7 +75,7 @@ static void describe_part(void *state, int64_t index, const int64_t *missing,
     for (int64_t group = table->first_groups[index], line = 0;
          group < table->first_groups[index + 1]; group++) {
         const int64_t present = table->sizes[group] - missing[group];
-        if (group + KEYS_FETCHED_AHEAD < table->groups.count)
+        if (table->groups.keys && group + KEYS_FETCHED_AHEAD < table->groups.count)
             __builtin_prefetch(
                 table->groups.keys[(group + KEYS_FETCHED_AHEAD) * table->groups.cells].begin);
         which.keys = table->groups.keys ? table->groups.keys + group * table->groups.cells : NULL;

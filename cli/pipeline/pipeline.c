@@ -24,13 +24,22 @@ input_list list_inputs(const read_settings *given) {
     return inputs;
 }
 
-static int threads_for(const input_list *inputs) {
-    const char *first = inputs->sources->path;
+/* Whether the library or the parser can share the first input out, as no decoder stands before it.
+ */
+static bool keeps_all_threads_busy(const input_list *inputs) {
+    source *first = inputs->sources;
     struct stat status;
-    const bool large = stat(first, &status) == 0 && status.st_size > LARGE_INPUT_BYTES;
-    if (large && (inputs->given->raw.type ||
-                  has_extension(first, (const char *const[]){"npy", "csv", "tsv", "txt", "log",
-                                                             "dat", NULL})))
+    if (first->recording)
+        return true;
+    if (stat(first->path, &status) != 0 || status.st_size <= LARGE_INPUT_BYTES)
+        return false;
+    const format *found = choose_format(first, inputs->given);
+    return first->mapped && (found == &text_format || found == &lines_format ||
+                             found == &npy_format || found == &raw_format);
+}
+
+static int threads_for(const input_list *inputs) {
+    if (inputs->count < 2 || keeps_all_threads_busy(inputs))
         return 1;
     const int allowed = thread_allowance(&inputs->given->device);
     return (int)within(inputs->count, allowed < MAX_OPEN_INPUTS ? allowed : MAX_OPEN_INPUTS);
@@ -54,7 +63,7 @@ static void take_turns(int threads, int count, void (*work)(void *state, int ind
 }
 
 void for_each_input(const input_list *inputs, void (*work)(void *state, int index), void *state) {
-    take_turns(inputs->count > 1 ? threads_for(inputs) : 1, inputs->count, work, state);
+    take_turns(threads_for(inputs), inputs->count, work, state);
 }
 
 static bool decode(reader *from, chunk *rows) {

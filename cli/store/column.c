@@ -32,7 +32,7 @@ static block *block_with_room(stored_column *self, field like, int64_t rows, boo
     block added = {like, .capacity = within(wanted, MAX_BLOCK_BYTES / like.stride + 1)};
     added.rows.data = in_memory ? allocate_pages(bytes_of(&added, added.capacity), 1) : NULL;
     added.offset = in_memory ? 0 : reserve_spill(bytes_of(&added, added.capacity));
-    if ((self->block_count & (self->block_count - 1)) == 0)
+    if (!last || (self->block_count & (self->block_count - 1)) == 0)
         self->blocks = reallocate(self->blocks, 2 * (size_t)self->block_count, sizeof added);
     self->blocks[self->block_count] = added;
     return &self->blocks[self->block_count++];

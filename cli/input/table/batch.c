@@ -82,6 +82,8 @@ bool join_pieces(batch *self, const table_layout *layout, const piece *pieces, i
     for (int i = 0; i < count; i++)
         firsts[i + 1] = firsts[i] + pieces[i].rows;
     out->rows = firsts[count];
+    if (out->rows == 0)
+        return true;
     place_fields(self, layout, pieces, count, out);
 #pragma omp parallel for if (count > 1) num_threads(threads)
     for (int index = 0; index < count; index++) {

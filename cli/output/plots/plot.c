@@ -159,8 +159,9 @@ void plot_bins(FILE *stream, const bins_view *view) {
     canvas on = canvas_for(stream);
     on.view = view;
     const bool compares = view->naming.key_count > 0 && view->axis_count == 1;
-    const int across = compares ? (int)within(view->series_count, on.width / MIN_WIDTH) : 1;
-    const int64_t down = (view->series_count + across - 1) / across;
+    const int64_t fitting = within(view->series_count, on.width / MIN_WIDTH);
+    const int across = compares && fitting > 1 ? (int)fitting : 1;
+    const double down = ceil((double)view->series_count / across);
     on.width = across > 1 ? on.width / across - PANEL_GAP : on.width;
     on.height = clamp((int)((on.height - 3) / down) - 4, 4, view->axis_count == 1 ? 14 : 34);
     scale shared = {0};

@@ -139,7 +139,9 @@ static void empty_histogram(bty_context *context, code_counts *self, int64_t len
         counts[code] += self->earlier[code];
     memset(counts + self->bins, 0, (size_t)(length - self->bins) * sizeof *counts);
     free(self->earlier);
-    *self = (code_counts){NULL, length, counts};
+    self->earlier = counts;
+    self->histogram = NULL;
+    self->bins = length;
 }
 
 void count_codes(bty_context *context, code_counts *self, const key_set *keys, const chunk *rows) {

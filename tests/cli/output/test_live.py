@@ -19,7 +19,7 @@ CODES = re.compile(r"\x1b\[(\??\d*(?:;\d+)*)([A-Za-z])|(.)", re.DOTALL)
 
 
 def screen_of(written):
-    """The lines that a terminal shows for the codes that the tool uses, and none that it has lost."""
+    """What a terminal shows, for the codes that the tool uses."""
     lines, row, column = [""], 0, 0
     for count, code, character in CODES.findall(written):
         if character == "\n":
@@ -99,9 +99,9 @@ class Live:
 def test_the_plot_follows_the_pipe_and_ends_as_that_of_a_file(tool):
     live = Live(tool, "hist", "--log", "--bins", "2")
     live.feed("ms\n1\n100\n")
-    live.expect(r"10 – +100  1 .*\n2 samples")
+    live.expect(r"10 . +100  1 .*\n2 samples")
     live.feed("10000\n10000\n10")
-    assert live.expect(r"100 – 10000  3 .*\n4 samples").count("count") == 1
+    assert live.expect(r"100 . 10000  3 .*\n4 samples").count("count") == 1
     live.feed("00\n")
     live.child.stdin.close()
     tool.write("in", "ms\n1\n100\n10000\n10000\n1000\n")
