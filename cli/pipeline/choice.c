@@ -4,6 +4,7 @@
 #include "input/table/layout/survey.h"
 #include "store/spill.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 /* A column that some table has, known by its name or, failing that, by its number. */
@@ -12,7 +13,8 @@ typedef struct candidate {
     int place; /* the least of its numbers, or 0 if there is no such candidate */
     bool is_named;
     content holds;
-    int64_t uses; /* of its name in the latest table */
+    int uses;   /* of its key in the latest table */
+    int tables; /* that have it */
 } candidate;
 
 typedef struct search {
@@ -20,7 +22,7 @@ typedef struct search {
     content values;
     bool has_several; /* some table has several columns of numbers */
     dictionary *names;
-    candidate *candidates; /* by the code of the name */
+    candidate *candidates; /* by the code of the key */
     int64_t capacity;
 } search;
 
@@ -29,12 +31,16 @@ static int value_columns(const column_choice *self) {
 }
 
 /* Where the tables' headings differ, the least in byte order is kept. */
-static void offer_heading(column_choice *self, int index, const table_survey *table, int column) {
-    const char *name = table->names && column != NO_COLUMN ? table->names[column] : "";
-    if (*name && (!self->headings[index] || strcmp(name, self->headings[index]) < 0)) {
-        free(self->headings[index]);
-        self->headings[index] = copy_text(name, strlen(name));
+static void keep_least(char **kept, const char *name) {
+    if (*name && (!*kept || strcmp(name, *kept) < 0)) {
+        free(*kept);
+        *kept = copy_text(name, strlen(name));
     }
+}
+
+static void offer_heading(column_choice *self, int index, const table_survey *table, int column) {
+    if (table->names && column != NO_COLUMN)
+        keep_least(&self->headings[index], table->names[column]);
 }
 
 /* A column of --by or --stat holds no candidate values, whatever is in it. */
@@ -64,26 +70,54 @@ static candidate *candidate_for(search *self, span name) {
     return &self->candidates[code];
 }
 
+/* The keys under which a column may be known, from the most tolerant. */
+enum { BY_LOOSE_NAME, BY_NAME, BY_NUMBER };
+
+/* The caller frees it. */
+static char *key_of(const table_survey *table, int column, int how) {
+    const char *name = how == BY_NUMBER || !table->names ? "" : table->names[column];
+    const size_t size = strlen(name) + NUMBER_CHARS;
+    char *key = allocate(size, 1);
+    snprintf(key, size, "%d %s%.0d", how, name, how == BY_NUMBER ? column + 1 : 0);
+    for (char *at = key; how == BY_LOOSE_NAME && *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return key;
+}
+
+static candidate *candidate_of(search *self, const table_survey *table, int column, int how) {
+    char *key = key_of(table, column, how);
+    candidate *found = candidate_for(self, span_of(key));
+    free(key);
+    return found;
+}
+
+static void count_uses(search *self, const table_survey *table, int change) {
+    for (int column = 0; column < table->columns; column++)
+        for (int how = BY_LOOSE_NAME; how <= BY_NUMBER; how++)
+            candidate_of(self, table, column, how)->uses += change;
+}
+
+/* A column is known by the first key that no other in its table has. */
+static void add_candidate(search *self, const table_survey *table, int column) {
+    int how = table->names && *table->names[column] ? BY_LOOSE_NAME : BY_NUMBER;
+    while (how < BY_NUMBER && candidate_of(self, table, column, how)->uses > 1)
+        how++;
+    candidate *found = candidate_of(self, table, column, how);
+    char digits[NUMBER_CHARS];
+    const char *name = how < BY_NUMBER ? table->names[column] : format_integer(column + 1, digits);
+    keep_least(&found->name, name);
+    found->is_named = how < BY_NUMBER;
+    found->place = found->place > 0 && found->place <= column ? found->place : column + 1;
+    found->holds = table->contents[column] > found->holds ? table->contents[column] : found->holds;
+    found->tables++;
+}
+
 static void add_candidates(search *self, const table_survey *table, const bool *aside) {
-    for (int column = 0; table->names && column < table->columns; column++)
-        candidate_for(self, span_of(table->names[column]))->uses++;
-    for (int column = 0; column < table->columns; column++) {
-        const char *name = table->names ? table->names[column] : "";
-        const bool named = *name && candidate_for(self, span_of(name))->uses == 1;
-        /* No name starts with a null. */
-        char numbered[NUMBER_CHARS + 1] = "";
-        name = named ? name : format_integer(column + 1, numbered + 1);
-        candidate *found = candidate_for(self, (span){name - !named, strchr(name, 0)});
-        if (aside[column])
-            continue;
-        found->name = found->name ? found->name : copy_text(name, strlen(name));
-        found->is_named = named;
-        found->place = found->place > 0 && found->place <= column ? found->place : column + 1;
-        found->holds =
-            table->contents[column] > found->holds ? table->contents[column] : found->holds;
-    }
-    for (int column = 0; table->names && column < table->columns; column++)
-        candidate_for(self, span_of(table->names[column]))->uses = 0;
+    count_uses(self, table, 1);
+    for (int column = 0; column < table->columns; column++)
+        if (!aside[column])
+            add_candidate(self, table, column);
+    count_uses(self, table, -1);
 }
 
 static content study_named_columns(column_choice *self, const char *file,
@@ -130,16 +164,28 @@ static int by_place(const void *left, const void *right) {
     return a->place != b->place || !a->place ? a->place - b->place : strcmp(a->name, b->name);
 }
 
+/* Files with one column of numbers each are pooled whatever they call it, unless they all have two
+ * columns in which some have numbers. */
+static bool has_several_columns(const search *self) {
+    qsort(self->candidates, (size_t)self->capacity, sizeof *self->candidates, by_place);
+    int common = 0;
+    for (const candidate *each = self->candidates; each < self->candidates + self->capacity;
+         each++) {
+        common +=
+            each->holds == NUMBERS && each->is_named && each->tables == self->choice->inputs.count;
+        if (each->is_named && each->holds == NO_VALUES && !launch.silent)
+            note("passed over the column '%s', whose first rows have no values", each->name);
+    }
+    return self->has_several || common > 1;
+}
+
 static void take_all_numbers(search *self) {
     column_choice *choice = self->choice;
     const int by_count = choice->settings.by.count;
     char **headings = allocate((size_t)(self->capacity + by_count), sizeof *headings);
     choice->places = allocate((size_t)self->capacity, sizeof *choice->places);
-    qsort(self->candidates, (size_t)self->capacity, sizeof *self->candidates, by_place);
     int count = 0;
     for (candidate *each = self->candidates; each < self->candidates + self->capacity; each++) {
-        if (each->is_named && each->holds == NO_VALUES && !launch.silent)
-            note("passed over the column '%s', whose first rows have no values", each->name);
         if (each->holds != NUMBERS)
             continue;
         choice->places[count] = each->is_named ? each->place : -each->place;
@@ -182,7 +228,7 @@ static content survey_inputs(column_choice *choice, unsigned flags) {
         free(choice->headings[i]);
         choice->headings[i] = NULL;
     }
-    if (finds_all && self.has_several && all_tables)
+    if (self.candidates && all_tables && self.values == NUMBERS && has_several_columns(&self))
         take_all_numbers(&self);
     for (int64_t i = 0; i < self.capacity; i++)
         free(self.candidates[i].name);
@@ -230,6 +276,7 @@ void choose_columns(input_list inputs, unsigned flags, column_choice *self) {
         settings->lines = names_none && (values == WORDS || (given->text && values == NO_VALUES));
         settings->text = !settings->lines && (given->text || values == WORDS);
     }
+    self->guesses_text = !given->text && !given->lines && (settings->text || settings->lines);
     check_options(settings->lines ? &(read_settings){.lines = true, .per = given->per} : settings);
     plan_keys(self, flags);
 }

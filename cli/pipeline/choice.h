@@ -23,6 +23,7 @@ typedef struct column_choice {
     read_settings settings; /* with keys, --per file has become their first cell */
     input_list inputs;      /* to be read with those settings */
     key_set keys;           /* in use if the settings point to it */
+    bool guesses_text;      /* the values are text only because the first rows are */
     int heading_count;
     char **headings; /* of the -c columns or the only one, and then of --by; each may be NULL */
     int *places;

@@ -95,7 +95,7 @@ static uint32_t *order_by_bytes(bty_context *context, const span *texts, int64_t
 
 bool is_word_for_missing(span text) {
     static const char *const words[] = {"", "NA", "N/A", "#N/A", "null", "NaN"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
+    for (size_t i = 0; span_length(text) <= strlen("#N/A") && i < COUNT_OF(words); i++)
         if (strlen(words[i]) == span_length(text) &&
             strncasecmp(text.begin, words[i], span_length(text)) == 0)
             return true;

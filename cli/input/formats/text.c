@@ -42,7 +42,7 @@ static bool may_have_totals(const reader *self) {
     if (state->footer != FIND_TOTALS || !in->ended)
         return state->footer == FIND_TOTALS;
     rest.at = find_last_rows(self->given, rest, 1);
-    return is_labelled_total(rest);
+    return is_labelled_total(&state->layout, rest);
 }
 
 static void open_text(reader *self) {
@@ -101,7 +101,8 @@ static cursor without_footer(const reader *self, cursor text, bool last) {
     cursor footer = text;
     footer.at = find_last_rows(self->given, text, finds ? 1 : state->footer);
     const bool has_rows = state->rows > 0 || footer.at > text.at;
-    if (last ? !finds || (has_rows && is_labelled_total(footer)) : footer.at > text.at)
+    if (last ? !finds || (has_rows && is_labelled_total(&state->layout, footer))
+             : footer.at > text.at)
         text.end = footer.at;
     return text;
 }

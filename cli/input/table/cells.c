@@ -127,6 +127,12 @@ bool is_comment(const read_settings *given, const cursor *text) {
            !is_missing(given, cell);
 }
 
+bool may_be_row(const cursor *comment) {
+    const char *at = comment->at;
+    return comment->end - at > 1 && at[0] == '#' && !is_padding(comment, at[1]) &&
+           !ends_line(at[1]);
+}
+
 bool is_listed_as_missing(const read_settings *given, span text) {
     for (int i = 0; i < given->na.count; i++)
         if (is_same_text(text, span_of(given->na.items[i])))

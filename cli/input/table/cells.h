@@ -62,6 +62,8 @@ span peek_line(const cursor *text);
 /* Whether the line holds only blanks and separators, or is a rule drawn across an aligned table. */
 bool is_blank_row(const cursor *text);
 bool is_comment(const read_settings *given, const cursor *text);
+/* Whether a comment starts with # and no blank, as a row of colours or channels would. */
+bool may_be_row(const cursor *comment);
 /* Whether --na names the text. */
 bool is_listed_as_missing(const read_settings *given, span text);
 bool is_missing(const read_settings *given, span cell);

@@ -45,15 +45,17 @@ static cursor as_cells(cursor row) {
     return row;
 }
 
-bool is_labelled_total(cursor row) {
+bool is_labelled_total(const table_layout *layout, cursor row) {
+    bool has_label = false;
+    bool has_number = layout->has_numbers;
     row = as_cells(row);
     for (cell_end ending = BEFORE_CELL; ending == BEFORE_CELL;) {
         span cell;
         ending = take_cell(&row, &cell);
-        if (is_label_of_totals(cell))
-            return true;
+        has_label |= is_label_of_totals(cell);
+        has_number = has_number || is_any_number(cell);
     }
-    return false;
+    return has_label && has_number;
 }
 
 static bool is_the_sum(number_style style, span cell, column_sum sum) {

@@ -10,8 +10,8 @@ const char *find_last_rows(const read_settings *given, cursor text, int64_t coun
 
 /* Whether the cell says "total" or "sum", perhaps with "grand" or a colon. */
 bool is_label_of_totals(span cell);
-/* Whether any cell of the row does. */
-bool is_labelled_total(cursor row);
+/* Whether any cell of the row does. Where only text is read, another must be a number. */
+bool is_labelled_total(const table_layout *layout, cursor row);
 
 /* Fails unless the row holds each field's sum, to the digits that it prints. Otherwise remarks that
  * the row is passed over. */

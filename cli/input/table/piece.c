@@ -105,8 +105,8 @@ static cursor pass_if_no_row(const table_layout *layout, piece *self, cursor tex
         return text;
     const span line = peek_line(&text);
     cursor trial = {line.begin, line.end, text.separator, 0};
-    if (comment && layout->first_is_text && line.end - line.begin > 1 && line.begin[0] == '#' &&
-        !is_padding(&text, line.begin[1]) && take_row(layout, self, &trial, row)) {
+    if (comment && layout->first_is_text && may_be_row(&text) &&
+        take_row(layout, self, &trial, row)) {
         find_fault(self, ROW_OR_COMMENT, 0, line);
         return text;
     }
@@ -124,7 +124,9 @@ static column_step step_for(const table_layout *layout, const piece *self, int c
     if (index == UNIT_CELL)
         return (column_step){.unit = layout->plans[layout->field_of[column - 1]].unit};
     const piece_column *to = &self->columns[index];
-    return (column_step){to->values, to->kinds, layout->plans[index].style.mark, to->texts, NULL};
+    return (column_step){
+        to->values, to->kinds, layout->plans[index].style.mark, layout->plans[index].is_decimal,
+        to->texts,  NULL};
 }
 
 static void reserve_rows(const table_layout *layout, piece *self) {

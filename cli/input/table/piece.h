@@ -53,6 +53,7 @@ typedef struct column_step {
     table_value *values;
     uint8_t *kinds;
     char mark;
+    bool is_decimal; /* see decimals.h */
     span *texts;
     const char *unit;
 } column_step;

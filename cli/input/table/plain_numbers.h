@@ -1,18 +1,14 @@
-/* Reads numbers as programs write them, many digits at a time. It looks at up to LOOK_BACK
- * characters before a number, and at up to 64 from its start. This is for plain_rows.c alone. */
+/* Reads numbers as programs write them, eight digits at a time. It looks at up to 64 characters
+ * from a number's start. This is for plain_rows.c alone. */
 #ifndef CLI_INPUT_TABLE_PLAIN_NUMBERS_H
 #define CLI_INPUT_TABLE_PLAIN_NUMBERS_H
 
 #include "input/table/piece.h"
 
 #include <float.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #define INLINE static inline __attribute__((always_inline))
 
-enum { LOOK_BACK = 33 };
 enum { MAX_DIGITS = 19, MAX_POWER = 27 };
 
 __extension__ typedef unsigned __int128 u128;
@@ -103,107 +99,37 @@ INLINE const char *take_exponent(const char *at, ptrdiff_t *power) {
     return end;
 }
 
-/* Digits with a decimal mark among them. */
-typedef struct digit_run {
-    const char *end;
-    uint64_t digits;
-    ptrdiff_t count, decimals; /* the count is 0 if there are no digits, or too many */
-    bool has_mark;
-} digit_run;
-
-#ifdef __SSE2__
-INLINE __m128i load_16(const void *at) {
-    return _mm_loadu_si128(at);
-}
-
-INLINE uint64_t find_other_characters(const char *at) {
-    const __m128i shifted = _mm_add_epi8(load_16(at), _mm_set1_epi8(-INT8_MIN - '0'));
-    return (uint64_t)_mm_movemask_epi8(_mm_cmpgt_epi8(shifted, _mm_set1_epi8(INT8_MIN + 9)));
-}
-
-/* The 16 digits that end `skipped` before the last, in fours. Those before the mark are taken from
- * one character earlier, which closes its gap, and what lies before the first becomes 0. */
-INLINE __m128i load_fours(const digit_run *from, int skipped) {
-    static const int8_t ramp[32] = {31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16,
-                                    15, 14, 13, 12, 11, 10, 9,  8,  7,  6,  5,  4,  3,  2,  1,  0};
-    const __m128i places = load_16(ramp + 16 - skipped);
-    const char *at = from->end - 16 - skipped;
-    const __m128i is_decimal = _mm_cmpgt_epi8(_mm_set1_epi8((char)from->decimals), places);
-    const __m128i is_digit = _mm_cmpgt_epi8(_mm_set1_epi8((char)from->count), places);
-    const __m128i closed = _mm_or_si128(_mm_and_si128(is_decimal, load_16(at)),
-                                        _mm_andnot_si128(is_decimal, load_16(at - 1)));
-    const __m128i ones = _mm_and_si128(closed, _mm_and_si128(is_digit, _mm_set1_epi8(15)));
-    const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(ones, _mm_set1_epi16(10 << 8 | 1)), 8);
-    return _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
-}
-
-/* The number of digits differs from row to row, so only short numbers are told from long ones. */
-INLINE digit_run take_digit_run(const char *first, char mark) {
-    const uint64_t others =
-        find_other_characters(first) | find_other_characters(first + 16) << 16 | UINT64_C(3) << 32;
-    const ptrdiff_t whole = __builtin_ctzll(others);
-    digit_run found = {first + whole, .count = whole};
-    if (*found.end != mark) {
-        take_digits(first, &found.digits);
-        found.count = whole > MAX_DIGITS ? 0 : whole;
-        return found;
-    }
-    found.has_mark = true;
-    found.count = __builtin_ctzll(others & (others - 1)) - 1;
-    found.decimals = found.count - whole;
-    found.end = first + found.count + 1;
-    const __m128i earlier = found.count < DBL_DIG ? _mm_setzero_si128() : load_fours(&found, 16);
-    const __m128i eights = _mm_madd_epi16(_mm_packs_epi32(earlier, load_fours(&found, 0)),
-                                          _mm_set1_epi32(1 << 16 | 10000));
-    uint64_t halves[2];
-    _mm_storeu_si128((void *)halves, eights);
-    const uint64_t upper = halves[0] >> 32;
-    found.digits = (upper * 100000000 + (uint32_t)halves[1]) * 100000000 + (halves[1] >> 32);
-    found.count = found.count > 24 || upper >= 1000 ? 0 : found.count;
-    return found;
-}
-#else
-INLINE digit_run take_digit_run(const char *first, char mark) {
-    digit_run found = {0};
-    found.end = take_digits(first, &found.digits);
-    const bool is_zero = found.end == first + 1 && found.digits == 0;
-    found.count = found.end - first;
-    found.has_mark = *found.end == mark;
-    if (found.has_mark) {
-        const char *fraction = found.end + 1;
-        found.end = take_digits(fraction, &found.digits);
-        found.count += found.decimals = found.end - fraction;
-    }
-    found.count = found.count - is_zero > MAX_DIGITS ? 0 : found.count;
-    return found;
-}
-#endif
-
 /* Reads the numbers that are quick to read, and returns their kind. For any other text, returns
  * 0. */
 INLINE unsigned take_plain_number(const char **text, char mark, table_value *value) {
-    static const double exact_tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     const bool negative = **text == '-';
-    const digit_run found = take_digit_run(*text + negative, mark);
-    const bool has_exponent = (*found.end | ' ') == 'e';
-    *text = found.end;
-    if (found.count == 0)
+    const char *first = *text + negative;
+    uint64_t digits = 0;
+    const char *at = first + 1;
+    if (is_digit(*first) && *at == mark)
+        digits = (uint64_t)(*first - '0');
+    else
+        at = take_digits(first, &digits);
+    ptrdiff_t count = at - first;
+    if (*at != mark && (*at | ' ') != 'e') {
+        *text = at;
+        value->integer = (int64_t)(negative ? 0 - digits : digits);
+        return count == 0 || count > DBL_DIG
+                   ? 0
+                   : INTEGER | (value->integer < 0 ? NEGATIVE_INTEGER : 0);
+    }
+    ptrdiff_t power = 0;
+    if (*at == mark) {
+        const char *fraction = at + 1;
+        count -= count == 1 && digits == 0 && is_digit(*fraction);
+        at = take_digits(fraction, &digits);
+        power = fraction - at;
+        count -= power;
+    }
+    *text = take_exponent(at, &power);
+    if (count == 0 || count > MAX_DIGITS || !scale_exactly(digits, power, &value->real))
         return 0;
-    if (!found.has_mark && !has_exponent) {
-        value->integer = (int64_t)(negative ? 0 - found.digits : found.digits);
-        return found.count > DBL_DIG ? 0 : INTEGER | (value->integer < 0 ? NEGATIVE_INTEGER : 0);
-    }
-    /* Both numbers are doubles exactly, so their quotient is rounded once. */
-    if (!has_exponent && found.count < DBL_DIG && FLT_EVAL_METHOD == 0) {
-        value->real = (double)(int64_t)found.digits / exact_tens[found.decimals];
-    } else {
-        ptrdiff_t power = -found.decimals;
-        *text = take_exponent(found.end, &power);
-        if (!scale_exactly(found.digits, power, &value->real))
-            return 0;
-    }
-    value->integer |= negative ? INT64_MIN : 0;
+    value->real = negative ? -value->real : value->real;
     return REAL;
 }
 

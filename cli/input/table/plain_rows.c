@@ -1,6 +1,8 @@
-/* The quick way through a table, for rows with no missing value, odd quote or odd number. */
+/* The quick way through a table, for rows with no odd quote or odd number. */
+#include "input/table/decimals.h"
 #include "input/table/plain_numbers.h"
 #include "input/table/window.h"
+#include "store/text_order.h"
 
 /* A cell is looked at only if this much text follows, so nothing below checks for the end. */
 enum { REACH = 128 };
@@ -61,17 +63,30 @@ INLINE const char *take_text(const char *at, const char *last, char separator, s
 
 /* What a row needs, in a form that can stay in registers. */
 typedef struct row_plan {
-    const char *last; /* cells start before this */
+    const char *origin, *last; /* cells start before the last */
     char separator;
     int columns;
     bool is_single; /* the one column is numbers */
+    bool notes_all; /* and they are decimals */
     bool has_numbers;
     const column_step *steps;
     column_step only;
 } row_plan;
 
+/* An empty cell could be one of a blank row. */
+INLINE const char *note_decimal(const row_plan *plan, const char *at, table_value *note) {
+    span cell;
+    const char *end = take_text(at, plan->last, plan->separator, &cell);
+    if (!end || span_length(cell) - 1 >= LOOK_BACK - 1)
+        return NULL;
+    note->integer = note_of_cell(plan->origin, cell);
+    return end;
+}
+
 INLINE const char *take_column(const row_plan *plan, const char *at, int column, int64_t row) {
     const column_step *step = plan->is_single ? &plan->only : &plan->steps[column];
+    if (plan->is_single ? plan->notes_all : step->is_decimal)
+        return note_decimal(plan, at, &step->values[row]);
     if (plan->is_single || step->values)
         return take_value(at, plan->separator, step->mark, &step->values[row], &step->kinds[row]);
     if (step->texts)
@@ -107,17 +122,35 @@ INLINE bool take_row(const row_plan *plan, const char *at, int64_t row) {
     }
 }
 
-/* Line endings are found first, 64 characters at a time, so that no row waits for the one
- * before. */
-INLINE void take_rows(const table_layout *layout, piece *self, bool is_single, bool keeps_ends) {
-    const row_plan plan = {self->text.end - REACH,
+/* Takes a line of one column in the form that nearly all have. */
+INLINE bool take_usual_line(const row_plan *plan, span line, int64_t row) {
+    const size_t length = span_length(line);
+    if (plan->notes_all) {
+        plan->only.values[row].integer = note_of_cell(plan->origin, line);
+        return length - 1 < LOOK_BACK - 1 && *line.begin > '#' && line.end[-1] > '#';
+    }
+    const uint64_t word =
+        length - 1 < 8 ? load_digits(line.begin) << (64 - 8 * length) : UINT64_MAX;
+    if (other_characters(word))
+        return false;
+    plan->only.values[row].integer = (int64_t)value_of_digits(word);
+    plan->only.kinds[row] = INTEGER;
+    return true;
+}
+
+/* Line endings are found first, 64 characters at a time, so that no row waits for the one before.
+ * Takes rows that start before `limit`. */
+INLINE void take_rows(const table_layout *layout, piece *self, const char *limit, bool is_single,
+                      bool notes_all) {
+    const row_plan plan = {self->begin,
+                           self->text.end - REACH,
                            self->text.separator,
                            is_single ? 1 : layout->columns,
                            is_single,
+                           notes_all,
                            layout->has_numbers,
                            self->steps,
                            self->steps[0]};
-    const char *limit = self->limit < plan.last ? self->limit : plan.last;
     const char *at = self->text.at;
     int64_t row = self->rows;
     uint64_t endings = 0;
@@ -125,17 +158,11 @@ INLINE void take_rows(const table_layout *layout, piece *self, bool is_single, b
         endings = find_in_64(block, '\n');
         for (; endings && at < limit; endings &= endings - 1, row++) {
             const char *end = block + __builtin_ctzll(endings);
-            const size_t length = (size_t)(end - at);
-            const uint64_t word =
-                is_single && length - 1 < 8 ? load_digits(at) << (64 - 8 * length) : UINT64_MAX;
-            if (!other_characters(word)) {
-                plan.only.values[row].integer = (int64_t)value_of_digits(word);
-                plan.only.kinds[row] = INTEGER;
-            } else if (!take_row(&plan, at, row)) {
+            if (!(is_single && take_usual_line(&plan, (span){at, end}, row)) &&
+                !take_row(&plan, at, row))
                 break;
-            }
             at = end + 1;
-            if (keeps_ends)
+            if (!is_single && self->origin)
                 self->row_ends[row] = (uint64_t)(at - self->origin);
         }
     }
@@ -144,19 +171,66 @@ INLINE void take_rows(const table_layout *layout, piece *self, bool is_single, b
     self->rows = row;
 }
 
-static __attribute__((noinline)) void take_single_numbers(const table_layout *layout, piece *self) {
-    take_rows(layout, self, true, false);
+static __attribute__((noinline)) void take_any_rows(const table_layout *layout, piece *self,
+                                                    const char *limit) {
+    if (layout->columns > 1 || !layout->has_numbers || self->origin)
+        take_rows(layout, self, limit, false, false);
+    else if (self->steps->is_decimal)
+        take_rows(layout, self, limit, true, true);
+    else
+        take_rows(layout, self, limit, true, false);
 }
 
+/* Returns false, and leaves the note, if the cell needs the slow way. */
+static bool read_noted_cell(const column_step *step, const char *origin, int64_t row) {
+    const span cell = noted_cell(origin, step->values[row].integer);
+    const char *end = cell.begin;
+    table_value value = {0};
+    unsigned kind = take_plain_number(&end, step->mark, &value);
+    if (!kind || end != cell.end) {
+        if (!is_word_for_missing(cell))
+            return false;
+        kind = MISSING;
+        value.real = NAN;
+    }
+    step->values[row] = value;
+    step->kinds[row] = (uint8_t)kind;
+    return true;
+}
+
+/* Gives back the rows from the first whose cell cannot be read here. */
+static void read_noted_cells(piece *self, const column_step *step, int64_t row) {
+    while ((row = read_decimals(step, self->begin, row, self->rows)) < self->rows &&
+           read_noted_cell(step, self->begin, row))
+        row++;
+    if (row == self->rows)
+        return;
+    const char *start = noted_cell(self->begin, step->values[row].integer).begin;
+    while (start[-1] != '\n')
+        start--;
+    self->text.at = start;
+    self->text.line -= self->rows - row;
+    self->rows = row;
+}
+
+/* Rows are taken in runs that double in length, so that few are ever given back. */
 void take_plain_rows(const table_layout *layout, piece *self) {
+    enum { MIN_RUN_BYTES = 128, MAX_RUN_BYTES = 16 << 10 };
     /* Where lines end with CR alone, each search for an LF would run to the end of the text. A
      * piece's first rows may have nothing before them to look back at. */
-    const char *at = self->text.at;
-    if (!layout->has_plain_rows || self->text.end - at <= REACH || at - self->begin < LOOK_BACK ||
-        at[-1] == '\r')
+    const cursor *text = &self->text;
+    if (!layout->has_plain_rows || text->end - text->at <= REACH ||
+        text->at - self->begin < LOOK_BACK || text->at[-1] == '\r')
         return;
-    if (layout->columns == 1 && layout->has_numbers && !self->origin)
-        take_single_numbers(layout, self);
-    else
-        take_rows(layout, self, false, self->origin != NULL);
+    const char *last = self->limit < text->end - REACH ? self->limit : text->end - REACH;
+    const char *limit = text->at;
+    for (ptrdiff_t bytes = MIN_RUN_BYTES; limit <= text->at && text->at < last;
+         bytes += bytes < MAX_RUN_BYTES ? bytes : 0) {
+        const int64_t first = self->rows;
+        limit = last - text->at > bytes ? text->at + bytes : last;
+        take_any_rows(layout, self, limit);
+        for (int column = 0; column < layout->columns; column++)
+            if (self->steps[column].is_decimal)
+                read_noted_cells(self, &self->steps[column], first);
+    }
 }

@@ -1,6 +1,6 @@
 #include "pipeline/groups/texts.h"
 
-#include "input/table/cells.h"
+#include "input/table/numerals.h"
 #include "store/spill.h"
 
 #include <stdlib.h>
@@ -17,12 +17,42 @@ static void add_counts(void *state, feed *input, chunk *rows) {
     count_codes(self->context, &self->counts, self->keys, rows);
 }
 
+/* The first rows may have been all placeholders. A column that is mostly numbers is an error at its
+ * other tokens, and must not be put in byte order unasked. */
+static void check_guess(const column_choice *from, const group_list *groups,
+                        const int64_t *counts) {
+    const int team = threads_for_rows(thread_allowance(&from->settings.device), groups->count);
+    const span *values = groups->keys + groups->cells - 1;
+    int64_t lead = 0;
+    int64_t first_word = groups->count;
+#pragma omp parallel for if (team > 1) num_threads(team) reduction(+ : lead) reduction(min : first_word)
+    for (int64_t group = 0; group < groups->count; group++) {
+        const span text = values[group * groups->cells];
+        if (text.begin < text.end && *text.begin <= '9' && read_plain_number(text, &(number){0})) {
+            lead += counts[group];
+        } else if (!is_missing(&from->settings, text)) {
+            lead -= counts[group];
+            first_word = group < first_word ? group : first_word;
+        }
+    }
+    if (lead <= 0)
+        return;
+    const span word = first_word < groups->count ? values[first_word * groups->cells] : span_of("");
+    fail("%s: most values are numbers, but the first are words, such as '%.*s'; count those as "
+         "missing with --na, or give %s to take all as text",
+         from->inputs.sources->name, quoted_length(word), word.begin,
+         from->settings.lines ? "--lines" : "--text");
+}
+
 counted_keys count_keys(bty_context *context, const column_choice *from) {
     key_counter counter = {context, .keys = &from->keys};
     run_pipeline(&from->inputs, &(consumer){.add = add_counts}, &counter);
     const group_list groups = list_groups(context, from);
-    return (counted_keys){groups, count_groups(context, &counter.counts, &groups,
-                                               thread_allowance(&from->settings.device))};
+    const counted_keys all = {groups, count_groups(context, &counter.counts, &groups,
+                                                   thread_allowance(&from->settings.device))};
+    if (from->guesses_text)
+        check_guess(from, &all.groups, all.counts);
+    return all;
 }
 
 /* NA and the like are words here, as a country's code or a name may be spelt so. An empty line is a
@@ -106,6 +136,12 @@ ranked_rows rank_rows(bty_context *context, const column_choice *from, bool keep
     const group_list groups = list_groups(context, from);
     translate_codes(groups.group_of, self.all.ranks, self.all.count, self.all.ranks,
                     thread_allowance(&from->settings.device));
+    int64_t *counts = allocate((size_t)groups.count, sizeof *counts);
+    for (int64_t row = 0; from->guesses_text && row < self.all.count; row++)
+        counts[self.all.ranks[row]]++;
+    if (from->guesses_text)
+        check_guess(from, &groups, counts);
+    free(counts);
     free_groups(&groups);
     return self.all;
 }

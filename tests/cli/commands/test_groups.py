@@ -129,7 +129,7 @@ def test_all_columns_of_numbers(tool):
     assert tool("stats", stdin="a,a,\n1,2,3\n").ints("max") == [1, 2, 3]
     assert tool("stats", stdin=f"id,x\n{2**63 + 1},0.5\n").text("max") == [str(2**63 + 1), "0.5"]
     assert tool("stats", stdin="k,a,b\nx,1,2\ny,3,4\nTotal,4,6\n").ints("n") == [2, 2]
-    assert "'note'" in tool("stats", stdin="a,b,note\n1,2,\n").err
+    assert "'note'" in tool("stats", stdin="a,note\n1,\n").err
     assert "one number or two" in tool("stats", stdin="1,5\n2,25\n", status=1).err
 
 
@@ -142,6 +142,11 @@ def test_columns_are_matched_by_name_in_any_order(tool):
         "z": 7,
     }
     assert tool("stats", *files[::-1], "--sum").out == result.out
+    shouted = tool.write("d", "X,Y,Z\n1,2,3\n")
+    assert tool("stats", files[0], shouted).text("column") == ["X", "Y", "Z"]
+    assert tool("stats", stdin="m,M\n1,2\n").text("column") == ["m", "M"]
+    halves = tool.write("e", "x,y\n1,\n"), tool.write("f", "x,y\n,2\n")
+    assert tool("stats", *halves).ints("max") == [1, 2]
     assert tool("stats", *files, "--per", "file").header[:2] == ["column", "file"]
     assert "no column" in tool("stats", *files, tool.write("c", "x,y\n1,2\n"), status=1).err
 
@@ -160,6 +165,7 @@ def test_count_in_groups(tool, rng, device):
     assert result.header == ["k", "value", "count"]
     assert [((k, int(v)), int(n)) for k, v, n in rows_of(result)] == sorted(Counter(rows).items())
     assert "90000 counted, 1 missing" in result.err
+    assert tool("count", "-c", 2, "--by", 1, stdin="a,x\nb,x\n").header[0] == "1"
     top = tool("count", "-c", "host", "--by", "code", "--top", 1, stdin=TABLE)
     assert rows_of(top) == [["9", "a", "1"], ["200", "b", "2"], ["404", "a", "1"]]
 

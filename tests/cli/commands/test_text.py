@@ -102,6 +102,13 @@ def test_keys_with_a_megabyte_in_common(tool):
         ("GET /a\nPUT /b\n", ["-c", 1], {"GET": 1, "PUT": 1}),
         ("a,x\nb,x\n", ["-c", 1], {"a": 1, "b": 1}),
         ("op,n\nsum,1\nmul,2\nsum,9\n", ["-c", "op"], {"mul": 1, "sum": 2}),
+        ("product\niPhone 12\nPixel 7\n", ["-c", "product"], {"Pixel 7": 1, "iPhone 12": 1}),
+        ("k,a,b\nx,none,-\ny,1,2\ny,3,4\n", ["-c", "k"], {"x": 1, "y": 2}),
+        ("k,a,b\nname,s,kg\ny,1,2\ny,3,4\n", ["-c", "k"], {"y": 2}),
+        ("pear\nfig\npear\nplum\n42\n", [], {"42": 1, "fig": 1, "pear": 2, "plum": 1}),
+        ("10.0.0.1 GET\n10.0.0.2 PUT\n", ["-c", 2], {"GET": 1, "PUT": 1}),
+        ("k,v\na,x\nsum,y\n", ["-c", "k"], {"a": 1, "sum": 1}),
+        ("#k,n\na,1\n", ["-c", "k"], {"a": 1}),
         ("k,n\na\x01b,1\n", ["-c", "k"], {"a\x01b": 1}),
     ],
     ids=lambda value: repr(value)[:30],
@@ -136,12 +143,29 @@ def test_the_quick_way_through_rows_agrees_with_the_slow_one(tool, rng, separato
         ("name,city\nAnn,Rome\nBo,Oslo\n", ["-c", "town"], "no column 'town'"),
         ("k,n\na,1\nb,2\nTotal,3\n", ["-c", "k"], "line 4.*--footer"),
         ("k,n\na,1\n#b,2\n", ["-c", "k"], "could be a row or a comment"),
+        ("k,v\n#a,x\n#b,y\n", ["-c", "v"], "line 2.*could be a row or a comment"),
+        ("#a,1\n#b,3\nc,3\nd,4\n", ["-c", 1], "line 1.*could be a row or a comment"),
+        ("a,none\nb,1\na,2\n", ["-c", 1], "could be a header or a row"),
+        ("@time,level\n10:00,INFO\n10:01,WARN\n", ["-c", 2], "could be a header or a row"),
+        ("k,v\n" + "a,x\n" * 99 + "Total,99\n", ["-c", "v"], "--footer"),
+        ("k,v\n" + "a,-\n" * 300 + "a,1\n" * 301, ["-c", "v"], "'-'.*--na.*--text"),
+        ("10:00 INFO a b\n10:00 WARN c\n10:01 INFO d e f\n", ["-c", 2], "no column.*--sep"),
         ("a\n\x01\n", [], "--lines"),
     ],
-    ids=range(8),
+    ids=range(15),
 )
 def test_what_is_in_doubt(tool, text, options, words):
     assert re.search(words, tool("count", *options, stdin=text, status=1).err)
+
+
+@pytest.mark.parametrize("missing", [300, 30000])
+def test_numbers_after_many_missing_values_are_numbers(tool, missing):
+    result = tool("count", stdin="ms\n" + "NA\n" * missing + "10\n9\n9.0\n")
+    assert result.out.split() == ["value", "count", "9", "2", "10", "1"]
+
+
+def test_a_word_above_spelt_numbers_gets_a_remark(tool):
+    assert "'timeout'" in tool("count", "--text", stdin="timeout\n200\n404\n").err
 
 
 def test_files_must_agree_in_any_order(tool):

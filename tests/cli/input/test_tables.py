@@ -131,6 +131,26 @@ def test_floats_are_correctly_rounded(tool, rng):
     assert np.array_equal(tool.load("out.npy"), sorted(map(float, texts)))
 
 
+@pytest.mark.parametrize("form", ["{}\n", "{}\r\n", 'a,"{}",1.5\n', " {};b\n"])
+def test_columns_of_plain_decimals_are_correctly_rounded(tool, rng, form):
+    """These are read several at a time, among some that are not."""
+    values = rng.standard_normal(3000) * 10.0 ** rng.integers(-4, 12, 3000)
+    halves = [(Decimal(x) + Decimal(math.nextafter(x, 0))) / 2 for x in values]
+    texts = [f"{x:.{rng.integers(1, 12)}f}" for x in values]
+    texts += [f"{x:.{digits}}" for x in halves for digits in (16, 17, 19, 22, 23, 24)]
+    texts += [f"{2**52 + i}.5" for i in range(9)] + [f"{2**53 + i}.0" for i in range(9)]
+    odd = ["-0.0", "-0", "5.", ".5", "-.5", "007", "-12", "NA", "1e3", "+2.5", "0." + "0" * 30 + "1"]
+    texts += [each for i in range(60) for each in (*texts[:i], odd[i % len(odd)])]
+    mark, column = ("," if ";" in form else "."), 1 + form.startswith("a")
+    text = "".join(form.format(each.replace(".", mark)) for each in texts)
+    tool("sort", "-c", column, "-o", "out.npy", stdin=text)
+    wanted = np.array([{"NA": np.nan, "-0": 0}.get(each, each) for each in texts], float)
+    assert tool.load("out.npy").tobytes() == np.sort(wanted, kind="stable").tobytes()
+    for bad in "1.2.3", "1-2", "-", ".", "1.5x":
+        spoiled = text + form.format(bad.replace(".", mark)) + text
+        assert f"line {len(texts) + 1}:" in tool("stats", "-c", column, stdin=spoiled, status=1).err
+
+
 def test_integers_of_every_length_keep_their_bits(tool):
     values = sorted([10**n + d for n in range(20) for d in (-1, 0, 1)] + [2**64 - 1, 2**63])
     assert tool("sort", stdin="\n".join(map(str, values)) + "\n" * 200).out.split() == list(

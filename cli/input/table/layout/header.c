@@ -243,25 +243,31 @@ static bool names_any_column(const study *table, const sampled_row *row) {
     return given->profiled && names_column(table, row, given->profiled);
 }
 
-/* Below a heading that -c names, text of several words or with commas is still one column. */
+/* Whether one heading stands above rows that the sample has split, though they start with words. R
+ * would have quoted or indented a heading above its rows' names. */
+static bool has_lone_heading(const study *table) {
+    const read_settings *given = table->given;
+    const table_sample *sample = &table->sample;
+    if (given->separator || !given->takes_text || !picks_columns(table->self) ||
+        sample->columns == 1 || sample->count < 2 || sample->rows->length > sample->columns)
+        return false;
+    const span line = peek_line(&sample->rows->start);
+    char *name = name_in(line);
+    const bool is_heading = is_named(name, given->columns.items[0]) && !is_any_number(line);
+    free(name);
+    return is_heading && (sample->numeric_columns == 0 || given->text ||
+                          (is_text(sample->census[0]) && sample->separator != '\t' &&
+                           !given->header && *line.begin != ' '));
+}
+
 void sample_study(study *table, cursor text) {
     read_settings given = *table->given;
-    table_sample *sample = &table->sample;
-    sample_table(&given, text, sample);
-    if (given.separator || !given.takes_text || !picks_columns(table->self) ||
-        sample->columns == 1 || sample->rows->length > sample->columns)
+    sample_table(&given, text, &table->sample);
+    if (!has_lone_heading(table))
         return;
-    char *line = name_in(peek_line(&sample->rows->start));
-    const bool is_one_heading = is_named(line, given.columns.items[0]) && sample->count > 1 &&
-                                (sample->numeric_columns == 0 || given.text) &&
-                                !names_any_column(table, &sample->rows[1]) &&
-                                !has_digit(sample->rows);
-    free(line);
-    if (!is_one_heading)
-        return;
-    release_sample(sample);
+    release_sample(&table->sample);
     given.separator = "none";
-    sample_table(&given, text, sample);
+    sample_table(&given, text, &table->sample);
 }
 
 static _Noreturn void fail_to_match(const study *table, const sampled_row *row) {
@@ -336,7 +342,7 @@ static void guess_header(study *table) {
 }
 
 /* Instruments put units below the names: words, and not all the same, in every column of
- * numbers. */
+ * numbers. Where text is read, such words may well be a row's, so one must be known as a unit. */
 static void pass_units(study *table) {
     const table_sample *sample = &table->sample;
     if (table->header == NO_HEADER || table->first_data == sample->count ||
@@ -344,6 +350,7 @@ static void pass_units(study *table) {
         return;
     span first = {0};
     bool varied = false;
+    bool known = !reads_text(table);
     for (int column = 0; column < sample->columns; column++) {
         const span cell = sample->rows[table->first_data].cells[column];
         if (!is_numeric(sample->census[column]) || cell.begin == cell.end)
@@ -352,8 +359,9 @@ static void pass_units(study *table) {
             return;
         first = first.begin ? first : cell;
         varied = varied || !is_same_text(first, cell);
+        known = known || quantities_of(cell) || *cell.begin == '(' || *cell.begin == '[';
     }
-    table->first_data += varied;
+    table->first_data += varied && known;
 }
 
 static _Noreturn void fail_in_doubt(const study *table, const sampled_row *row) {
@@ -363,21 +371,38 @@ static _Noreturn void fail_in_doubt(const study *table, const sampled_row *row) 
          row->start.at, row->start.line);
 }
 
-/* With no numbers to go by, the first row is data if a cell of it recurs below, or starts as no
- * name does. */
+static bool recurs_below(const table_sample *sample, const sampled_row *upper, int column) {
+    const span cell = upper->cells[column];
+    for (const sampled_row *row = upper + 1; row < sample->rows + sample->count; row++)
+        if (cell.begin < cell.end && column < row->length && is_same_text(cell, row->cells[column]))
+            return true;
+    return false;
+}
+
+/* As dates do, or paths. */
+static bool start_alike_with_no_letter(span a, span b) {
+    return a.begin < a.end && b.begin < b.end && !is_letter(*a.begin) &&
+           (*a.begin == *b.begin || (is_digit(*a.begin) && is_digit(*b.begin)));
+}
+
+/* With no numbers to go by, the first row is data only if a cell of it is like those below. */
 static void check_first_words(const study *table) {
     const table_sample *sample = &table->sample;
     const sampled_row *first = sample->rows;
-    for (int column = 0; column < first->length; column++) {
-        const span cell = first->cells[column];
-        if (cell.begin < cell.end && !is_letter(*cell.begin) && *cell.begin != '_')
+    for (int column = 0; sample->count > 1 && column < first->length; column++)
+        if (recurs_below(sample, first, column) ||
+            (column < first[1].length &&
+             start_alike_with_no_letter(first->cells[column], first[1].cells[column])))
             return;
-        for (const sampled_row *row = first + 1; row < first + sample->count; row++)
-            if (cell.begin < cell.end && column < row->length &&
-                is_same_text(cell, row->cells[column]))
-                return;
-    }
     fail_in_doubt(table, first);
+}
+
+/* A word where numbers follow may be a value, if the rest of its row is like the others. */
+static void check_guessed_header(const study *table) {
+    const sampled_row *header = &table->sample.rows[table->header];
+    for (int column = 0; column < header->length; column++)
+        if (recurs_below(&table->sample, header, column))
+            fail_in_doubt(table, header);
 }
 
 /* A title that was taken for the header must not hide a numbered one below it. */
@@ -415,17 +440,23 @@ static bool names_missing_column(const study *table) {
     return columns.count > 0 && columns.items[0][strspn(columns.items[0], "0123456789")];
 }
 
-void place_header(study *table) {
+void place_named_header(study *table) {
     if (table->given->header)
         take_header_option(table, table->given->header);
     else
         find_named_header(table);
+}
+
+void place_header(study *table) {
+    place_named_header(table);
     if (!table->header_is_sure && table->given->text && table->sample.numeric_columns == 0 &&
         table->sample.count > 0 && !names_missing_column(table)) {
         check_first_words(table);
     } else if (!table->header_is_sure) {
         guess_header(table);
         check_first_row(table);
+        if (reads_text(table) && table->header != NO_HEADER && !names_missing_column(table))
+            check_guessed_header(table);
     }
     pass_units(table);
 }

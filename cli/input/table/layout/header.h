@@ -17,10 +17,16 @@ typedef struct study {
     bool header_is_sure;
 } study;
 
+static inline bool reads_text(const study *table) {
+    return table->given->text || (table->given->by.count > 0 && names_columns(table->self));
+}
+
 /* Takes the sample. */
 void sample_study(study *table, cursor text);
 /* Sets the header and the first row of data, or fails if they are in doubt. */
 void place_header(study *table);
+/* The same, but only if the options show where the header is. */
+void place_named_header(study *table);
 /* A name for each column, from the header, or else from a comment just above the data, as NumPy
  * writes it. Null if there are none. */
 char **read_names(const study *table);

@@ -1,5 +1,6 @@
 #include "input/table/layout/layout.h"
 
+#include "input/table/decimals.h"
 #include "input/table/footer.h"
 #include "input/table/layout/style.h"
 #include "input/table/window.h"
@@ -98,8 +99,9 @@ static void pick_only_column(const study *table, column_list columns) {
              list_columns(columns, list));
     const int column = self->picks[0].column;
     if (others && left > 1 && !(self->flags & READ_QUIETLY))
-        note("%s: reading column %d%s%s, the only one of numbers", self->in->name, column + 1,
-             columns.names ? ", " : "", columns.names ? columns.names[column] : "");
+        note("%s: reading column %d%s%s, the only one of numbers%s", self->in->name, column + 1,
+             columns.names ? ", " : "", columns.names ? columns.names[column] : "",
+             table->given->takes_text && !names_columns(self) ? "; --lines takes whole lines" : "");
 }
 
 static void pick(const study *table) {
@@ -112,12 +114,12 @@ static void pick(const study *table) {
     free_names(names, columns.count);
 }
 
-/* A header is what anyone would expect, and gets no remark unless it could be a spoiled number. */
+/* A header is what anyone would expect, and gets no remark unless it could be a value. */
 static void mention_headings(const study *table) {
     const reader *self = table->self;
-    const bool expected =
-        table->header != NO_HEADER && (table->header_is_sure || table->sample.columns > 1 ||
-                                       !has_digit(&table->sample.rows[table->header]));
+    const bool expected = table->header != NO_HEADER &&
+                          (table->header_is_sure || table->sample.columns > 1 ||
+                           (!table->given->text && !has_digit(&table->sample.rows[table->header])));
     const int skipped = table->first_data - expected;
     if (skipped == 0)
         return;
@@ -129,6 +131,41 @@ static void mention_headings(const study *table) {
     if (!(self->flags & READ_QUIETLY))
         note("%s: skipped %d heading line%s '%.*s'", self->in->name, skipped,
              skipped > 1 ? "s, ending with" : ",", quoted_length(last), last.begin);
+}
+
+/* Whether a comment has the cells of a row, and is not their names. */
+static bool is_like_rows(const study *table, cursor comment) {
+    const table_sample *sample = &table->sample;
+    comment.end = peek_line(&comment).end;
+    bool has_number = false;
+    int cells = 0;
+    for (cell_end ending = BEFORE_CELL; ending == BEFORE_CELL; cells++) {
+        span cell;
+        ending = take_cell(&comment, &cell);
+        has_number |=
+            cells < sample->columns && is_numeric(sample->census[cells]) && is_any_number(cell);
+    }
+    const char *wanted = picks_columns(table->self) ? table->given->columns.items[0] : "";
+    return cells == sample->columns &&
+           (has_number || (sample->numeric_columns == 0 && is_digit(*wanted)));
+}
+
+/* The parser looks out for rows that start with #, but it starts only at the first that does not.
+ */
+static void check_leading_comments(const study *table, cursor text) {
+    const table_sample *sample = &table->sample;
+    if (table->first_data > 0 || sample->count == 0 || is_numeric(sample->census[0]) ||
+        (sample->columns == 1 && !table->given->text))
+        return;
+    for (text.separator = sample->separator; text.at < sample->rows->start.at;
+         pass_line_end(&text)) {
+        const span line = peek_line(&text);
+        if (may_be_row(&text) && is_like_rows(table, text))
+            fail("%s, line %" PRId64 ": '%.*s' could be a row or a comment; give --no-comments, or "
+                                     "put a space after the #",
+                 table->self->in->name, text.line, quoted_length(line), line.begin);
+        text.at = line.end;
+    }
 }
 
 /* Just after the last heading, as the lines below may be rows that only look like comments. */
@@ -172,6 +209,22 @@ static bool has_fractions(const study *table, int column, const number_style *st
     return false;
 }
 
+static bool is_mostly_decimals(const study *table, int column, char mark) {
+    enum { MAX_CHARS = 24, ROWS_PER_OTHER = 16 };
+    const table_sample *sample = &table->sample;
+    const char characters[] = {'-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', mark};
+    int others = 0;
+    for (int i = table->first_data; i < sample->count; i++) {
+        span cell = sample->rows[i].cells[column < sample->rows[i].length ? column : 0];
+        others += span_length(cell) > MAX_CHARS;
+        while (cell.begin < cell.end && memchr(characters, *cell.begin, sizeof characters))
+            cell.begin++;
+        others += cell.begin < cell.end;
+    }
+    return mark != EITHER_MARK && (mark != sample->separator || sample->columns > 1) &&
+           others <= sample->count / ROWS_PER_OTHER;
+}
+
 static void plan_numbers(const study *table, int index, table_layout *layout) {
     const reader *self = table->self;
     const int column = self->picks[index].column;
@@ -186,6 +239,8 @@ static void plan_numbers(const study *table, int index, table_layout *layout) {
         plan->style.unit[0] = 0;
     }
     self->picks[index].has_fractions = has_fractions(table, column, &plan->style);
+    plan->is_decimal = self->picks[index].has_fractions && can_read_decimals() &&
+                       is_mostly_decimals(table, column, plan->style.mark);
     layout->has_plain_rows = layout->has_plain_rows && !plan->style.unit[0];
     layout->has_numbers = true;
 }
@@ -206,8 +261,8 @@ static void plan_fields(const study *table, table_layout *layout) {
     }
 }
 
-/* A label is a value if it is among a column's keys before the last row, or if nothing could be
- * summed. Where only text is read, a label in any column will do. */
+/* A label is a value if it is among a column's keys before the last row. Where only text is read, a
+ * label in any column will do. */
 static bool are_totals_rows(const study *table, const table_layout *layout) {
     const table_sample *sample = &table->sample;
     for (int i = table->first_data; i + 1 < sample->count; i++) {
@@ -219,22 +274,28 @@ static bool are_totals_rows(const study *table, const table_layout *layout) {
                 return true;
         }
     }
-    return !layout->has_numbers && sample->numeric_columns == 0;
+    return false;
 }
 
 table_layout lay_out_table(reader *self, cursor text) {
     read_settings given = *self->given;
     if (self->flags & READ_COMPANION) {
         given.separator = given.header = NULL;
-        given.text = false;
+        given.text = given.takes_text = false;
     }
     study table = {self, &given, .header = NO_HEADER};
     const table_sample *sample = &table.sample;
     sample_study(&table, text);
     place_header(&table);
+    check_leading_comments(&table, text);
     check_commas(&table, false);
+    /* A column that is not there is the plainer fault, but a table with no rows has no columns to
+     * choose among. */
+    if (picks_columns(self))
+        pick(&table);
     mention_headings(&table);
-    pick(&table);
+    if (!picks_columns(self))
+        pick(&table);
     check_commas(&table, true);
 
     table_layout layout = {self->given,

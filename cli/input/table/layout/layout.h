@@ -11,6 +11,7 @@ enum { UNIT_CELL = -1, NOT_READ = -2 };
 typedef struct field_plan {
     int parsed_as; /* the first field that takes the same column */
     bool is_text;
+    bool is_decimal; /* it has fractions, and mostly in the form that decimals.h reads */
     number_style style;
     char unit[MAX_UNIT_BYTES + 1]; /* it is in the style too, or else in the next column */
     int64_t unit_line;
