@@ -85,6 +85,11 @@ static void add_field(reader *self, column_list columns, const char *wanted, int
         self->picks[self->field_count++] = (column_pick){column, columns.type, false};
         return;
     }
+    if (self->format == &text_format && columns.count == 1 && !wanted[strspn(wanted, "0123456789")])
+        fail("%s has no column '%s', as no separator gives its rows one number of cells; give "
+             "--sep, "
+             "or pipe the column in with cut",
+             self->in->name, wanted);
     char text[LIST_CHARS];
     const char *advice =
         !columns.names ? " and no header. --sep and --header say how a table is laid out"

@@ -18,6 +18,8 @@ void copy_elements(void *to, size_t to_stride, const void *from, size_t from_str
         copy_each(to, to_stride, from, from_stride, 2, count);
     else if (size == 4)
         copy_each(to, to_stride, from, from_stride, 4, count);
+    else if (size == 8)
+        copy_each(to, to_stride, from, from_stride, 8, count);
     else
         copy_each(to, to_stride, from, from_stride, size, count);
 }

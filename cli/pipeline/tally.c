@@ -65,8 +65,9 @@ static void finish(void *state, int index) {
     if (found->length > 0 && isnan(element_at(found->type, found->values, found->length - 1).real))
         self->list->missing += found->counts[--found->length];
     int64_t present = 0;
-    for (int64_t i = 0; i < found->length; i++)
-        present += found->counts[i];
+    const bty_array counts = counts_of(found);
+    const bty_array sum = bty_vector(&present, BTY_I64, BTY_HOST, 1);
+    check(self->context, bty_sum(self->context, &counts, &sum));
     self->list->present += present;
     self->tallies[index] = (tally){series_in(self->set, index), found->type, found->values,
                                    found->counts, found->length};
