@@ -10,7 +10,7 @@ MAKEFLAGS += --no-print-directory
 build = cmake --preset $(1) $(CMAKE_ARGS) && MAKEFLAGS=-s cmake --build $(2) --parallel $(JOBS)
 # $(call run_tests,FOLDER,CTEST OPTIONS)
 run_tests = ctest --test-dir $(1) --output-on-failure --no-tests=error $(2) && \
-	$(VENV)/bin/pytest --build=$(1) --ignore=tests/python
+	$(VENV)/bin/pytest --build=$(1) --numprocesses=$(PYTEST_JOBS) --maxprocesses=4 --ignore=tests/python
 # $(call install_wheel,FOLDER)
 install_wheel = scripts/build-wheel $(1) $(VENV) && \
 	$(VENV)/bin/pip install --quiet --no-deps --force-reinstall $(1)/wheel/*.whl

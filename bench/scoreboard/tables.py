@@ -132,8 +132,8 @@ def text(_: str, runs: Runs) -> Cells:
     heads = (f"{int(case['samples']):,} rows, {case['machine'].split()[-1]}" for case in firsts)
     yield ["row", "target", *heads]
     for name, first in next(iter(runs.values())).items():
-        cases = (run[name].uniform for run in runs.values())
-        cells = (f"{rounded(case['ms'])}; {ratio(case)}" for case in cases)
+        cases = (run[name].uniform if name in run else None for run in runs.values())
+        cells = (f"{rounded(case['ms'])}; {ratio(case)}" if case else "" for case in cases)
         yield [name, target(first.uniform), *cells]
 
 

@@ -67,6 +67,12 @@ static _Noreturn void report_cell(const char *place, const table_layout *layout,
          layout->given->takes_text ? as_text : "");
 }
 
+void report_row_or_comment(const char *file, int64_t line, span text) {
+    fail("%s, line %" PRId64 ": '%.*s' could be a row or a comment; "
+         "give --no-comments, or put a space after the #",
+         file, line, quoted_length(text), text.begin);
+}
+
 void report_fault(const char *file, int64_t line, const table_layout *layout, const piece *faulty) {
     const span text = faulty->faulty_cell;
     char place[PLACE_CHARS];
@@ -74,9 +80,7 @@ void report_fault(const char *file, int64_t line, const table_layout *layout, co
     if (faulty->fault == NOT_A_NUMBER || faulty->fault == OTHER_UNIT_CELL)
         report_cell(place, layout, faulty);
     if (faulty->fault == ROW_OR_COMMENT)
-        fail("%s: '%.*s' could be a row or a comment; give --no-comments, or put a space after the "
-             "#",
-             place, quoted_length(text), text.begin);
+        report_row_or_comment(file, line, text);
     if (faulty->fault == WRONG_CELL_COUNT)
         fail("%s: '%.*s' has %d cells, but other rows have %d; correct it, make it a comment with "
              "#, "

@@ -8,4 +8,7 @@
 _Noreturn void report_fault(const char *file, int64_t line, const table_layout *layout,
                             const piece *faulty);
 
+/* Fails for a line that starts with #, and also reads as a row. */
+_Noreturn void report_row_or_comment(const char *file, int64_t line, span text);
+
 #endif

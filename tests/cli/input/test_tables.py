@@ -139,7 +139,19 @@ def test_columns_of_plain_decimals_are_correctly_rounded(tool, rng, form):
     texts = [f"{x:.{rng.integers(1, 12)}f}" for x in values]
     texts += [f"{x:.{digits}}" for x in halves for digits in (16, 17, 19, 22, 23, 24)]
     texts += [f"{2**52 + i}.5" for i in range(9)] + [f"{2**53 + i}.0" for i in range(9)]
-    odd = ["-0.0", "-0", "5.", ".5", "-.5", "007", "-12", "NA", "1e3", "+2.5", "0." + "0" * 30 + "1"]
+    odd = [
+        "-0.0",
+        "-0",
+        "5.",
+        ".5",
+        "-.5",
+        "007",
+        "-12",
+        "NA",
+        "1e3",
+        "+2.5",
+        "0." + "0" * 30 + "1",
+    ]
     texts += [each for i in range(60) for each in (*texts[:i], odd[i % len(odd)])]
     mark, column = ("," if ";" in form else "."), 1 + form.startswith("a")
     text = "".join(form.format(each.replace(".", mark)) for each in texts)

@@ -1,6 +1,7 @@
 #include "input/table/layout/layout.h"
 
 #include "input/table/decimals.h"
+#include "input/table/faults.h"
 #include "input/table/footer.h"
 #include "input/table/layout/style.h"
 #include "input/table/window.h"
@@ -70,6 +71,19 @@ static bool is_picked(const reader *self, int column) {
     return false;
 }
 
+static bool could_take_lines(const reader *self) {
+    return self->given->takes_text && !names_columns(self) && !(self->flags & READ_COMPANION);
+}
+
+static _Noreturn void ask_for_column(const reader *self, column_list columns) {
+    char list[LIST_CHARS];
+    fail("%s has %d column%s; %s: %s", self->in->name, columns.count, columns.count > 1 ? "s" : "",
+         self->flags & READ_COMPANION ? "this file must have one column of numbers, of"
+         : could_take_lines(self)     ? "give --lines to take whole lines, or choose with -c"
+                                      : "choose with -c",
+         list_columns(columns, list));
+}
+
 /* Without -c, there must be one column of numbers, or just one column, besides those that other
  * options name. */
 static void pick_only_column(const study *table, column_list columns) {
@@ -88,20 +102,13 @@ static void pick_only_column(const study *table, column_list columns) {
         numeric += is_numeric(census);
         others |= !is_numeric(census) && census.words > 0 && !census.holds_units;
     }
-    char list[LIST_CHARS];
     if (left != 1 && numeric != 1)
-        fail("%s has %d column%s; %s: %s", self->in->name, columns.count,
-             columns.count > 1 ? "s" : "",
-             self->flags & READ_COMPANION ? "this file must have one column of numbers, of"
-             : table->given->takes_text && !names_columns(self)
-                 ? "give --lines to take whole lines, or choose with -c"
-                 : "choose with -c",
-             list_columns(columns, list));
+        ask_for_column(self, columns);
     const int column = self->picks[0].column;
     if (others && left > 1 && !(self->flags & READ_QUIETLY))
         note("%s: reading column %d%s%s, the only one of numbers%s", self->in->name, column + 1,
              columns.names ? ", " : "", columns.names ? columns.names[column] : "",
-             table->given->takes_text && !names_columns(self) ? "; --lines takes whole lines" : "");
+             could_take_lines(self) ? "; --lines takes whole lines" : "");
 }
 
 static void pick(const study *table) {
@@ -161,9 +168,7 @@ static void check_leading_comments(const study *table, cursor text) {
          pass_line_end(&text)) {
         const span line = peek_line(&text);
         if (may_be_row(&text) && is_like_rows(table, text))
-            fail("%s, line %" PRId64 ": '%.*s' could be a row or a comment; give --no-comments, or "
-                                     "put a space after the #",
-                 table->self->in->name, text.line, quoted_length(line), line.begin);
+            report_row_or_comment(table->self->in->name, text.line, line);
         text.at = line.end;
     }
 }
