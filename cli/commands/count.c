@@ -54,7 +54,7 @@ static void run(const void *settings) {
     bty_context *context = open_context(&given->input.device);
     FILE *stream = open_output(&given->output);
     column_choice choice;
-    choose_columns(list_inputs(&given->input), CHOOSE_TEXT, &choice);
+    choose_columns(list_inputs(&given->input), CHOOSE_ANY_ORDER | CHOOSE_TEXT, &choice);
     if (choice.settings.keys) {
         if (form == AS_NPY)
             misuse(".npy cannot hold text, or the keys of --by; write .tsv or .csv");

@@ -173,7 +173,8 @@ static void run(const void *settings) {
     job self = {.context = open_context(&input.device)};
     tune(self.context, "strategy", given->strategy);
     FILE *stream = open_output(&result.output);
-    choose_columns(list_inputs(&input), form == AS_SVG ? CHOOSE_HEADINGS : 0, &self.choice);
+    choose_columns(list_inputs(&input), CHOOSE_ANY_ORDER | (form == AS_SVG ? CHOOSE_HEADINGS : 0),
+                   &self.choice);
     self.inputs = self.choice.inputs;
     bty_histogram *histogram =
         create_histogram(&self, given, statistics_to_keep(&result.style, form));

@@ -138,7 +138,8 @@ static void run(const void *settings) {
     job self = {open_context(&input->device), given->output, open_output(&given->output),
                 .table = {&given->asked, .separator = form == 1 ? ',' : '\t'}};
     column_choice choice;
-    choose_columns(list_inputs(input), takes_apart ? 0 : CHOOSE_ALL_NUMBERS, &choice);
+    choose_columns(list_inputs(input), CHOOSE_ANY_ORDER | (takes_apart ? 0 : CHOOSE_ALL_NUMBERS),
+                   &choice);
     if (choice.settings.keys || choice.settings.columns.count > 1)
         describe_groups(&self, &choice);
     else

@@ -21,6 +21,7 @@ typedef struct read_settings {
 
     /* The command sets the rest. */
     const char *profiled; /* the column of --stat */
+    bool any_order;       /* rows may be handed out in another order than the file's */
     bool takes_text;      /* it has --text and --lines, which a message may suggest */
     /* If not null, a survey has found `columns`, and these are their numbers. That of a column with
      * no name of its own is negated. */

@@ -268,6 +268,8 @@ void choose_columns(input_list inputs, unsigned flags, column_choice *self) {
     read_settings *settings = &self->settings;
     check_options(settings);
     settings->takes_text = flags & CHOOSE_TEXT;
+    settings->any_order =
+        flags & CHOOSE_ANY_ORDER && !given->mask && !given->crop && given->per.kind != PER_DIMS;
     self->inputs = (input_list){settings, inputs.sources, inputs.count};
     settings->text = false;
     const content values = settings->lines ? WORDS : survey_inputs(self, flags);

@@ -15,7 +15,9 @@ enum {
     /* Without -c, a table's several columns of numbers are all taken. */
     CHOOSE_ALL_NUMBERS = 2,
     /* Those of the -c columns. The columns of --by always get theirs. */
-    CHOOSE_HEADINGS = 4
+    CHOOSE_HEADINGS = 4,
+    /* The result does not depend on the order of the rows, unless an option gives them places. */
+    CHOOSE_ANY_ORDER = 8
 };
 
 /* It points into itself, and so stays where it was made. */

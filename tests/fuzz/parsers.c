@@ -153,7 +153,8 @@ static void read_keys(bty_context *context, const uint8_t *bytes, size_t length)
         strchr("\x28\x89\x93\xfd\xffIMPR", bytes[1]))
         longjmp(refusal, 1);
     column_choice choice;
-    choose_columns((input_list){&given, in, 1}, counts ? CHOOSE_TEXT : CHOOSE_ALL_NUMBERS, &choice);
+    choose_columns((input_list){&given, in, 1},
+                   CHOOSE_ANY_ORDER | (counts ? CHOOSE_TEXT : CHOOSE_ALL_NUMBERS), &choice);
     if (!counts) {
         read_groups(context, &choice, nowhere);
     } else if (choice.settings.keys) {

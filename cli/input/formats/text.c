@@ -75,6 +75,9 @@ static const char *cut_at(cursor text, int pieces) {
 static void parse_pieces(const reader *self, cursor text) {
     parser *state = self->state;
     const int count = state->count = (int)((text.end - text.at + PIECE_BYTES - 1) / PIECE_BYTES);
+    /* Weights from another file are matched to the rows by their places. */
+    const bool any_order = self->given->any_order && !(self->flags & READ_COMPANION) &&
+                           (self->has_weights || !self->given->weight);
     self->in->forgets_on_request = true;
 #pragma omp parallel for if (count > 1) num_threads(thread_allowance(&self->given->device))        \
     schedule(dynamic)
@@ -86,6 +89,7 @@ static void parse_pieces(const reader *self, cursor text) {
         own->limit = cut_at(text, i + 1);
         own->text = (cursor){own->begin, text.end, text.separator, 0};
         own->keeps_sums = state->keeps_sums;
+        own->any_order = any_order;
         own->origin = self->flags & READ_ROWS ? self->in->buffer : NULL;
         parse_piece(&state->layout, own);
     }
@@ -186,10 +190,6 @@ static void mention_other_lines(const reader *self) {
     if (quoted > 0 && state->layout.first_row.separator == '\t' && !(self->flags & READ_QUIETLY))
         note("%s: quotes join %" PRId64 " line%s to the row above", self->in->name, quoted,
              quoted > 1 ? "s" : "");
-}
-
-static bty_type type_of_kind(unsigned kind) {
-    return kind & UNSIGNED_INTEGER ? BTY_U64 : kind & INTEGER ? BTY_I64 : BTY_F64;
 }
 
 /* A column that no one type holds is handed out in runs of one kind. Shortens *rows to the run. */

@@ -227,6 +227,53 @@ static column_sum add_up(const piece_column *column, int64_t rows) {
     return sum;
 }
 
+static void permute(void *elements, size_t size, const int64_t *order, int64_t rows, char *spare) {
+    if (!elements)
+        return;
+    for (int64_t row = 0; row < rows; row++)
+        memcpy(spare + (size_t)row * size, (char *)elements + (size_t)order[row] * size, size);
+    memcpy(elements, spare, (size_t)rows * size);
+}
+
+/* Long identifiers among empty cells would otherwise be handed out, and stored, a few at a time.
+ * The rows of a type keep their order, and so what an earlier column has gathered. */
+static void gather_types(const table_layout *layout, const piece *self, const uint8_t *kinds) {
+    const bty_type types[] = {BTY_I64, BTY_U64, BTY_F64};
+    int64_t *order = allocate((size_t)self->rows + 1, sizeof *order);
+    char *spare = allocate((size_t)self->rows, sizeof(span));
+    for (size_t i = 0, next = 0; i < COUNT_OF(types); i++) {
+        for (int64_t row = 0; row < self->rows; row++) {
+            order[next] = row;
+            next += type_of_kind(kinds[row]) == types[i];
+        }
+    }
+    for (const piece_column *each = self->columns; each < self->columns + layout->fields; each++) {
+        permute(each->values, sizeof *each->values, order, self->rows, spare);
+        permute(each->kinds, sizeof *each->kinds, order, self->rows, spare);
+        permute(each->texts, sizeof *each->texts, order, self->rows, spare);
+    }
+    free(order);
+    free(spare);
+}
+
+static void finish_columns(const table_layout *layout, piece *self) {
+    piece_column *end = self->columns + layout->fields;
+    for (piece_column *column = self->columns; column < end; column++) {
+        if (column->doubled_count > 0)
+            undouble_quotes(column, self->rows);
+        if (column->values)
+            settle_type(column, self->rows);
+        if (column->values && self->keeps_sums)
+            column->sum = add_up(column, self->rows);
+    }
+    /* Each such column moves all the others, and a few already make more runs than that saves. */
+    enum { MAX_GATHERINGS = 8 };
+    int gatherings = self->any_order ? 0 : MAX_GATHERINGS;
+    for (const piece_column *column = self->columns; column < end; column++)
+        if (column->values && !column->type && gatherings++ < MAX_GATHERINGS)
+            gather_types(layout, self, column->kinds);
+}
+
 void parse_piece(const table_layout *layout, piece *self) {
     reserve_rows(layout, self);
     self->fault = NO_FAULT;
@@ -248,14 +295,7 @@ void parse_piece(const table_layout *layout, piece *self) {
         self->rows++;
         self->skipped_last = 0;
     }
-    for (piece_column *column = self->columns; column < self->columns + layout->fields; column++) {
-        if (column->doubled_count > 0)
-            undouble_quotes(column, self->rows);
-        if (column->values)
-            settle_type(column, self->rows);
-        if (column->values && self->keeps_sums)
-            column->sum = add_up(column, self->rows);
-    }
+    finish_columns(layout, self);
 }
 
 void release_piece(const table_layout *layout, const piece *self) {

@@ -14,6 +14,11 @@ enum {
     MISSING = 32
 };
 
+/* The type in which a value is handed out, if no one type holds its column. */
+static inline bty_type type_of_kind(unsigned kind) {
+    return kind & UNSIGNED_INTEGER ? BTY_U64 : kind & INTEGER ? BTY_I64 : BTY_F64;
+}
+
 /* The type that holds values of all these kinds, or 0 if none does. */
 static inline bty_type type_for_kinds(unsigned kinds) {
     if (kinds & (REAL | MISSING))
@@ -74,6 +79,7 @@ typedef struct piece {
     const char *begin, *limit;
     const char *origin; /* if not null, `row_ends` is kept, as offsets from here */
     bool keeps_sums;
+    bool any_order; /* rows may be moved, so that those whose values have one type lie together */
 
     int64_t rows, capacity;
     int64_t skipped, skipped_last; /* blank rows and comments: all, and those after the last row */

@@ -35,6 +35,18 @@ def test_values_whose_types_change_along_the_text(tool, rng, threads):
     assert tool("hist", *options, *edges).ints()[:4] == np.bincount((values >> 39) + 2).tolist()
 
 
+def test_long_identifiers_among_empty_cells_stay_with_their_rows(tool, rng):
+    rows = [(i % 3, [2**60 + i, 2**63 + i, ""][rng.integers(3)], i) for i in range(30000)]
+    tool.write("in", "k,id,x\n" + "".join("{},{},{}\n".format(*row) for row in rows))
+    sums = [sum(row[i] or 0 for row in rows if row[0] == k) for i in (1, 2) for k in range(3)]
+    assert tool("stats", "in", "--by", "k", "--sum").ints("sum") == sums
+    tool.write("x", "".join(f"{row[2]}\n" for row in rows))
+    wanted = [sum(x for _, each, x in rows if each and each >> 63 == top) for top in (0, 1)]
+    for weights in "x", "./x":
+        options = "-c", "id", "--edges", f"0,{2**63},{2**64 - 1}", "--weight", weights
+        assert tool("hist", "in", *options).ints("sumw") == wanted
+
+
 def test_remarks_are_made_once(tool):
     tool.write("in", "Title\n\nv\n" + "5%\n\n6%\n" * 9)
     tool.write("w", "Weights\n\nw\n" + "1\n" * 18)
