@@ -3,8 +3,8 @@
 #include "app/cleanup.h"
 #include "app/launch.h"
 #include "app/live.h"
-#include "commands/completions.h"
-#include "commands/manual.h"
+#include "commands/help/completions.h"
+#include "commands/help/manual.h"
 
 /* They last as long as the program, as the arguments do. */
 static void *settings;

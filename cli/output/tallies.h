@@ -2,7 +2,7 @@
 #ifndef CLI_OUTPUT_TALLIES_H
 #define CLI_OUTPUT_TALLIES_H
 
-#include "pipeline/tally.h"
+#include "pipeline/counts/tally.h"
 
 void write_tallies_table(FILE *stream, const tally_list *tallies, char separator, int threads);
 /* As records. The tallies are of numbers, and of one set. */

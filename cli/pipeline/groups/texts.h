@@ -2,8 +2,8 @@
 #ifndef CLI_PIPELINE_GROUPS_TEXTS_H
 #define CLI_PIPELINE_GROUPS_TEXTS_H
 
+#include "pipeline/counts/tally.h"
 #include "pipeline/groups/group_list.h"
-#include "pipeline/tally.h"
 
 /* Each distinct key, with how many rows have it. The caller frees both. */
 typedef struct counted_keys {

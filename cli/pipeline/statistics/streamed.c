@@ -3,7 +3,7 @@
 #include "pipeline/statistics/streamed.h"
 
 #include "input/elements.h"
-#include "pipeline/distinct.h"
+#include "pipeline/counts/distinct.h"
 #include "pipeline/ranks.h"
 
 #include <stdlib.h>

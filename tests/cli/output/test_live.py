@@ -89,7 +89,8 @@ class Live:
         assert self.child.wait() == status
         self.child.stdin.close()
         os.close(self.master)
-        return screen_of(self.written.decode())
+        # Ctrl-C makes the terminal drop what it has not shown, even within a character.
+        return screen_of(self.written.decode(errors="ignore"))
 
     def interrupt(self):
         os.write(self.master, b"\x03")

@@ -1,6 +1,6 @@
-#include "pipeline/tally.h"
+#include "pipeline/counts/tally.h"
 
-#include "pipeline/distinct.h"
+#include "pipeline/counts/distinct.h"
 #include "pipeline/ranks.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Completions for shells, made from the commands' tables. */
-#ifndef CLI_COMMANDS_COMPLETIONS_H
-#define CLI_COMMANDS_COMPLETIONS_H
+#ifndef CLI_COMMANDS_HELP_COMPLETIONS_H
+#define CLI_COMMANDS_HELP_COMPLETIONS_H
 
 #include "commands/commands.h"
 

@@ -1,6 +1,6 @@
 /* The help and the man page, both made from the commands' tables. */
-#ifndef CLI_COMMANDS_MANUAL_H
-#define CLI_COMMANDS_MANUAL_H
+#ifndef CLI_COMMANDS_HELP_MANUAL_H
+#define CLI_COMMANDS_HELP_MANUAL_H
 
 #include "commands/commands.h"
 

@@ -1,6 +1,6 @@
 /* The result of `count`. */
-#ifndef CLI_PIPELINE_TALLY_H
-#define CLI_PIPELINE_TALLY_H
+#ifndef CLI_PIPELINE_COUNTS_TALLY_H
+#define CLI_PIPELINE_COUNTS_TALLY_H
 
 #include "pipeline/values.h"
 

@@ -3,7 +3,7 @@
  *
  * Listing samples that nearly all differ gains nothing, and they would be sorted again by every
  * compaction. So while a probe of every 32nd finds few repeats, the samples just pile up. */
-#include "pipeline/distinct.h"
+#include "pipeline/counts/distinct.h"
 
 #include "app/numbers.h"
 #include "app/report.h"

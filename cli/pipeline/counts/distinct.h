@@ -1,6 +1,6 @@
 /* The distinct values of samples that come in batches, with how often each occurs. */
-#ifndef CLI_PIPELINE_DISTINCT_H
-#define CLI_PIPELINE_DISTINCT_H
+#ifndef CLI_PIPELINE_COUNTS_DISTINCT_H
+#define CLI_PIPELINE_COUNTS_DISTINCT_H
 
 #include "bintally.h"
 

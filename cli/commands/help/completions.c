@@ -1,4 +1,4 @@
-#include "commands/completions.h"
+#include "commands/help/completions.h"
 
 static const char *const shells[] = {"bash", "zsh", "fish", NULL};
 static const char own_options[] = "--help --version --man --completions";

@@ -1,4 +1,4 @@
-#include "commands/manual.h"
+#include "commands/help/manual.h"
 
 enum { HELP_COLUMN = 20, HEADING_CHARS = 64 };
 
