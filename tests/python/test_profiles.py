@@ -64,7 +64,7 @@ def test_the_tool_merges_by_label(events, tool):
     tool("merge", "b", "a", "-o", "both.json")
     whole = growing(statistics="mean").fill(labels, x, sample=values)
     assert bt.Histogram.load(tool.folder / "both.json") == whole
-    assert "these are the samples in each bin" in tool("show", "both.json").err
+    assert tool("show", "both.json").floats("mean") == whole.statistic("mean").ravel().tolist()
 
 
 def test_labels_come_in_any_container():
