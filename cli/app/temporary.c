@@ -34,15 +34,21 @@ int create_temporary(const char *owner) {
     return descriptor;
 }
 
-void write_temporary(int descriptor, const char *owner, const void *bytes, size_t length,
-                     uint64_t offset) {
+bool write_at(int descriptor, const void *bytes, size_t length, uint64_t offset) {
     for (size_t done = 0; done < length;) {
         const ssize_t written =
             pwrite(descriptor, (const char *)bytes + done, length - done, (off_t)(offset + done));
         if (written < 0)
-            cannot_keep(owner);
+            return false;
         done += (size_t)written;
     }
+    return true;
+}
+
+void write_temporary(int descriptor, const char *owner, const void *bytes, size_t length,
+                     uint64_t offset) {
+    if (!write_at(descriptor, bytes, length, offset))
+        cannot_keep(owner);
 }
 
 void read_temporary(int descriptor, const char *owner, void *bytes, size_t length,

@@ -86,9 +86,8 @@ static void add_field(reader *self, column_list columns, const char *wanted, int
         return;
     }
     if (self->format == &text_format && columns.count == 1 && !wanted[strspn(wanted, "0123456789")])
-        fail("%s has no column '%s', as no separator gives its rows one number of cells; give "
-             "--sep, "
-             "or pipe the column in with cut",
+        fail("%s has no column '%s', as no separator gives its rows one number of cells; "
+             "give --sep, or pipe the column in with cut",
              self->in->name, wanted);
     char text[LIST_CHARS];
     const char *advice =

@@ -1,6 +1,7 @@
 #include "mpi/slices.h"
 
 #include "app/cleanup.h"
+#include "app/temporary.h"
 #include "mpi/world.h"
 
 #include <errno.h>

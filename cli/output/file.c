@@ -99,17 +99,6 @@ static int open_file(const char *path) {
     return descriptor;
 }
 
-bool write_at(int descriptor, const void *bytes, size_t length, uint64_t offset) {
-    for (size_t done = 0; done < length;) {
-        const ssize_t written =
-            pwrite(descriptor, (const char *)bytes + done, length - done, (off_t)(offset + done));
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 /* Room is found first, and signals wait, so that the old contents are not left half overwritten. */
 static void copy_into_original(int descriptor) {
     sigset_t all;

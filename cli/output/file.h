@@ -27,8 +27,6 @@ void abandon_output(FILE *stream);
 /* Fails at once if a write has failed, for outputs that take long. */
 void check_output(FILE *stream);
 
-/* Writes all the bytes, or returns false with errno set. */
-bool write_at(int descriptor, const void *bytes, size_t length, uint64_t offset);
 /* For a format whose header is finished last. */
 void check_seekable(FILE *stream, const char *format);
 

@@ -1,5 +1,6 @@
 /* Pages as a TIFF, through libtiff, compressed as the input was. It is a BigTIFF only if it must
  * be. */
+#include "app/temporary.h"
 #include "output/arrays/array.h"
 #include "output/file.h"
 

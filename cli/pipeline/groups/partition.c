@@ -58,6 +58,19 @@ static void plan_parts(grouped_table *self) {
         fail("the table has too many rows to be grouped; the most is about 2 trillion");
 }
 
+static uint32_t *find_places(const grouped_table *table) {
+    const group_list *groups = &table->groups;
+    uint32_t *of_group = allocate((size_t)groups->count, sizeof *of_group);
+    for (int64_t index = 0; index < table->part_count; index++)
+        for (int64_t first = table->first_groups[index], group = first;
+             group < table->first_groups[index + 1]; group++)
+            of_group[group] = (uint32_t)(index << MEMBER_BITS | (group - first));
+    uint32_t *of_code = allocate_pages((size_t)groups->code_limit, sizeof *of_code);
+    translate_codes(of_group, groups->group_of, groups->code_limit, of_code, 1);
+    free(of_group);
+    return of_code;
+}
+
 grouped_table load_groups(bty_context *context, const column_choice *from) {
     const int columns = from->settings.columns.count > 0 ? from->settings.columns.count : 1;
     grouped_table self = {from, columns, allocate((size_t)columns, sizeof *self.values),
@@ -78,13 +91,14 @@ grouped_table load_groups(bty_context *context, const column_choice *from) {
         sum_over_ranks(self.sizes, 1);
     }
     plan_parts(&self);
+    self.place_of = find_places(&self);
     return self;
 }
 
 void free_grouped_table(const grouped_table *self) {
     free_groups(&self->groups);
-    void *const arrays[] = {self->values, self->types, self->sizes, self->first_groups,
-                            self->part_sizes};
+    void *const arrays[] = {self->values,       self->types,      self->sizes,
+                            self->first_groups, self->part_sizes, self->place_of};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }
@@ -94,26 +108,12 @@ typedef struct dealer {
     const grouped_table *table;
     partition *to;
     int threads;
-    uint32_t *place_of; /* by code */
     int64_t rows, capacity;
     char *values, *sorted_values;
     uint32_t *places;
     uint16_t *sorted_members;
     int64_t *cursors; /* for each thread and part */
 } dealer;
-
-static uint32_t *find_places(const grouped_table *table) {
-    const group_list *groups = &table->groups;
-    uint32_t *of_group = allocate((size_t)groups->count, sizeof *of_group);
-    for (int64_t index = 0; index < table->part_count; index++)
-        for (int64_t first = table->first_groups[index], group = first;
-             group < table->first_groups[index + 1]; group++)
-            of_group[group] = (uint32_t)(index << MEMBER_BITS | (group - first));
-    uint32_t *of_code = allocate_pages((size_t)groups->code_limit, sizeof *of_code);
-    translate_codes(of_group, groups->group_of, groups->code_limit, of_code, 1);
-    free(of_group);
-    return of_code;
-}
 
 static void add_to_batch(dealer *self, field values, const uint32_t *codes, int64_t rows) {
     const bty_type type = self->to->type;
@@ -122,7 +122,7 @@ static void add_to_batch(dealer *self, field values, const uint32_t *codes, int6
     uint32_t *places = self->places + self->rows;
     convert_rows(self->table->from->inputs.sources->name, values, rows, converted, self->threads);
     if (codes)
-        translate_codes(self->place_of, codes, rows, places, self->threads);
+        translate_codes(self->table->place_of, codes, rows, places, self->threads);
     else
         memset(places, 0, (size_t)rows * sizeof *places);
     const int64_t missing = count_missing(values, rows, self->threads);
@@ -188,7 +188,7 @@ static void fill_part(const dealer *self, int64_t index, int slices, int64_t fir
     }
     part *to = &self->to->parts[index];
     store_rows(&to->values, dense_field(values, self->to->type), 1, (int64_t)rows, 1);
-    if (table->first_groups[index + 1] - table->first_groups[index] > 1)
+    if (members_of(table, index) > 1)
         store_rows(&to->members, dense_field(members, BTY_U16), 1, (int64_t)rows, 1);
 }
 
@@ -233,7 +233,6 @@ static dealer dealer_for(const grouped_table *table, partition *to, int64_t rows
     return (dealer){table,
                     to,
                     threads,
-                    find_places(table),
                     0,
                     (int64_t)capacity,
                     allocate_pages(capacity, bty_type_size(to->type)),
@@ -266,8 +265,8 @@ partition partition_column(grouped_table *self, int column) {
     clear_column(values.column, batch.threads);
     if (codes.consumes)
         clear_column(codes.column, batch.threads);
-    void *const scratch[] = {batch.place_of, batch.values,         batch.sorted_values,
-                             batch.places,   batch.sorted_members, batch.cursors};
+    void *const scratch[] = {batch.values, batch.sorted_values, batch.places, batch.sorted_members,
+                             batch.cursors};
     for (size_t i = 0; i < COUNT_OF(scratch); i++)
         free(scratch[i]);
     sum_over_ranks(out.missing, self->groups.count);

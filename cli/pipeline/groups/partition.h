@@ -18,7 +18,13 @@ typedef struct grouped_table {
     int64_t part_count;
     int64_t *first_groups; /* of each part, and then the number of groups */
     int64_t *part_sizes;
+    uint32_t *place_of; /* by code: its part, and its group's number within that */
 } grouped_table;
+
+/* The number of groups in a part. */
+static inline int64_t members_of(const grouped_table *table, int64_t index) {
+    return table->first_groups[index + 1] - table->first_groups[index];
+}
 
 grouped_table load_groups(bty_context *context, const column_choice *from);
 void free_grouped_table(const grouped_table *self);

@@ -136,12 +136,13 @@ ranked_rows rank_rows(bty_context *context, const column_choice *from, bool keep
     const group_list groups = list_groups(context, from);
     translate_codes(groups.group_of, self.all.ranks, self.all.count, self.all.ranks,
                     thread_allowance(&from->settings.device));
-    int64_t *counts = allocate((size_t)groups.count, sizeof *counts);
-    for (int64_t row = 0; from->guesses_text && row < self.all.count; row++)
-        counts[self.all.ranks[row]]++;
-    if (from->guesses_text)
+    if (from->guesses_text) {
+        int64_t *counts = allocate((size_t)groups.count, sizeof *counts);
+        for (int64_t row = 0; row < self.all.count; row++)
+            counts[self.all.ranks[row]]++;
         check_guess(from, &groups, counts);
-    free(counts);
+        free(counts);
+    }
     free_groups(&groups);
     return self.all;
 }

@@ -21,10 +21,6 @@ typedef struct job {
     void *state;
 } job;
 
-static int64_t members_of(const grouped_table *table, int64_t index) {
-    return table->first_groups[index + 1] - table->first_groups[index];
-}
-
 static bool is_streamed(const grouped_table *table, int64_t index) {
     return members_of(table, index) == 1 && table->part_sizes[index] > MAX_LOADED_ROWS;
 }

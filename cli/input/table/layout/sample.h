@@ -42,6 +42,10 @@ static inline bool is_numeric(column_census column) {
            column.numbers >= column.late_words;
 }
 
+static inline bool is_text(column_census column) {
+    return column.words > column.numbers;
+}
+
 static inline bool is_quoted(const sampled_row *row, int column) {
     return row->cells[column].begin > row->start.at && row->cells[column].begin[-1] == '"';
 }
