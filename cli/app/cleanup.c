@@ -21,6 +21,7 @@ typedef struct unfinished {
 
 static unfinished own;
 static unfinished *file = &own;
+static void (*fatal_handler)(void);
 
 void remove_unfinished_file(void) {
     /* The thread that creates the file blocks signals meanwhile, so it is another that waits
@@ -31,10 +32,16 @@ void remove_unfinished_file(void) {
         unlink(file->path);
 }
 
-static void on_fatal_signal(int caught) {
+void on_fatal_signal(void (*handler)(void)) {
+    fatal_handler = handler;
+}
+
+static void end_by_signal(int caught) {
     static const char cut_short[] =
         "bintally: an input file was cut short or failed while being read\n";
     remove_unfinished_file();
+    if (fatal_handler)
+        fatal_handler();
     /* Inputs are mapped, so this is how one that shrinks or fails under us shows. */
     if (caught == SIGBUS) {
         (void)!write(STDERR_FILENO, cut_short, sizeof cut_short - 1);
@@ -57,7 +64,7 @@ void catch_fatal_signals(void) {
         for (size_t i = 0; i < COUNT_OF(harmless); i++)
             fatal = fatal && each != harmless[i];
         if (fatal)
-            sigaction(each, &(struct sigaction){.sa_handler = on_fatal_signal}, NULL);
+            sigaction(each, &(struct sigaction){.sa_handler = end_by_signal}, NULL);
     }
 }
 

@@ -4,6 +4,8 @@
 
 /* Catches every fatal signal that can be caught and is not ignored. */
 void catch_fatal_signals(void);
+/* Sets the one function that such a signal also calls. It must be safe in a signal handler. */
+void on_fatal_signal(void (*handler)(void));
 /* For a program that its launcher may kill outright: starts a small process that outlives it, and
  * removes the file. Call it before any threads start. */
 void start_janitor(void);

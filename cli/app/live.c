@@ -4,6 +4,7 @@
  * were drawn. */
 #include "app/live.h"
 
+#include "app/cleanup.h"
 #include "app/launch.h"
 
 #include "bench.h"
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #define SECONDS_BETWEEN_PREVIEWS 0.2
 
@@ -33,6 +35,27 @@ static struct sigaction fatal_action;
 static atomic_int open_pipes;
 static atomic_bool interrupted;
 static bool is_shown;
+static atomic_bool has_set_noflsh;
+
+/* Returns whether that changes the terminal's modes. */
+static bool set_noflsh(bool on) {
+    struct termios modes;
+    if (tcgetattr(STDOUT_FILENO, &modes) != 0 || ((modes.c_lflag & NOFLSH) != 0) == on)
+        return false;
+    modes.c_lflag ^= NOFLSH;
+    return tcsetattr(STDOUT_FILENO, TCSANOW, &modes) == 0;
+}
+
+/* A job in the background would be stopped for changing the modes, which are then the shell's. */
+static bool is_in_foreground(void) {
+    const pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+    return foreground <= 0 || foreground == getpgrp();
+}
+
+static void restore_terminal(void) {
+    if (atomic_exchange(&has_set_noflsh, false) && is_in_foreground())
+        set_noflsh(false);
+}
 
 static void on_interrupt(int caught) {
     if (open_pipes == 0 || atomic_exchange(&interrupted, true))
@@ -42,6 +65,7 @@ static void on_interrupt(int caught) {
 void follow_pipes(bool with_previews) {
     follows = true;
     previews = with_previews;
+    on_fatal_signal(restore_terminal);
     sigaction(SIGINT, NULL, &fatal_action);
     if (fatal_action.sa_handler != SIG_IGN && fatal_action.sa_handler != SIG_DFL)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
@@ -65,18 +89,19 @@ void end_pipe(void) {
     erase_preview();
 }
 
-/* Ctrl-C throws away what the terminal has not yet shown, which may be the end of a preview. */
 void erase_preview(void) {
     if (!is_shown)
         return;
-    fputs("\r" ERASE_BELOW WRAP_ON, stdout);
+    fputs("\r" ERASE_BELOW, stdout);
     fflush(stdout);
     is_shown = false;
+    restore_terminal();
 }
 
 /* Lines are written over the old ones, in one piece, so that nothing flickers. They neither wrap
  * nor leave the screen, so the cursor can go back to the first. It waits there, and so nothing
- * above a preview is ever erased, whoever else writes to the terminal. */
+ * above a preview is ever erased, whoever else writes to the terminal. Without NOFLSH, Ctrl-C would
+ * throw away what the terminal has yet to show, and so strand the cursor within a preview. */
 static void replace_preview(FILE *printed) {
     static char line[MAX_LINE_BYTES];
     const int room = terminal_size(STDOUT_FILENO).ws_row - 1;
@@ -92,20 +117,24 @@ static void replace_preview(FILE *printed) {
         fprintf(stream, ERASE_LINE "%s\n", lines + 1 == room && getc(printed) != EOF ? "…" : line);
     }
     fprintf(stream, ERASE_BELOW WRAP_ON CURSOR_UP, lines);
-    if (fclose(stream) == 0 && lines > 0)
-        is_shown |= write(STDOUT_FILENO, frame, length) > 0;
+    if (fclose(stream) == 0 && lines > 0) {
+        if (set_noflsh(true))
+            has_set_noflsh = true;
+        is_shown = true;
+        fwrite(frame, 1, length, stdout);
+        fflush(stdout);
+    }
     free(frame);
 }
 
 /* Returns true in the fork. */
 static bool draw_preview(void) {
-    const pid_t foreground = tcgetpgrp(STDOUT_FILENO);
     int ends[2];
-    if ((foreground > 0 && foreground != getpgrp()) || pipe(ends) != 0)
+    if (!is_in_foreground() || pipe(ends) != 0)
         return false;
     const pid_t child = fork();
     if (child == 0) {
-        is_shown = false;
+        is_shown = has_set_noflsh = false;
         signal(SIGINT, SIG_DFL);
         launch.preview_terminal = dup(STDOUT_FILENO);
         dup2(ends[1], STDOUT_FILENO);

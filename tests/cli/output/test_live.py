@@ -48,6 +48,7 @@ class Live:
         self.master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, 90, 0, 0))
         self.written = b""
+        self.modes = termios.tcgetattr(self.master)
         self.child = subprocess.Popen(
             [tool.program, *arguments],
             stdin=subprocess.PIPE,
@@ -87,10 +88,10 @@ class Live:
         with pytest.raises(OSError, match="Input/output"):
             self.expect("(?!)")
         assert self.child.wait() == status
+        assert termios.tcgetattr(self.master) == self.modes
         self.child.stdin.close()
         os.close(self.master)
-        # Ctrl-C makes the terminal drop what it has not shown, even within a character.
-        return screen_of(self.written.decode(errors="ignore"))
+        return screen_of(self.written.decode())
 
     def interrupt(self):
         os.write(self.master, b"\x03")
@@ -124,6 +125,26 @@ def test_ctrl_c_gives_the_result_of_the_whole_rows_so_far(tool, arguments, shown
     screen = live.interrupt()
     assert len(re.findall(shown, screen)) == 1
     assert "partial" in screen
+
+
+def test_ctrl_c_while_a_preview_is_on_its_way(tool):
+    """The preview is longer than the 4 KiB that wait at the terminal's end."""
+    live = Live(tool, "count")
+    live.feed("".join(f"key{letter}\n" for letter in "abcdefghijklmnopqrstuv"))
+    select.select([live.master], [], [], 60)
+    time.sleep(0.1)
+    os.write(live.master, b"\x03")
+    time.sleep(0.1)
+    assert live.end(130).count("keya") == 1
+
+
+def test_a_fatal_signal_leaves_the_terminal_as_it_was(tool):
+    live = Live(tool, "count")
+    live.feed("a\n")
+    live.expect("1 counted")
+    assert termios.tcgetattr(live.master) != live.modes
+    live.child.terminate()
+    live.end(-signal.SIGTERM)
 
 
 def test_previews_after_threads_have_started(tool):
