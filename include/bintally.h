@@ -55,6 +55,10 @@ extern "C" {
 #define BTY_MAX_TAPS (INT64_C(1) << 28)  /* taps of a filter */
 #define BTY_MAX_CELLS (INT64_C(1) << 31) /* slices x product of (bins + 2) over the axes */
 
+#define BTY_MAX_WINDOW (INT64_C(1) << 26) /* elements in the window of a rank filter */
+#define BTY_MAX_CLAHE_TILES 1024          /* of bty_clahe(), down or across */
+#define BTY_MAX_CLASSES 64                /* that Otsu's thresholds make */
+
 /* Up to this many elements, and in a graph, a GPU call prefers a slower method to a wait. */
 #define BTY_MAX_SHORT_CALL (INT64_C(1) << 22)
 
@@ -705,10 +709,21 @@ BTY_API bty_status bty_distinct_otsu(bty_context *context, const bty_array *valu
 
 /* Otsu's threshold of each line, as scikit-image finds it: the upper class is above it. For
  * integers it is one of the values, in their type. For floats it is the middle of one of 256 even
- * bins, in f64, and an infinity is BTY_ERROR_RANGE. The options have no flags, and the rest is as
+ * bins, in f64, and an infinity is BTY_ERROR_RANGE. The options need no flags, and the rest is as
  * in bty_reduce(). Waits, as the CPU weighs the classes. */
 BTY_API bty_status bty_otsu(bty_context *context, const bty_array *values,
                             const bty_reduce_options *options, const bty_array *out);
+
+/* The classes - 1 thresholds that give the greatest variance between 2 to BTY_MAX_CLASSES classes,
+ * in ascending order. Of equally good ones, the least are taken. The rest is as in bty_otsu(). With
+ * fewer levels than classes, each level is a class and the greatest threshold repeats, unless the
+ * flag BTY_REQUIRE_VALUES makes that BTY_ERROR_RANGE. */
+BTY_API bty_status bty_multi_otsu(bty_context *context, const bty_array *values, int classes,
+                                  const bty_reduce_options *options, const bty_array *out);
+/* The same as bty_distinct_otsu() has it, into classes - 1 indices. Null `values` stand for 0, 1, 2
+ * and so on, which suits the counts of a histogram. */
+BTY_API bty_status bty_distinct_multi_otsu(bty_context *context, const bty_array *values,
+                                           const bty_array *counts, int classes, int64_t *indices);
 
 /* ---- Quantiles ------------------------------------------------------------------------------- */
 
@@ -833,8 +848,12 @@ typedef struct bty_levels_options {
     /* As in a fill: each slice gets its own mapping, and other dimensions share one. */
     uint32_t slice_dims;
     /* If not null, the mappings come from these counts and not from the image's, so that pieces of
-     * a stack can share them. It has as many slices, and a unit bin for each value of the type. */
+     * a stack can share them. It has as many slices, and a unit bin for each value of the type. It
+     * is for bty_equalize(), and for a bty_stretch() that keeps a type of 8 or 16 bits. */
     bty_histogram *histogram;
+    /* Otherwise, bool or u8 of the image's shape: samples where it is zero do not shape the
+     * mapping, and their results are arbitrary. */
+    const bty_array *mask;
 } bty_levels_options;
 
 /* Maps v to min + (cdf[v] - cdf_min) * (max - min) / (n - cdf_min), ties to even, where `min` and
@@ -844,10 +863,33 @@ BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
                                 const bty_levels_options *options, const bty_array *out);
 /* Likewise maps the values between two BTY_QUANTILE_LINEAR quantiles to the whole type, and clips
  * the rest. Where the two are equal, the slice's extremes take their place. The denominators are at
- * most 2^32. */
+ * most 2^32.
+ *
+ * An image of any type may instead go into u8, u16, or f32 from 0 to 1. That mapping is computed in
+ * doubles, from the quantiles of the finite values. A constant slice becomes 0, and so does NaN
+ * among integers. The CPU does this and the next two on any device, so calls on GPU arrays wait. */
 BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
                                bty_fraction high, const bty_levels_options *options,
                                const bty_array *out);
+
+/* Contrast-limited adaptive equalisation, of u8, i8, u16 or i16. Each slice is a picture of two
+ * dimensions, which is cut into tiles of fewer than 2^32 pixels. Each tile is equalised, with no
+ * level counted more than `clip` times the mean; 0 is no limit. A pixel blends the mappings of the
+ * four nearest tiles. Tiles and counts are OpenCV's, but the arithmetic is in integers. */
+BTY_API bty_status bty_clahe(bty_context *context, const bty_array *image, double clip,
+                             int64_t tiles_down, int64_t tiles_across,
+                             const bty_levels_options *options, const bty_array *out);
+
+/* Gives each slice the distribution of a reference's, as scikit-image does: a value goes to where
+ * the reference's cumulative share equals its own, by exact linear interpolation that is rounded
+ * once to the image's type. NaN is not counted, and stays NaN.
+ *
+ * The reference is of any type, in either space. With `slice_dims` it has as many dimensions as the
+ * image, and along those the image's length or 1. The lengths of two slices multiply to less than
+ * 2^63. A reference beyond the range of an image of integers is BTY_ERROR_OVERFLOW. */
+BTY_API bty_status bty_match_histograms(bty_context *context, const bty_array *image,
+                                        const bty_array *reference,
+                                        const bty_levels_options *options, const bty_array *out);
 
 /* ---- Correlation and convolution ------------------------------------------------------------- */
 
@@ -922,6 +964,31 @@ BTY_API bty_status bty_correlate(bty_context *context, const bty_array *signal, 
 /* Likewise, out[i] = sum over p of signal[i - p + origin] * taps[p]. */
 BTY_API bty_status bty_convolve(bty_context *context, const bty_array *signal, bty_filter *filter,
                                 const bty_filter_options *options, const bty_array *out);
+
+/* ---- Rank filters ---------------------------------------------------------------------------- */
+
+typedef struct bty_window_options {
+    size_t size;
+    /* If not null, one for each dimension. The window of element i starts at
+     * i - size / 2 - origin, and must hold that element. */
+    const int64_t *origins;
+    /* For BTY_MODE_CONSTANT: one element of the image's type in host memory. Null is zero. */
+    const void *constant;
+    /* Non-zero: NaN is left out of the window, and only a window of nothing else gives NaN. */
+    int32_t omit_nan;
+} bty_window_options;
+
+/* Replaces each element by one of the n in a box around it: that of rank floor(n * at), counted
+ * from 0 in ascending order, or for an `at` of 1 the greatest. So {1, 2} is SciPy's median filter,
+ * and {r, n} its filter of rank r. -0 is less than +0. Every NaN is greater than infinity, and
+ * comes out as the usual quiet NaN.
+ *
+ * `sizes` has the box's length along each dimension. Up to three are more than 1, and they may
+ * exceed the image's. `out` has the image's type. The CPU does the work on any device, so a call on
+ * GPU arrays waits. */
+BTY_API bty_status bty_rank_filter(bty_context *context, const bty_array *image,
+                                   const int64_t *sizes, bty_fraction at, bty_filter_mode mode,
+                                   const bty_window_options *options, const bty_array *out);
 
 #ifdef __cplusplus
 }

@@ -16,7 +16,8 @@ LIBRARY = [
     ["src/scan", "src/reduce", "src/filter"],
     ["src/histogram"],
     ["src/sort"],
-    ["src/select", "src/image"],
+    ["src/select", "src/window"],
+    ["src/image"],
     ["src/group"],
 ]
 TOOL = [

@@ -9,7 +9,7 @@ if(BINTALLY_HAS_CUDA)
 endif()
 
 # The sources are found by their folders, so a new operation needs only its name here.
-foreach(module base device array scan reduce histogram sort select image filter group)
+foreach(module base device array scan reduce histogram sort select image filter window group)
   file(GLOB_RECURSE found RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${module}/*.c ${module}/*.cu)
   list(APPEND sources ${found})
 endforeach()
@@ -28,7 +28,7 @@ set_apart(byte_kernels "_avx512[.]c$")
 set_apart(vector_kernels "/kernels/partition[.]c$")
 set_apart(class_kernels "/kernels/bin[.]c$")
 set_apart(wide_key_kernels "^select/cpu/kernels/keys[.]c$")
-set_apart(key_kernels "/kernels/(keys|lines)[.]c$")
+set_apart(key_kernels "/kernels/(keys|lines|selection_network)[.]c$")
 set_apart(real_kernels "^filter/cpu/kernels/")
 set_apart(kernels "/kernels/")
 

@@ -19,9 +19,10 @@ from .ranks import time_ranks
 from .scores import ROWS, score_rows
 from .short import time_short_calls
 from .text import time_text
+from .windows import score_windows
 
 TABLES = ["all", *ROWS, "files", "text", "python", "python-gpu", "lines", "lines-gpu"]
-TABLES += ["groups", "groups-gpu", "short", "short-gpu", "ranks"]
+TABLES += ["groups", "groups-gpu", "short", "short-gpu", "windows", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
 
@@ -36,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--sweep",
         action="store_true",
-        help="histograms of all bins and lengths, or lines of all lengths",
+        help="histograms of all bins and lengths, lines of all lengths, or windows of all widths",
     )
     add(
         "--dists",
@@ -67,6 +68,8 @@ def score_figures(options: argparse.Namespace) -> Iterator[Line]:
         return score_lines(options, machine)
     if options.table.startswith("groups"):
         return score_groups(options, machine)
+    if options.table == "windows":
+        return score_windows(options, machine)
     wanted = re.compile(options.rows).search
     if options.table == "text":
         tool, with_peers = options.library.with_name("bintally"), options.peers != "none"

@@ -46,7 +46,9 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
         if package:
             yield f"lines-{share}", ["lines", given]
             yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]
+            yield f"windows-{share}", ["windows", given]
     if package:
+        yield f"sweep-windows-1-of-{cores}", ["windows", "--sweep"]
         yield f"python-1-of-{cores}", ["python"]
         yield f"groups-1-of-{cores}", ["groups"]
         yield f"short-1-of-{cores}", ["short"]

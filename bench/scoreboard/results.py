@@ -10,9 +10,10 @@ Case = dict[str, str]
 
 
 def _shortfall(case: Case) -> float:
-    """The ratios of the CPU, of lines and of groups are of speeds, and the others of times."""
+    """The ratios of the CPU, of lines, of groups and of windows are of speeds, and the others of
+    times."""
     share = float(case["ratio"] or 0) / (float(case["target"]) or 1)
-    return -share if case["table"].startswith(("cpu", "lines", "groups")) else share
+    return -share if case["table"].startswith(("cpu", "lines", "groups", "windows")) else share
 
 
 @dataclass

@@ -115,6 +115,21 @@ def lengths(dist: str, runs: Runs) -> Cells:
         yield [name, *map(str, counts), rounded(median(found)), rounded(min(found)), min(points)[1]]
 
 
+def widths(_: str, runs: Runs) -> Cells:
+    """A sweep of windows. Each cell has our nanoseconds a pixel and the ratio, on the worst
+    image."""
+    (results,) = runs.values()
+    table: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, result in results.items():
+        _, type_name, width = name.split("-")
+        each = 1e6 * float(result.slowest["ms"]) / int(result.slowest["samples"])
+        table[width][type_name] = f"{rounded(each)}; {ratio(result.worst)} {result.worst['peer']}"
+    types = list(next(iter(table.values())))
+    yield ["width", *types]
+    for width, cells in table.items():
+        yield [width, *(cells[each] for each in types)]
+
+
 def short(_: str, runs: Runs) -> Cells:
     """Short calls. Each cell has our microseconds, and our speed over the peer's."""
     lengths = [case["samples"] for case in next(iter(next(iter(runs.values())).values())).cases]
@@ -158,7 +173,7 @@ def contenders(unit: str, runs: Runs) -> Cells:
 
 KINDS: dict[str, Callable[[str, Runs], Cells]] = {
     kind.__name__: kind
-    for kind in (rows, threads, sweep, devices, lines, lengths, short, text, contenders)
+    for kind in (rows, threads, sweep, devices, lines, lengths, widths, short, text, contenders)
 }
 
 

@@ -13,8 +13,8 @@ typedef struct command {
 } command;
 
 extern const command hist_command, count_command, stats_command, sort_command, equalize_command,
-    stretch_command, project_command, correlate_command, convolve_command, merge_command,
-    show_command, generate_command, info_command, bench_command;
+    stretch_command, median_command, project_command, correlate_command, convolve_command,
+    merge_command, show_command, generate_command, info_command, bench_command;
 
 /* The settings of every command that reads samples begin with `input`. These are here because
  * bintally-mpi has a sort of its own. */

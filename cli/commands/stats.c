@@ -157,6 +157,8 @@ static const option options[] = {
                                       "inverted_cdf", NULL}},
     {"--otsu", NULL, "add Otsu's threshold: the foreground is above it",
      SETS(stats_settings, asked.otsu)},
+    {"--classes", "N", "with --otsu, the N - 1 thresholds between N classes",
+     SETS(stats_settings, asked.classes), .least = 2, .most = BTY_MAX_CLASSES},
     {"--sum", NULL, "add the exact sum", SETS(stats_settings, asked.sum)},
     {"--std", NULL, "add the standard deviation", SETS(stats_settings, asked.deviation)},
     {"--ddof", "N", "--std divides by n - N; 0 by default, and 1 for a sample's",

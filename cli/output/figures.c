@@ -9,8 +9,11 @@ void write_figure_header(FILE *stream, const figure_table *table) {
         put_cell(stream, table->separator, names[i]);
     for (int i = 0; i < asked->percentiles.count; i++)
         fprintf(stream, "%cp%s", table->separator, asked->percentiles.names[i]);
-    const char *const others[] = {asked->otsu ? "otsu" : NULL, asked->sum ? "sum" : NULL,
-                                  asked->deviation ? "std" : NULL};
+    if (thresholds_of(asked) == 1)
+        put_cell(stream, table->separator, "otsu");
+    for (int i = 0; thresholds_of(asked) > 1 && i < thresholds_of(asked); i++)
+        fprintf(stream, "%cotsu%d", table->separator, i + 1);
+    const char *const others[] = {asked->sum ? "sum" : NULL, asked->deviation ? "std" : NULL};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i])
             put_cell(stream, table->separator, others[i]);
@@ -25,12 +28,14 @@ static char *format_percentile(const figures *found, int64_t at, char text[NUMBE
     return format_element(found->type, found->lower, at, text);
 }
 
-static char *format_otsu(const figures *found, int64_t index, char text[NUMBER_CHARS]) {
+static char *format_otsu(const figures *found, int threshold, int64_t index,
+                         char text[NUMBER_CHARS]) {
     const bty_type type = found->type;
     if (!is_less(element_at(type, found->extremes, index),
                  element_at(type, found->extremes, found->series + index)))
         return format_element(type, found->extremes, index, text);
-    return format_element(is_float_type(type) ? BTY_F64 : type, found->otsu, index, text);
+    return format_element(is_float_type(type) ? BTY_F64 : type, found->otsu,
+                          threshold * found->series + index, text);
 }
 
 static void put_figures(FILE *stream, const figure_table *table, const figures *found,
@@ -42,8 +47,8 @@ static void put_figures(FILE *stream, const figure_table *table, const figures *
     put_cell(stream, separator, format_real(found->means[index], text));
     for (int i = 0; i < table->asked->percentiles.count; i++)
         put_cell(stream, separator, format_percentile(found, i * found->series + index, text));
-    if (found->otsu)
-        put_cell(stream, separator, format_otsu(found, index, text));
+    for (int i = 0; i < thresholds_of(table->asked); i++)
+        put_cell(stream, separator, format_otsu(found, i, index, text));
     if (found->real_sums)
         put_cell(stream, separator, format_real(found->real_sums[index], text));
     if (found->integer_sums)
@@ -54,7 +59,7 @@ static void put_figures(FILE *stream, const figure_table *table, const figures *
 
 static void put_figures_of_nothing(FILE *stream, const figure_table *table) {
     const statistics_settings *asked = table->asked;
-    for (int i = 0; i < 3 + asked->percentiles.count + asked->otsu; i++)
+    for (int i = 0; i < 3 + asked->percentiles.count + thresholds_of(asked); i++)
         put_cell(stream, table->separator, "nan");
     if (asked->sum)
         put_cell(stream, table->separator, "0");

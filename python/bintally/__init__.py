@@ -25,7 +25,7 @@ from ._operations.binned import (
 )
 from ._operations.filters import circular_convolve, circular_correlate, convolve1d, correlate1d
 from ._operations.groups import grouped
-from ._operations.images import equalize, otsu, stretch
+from ._operations.images import clahe, equalize, match_histograms, otsu, stretch
 from ._operations.order import (
     UniqueCounts,
     UniqueInverse,
@@ -45,6 +45,7 @@ from ._operations.quantiles import (
     quantile,
 )
 from ._operations.reductions import mean, minmax, sum
+from ._operations.windows import median_filter, percentile_filter, rank_filter
 
 __all__ = [
     "BinnedStatistic",
@@ -67,6 +68,7 @@ __all__ = [
     "binned_statistic_dd",
     "circular_convolve",
     "circular_correlate",
+    "clahe",
     "convolve1d",
     "correlate1d",
     "cumsum",
@@ -79,8 +81,10 @@ __all__ = [
     "histogram_bin_edges",
     "histogramdd",
     "loc",
+    "match_histograms",
     "mean",
     "median",
+    "median_filter",
     "minmax",
     "nanmedian",
     "nanpercentile",
@@ -88,7 +92,9 @@ __all__ = [
     "otsu",
     "overflow",
     "percentile",
+    "percentile_filter",
     "quantile",
+    "rank_filter",
     "rebin",
     "register_torch_operators",
     "set_threads",

@@ -28,11 +28,11 @@ OPERATION(reduce) {
     return bty_reduce(context, in, (bty_statistic)numbers[1], &options, out);
 }
 
-/* values, offsets, mask; out; slice_dims */
+/* values, offsets, mask; out; slice_dims, classes, flags */
 OPERATION(otsu) {
     const bty_reduce_options options = {sizeof options, (uint32_t)numbers[0], unless_none(&in[1]),
-                                        .mask = unless_none(&in[2])};
-    return bty_otsu(context, in, &options, out);
+                                        unless_none(&in[2]), .flags = (uint32_t)numbers[2]};
+    return bty_multi_otsu(context, in, (int)numbers[1], &options, out);
 }
 
 /* keys, offsets, values; out, sorted values; slice_dims, descending */
@@ -86,10 +86,31 @@ OPERATION(quantiles) {
 
 /* image, the two fractions of a stretch; out; slice_dims */
 OPERATION(levels) {
-    const bty_levels_options options = {sizeof options, (uint32_t)numbers[0], NULL};
+    const bty_levels_options options = {sizeof options, .slice_dims = (uint32_t)numbers[0]};
     const bty_fraction *clip = in[1].type ? in[1].data : NULL;
     return clip ? bty_stretch(context, in, clip[0], clip[1], &options, out)
                 : bty_equalize(context, in, &options, out);
+}
+
+/* image, the f64 clip; out; slice_dims, tiles down, tiles across */
+OPERATION(clahe) {
+    const bty_levels_options options = {sizeof options, .slice_dims = (uint32_t)numbers[0]};
+    return bty_clahe(context, in, *(const double *)in[1].data, numbers[1], numbers[2], &options,
+                     out);
+}
+
+/* image, reference; out; slice_dims */
+OPERATION(match) {
+    const bty_levels_options options = {sizeof options, .slice_dims = (uint32_t)numbers[0]};
+    return bty_match_histograms(context, in, &in[1], &options, out);
+}
+
+/* image, the i64 sizes, the i64 origins, the fraction, the constant; out; mode, omit_nan */
+OPERATION(rank_filter) {
+    const bty_window_options options = {sizeof options, in[2].data, in[4].data,
+                                        (int32_t)numbers[1]};
+    return bty_rank_filter(context, in, in[1].data, *(const bty_fraction *)in[3].data,
+                           (bty_filter_mode)numbers[0], &options, out);
 }
 
 /* signal, taps, the f64 constant; out; convolves, dim, mode, origin, method */
@@ -204,7 +225,7 @@ OPERATION(check) {
 const named_operation operations[] = {
     [ALLOCATION] = {"allocate", NULL},
     ROW(copy), ROW(minmax), ROW(reduce), ROW(otsu), ROW(sort), ROW(argsort), ROW(scan),
-    ROW(distinct), ROW(distinct_otsu), ROW(quantiles), ROW(levels), ROW(filter), ROW(count_units),
-    ROW(count_between), ROW(digitize), ROW(group), ROW(measure_bins),
-    ROW(expect_numbers), ROW(check), {0}};
+    ROW(distinct), ROW(distinct_otsu), ROW(quantiles), ROW(levels), ROW(clahe), ROW(match),
+    ROW(filter), ROW(rank_filter), ROW(count_units), ROW(count_between), ROW(digitize), ROW(group),
+    ROW(measure_bins), ROW(expect_numbers), ROW(check), {0}};
 // clang-format on

@@ -91,6 +91,8 @@ bty_status bty_report(bty_context *context, bty_fault_word fault) {
                         "Weights included NaN, inf or were all zero, in line %lld", line);
     case BTY_FAULT_INFINITY:
         return BTY_FAIL(context, BTY_ERROR_RANGE, "line %lld holds an infinity", line);
+    case BTY_FAULT_FEW_LEVELS:
+        return BTY_FAIL(context, BTY_ERROR_RANGE, "line %lld has fewer levels than classes", line);
     default: return BTY_OK;
     }
 }

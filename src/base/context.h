@@ -89,7 +89,8 @@ typedef enum bty_fault {
     BTY_FAULT_LINE_SUM,
     BTY_FAULT_NEGATIVE_WEIGHT,
     BTY_FAULT_WEIGHTS,
-    BTY_FAULT_INFINITY
+    BTY_FAULT_INFINITY,
+    BTY_FAULT_FEW_LEVELS
 } bty_fault;
 
 /* A bty_fault in the low byte, and above it the number of any line. */

@@ -3,6 +3,8 @@
 #include "histogram/histogram.h"
 #include "histogram/units.h"
 #include "image/job.h"
+#include "image/slices.h"
+#include "image/stretch.h"
 
 #include <inttypes.h>
 
@@ -126,17 +128,29 @@ static bty_status map(bty_work *work, bty_levels_job *job, const bty_array *imag
     return bty_download(work, job->out, out, bty_array_elements(out));
 }
 
+static void destroy_histogram(bty_context *context, void *histogram) {
+    bty_histogram_destroy(context, histogram);
+}
+
+/* Replaces the options' mask with a histogram of the work's. */
+static bty_status count_unmasked(bty_work *work, const bty_levels_job *job, const bty_array *image,
+                                 bty_levels_options *options) {
+    const bty_axis axis = bty_integer_axis(job->levels, (int64_t)bty_min_integer(job->type), 1);
+    const bty_histogram_options slices = {sizeof slices, .slices = job->slices};
+    BTY_TRY(bty_histogram_create(work->context, &axis, 1, &slices, &options->histogram));
+    work->owned = options->histogram;
+    work->release_owned = destroy_histogram;
+    const bty_fill_options fill = {sizeof fill, options->slice_dims, .mask = options->mask};
+    return bty_histogram_fill(work->context, options->histogram, image, &fill);
+}
+
 static bty_status check_and_map(bty_context *context, bty_levels_job *job, const bty_array *image,
                                 const bty_levels_options *options, const bty_array *out) {
-    BTY_REQUIRE(context, image);
-    BTY_REQUIRE(context, out);
     bty_levels_options chosen;
-    BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
-    BTY_TRY(bty_check_array(context, image, "image"));
-    BTY_TRY(bty_check_types(context, image, "image",
-                            1U << BTY_U8 | 1U << BTY_I8 | 1U << BTY_U16 | 1U << BTY_I16));
-    BTY_TRY(bty_check_slice_dims(context, image, "image", chosen.slice_dims));
-    BTY_TRY(bty_check_result(context, out, "out", image, true));
+    BTY_TRY(bty_check_levels_call(context, image, options, out, true, &chosen));
+    if (job->stretch && (out->type != image->type || !(BTY_LEVEL_TYPES >> image->type & 1)))
+        return bty_stretch_to_type(context, image, job->low, job->high, &chosen, out);
+    BTY_TRY(bty_check_types(context, image, "image", BTY_LEVEL_TYPES));
     BTY_TRY(bty_check_types(context, out, "out", 1U << image->type));
     if (bty_array_elements(image) == 0)
         return BTY_OK;
@@ -147,7 +161,8 @@ static bty_status check_and_map(bty_context *context, bty_levels_job *job, const
         BTY_TRY(check_histogram(context, chosen.histogram, job));
     bty_work work = bty_work_for(context, image->space);
     bty_guard_input(&work, image, out);
-    return bty_finish(&work, map(&work, job, image, &chosen, out));
+    const bty_status counted = chosen.mask ? count_unmasked(&work, job, image, &chosen) : BTY_OK;
+    return bty_finish(&work, counted == BTY_OK ? map(&work, job, image, &chosen, out) : counted);
 }
 
 bty_status bty_equalize(bty_context *context, const bty_array *image,

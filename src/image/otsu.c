@@ -1,6 +1,7 @@
 #include "image/otsu.h"
 
 #include "histogram/histogram.h"
+#include "image/otsu_classes.h"
 
 #include <inttypes.h>
 
@@ -81,25 +82,65 @@ bty_status bty_histogram_otsu(bty_context *context, bty_histogram *histogram, in
     return BTY_OK;
 }
 
+static bty_status check_levels(bty_context *context, const bty_array *values,
+                               const bty_array *counts, levels *given) {
+    BTY_TRY(bty_check_output(context, counts, "counts", BTY_ANY_LENGTH));
+    *given = (levels){values, counts->data, bty_array_elements(counts)};
+    if (values) {
+        BTY_TRY(bty_check_output(context, values, "values", BTY_ANY_LENGTH));
+        BTY_TRY(bty_check_types(context, values, "values", BTY_INTEGER_TYPES));
+        BTY_TRY(bty_check_output(context, counts, "counts", bty_array_elements(values)));
+    }
+    BTY_TRY(bty_check_types(context, counts, "counts", BTY_COUNT_TYPES));
+    if ((values && values->space != BTY_HOST) || counts->space != BTY_HOST)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "values and counts must be in host memory");
+    bty_u128 total = 0;
+    for (int64_t i = 0; i < given->length; i++) {
+        if (i > 0 && level_at(given, i) <= level_at(given, i - 1))
+            return BTY_FAIL(context, BTY_ERROR_RANGE, "values[%" PRId64 "] does not ascend", i);
+        if ((total += given->counts[i]) > INT64_MAX)
+            return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "the counts add up to 2^63 or more");
+    }
+    return BTY_OK;
+}
+
+static bty_status best_splits(bty_work *work, const levels *given, int classes, int64_t *indices) {
+    int64_t occupied = 0;
+    for (int64_t i = 0; i < given->length; i++)
+        occupied += given->counts[i] > 0;
+    bty_classifier classifier;
+    BTY_TRY(bty_acquire_classifiers(work, classes, occupied, 1, &classifier));
+    for (int64_t i = 0; i < given->length; i++)
+        if (given->counts[i] > 0)
+            bty_append_level(&classifier, level_at(given, i) - level_at(given, 0), given->counts[i],
+                             (uint64_t)i);
+    uint64_t found[BTY_MAX_CLASSES - 1];
+    if (occupied > 0)
+        bty_classify(work->context, &classifier, found);
+    BTY_TRY(bty_check_interrupt(work->context));
+    for (int i = 0; i < classes - 1; i++)
+        indices[i] = occupied > 0 ? (int64_t)found[i] : -1;
+    return BTY_OK;
+}
+
+bty_status bty_distinct_multi_otsu(bty_context *context, const bty_array *values,
+                                   const bty_array *counts, int classes, int64_t *indices) {
+    BTY_REQUIRE(context, counts);
+    BTY_REQUIRE(context, indices);
+    BTY_TRY(bty_check_classes(context, classes));
+    levels given;
+    BTY_TRY(check_levels(context, values, counts, &given));
+    if (classes == 2) {
+        *indices = best_split(&given);
+        return BTY_OK;
+    }
+    bty_work work = bty_host_work(context);
+    return bty_finish(&work, best_splits(&work, &given, classes, indices));
+}
+
 bty_status bty_distinct_otsu(bty_context *context, const bty_array *values, const bty_array *counts,
                              int64_t *index) {
     BTY_REQUIRE(context, values);
-    BTY_REQUIRE(context, counts);
     BTY_REQUIRE(context, index);
-    BTY_TRY(bty_check_output(context, values, "values", BTY_ANY_LENGTH));
-    BTY_TRY(bty_check_types(context, values, "values", BTY_INTEGER_TYPES));
-    const levels given = {values, counts->data, bty_array_elements(values)};
-    BTY_TRY(bty_check_output(context, counts, "counts", given.length));
-    BTY_TRY(bty_check_types(context, counts, "counts", BTY_COUNT_TYPES));
-    if (values->space != BTY_HOST || counts->space != BTY_HOST)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "values and counts must be in host memory");
-    bty_u128 total = 0;
-    for (int64_t i = 0; i < given.length; i++) {
-        if (i > 0 && level_at(&given, i) <= level_at(&given, i - 1))
-            return BTY_FAIL(context, BTY_ERROR_RANGE, "values[%" PRId64 "] does not ascend", i);
-        if ((total += given.counts[i]) > INT64_MAX)
-            return BTY_FAIL(context, BTY_ERROR_OVERFLOW, "the counts add up to 2^63 or more");
-    }
-    *index = best_split(&given);
-    return BTY_OK;
+    return bty_distinct_multi_otsu(context, values, counts, 2, index);
 }

@@ -1,4 +1,4 @@
-/* Otsu's threshold of each line. A long line of floats or narrow integers is counted in a
+/* Otsu's thresholds of each line. A long line of floats or narrow integers is counted in a
  * histogram, where it lies. Other lines are sorted on the host, and their runs of equal levels are
  * weighed. */
 #include "array/cpu/shares.h"
@@ -6,7 +6,7 @@
 #include "base/float_mode.h"
 #include "base/rounding.h"
 #include "histogram/axes/axis.h"
-#include "image/otsu.h"
+#include "image/otsu_classes.h"
 #include "sort/sort.h"
 
 #include <math.h>
@@ -20,13 +20,29 @@ typedef struct thresholding {
     const bty_context *context;
     bty_line_set lines;
     bty_type type;
-    char *out; /* in host memory */
+    int classes;
+    bool requires_levels;        /* as many as there are classes */
+    bty_classifier *classifiers; /* one for each share, if there are more than two classes */
+    char *out;                   /* in host memory */
     bty_fault_word fault;
 } thresholding;
 
-static void put_threshold(const thresholding *self, bty_line line, uint64_t bits) {
+static void put_threshold(const thresholding *self, bty_line line, int index, uint64_t bits) {
     const int size = bty_is_float(self->type) ? 8 : bty_size_of(self->type);
-    bty_store_bits(self->out + bty_line_number(&self->lines, line) * size, size, bits);
+    const int64_t place = index * self->lines.across.count + bty_line_number(&self->lines, line);
+    bty_store_bits(self->out + place * size, size, bits);
+}
+
+static void note_levels(thresholding *self, bty_line line, int64_t levels) {
+    if (self->requires_levels && levels < self->classes)
+        bty_note_fault(&self->fault, BTY_FAULT_FEW_LEVELS, bty_line_number(&self->lines, line));
+}
+
+static void put_all_thresholds(thresholding *self, bty_line line, double value) {
+    note_levels(self, line, !isnan(value));
+    for (int index = 0; index < self->classes - 1; index++)
+        put_threshold(self, line, index,
+                      isnan(value) ? bty_nan_bits(BTY_F64) : bty_narrow(value, BTY_F64));
 }
 
 /* Settles a line that has no values, or whose floats cannot be binned. Returns whether it has. */
@@ -35,11 +51,11 @@ static bool settle_by_range(thresholding *self, bty_line line, bool is_empty, do
     if (is_empty && !bty_is_float(self->type))
         bty_note_fault(&self->fault, BTY_FAULT_EMPTY_LINE, bty_line_number(&self->lines, line));
     else if (is_empty)
-        put_threshold(self, line, bty_nan_bits(BTY_F64));
+        put_all_thresholds(self, line, NAN);
     else if (isinf(least) || isinf(most))
         bty_note_fault(&self->fault, BTY_FAULT_INFINITY, bty_line_number(&self->lines, line));
     else if (least == most && bty_is_float(self->type))
-        put_threshold(self, line, bty_narrow(least, BTY_F64));
+        put_all_thresholds(self, line, least);
     else
         return false;
     return true;
@@ -61,11 +77,29 @@ static bool find_value(const thresholding *self, bty_line line, int64_t *rank, i
     return false;
 }
 
-/* Adds every level to the splitter, or with `offers` returns the best one. A float's level is its
- * bin. */
-static bty_i128 walk_levels(const thresholding *self, bty_line line, const double *edges,
-                            bty_i128 least, bool offers, bty_splitter *splitter) {
-    bty_i128 level = 0, best = 0;
+/* What walks along a line have found. Two classes take two walks, and no memory. */
+typedef struct findings {
+    bty_classifier *classifier;
+    bty_splitter splitter;
+    bool offers; /* this is the second walk */
+    int64_t levels;
+    uint64_t thresholds[BTY_MAX_CLASSES - 1];
+} findings;
+
+static void take_level(findings *so_far, bty_i128 level, uint64_t count) {
+    so_far->levels += !so_far->offers;
+    if (so_far->classifier)
+        bty_append_level(so_far->classifier, level, count, (uint64_t)level);
+    else if (!so_far->offers)
+        bty_add_level(&so_far->splitter.all, level, count);
+    else if (bty_offer_split(&so_far->splitter, level, count))
+        so_far->thresholds[0] = (uint64_t)level;
+}
+
+/* A float's level is its bin. */
+static void walk_levels(const thresholding *self, bty_line line, const double *edges,
+                        bty_i128 least, findings *so_far) {
+    bty_i128 level = 0;
     uint64_t count = 0, bits = 0;
     for (int64_t rank = 0, walked = 0;; rank++, count++) {
         const bool more = find_value(self, line, &rank, 1, &bits);
@@ -74,15 +108,12 @@ static bty_i128 walk_levels(const thresholding *self, bty_line line, const doubl
                bty_float_value(self->type, bits) >= edges[next + 1])
             next++;
         if (count > 0 && (!more || next != level)) {
-            if (!offers)
-                bty_add_level(&splitter->all, level, count);
-            else if (bty_offer_split(splitter, level, count))
-                best = level;
+            take_level(so_far, level, count);
             count = 0;
         }
         if (!more || (++walked % (BTY_SAMPLES_PER_POLL / SAMPLES_PER_STEP) == 0 &&
                       bty_is_interrupted(self->context)))
-            return best;
+            return;
         level = next;
     }
 }
@@ -104,43 +135,50 @@ static void threshold_sorted(void *shared, bty_share share) {
         if (edges)
             bty_axis_compute_edges(&axis, edges);
         const bty_i128 origin = edges ? 0 : bty_integer_value(self->type, least);
-        bty_splitter splitter = {0};
-        (void)walk_levels(self, line, edges, origin, false, &splitter);
+        findings found = {.classifier = self->classifiers ? &self->classifiers[share.index] : NULL};
+        walk_levels(self, line, edges, origin, &found);
         if (bty_is_interrupted(self->context))
             return;
-        const bty_i128 best = walk_levels(self, line, edges, origin, true, &splitter);
-        put_threshold(self, line,
-                      edges ? middle_of(edges, (int64_t)best) : (uint64_t)(origin + best));
+        found.offers = true;
+        if (found.classifier)
+            bty_classify(self->context, found.classifier, found.thresholds);
+        else
+            walk_levels(self, line, edges, origin, &found);
+        note_levels(self, line, found.levels);
+        for (int i = 0; i < self->classes - 1; i++)
+            put_threshold(self, line, i,
+                          edges ? middle_of(edges, (int64_t)found.thresholds[i])
+                                : (uint64_t)origin + found.thresholds[i]);
     }
-}
-
-static bty_status bring_to_host(bty_work *work, const bty_array **array, bty_array *copy) {
-    if (!*array || (*array)->space == BTY_HOST)
-        return BTY_OK;
-    *copy = bty_dense(NULL, (*array)->type, BTY_HOST, (*array)->ndim, (*array)->shape);
-    BTY_TRY(bty_acquire(work, bty_array_elements(copy) * bty_size_of(copy->type),
-                        "a copy of the input", &copy->data));
-    BTY_TRY(bty_array_copy(work->context, *array, copy));
-    *array = copy;
-    return BTY_OK;
 }
 
 static bty_status threshold_by_sorting(bty_work *work, bty_line_call call, thresholding *self) {
     bty_array copies[3];
     bty_line_set unsorted;
-    BTY_TRY(bring_to_host(work, &call.arrays[BTY_VALUES], &copies[0]));
-    BTY_TRY(bring_to_host(work, &call.arrays[BTY_MASK], &copies[1]));
-    BTY_TRY(bring_to_host(work, &call.offsets, &copies[2]));
+    BTY_TRY(bty_bring_to_host(work, &call.arrays[BTY_VALUES], &copies[0]));
+    BTY_TRY(bty_bring_to_host(work, &call.arrays[BTY_MASK], &copies[1]));
+    BTY_TRY(bty_bring_to_host(work, &call.offsets, &copies[2]));
     BTY_TRY(bty_open_lines(work, &call, &unsorted));
     BTY_TRY(bty_order_lines(work, &unsorted, &self->lines));
     const int64_t length = bty_array_elements(call.arrays[BTY_VALUES]) / call.count;
-    bty_run_shares(bty_share_out(work->context, call.count, SAMPLES_PER_STEP * (length + 1)),
-                   threshold_sorted, self);
+    bty_sharing sharing = bty_share_out(work->context, call.count, SAMPLES_PER_STEP * (length + 1));
+    sharing.shares = (int)bty_min(sharing.shares, call.count);
+    if (self->classes > 2) {
+        const int64_t levels = bty_is_float(self->type)       ? FLOAT_BINS
+                               : bty_size_of(self->type) <= 2 ? 65536
+                                                              : INT64_MAX;
+        BTY_TRY(bty_acquire(work, sharing.shares * (int64_t)sizeof(bty_classifier),
+                            "Otsu's classes", &self->classifiers));
+        BTY_TRY(bty_acquire_classifiers(work, self->classes,
+                                        bty_min(levels, self->lines.max_length), sharing.shares,
+                                        self->classifiers));
+    }
+    bty_run_shares(sharing, threshold_sorted, self);
     return bty_check_interrupt(work->context);
 }
 
 static bty_status threshold_by_counting(bty_context *context, thresholding *self, bty_line line,
-                                        bty_space space) {
+                                        bty_space space, uint64_t *counts) {
     const bty_array values = bty_line_as_array(&self->lines, BTY_VALUES, line, space);
     const bool masked = self->lines.arrays[BTY_MASK].data;
     const bty_array mask = masked ? bty_line_as_array(&self->lines, BTY_MASK, line, space) : values;
@@ -160,58 +198,72 @@ static bty_status threshold_by_counting(bty_context *context, thresholding *self
         bty_axis_compute_edges(&axis, edges);
         axis = bty_edges_axis(FLOAT_BINS, edges);
     }
-    bty_histogram *histogram = NULL;
-    int64_t bin = 0;
     const bty_fill_options fill = {sizeof fill, .mask = masked ? &mask : NULL};
-    BTY_TRY(bty_histogram_create(context, &axis, 1, NULL, &histogram));
-    bty_status status = bty_histogram_fill(context, histogram, &values, &fill);
-    if (status == BTY_OK)
-        status = bty_histogram_otsu(context, histogram, 0, &bin);
-    bty_histogram_destroy(context, histogram);
-    if (status == BTY_OK && !settle_by_range(self, line, bin < 0, 0, 1))
-        put_threshold(self, line,
-                      bty_is_float(self->type) ? middle_of(edges, bin) : (uint64_t)(least + bin));
-    return status;
+    const bty_array found = bty_vector(counts, BTY_U64, BTY_HOST, axis.bins);
+    int64_t bins[BTY_MAX_CLASSES - 1], levels = 0;
+    BTY_TRY(bty_count(context, &axis, 1, &values, &fill, 0, &found));
+    BTY_TRY(bty_distinct_multi_otsu(context, NULL, &found, self->classes, bins));
+    if (settle_by_range(self, line, bins[0] < 0, 0, 1))
+        return BTY_OK;
+    for (int64_t bin = 0; bin < axis.bins && levels < self->classes; bin++)
+        levels += counts[bin] > 0;
+    note_levels(self, line, levels);
+    for (int i = 0; i < self->classes - 1; i++)
+        put_threshold(self, line, i,
+                      bty_is_float(self->type) ? middle_of(edges, bins[i])
+                                               : (uint64_t)(least + bins[i]));
+    return BTY_OK;
 }
 
-static bty_status threshold_lines(bty_work *work, const bty_line_call *call, const bty_array *out) {
+static bty_status threshold_lines(bty_work *work, const bty_line_call *call, thresholding self,
+                                  const bty_array *out) {
     const bty_array *values = call->arrays[BTY_VALUES];
     const int size = bty_size_of(values->type);
-    const int64_t bytes = call->count * bty_size_of(out->type);
-    thresholding self = {work->context, .type = values->type};
+    const int64_t bytes = bty_array_elements(out) * bty_size_of(out->type);
     BTY_TRY(bty_acquire(work, bytes, "the thresholds", &self.out));
     if (call->offsets || (size > 2 && !bty_is_float(self.type)) ||
         bty_array_elements(values) / call->count < (size == 1 ? 1 << 10 : 1 << 14)) {
         BTY_TRY(threshold_by_sorting(work, *call, &self));
     } else {
+        uint64_t *counts = NULL;
+        BTY_TRY(bty_acquire(work, 8 << (size == 1 || bty_is_float(self.type) ? 8 : 16),
+                            "the counts of the levels", &counts));
         BTY_TRY(bty_open_lines(work, call, &self.lines));
         for (int64_t index = 0; index < call->count; index++)
             BTY_TRY(threshold_by_counting(work->context, &self, bty_line_of(&self.lines, index),
-                                          values->space));
+                                          values->space, counts));
     }
     BTY_TRY(bty_report(work->context, self.fault));
     return bty_copy_bytes(work->context, out->data, out->space, self.out, BTY_HOST, (size_t)bytes);
 }
 
-bty_status bty_otsu(bty_context *context, const bty_array *values,
-                    const bty_reduce_options *options, const bty_array *out) {
+bty_status bty_multi_otsu(bty_context *context, const bty_array *values, int classes,
+                          const bty_reduce_options *options, const bty_array *out) {
     BTY_REQUIRE(context, values);
     BTY_REQUIRE(context, out);
     bty_reduce_options chosen;
     BTY_TRY(bty_read_options(context, options, &chosen, sizeof chosen));
-    if (chosen.flags || chosen.maxima)
-        return BTY_FAIL(context, BTY_ERROR_ARGUMENT, "bty_otsu takes no flags or maxima");
+    if (chosen.flags & ~(uint32_t)BTY_REQUIRE_VALUES || chosen.maxima)
+        return BTY_FAIL(context, BTY_ERROR_ARGUMENT,
+                        "Otsu's method takes no maxima, and no flags but BTY_REQUIRE_VALUES");
+    BTY_TRY(bty_check_classes(context, classes));
     BTY_TRY(bty_check_array(context, values, "values"));
     bty_line_call call = {chosen.slice_dims, chosen.offsets, .arrays = {values, chosen.mask}};
     BTY_TRY(bty_check_lines(context, &call));
-    BTY_TRY(bty_check_line_results(
-        context, &call, 1, 1U << (bty_is_float(values->type) ? BTY_F64 : values->type), out));
+    BTY_TRY(bty_check_line_results(context, &call, classes - 1,
+                                   1U << (bty_is_float(values->type) ? BTY_F64 : values->type),
+                                   out));
     if (call.count == 0)
         return BTY_OK;
-    /* This work is the host's. The arrays stay where they are until a step asks for them. */
-    bty_work work = {context, BTY_HOST, BTY_HOST, .owned = NULL};
+    bty_work work = bty_host_work(context);
     const bty_float_mode saved = bty_standard_floats();
-    const bty_status status = bty_finish(&work, threshold_lines(&work, &call, out));
+    const thresholding self = {context, .type = values->type, classes, chosen.flags != 0};
+    const bty_status status = bty_finish(&work, threshold_lines(&work, &call, self, out));
     bty_restore_floats(saved);
     return status;
+}
+
+bty_status bty_otsu(bty_context *context, const bty_array *values,
+                    const bty_reduce_options *options, const bty_array *out) {
+    return bty_multi_otsu(context, values, 2, options, out);
 }

@@ -75,6 +75,18 @@ CALLS = {
         bt.binned_statistic_dd(x[:, :2], w[:, 0], "count", [[-1, 0, 3], [-2, 1]])[0],
     ],
     "levels": lambda x, k, w, m: [bt.equalize(k, channel_axis=1), bt.stretch(k), bt.otsu(k)],
+    "contrast": lambda x, k, w, m: [
+        bt.clahe(k, 3.0, (2, 3)),
+        bt.stretch(x, dtype="u1", channel_axis=0),
+        bt.match_histograms(x, w[:7]),
+        bt.otsu(x, classes=3),
+        bt.otsu(k, 0, classes=4),
+    ],
+    "windows": lambda x, k, w, m: [
+        bt.median_filter(x, 3),
+        bt.percentile_filter(k, 20, (4, 9), mode="constant", cval=7),
+        bt.rank_filter(w, -2, 5, origin=1, axes=0, nan="omit"),
+    ],
 }
 
 # In these, the shape of some result depends on the data.

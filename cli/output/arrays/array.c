@@ -60,6 +60,7 @@ array_writer begin_array(FILE *stream, const array_form *form, const bty_array *
                          from.input,
                          from.new_levels,
                          from.valid,
+                         from.keeps_nodata,
                          *array,
                          .type = array->type,
                          .bits = 8 * (int)bty_type_size(array->type),
@@ -143,11 +144,15 @@ void write_array(FILE *stream, const array_form *form, const bty_array *array, h
     end_array(&writer);
 }
 
+bool ends_in_channels(const reader *like, const bty_array *array) {
+    return like->channels > 1 ||
+           (array->ndim > 2 && like->pages == 0 && array->shape[array->ndim - 1] <= 4);
+}
+
 picture picture_of(const array_writer *self, const char *form_name) {
     const int64_t *shape = self->array.shape;
     int ndim = self->array.ndim;
-    const bool has_channels =
-        self->like->channels > 1 || (ndim > 2 && self->like->pages == 0 && shape[ndim - 1] <= 4);
+    const bool has_channels = ends_in_channels(self->like, &self->array);
     picture found = {.pages = 1, .channels = has_channels ? shape[--ndim] : 1};
     if (ndim < 2 || length_of(&self->array) == 0 || shape[ndim - 1] > INT32_MAX ||
         shape[ndim - 2] > INT32_MAX)

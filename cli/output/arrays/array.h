@@ -10,14 +10,16 @@ typedef struct heritage {
     const reader *input;  /* its channels, depth, rate and metadata */
     bool new_levels;      /* the samples span their type, and no longer mean what the input's did */
     const uint8_t *valid; /* if not null, 0 for each pixel that is missing */
+    bool keeps_nodata;    /* missing samples hold the input's nodata value, and are not NaN */
 } heritage;
 
 typedef struct array_writer {
     const struct array_form *form;
     FILE *stream;
-    const reader *like; /* these three are the heritage; `like` may be NULL */
+    const reader *like; /* these four are the heritage; `like` may be NULL */
     bool new_levels;
     const uint8_t *valid;
+    bool keeps_nodata;
     bty_array array; /* its type and shape alone */
     void *state;
 
@@ -58,7 +60,10 @@ void end_array(array_writer *self);
 /* All three, for a contiguous array. */
 void write_array(FILE *stream, const array_form *form, const bty_array *array, heritage from);
 
-/* An array as pictures. The last dimension is channels if the input had them, or is short. */
+/* Whether the last dimension is channels: the input had them, or it is short. */
+bool ends_in_channels(const reader *like, const bty_array *array);
+
+/* An array as pictures. */
 typedef struct picture {
     int64_t pages, height, width, channels;
 } picture;

@@ -67,7 +67,7 @@ void mention_losses(const array_writer *self) {
         about->resolution_unit != NO_UNIT || about->resolution[0] != 1 || about->resolution[1] != 1;
     if (about->resolution[0] > 0 && has_scale && !self->kept_resolution)
         add_name(list, "resolution");
-    if (self->new_levels && self->like->has_nodata && !self->kept_nodata)
+    if (self->keeps_nodata && self->like->has_nodata && !self->kept_nodata)
         add_name(list, "nodata value");
     if (self->valid && !self->kept_mask)
         add_name(list, "mask");

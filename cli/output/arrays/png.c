@@ -55,9 +55,9 @@ static void write_metadata(array_writer *self, int channels) {
         png_set_eXIf_1(state->png, state->info, exif ? (png_uint_32)exif->count : SHORT_EXIF_BYTES,
                        exif ? exif->data : orientation);
     const double nodata = self->like->nodata.real;
-    self->kept_nodata = self->new_levels && self->like->has_nodata && channels % 2 == 1 &&
-                        !state->recolours && self->like->nodata.is_integer && nodata >= 0 &&
-                        nodata < ldexp(1, self->bits);
+    self->kept_nodata = self->keeps_nodata && self->gain == 1 && self->like->has_nodata &&
+                        channels % 2 == 1 && !state->recolours && self->like->nodata.is_integer &&
+                        nodata >= 0 && nodata < ldexp(1, self->bits);
     const png_uint_16 key = self->kept_nodata ? (png_uint_16)nodata : 0;
     if (self->kept_nodata)
         png_set_tRNS(state->png, state->info, NULL, 0, &(png_color_16){0, key, key, key, key});

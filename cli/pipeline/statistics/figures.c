@@ -93,10 +93,11 @@ figures find_figures(bty_context *context, const statistics_settings *asked,
         found.lower = selected(context, lines, wanted, blends ? BTY_QUANTILE_LOWER : method, type);
         found.upper = selected(context, lines, wanted, blends ? BTY_QUANTILE_HIGHER : method, type);
     }
-    if (asked->otsu) {
-        const bty_array out = new_results(lines, is_float_type(type) ? BTY_F64 : type, 1);
+    const int thresholds = thresholds_of(asked);
+    if (thresholds > 0) {
+        const bty_array out = new_results(lines, is_float_type(type) ? BTY_F64 : type, thresholds);
         const bty_reduce_options how = {sizeof how, lines->slice_dims, .offsets = lines->offsets};
-        check(context, bty_otsu(context, &lines->samples, &how, &out));
+        check(context, bty_multi_otsu(context, &lines->samples, thresholds + 1, &how, &out));
         found.otsu = out.data;
     }
     if (asked->sum && is_float_type(type)) {

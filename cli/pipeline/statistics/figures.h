@@ -8,11 +8,16 @@ typedef struct statistics_settings {
     percentile_list percentiles;
     int method; /* a bty_quantile_method */
     bool otsu, sum, deviation;
-    int64_t ddof;
+    int64_t classes, ddof; /* the first is 0 unless it was given */
 } statistics_settings;
 
-/* Each array has an element for every series, and those of the percentiles have that for each. What
- * was not asked for is null. */
+/* How many of Otsu's thresholds there are. */
+static inline int thresholds_of(const statistics_settings *asked) {
+    return asked->classes ? (int)asked->classes - 1 : asked->otsu;
+}
+
+/* Each array has an element for every series, and those of the percentiles and the thresholds have
+ * that for each. What was not asked for is null. */
 typedef struct figures {
     bty_type type;
     int64_t series;

@@ -112,7 +112,7 @@ static void finish_first_pass(void *state, int index) {
     if (self->from->series > MAX_SERIES_THAT_KEEP)
         check(self->context,
               bty_selection_counts(self->context, so_far->selection, &(bty_array){0}));
-    if (self->asked->otsu)
+    if (thresholds_of(self->asked) > 0)
         plan_otsu(self, so_far, &range);
 }
 
@@ -151,25 +151,30 @@ static void finish_later_pass(void *state, int index) {
     self->done = self->done && so_far->done;
 }
 
-/* The greatest integer of the lower class, or for floats the middle of its last bin. */
-static void *read_otsu(bty_context *context, const statistics *from, bty_type type) {
-    void *threshold = allocate(1, sizeof(uint64_t));
-    int64_t bin = 0;
+/* The greatest integer of each class but the last, or for floats the middle of its last bin. */
+static void *read_otsu(bty_context *context, const statistics *from, bty_type type, int count) {
+    void *thresholds = allocate((size_t)count, sizeof(uint64_t));
+    int64_t bins[BTY_MAX_CLASSES - 1];
     if (is_float_type(type)) {
         double edges[FLOAT_OTSU_BINS + 1];
-        check(context, bty_histogram_otsu(context, from->otsu, 0, &bin));
+        uint64_t found[FLOAT_OTSU_BINS];
+        const bty_array counts = bty_vector(found, BTY_U64, BTY_HOST, from->levels.bins);
+        check(context, bty_histogram_read(context, from->otsu, BTY_COUNTS, 0, &counts));
+        check(context, bty_distinct_multi_otsu(context, NULL, &counts, count + 1, bins));
         check(context, bty_axis_edges(context, &from->levels, edges));
-        *(double *)threshold = edges[bin] / 2 + edges[bin + 1] / 2;
-        return threshold;
+        for (int i = 0; i < count && bins[i] >= 0; i++)
+            ((double *)thresholds)[i] = edges[bins[i]] / 2 + edges[bins[i] + 1] / 2;
+        return thresholds;
     }
     const bty_array values = values_of(&from->integers);
     const bty_array counts = counts_of(&from->integers);
-    check(context, bty_distinct_otsu(context, &values, &counts, &bin));
+    const size_t size = bty_type_size(type);
+    check(context, bty_distinct_multi_otsu(context, &values, &counts, count + 1, bins));
     /* A process whose rows are not written may have no values. */
-    if (bin >= 0)
-        memcpy(threshold, from->integers.values + (size_t)bin * bty_type_size(type),
-               bty_type_size(type));
-    return threshold;
+    for (int i = 0; i < count && bins[i] >= 0; i++)
+        memcpy((char *)thresholds + (size_t)i * size,
+               from->integers.values + (size_t)bins[i] * size, size);
+    return thresholds;
 }
 
 static bty_array new_reals(int64_t count) {
@@ -204,8 +209,8 @@ static figures read_figures(const job *self, const statistics *from) {
                    .means = read_bin(context, from->sum, BTY_MEANS)};
     memcpy(out.extremes, from->extremes, sizeof from->extremes);
     read_percentiles(self, from, &out);
-    if (self->asked->otsu)
-        out.otsu = read_otsu(context, from, out.type);
+    if (thresholds_of(self->asked) > 0)
+        out.otsu = read_otsu(context, from, out.type, thresholds_of(self->asked));
     if (self->asked->sum && is_float_type(out.type)) {
         out.real_sums = read_bin(context, from->sum, BTY_SUMS);
     } else if (self->asked->sum) {

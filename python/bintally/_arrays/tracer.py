@@ -51,6 +51,12 @@ def slot_of(symbol: Symbol) -> int:
     return address_of(symbol.operand) >> _native.SLOT_BITS
 
 
+def _keeps_its_levels(step: Step) -> bool:
+    image: Any = step.inputs[0]
+    out: Any = step.outputs[0]
+    return bool(image.dtype == out.dtype and out.dtype.kind in "iu")
+
+
 def _no_scratch(size: int) -> Operand:
     raise AssertionError("a trace runs nothing")
 
@@ -112,10 +118,11 @@ class Tracer(Namespace):
 
     @property
     def can_be_captured(self) -> bool:
-        """Whether a CUDA graph can hold the call. Ragged lines and Otsu's method wait."""
+        """Whether a CUDA graph can hold the call. Ragged lines wait, and so does the CPU's work."""
         with_offsets = "reduce", "sort", "argsort", "scan", "quantiles"
         return not self.needs_python and not any(
-            step.name == "otsu"
+            step.name in ("otsu", "clahe", "match", "rank_filter")
+            or (step.name == "levels" and not _keeps_its_levels(step))
             or (step.name in with_offsets and step.inputs[1] is not None)
             or (step.name == "group" and _native.QUANTILES in np.asarray(step.inputs[3]))
             for step in self.steps

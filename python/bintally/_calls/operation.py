@@ -30,6 +30,7 @@ class Family(enum.Enum):
     REDUCE = enum.auto()  # those of any `q`, and then those that `axis` leaves
     COUNT = enum.auto()  # those that `axis` leaves, and then the bins; any edges follow
     LEVELS = enum.auto()  # an element for each sample, from those of its `channel_axis`
+    WINDOW = enum.auto()  # an element for each sample, from its neighbours along `axes`
     EACH = enum.auto()  # an element for each sample, from that sample alone
     WHOLE = enum.auto()  # none are the samples'
 

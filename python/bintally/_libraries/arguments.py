@@ -103,7 +103,7 @@ def dims_along(operation: Operation, arguments: Arguments, ndim: int) -> tuple[i
         channels = arguments["channel_axis"]
         apart = () if channels is None else normalize_axis_tuple(channels, ndim, "channel_axis")
         return tuple(dim for dim in range(ndim) if dim not in apart)
-    axis = arguments.get("axis")
+    axis = arguments.get("axes" if operation.family is Family.WINDOW else "axis")
     return tuple(range(ndim)) if axis is None else normalize_axis_tuple(axis, ndim, "axis")
 
 

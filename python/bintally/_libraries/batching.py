@@ -87,6 +87,8 @@ def as_one_call(
     along = tuple(dim + 1 for dim in dims_along(operation, example, ndim))
     if operation.family is Family.LEVELS:
         arguments["channel_axis"] = tuple(dim for dim in range(main.ndim) if dim not in along)
+    elif operation.family is Family.WINDOW:
+        arguments["axes"] = along
     elif operation.family is not Family.ALONG:
         arguments["axis"] = along
     elif example["axis"] is None:

@@ -1,8 +1,8 @@
 """Lazy calls on Dask's arrays.
 
-Where a chunk can hold whole lines, the function runs on each chunk. Otherwise each chunk gives an
-exact state, and the states are merged in a tree. A call that has neither way is refused, as it
-would have to load the whole array.
+Where a chunk can hold whole lines, or whole windows once it has margins, the function runs on each
+chunk. Otherwise each chunk gives an exact state, and the states are merged in a tree. A call that
+has neither way is refused, as it would have to load the whole array.
 """
 
 import functools
@@ -24,8 +24,10 @@ from .._calls.operation import Arguments, Family, Operation, leaves
 from .._histograms.filling import Arrays
 from .._histograms.histogram import Histogram
 from .._histograms.labels import unwrap_labels
+from .._operations.filters import mode_of
 from .._operations.lines import spread_weights
 from .._operations.quantiles import request_for
+from .._operations.windows import box_of
 from . import dask_groups
 from . import dask_states as states
 from .arguments import as_result, bins_and_ranges, columns_of, dims_along, finds_edges
@@ -65,6 +67,7 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
         ]
     results = data.map(Job(operation, job.settings | {"keepdims": True}, job.beside, along).run)
     first = np.shape(job.settings["q"]) if "q" in job.settings else ()
+    first = first if job.settings.get("classes") is None else (job.settings["classes"] - 1,)
     chunks = data.chunks_without(along)
     return [
         _squeezed(
@@ -72,6 +75,20 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
         )
         for i, each in enumerate(models)
     ]
+
+
+def _with_margins(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
+    """A chunk at the array's edge continues itself as the whole would, except that it cannot
+    wrap."""
+    main, settings = data.main, job.settings
+    sizes = box_of(Namespace(), main.ndim, settings["size"], settings["footprint"], job.along)
+    main = main.rechunk({dim: -1 for dim, size in enumerate(sizes) if size > main.shape[dim]})
+    depth = {dim: (size - 1) * (main.numblocks[dim] > 1) for dim, size in enumerate(sizes)}
+    boundary = "periodic" if mode_of(settings["mode"]) == "wrap" else "none"
+    widened = Chunked([da.overlap.overlap(main, depth, boundary)], data.units)
+    results = widened.map(job.run)
+    filtered = array_from(results, operator.itemgetter(0), models[0].dtype, widened.main.chunks)
+    return [da.overlap.trim_internal(filtered, depth, boundary)]
 
 
 def _extremes(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.Array]:
@@ -147,11 +164,12 @@ def _histograms(job: Job, data: Chunked, models: Sequence[Any]) -> list[Any]:
     return [_squeezed(job, counts, len(data.leading)), *edges]
 
 
-_IN_A_TREE: dict[str, _Way] = {
+_ACROSS_CHUNKS: dict[str, _Way] = {
     "minmax": _extremes,
     "sum": partial(_sums, _native.SUMS),
     "mean": partial(_sums, _native.MEANS),
     **{prefix + name: _quantiles for prefix in ("", "nan") for name in _WHOLES},
+    **{name + "_filter": _with_margins for name in ("median", "percentile", "rank")},
 }
 
 
@@ -194,10 +212,16 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     elif operation.family is Family.WHOLE:
         raise _refuse(job, "of a Dask array")
     else:
-        way = _IN_A_TREE.get(operation.name, _on_whole_lines)
+        way = _ACROSS_CHUNKS.get(operation.name, _on_whole_lines)
         way = way if data.is_split(job.along) else _on_whole_lines
+    if "reference" in arguments:
+        kept = [dim for dim in range(data.main.ndim) if dim not in job.along]
+        data = data.rechunk(dict.fromkeys(kept, -1))
+        return _on_whole_lines(job, data, [data.stand_ins()[0].values])[0]
+    # One sample is too few for several classes, unless it is one of several lines.
+    trial = Job(operation, arguments | {"keepdims": True}, beside, job.along)
     with np.errstate(all="ignore"):  # the sample may lie outside the range of a density
-        models = job.run(data.stand_ins())
+        models = (trial if "classes" in arguments else job).run(data.stand_ins())
     return as_result(operation, arguments, way(job, data, models))
 
 

@@ -224,6 +224,28 @@ def _filter(convolves: bool, call: Backward, parameter: str, _: int) -> Tensor:
     return own.of_constant() if parameter == "cval" else own.of_taps()
 
 
+def _rank_filter(call: Backward) -> Tensor:
+    """The same filter of the samples' ranks tells which sample each result is. They are counted
+    from the constant, which so has the rank 0 and takes no gradient."""
+    samples, arguments = call.samples.detach().flatten(), call.arguments
+    order = _call("argsort", samples)
+    constant = torch.as_tensor(arguments["cval"]).detach().to(samples)
+    below = ((samples < constant) | constant.isnan()).sum()
+    places = torch.arange(samples.numel(), device=samples.device)
+    ranks = torch.zeros_like(order).scatter(0, order, places) - below
+    ranks, nothing = ranks.double() + (ranks >= 0), 0.0
+    if arguments["nan"] == "omit":
+        ranks = torch.where(samples.isnan(), math.nan, ranks)
+        nothing = math.nan if math.isnan(arguments["cval"]) else 0.0
+    how = {name: each for name, each in arguments.items() if name != "input"}
+    how |= {"output": None, "cval": nothing}
+    chosen = _call(call.operation.name, ranks.reshape(call.samples.shape), **how)
+    chosen = chosen.flatten().nan_to_num().long()
+    sources = order[(chosen - (chosen > 0).long() + below).clamp(max=samples.numel() - 1)]
+    gradient = torch.where(chosen != 0, call.gradients[0].flatten(), 0)
+    return torch.zeros_like(gradient).scatter_add(0, sources, gradient).reshape(call.samples.shape)
+
+
 # ---- Histograms ----------------------------------------------------------------------------------
 
 
@@ -384,6 +406,7 @@ _RULES: dict[str, Rule] = {
     **dict.fromkeys(_QUANTILES, _of_samples(_quantile)),
     **dict.fromkeys(["correlate1d", "circular_correlate"], functools.partial(_filter, False)),
     **dict.fromkeys(["convolve1d", "circular_convolve"], functools.partial(_filter, True)),
+    **{f"{name}_filter": _of_samples(_rank_filter) for name in ("median", "percentile", "rank")},
     **dict.fromkeys(_HISTOGRAMS, _histogram),
     "grouped": _grouped,
     **{"binned_statistic" + suffix: _binned for suffix in ("", "_2d", "_dd")},

@@ -32,6 +32,8 @@ def _dims_of_q(operation: Operation, q: Array, count: int, main: Any) -> dict[Ha
     """Each with its coordinate, or None."""
     if is_labelled(q):
         return {dim: getattr(q, "indexes", {}).get(dim) for dim in q.dims}
+    if operation.name == "otsu":
+        return dict.fromkeys([_unused("threshold", list(main.dims))] * count)
     name = _unused(operation.name.removeprefix("nan"), list(main.dims))
     if count == 1:
         return {name: np.asarray(q.get() if hasattr(q, "get") and hasattr(q, "device") else q)}
@@ -51,7 +53,7 @@ def _relabel(
 ) -> list[Array]:
     main, family = columns[0], operation.family
     along = {main.dims[dim] for dim in dims_along(operation, arguments, main.ndim)}
-    if family in (Family.ALONG, Family.LEVELS, Family.EACH):
+    if family in (Family.ALONG, Family.LEVELS, Family.WINDOW, Family.EACH):
         lost = along if operation.traits.reorders else set()
         is_flattened = results[0].ndim != main.ndim
         return results if is_flattened else [_labelled(main, results[0], main.dims, lost, {})]
@@ -73,7 +75,7 @@ def _relabel(
 
 def call(operation: Operation, arguments: Arguments) -> Any:
     columns = columns_of(operation, arguments)
-    for name in {"axis", "channel_axis"} & set(arguments):
+    for name in {"axis", "axes", "channel_axis"} & set(arguments):
         arguments[name] = by_position(arguments[name], columns[0].dims)
     inputs = [unwrap(each, operation.samples[0]) for each in columns]
     result = operation.call(with_columns(operation, arguments, inputs))

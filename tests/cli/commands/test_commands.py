@@ -8,7 +8,18 @@ import pytest
 
 @pytest.mark.parametrize(
     "command",
-    ["hist", "count", "stats", "sort", "equalize", "stretch", "generate", "info", "bench"],
+    [
+        "hist",
+        "count",
+        "stats",
+        "sort",
+        "equalize",
+        "stretch",
+        "median",
+        "generate",
+        "info",
+        "bench",
+    ],
 )
 def test_help(tool, command):
     assert command in tool("--help").out

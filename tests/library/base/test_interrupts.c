@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { LENGTH = 6 << 20, CALLS = 10 };
+enum { LENGTH = 6 << 20, CALLS = 13 };
 
 static int is_due(void *countdown) {
     return atomic_fetch_sub((_Atomic int64_t *)countdown, 1) <= 0;
@@ -21,6 +21,10 @@ static bty_status make_call(bty_context *context, int which, const bty_array *ke
     const bty_array counts = bty_vector(room, BTY_I64, BTY_HOST, 9);
     const bty_array medians = bty_vector(room, BTY_F64, BTY_HOST, LENGTH / 48);
     const bty_array taps = bty_vector(keys->data, keys->type, BTY_HOST, 9);
+    const bty_array part = bty_vector(keys->data, keys->type, BTY_HOST, LENGTH / 12);
+    const bty_array same_part = bty_vector(room, keys->type, BTY_HOST, LENGTH / 12);
+    const bty_array picture = bty_dense(keys->data, BTY_U8, BTY_HOST, 2, rows.shape);
+    const bty_array pixels = bty_vector(room, BTY_U8, BTY_HOST, LENGTH);
     const bty_axis axis = bty_even_axis(9, 0, 1e9);
     const bty_fraction half = {1, 2};
     const bty_quantile_options by_row = {sizeof by_row, .slice_dims = 1};
@@ -35,6 +39,11 @@ static bty_status make_call(bty_context *context, int which, const bty_array *ke
     case 6: return bty_quantiles(context, keys, &half, 1, NULL, &one);
     case 7: return bty_quantiles(context, &rows, &half, 1, &by_row, &medians);
     case 8: return bty_correlate(context, keys, NULL, &filter, &reals);
+    case 9:
+        return bty_rank_filter(context, &part, (int64_t[]){999}, half, BTY_MODE_WRAP, NULL,
+                               &same_part);
+    case 10: return bty_clahe(context, &picture, 2, 3, 3, NULL, &pixels);
+    case 11: return bty_match_histograms(context, &part, &taps, NULL, &same_part);
     default: return bty_array_convert(context, keys, &reals);
     }
 }

@@ -1,0 +1,38 @@
+/* What the calls on levels have in common: their checks, and taking an image a slice at a time. */
+#ifndef BTY_IMAGE_SLICES_H
+#define BTY_IMAGE_SLICES_H
+
+#include "array/work.h"
+
+/* The types that have few enough values for a table. */
+enum { BTY_LEVEL_TYPES = 1U << BTY_U8 | 1U << BTY_I8 | 1U << BTY_U16 | 1U << BTY_I16 };
+
+/* Checks all but the types of the image and of `out`. */
+bty_status bty_check_levels_call(bty_context *context, const bty_array *image,
+                                 const bty_levels_options *options, const bty_array *out,
+                                 bool in_place, bty_levels_options *chosen);
+
+/* A call's arrays in host memory. All have the image's shape, and the mask's data may be null. */
+typedef struct bty_slices {
+    bty_array image, mask, out;
+    uint32_t slice_dims;
+    int64_t count;
+} bty_slices;
+
+/* The image is not empty. End with bty_download() of slices->out. */
+bty_status bty_open_slices(bty_work *work, const bty_array *image,
+                           const bty_levels_options *options, const bty_array *out,
+                           bty_slices *slices);
+/* One slice of an array, whose length along a dimension of slices is the image's, or 1. */
+bty_array bty_slice_of(const bty_slices *slices, const bty_array *array, int64_t index);
+
+/* Replaces each element of 8 or 16 bits by the entry for its bits. `to` has the shape of `from`. */
+bty_status bty_look_up_slice(bty_context *context, const bty_array *from, const void *table,
+                             const bty_array *to);
+
+BTY_INLINE char *bty_address_in(const bty_sequence *sequence, int64_t index) {
+    return (char *)sequence->data +
+           bty_plane_offset(sequence->shape, sequence->ndim, sequence->strides, index);
+}
+
+#endif
