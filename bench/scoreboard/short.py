@@ -4,6 +4,7 @@ A GPU's time runs from the call until the GPU has finished. An answer is right i
 NumPy's, SciPy's or scikit-image's, to rounding where theirs is inexact.
 """
 
+import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -45,6 +46,7 @@ class Case(NamedTuple):
     gpu_target: float = 0
     host_target: float = 1
     host_library: str = "numpy"
+    levels: int = 0  # by which an integer may differ from the peer's
 
 
 def _conv1d(torch: Any, data: Data) -> Any:
@@ -54,6 +56,10 @@ def _conv1d(torch: Any, data: Data) -> Any:
 def _stretched(numpy: Any, data: Data) -> Any:
     lo, hi = numpy.percentile(data.pixels, (0.5, 99.5))
     return ((data.pixels.clip(lo, hi) - lo) * 255 / (hi - lo)).round().astype("u1")
+
+
+def _square(pixels: Any) -> Any:
+    return pixels.reshape(math.isqrt(len(pixels)), -1)
 
 
 def _equalized(numpy: Any, data: Data) -> Any:
@@ -183,6 +189,25 @@ CASES = [
         lambda filters, d: filters.threshold_otsu(d.pixels),
         host_library="skimage.filters",
     ),
+    Case("median_filter", lambda m, d: m.median_filter(d.reals, 15), host_library="scipy.ndimage"),
+    Case("rank_filter", lambda m, d: m.rank_filter(d.reals, 3, 15), host_library="scipy.ndimage"),
+    Case(
+        "percentile_filter",
+        lambda m, d: m.percentile_filter(d.reals, 90, 15),
+        host_library="scipy.ndimage",
+    ),
+    Case(
+        "match_histograms",
+        lambda m, d: m.match_histograms(d.reals, d.others),
+        host_library="skimage.exposure",
+    ),
+    Case(
+        "clahe",
+        lambda bt, d: bt.clahe(_square(d.pixels)),
+        lambda cv2, d: cv2.createCLAHE(2.0).apply(_square(d.pixels)),
+        host_library="cv2",
+        levels=1,
+    ),
 ]
 
 
@@ -201,11 +226,11 @@ def _arrays(result: Any) -> list[Any]:
     return [np.asarray(result.cpu() if hasattr(result, "cpu") else result)]
 
 
-def agree(result: Any, answer: Any) -> bool:
+def agree(result: Any, answer: Any, levels: int = 0) -> bool:
     """A peer may give no edges."""
     return all(
         got.shape == wanted.shape
-        and np.allclose(got, wanted, *((1e-4, 1e-5) if wanted.dtype.kind == "f" else (0, 0)))
+        and np.allclose(got, wanted, *((1e-4, 1e-5) if wanted.dtype.kind == "f" else (0, levels)))
         for got, wanted in zip(_arrays(result), _arrays(answer), strict=False)
     )
 
@@ -240,7 +265,7 @@ def race(case: Case, length: int, on_gpu: bool, rounds: int) -> Figure:
     for _ in range(rounds):
         for key, runner in runners.items():
             runner()
-            same = agree(runner(), answer)
+            same = agree(runner(), answer, case.levels)
             figure.record(key.partition(".")[0], median_seconds(runner, finish), same)
     return figure
 
@@ -249,6 +274,8 @@ def time_short_calls(
     on_gpu: bool, threads: int, wanted: Callable[[str], object], rounds: int
 ) -> Iterator[Figure]:
     optional("bintally").set_threads(threads)
+    if cv2 := optional("cv2"):
+        cv2.setNumThreads(threads)
     for case in CASES:
         for length in LENGTHS if wanted(case.name) else ():
             yield race(case, length, on_gpu, rounds)

@@ -110,7 +110,7 @@ def _median_peers(case: Case, image: Image, how: dict[str, Any]) -> Iterator[Pee
         )
 
 
-def _stretch_with_numpy(image: Image) -> Image:
+def _stretch_with_numpy(image: Image) -> Any:
     low, high = np.percentile(image, [0.5, 99.5]).astype(np.float32)
     return np.rint(np.clip((image - low) * (255 / (high - low)), 0, 255)).astype(np.uint8)
 

@@ -134,7 +134,8 @@ static bool draw_preview(void) {
         return false;
     const pid_t child = fork();
     if (child == 0) {
-        is_shown = has_set_noflsh = false;
+        is_shown = false;
+        has_set_noflsh = false;
         signal(SIGINT, SIG_DFL);
         launch.preview_terminal = dup(STDOUT_FILENO);
         dup2(ends[1], STDOUT_FILENO);

@@ -66,6 +66,7 @@ static bty_big big_of(bty_u128 value, uint32_t *digits) {
 }
 
 static bty_big moved_to(bty_big number, uint32_t *digits) {
+    BTY_ASSUME(number.digits);
     number.digits = memcpy(digits, number.digits, (size_t)number.count * sizeof *digits);
     return number;
 }

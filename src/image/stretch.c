@@ -90,7 +90,7 @@ static bty_status map_samples(bty_context *context, ramp line, const bty_array *
 static bty_status map_by_table(bty_work *work, ramp line, const bty_array *from,
                                const bty_array *to) {
     const int size = bty_size_of(from->type);
-    const int64_t count = INT64_C(1) << 8 * size;
+    const int64_t count = size == 1 ? 256 : 65536;
     char *patterns = NULL;
     BTY_TRY(
         bty_acquire(work, count * (size + bty_size_of(to->type)), "a table of levels", &patterns));

@@ -212,7 +212,7 @@ def test_every_public_name_has_an_example_that_runs():
     assert (runner.failures, runner.tries > 30) == (0, True)
 
 
-@pytest.mark.parametrize("page", ["python", "libraries", "statistics", "histogram"])
+@pytest.mark.parametrize("page", ["python", "libraries", "statistics", "histogram", "images"])
 def test_the_manuals_examples(tmp_path, monkeypatch, page):
     if page == "libraries":
         pytest.importorskip("xarray")

@@ -25,6 +25,10 @@ SHORT = {
     "binned_statistic": lambda f, x, k: f(x, k, "std", [-1, 0, 2]),
     "binned_statistic_2d": lambda f, x, k: f(x, k, x, "max", [[-1, 1], [0, 3, 9]]),
     "binned_statistic_dd": lambda f, x, k: f([x, k], None, "count", [2, 3], [(0, 1)] * 2)[::2],
+    "median_filter": lambda f, x, k: [f(x, 5), f(k, 40, mode="constant", cval=3)],
+    **dict.fromkeys(["percentile_filter", "rank_filter"], lambda f, x, k: [f(x, 2, 9)]),
+    "match_histograms": lambda f, x, k: [f(x, np.array([1, 5.0])), f(k, [3, 9])],
+    "clahe": lambda f, x, k: [f(np.resize(k, (6, 9)))],
     **dict.fromkeys(["cumsum", "equalize", "stretch", "otsu"], lambda f, x, k: [f(k)]),
     **dict.fromkeys(
         ["sort", "argsort", "sum", "mean", "median", "nanmedian"], lambda f, x, k: [f(x), f(k)]
@@ -67,7 +71,8 @@ def test_the_scoreboard_has_every_function():
     data = short.make_data(100, on_gpu=False)
     for case in short.CASES:
         peer = pytest.importorskip(case.host_library)
-        assert short.agree(case.ours(bt, data), (case.on_host or case.ours)(peer, data)), case.name
+        answer = (case.on_host or case.ours)(peer, data)
+        assert short.agree(case.ours(bt, data), answer, case.levels), case.name
 
 
 @pytest.mark.parametrize("time", ["first", "second", "third"])

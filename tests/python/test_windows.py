@@ -1,17 +1,14 @@
 """Rank filters against SciPy's, and the levels of images against OpenCV's and scikit-image's."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import bintally as bt
-import cv2
-import dask.array as da
 import numpy as np
 import pytest
-import skimage.data
-import torch
-import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
-from skimage.exposure import match_histograms
-from skimage.filters import threshold_multiotsu
 
 MODES = "reflect", "constant", "nearest", "mirror", "wrap"
 
@@ -111,6 +108,7 @@ def test_refusals(how, words, kind):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_dask_chunks_get_margins(rng, mode):
+    da = pytest.importorskip("dask.array")
     image = rng.normal(size=(5, 40, 33))
     how = {"size": (7, 6, 5), "origin": (0, 2, -2), "mode": mode, "cval": 0.3}
     lazy = bt.rank_filter(da.from_array(image, (2, 11, (15, 16, 2))), 50, **how)
@@ -119,6 +117,8 @@ def test_dask_chunks_get_margins(rng, mode):
 
 
 def test_lazy_and_labelled_images(rng):
+    da = pytest.importorskip("dask.array")
+    xarray = pytest.importorskip("xarray")
     stack = rng.integers(0, 999, (4, 20, 21), "u2")
     lazy, labelled = da.from_array(stack, (1, 9, 21)), xarray.DataArray(stack, dims=list("tyx"))
     same(bt.clahe(lazy, channel_axis=0).compute(), bt.clahe(stack, channel_axis=0))
@@ -132,6 +132,7 @@ def test_lazy_and_labelled_images(rng):
 
 @pytest.mark.parametrize("how", [{}, {"mode": "constant", "cval": 0.4}, {"nan": "omit"}])
 def test_a_gradient_goes_to_the_sample_that_was_taken(rng, how):
+    torch = pytest.importorskip("torch")
     image = torch.tensor(rng.random((5, 6)), requires_grad=True)
     holes = torch.where(torch.tensor(rng.random((5, 6)) < 0.2 * ("nan" in how)), torch.nan, 0)
     assert torch.autograd.gradcheck(lambda x: bt.median_filter(x + holes, (3, 4), **how), image)
@@ -140,7 +141,9 @@ def test_a_gradient_goes_to_the_sample_that_was_taken(rng, how):
 @pytest.mark.parametrize("code", ["u1", "u2"])
 @pytest.mark.parametrize("shape", [(512, 512), (301, 512), (97, 131), (5, 3), (1, 1)])
 def test_clahe_is_within_a_level_of_opencvs(rng, code, shape):
-    photo = skimage.data.camera()[: shape[0], : shape[1]]
+    camera = pytest.importorskip("skimage.data").camera
+    cv2 = pytest.importorskip("cv2")
+    photo = camera()[: shape[0], : shape[1]]
     image = photo if code == "u1" else photo * np.uint16(200) + rng.integers(0, 200, shape, code)
     for clip, tiles in (2.0, (8, 8)), (0, (3, 5)), (40, (1, 1)):
         wanted = cv2.createCLAHE(clip, tiles[::-1]).apply(np.ascontiguousarray(image))
@@ -157,7 +160,9 @@ def test_clahe_of_colours_and_in_place(rng):
 
 @pytest.mark.parametrize("classes", [2, 3, 4])
 def test_thresholds_are_scikit_images(classes):
-    photo = skimage.data.camera()
+    threshold_multiotsu = pytest.importorskip("skimage.filters").threshold_multiotsu
+    camera = pytest.importorskip("skimage.data").camera
+    photo = camera()
     same(bt.otsu(photo, classes=classes), threshold_multiotsu(photo, classes).astype("u1"))
     assert_allclose(bt.otsu(photo / 7, classes=classes), threshold_multiotsu(photo / 7, classes))
     with pytest.raises(ValueError, match="fewer levels"):
@@ -166,6 +171,7 @@ def test_thresholds_are_scikit_images(classes):
 
 @pytest.mark.parametrize("code", ["u1", "u2", "i4", "f4", "f8"])
 def test_matching_is_scikit_images(rng, code):
+    match_histograms = pytest.importorskip("skimage.exposure").match_histograms
     image, like = (
         rng.gamma(k, 9, shape).astype(code) for k, shape in [(2, (50, 60)), (5, (9, 40))]
     )
@@ -187,3 +193,11 @@ def test_stretch_chooses_its_type(rng):
     same(*(bt.stretch(each, dtype="u1", channel_axis=2) for each in (wide, wide.astype("f8"))))
     with pytest.raises(TypeError, match="uint8, uint16 or float32"):
         bt.stretch(image, dtype="i4")
+
+
+def test_the_example_takes_the_hot_pixels_out(tmp_path):
+    script = Path(__file__).parents[2] / "examples/clean_an_image.py"
+    subprocess.run([sys.executable, script, tmp_path / "out.png"], check=True)
+    picture = np.asarray(pytest.importorskip("PIL.Image").open(tmp_path / "out.png"))
+    dark_before, dark_after = picture[22:, :50], picture[22:, 306:356]
+    assert (dark_before.max(), dark_after.max() < 100) == (255, True)

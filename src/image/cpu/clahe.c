@@ -134,7 +134,7 @@ static bty_status make_weights(bty_work *work, int size, int64_t tile, uint32_t 
 bty_status bty_cpu_clahe(bty_work *work, const bty_clahe_job *job) {
     bty_context *context = work->context;
     const int size = bty_size_of(job->pictures.image.type);
-    const int64_t levels = INT64_C(1) << 8 * size, columns = job->across.tiles;
+    const int64_t levels = size == 1 ? 256 : 65536, columns = job->across.tiles;
     const int64_t bands = job->pictures.count * job->down.tiles;
     const int64_t cost = job->down.tile * job->across.tile + levels;
     const int64_t threads =

@@ -38,6 +38,7 @@ static void arrange_dims(const bty_window_job *job, bty_window_plan *plan) {
         if (job->dims[dim].size > 1 || (job->volume == 1 && free_dim == BTY_COLUMNS))
             sources[free_dim--] = dim;
     const int last = job->ndim - 1, window = sources[BTY_COLUMNS];
+    BTY_ASSUME(window >= 0);
     sources[BTY_CHANNELS] = window < last ? last : -1;
     if (free_dim == BTY_ROWS) {
         const bool runs_down = window < last && job->dims[last].length * bty_size_of(job->type) >=

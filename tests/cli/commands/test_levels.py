@@ -1,12 +1,8 @@
 """equalize and stretch."""
 
-import cv2
 import numpy as np
 import pytest
-import tifffile
 from PIL import Image
-from skimage.exposure import match_histograms
-from skimage.filters import threshold_multiotsu
 
 
 def equalized(plane):
@@ -50,16 +46,19 @@ def test_stretch(tool, device):
 
 
 def write_raster(tool, pixels, nodata):
+    tifffile = pytest.importorskip("tifffile")
     tifffile.imwrite(tool.folder / "in.tif", pixels, extratags=[(42113, "s", 0, nodata, True)])
 
 
 def read_raster(tool):
+    tifffile = pytest.importorskip("tifffile")
     with tifffile.TiffFile(tool.folder / "out.tif") as out:
         return out.asarray(), out.pages[0].tags["GDAL_NODATA"].value
 
 
 @pytest.mark.parametrize("code", ["u1", "u2"])
 def test_tiles_are_opencvs(tool, rng, device, code):
+    cv2 = pytest.importorskip("cv2")
     pixels = rng.integers(20, 90, (61, 47), code)
     wanted = cv2.createCLAHE(3.5, (2, 5)).apply(pixels).astype(int)
     got = through_png(tool, pixels, "equalize", "--tiles", "5x2", "--clip", 3.5, *device)
@@ -81,6 +80,7 @@ def test_tiles_leave_nodata_out(tool, rng):
 
 @pytest.mark.parametrize("channels", [3, 1])
 def test_like_matches_each_colour_and_keeps_alpha(tool, rng, channels):
+    match_histograms = pytest.importorskip("skimage.exposure").match_histograms
     pixels = rng.integers(0, 50, (20, 30, 4), "u1")
     like = (rng.integers(0, 80, (9, 7, channels)) + np.arange(channels) * 80).astype("u1")
     Image.fromarray(like.squeeze()).save(tool.folder / "like.png")
@@ -128,6 +128,7 @@ def test_alpha_keeps_its_meaning_in_a_new_type(tool, rng):
 @pytest.mark.parametrize("options", [[], ["--per", "0"]])
 @pytest.mark.parametrize("code", ["u1", "f8"])
 def test_several_thresholds(tool, rng, code, options):
+    threshold_multiotsu = pytest.importorskip("skimage.filters").threshold_multiotsu
     pixels = (rng.normal(rng.choice([40, 110, 200], (1, 9000)), 9)).astype(code)
     got = tool("stats", tool.write("in.npy", pixels), "--otsu", "--classes", 3, *options)
     assert [*got.floats("otsu1"), *got.floats("otsu2")] == pytest.approx(

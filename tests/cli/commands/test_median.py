@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-import rasterio
-import soundfile
-import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy import ndimage
@@ -40,6 +37,7 @@ def test_the_colours_of_an_array_are_not_columns(tool, rng):
 
 
 def test_a_calibrated_stack_keeps_its_calibration(tool, rng):
+    tifffile = pytest.importorskip("tifffile")
     stack = rng.integers(0, 999, (3, 5, 6), "u2")
     about = {"axes": "ZYX", "unit": "um", "min": 3.0, "max": 900.0}
     tifffile.imwrite(tool.folder / "in.tif", stack, imagej=True, metadata=about)
@@ -51,6 +49,7 @@ def test_a_calibrated_stack_keeps_its_calibration(tool, rng):
 
 @pytest.mark.parametrize("code", ["i2", "i4", "f4"])
 def test_nodata_stays_and_is_left_out_of_the_windows(tool, rng, code):
+    rasterio = pytest.importorskip("rasterio")
     heights = rng.integers(0, 900, (12, 13)).astype(code)
     missing = rng.random(heights.shape) < 0.4
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 5e5, 0, -30, 4e6)}
@@ -70,6 +69,7 @@ def test_nodata_stays_and_is_left_out_of_the_windows(tool, rng, code):
 
 
 def test_a_sound_gets_a_running_median(tool, rng):
+    soundfile = pytest.importorskip("soundfile")
     sound = rng.integers(-9999, 9999, (500, 2), "i2")
     soundfile.write(tool.folder / "in.wav", sound, 8000)
     tool("median", "in.wav", "--size", 11, "-o", "out.wav")

@@ -73,7 +73,7 @@ def test_log_counts_and_error_bars_in_the_terminal(tool):
 def test_the_man_page_has_every_command_and_option(tool, build):
     page = (build / "bintally.1").read_text().replace("\\-", "-")
     commands = re.findall(r"^  (\w+) ", tool("--help").out, re.MULTILINE)
-    assert len(commands) == 14
+    assert len(commands) == 15
     for command in commands:
         text = tool(command, "--help").out
         assert f"bintally {command}" in text.split("example")[-1]

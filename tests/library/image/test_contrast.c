@@ -191,6 +191,26 @@ static long double quantile_of(const long double *sorted, int64_t count, int64_t
     return below + (sorted[(position + 99) / 100] - below) * (position % 100) / 100;
 }
 
+static void check_stretched(fixture *f, const picture *given, int64_t channel,
+                            const bty_array *got) {
+    const bty_type result = got->type;
+    const long double top = result == BTY_U8 ? 255 : result == BTY_U16 ? 65535 : 1;
+    long double *sorted = NULL;
+    const int64_t count = sort_channel(f, given, channel, true, &sorted);
+    if (count == 0)
+        return;
+    const bool flat = quantile_of(sorted, count, 3) == quantile_of(sorted, count, 90);
+    const long double low = quantile_of(sorted, count, flat ? 0 : 3);
+    const long double high = quantile_of(sorted, count, flat ? 100 : 90);
+    for (int64_t i = channel; i < length_of(got); i += given->image.shape[2]) {
+        const long double x = value_at(&given->image, i), value = value_at(got, i);
+        const long double wanted = x > high ? top : x > low ? (x - low) * top / (high - low) : 0;
+        assert_true(isnan(x) && result == BTY_F32
+                        ? isnan(value)
+                        : fabsl(value - wanted) <= (result == BTY_F32 ? 1e-7L : 0.500001L));
+    }
+}
+
 static void any_type_stretches_into_three(fixture *f) {
     static const bty_type results[] = {BTY_U8, BTY_U16, BTY_F32};
     for (int round = 0; round < rounds(78); round++) {
@@ -209,24 +229,8 @@ static void any_type_stretches_into_three(fixture *f) {
         assert_ok(f, bty_stretch(f->context, &image, (bty_fraction){3, 100}, (bty_fraction){9, 10},
                                  &options, &out));
         const bty_array got = on_host(f, &out);
-        const long double top = result == BTY_U8 ? 255 : result == BTY_U16 ? 65535 : 1;
         for (int64_t channel = 0; channel < image.shape[2]; channel++) {
-            long double *sorted = NULL;
-            const int64_t count = sort_channel(f, &given, channel, true, &sorted);
-            if (count == 0)
-                continue;
-            const bool flat = quantile_of(sorted, count, 3) == quantile_of(sorted, count, 90);
-            const long double low = quantile_of(sorted, count, flat ? 0 : 3);
-            const long double high = quantile_of(sorted, count, flat ? 100 : 90);
-            for (int64_t i = channel; i < length_of(&image); i += image.shape[2]) {
-                const long double x = value_at(&given.image, i), value = value_at(&got, i);
-                const long double wanted = x > high  ? top
-                                           : x > low ? (x - low) * top / (high - low)
-                                                     : 0;
-                assert_true(isnan(x) && result == BTY_F32
-                                ? isnan(value)
-                                : fabsl(value - wanted) <= (result == BTY_F32 ? 1e-7L : 0.500001L));
-            }
+            check_stretched(f, &given, channel, &got);
         }
         release_held(f);
     }

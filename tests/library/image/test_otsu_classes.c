@@ -58,7 +58,7 @@ static void lines_of_any_type(fixture *f) {
         const int64_t shape[] = {2, round < 12 ? 400 : 20000};
         const bty_array host = new_strided(f, type, 2, shape, false);
         for (int64_t i = 0; i < length_of(&host); i++)
-            set_value(&host, i, (long double)(i % 4 * 40 + i % 3 + i / shape[1]));
+            set_value(&host, i, (long double)(i % 4 * 40 + i % 3 + (i >= shape[1])));
         const bty_array values = on_target(f, host);
         const bty_array out = new_output(f, is_float(type) ? BTY_F64 : type, 6);
         const bty_reduce_options options = {sizeof options, .slice_dims = 1};

@@ -42,9 +42,9 @@ static int64_t volume_of(const window *box, int ndim) {
 }
 
 static long double select_plainly(const bty_array *image, const window *box, int64_t index,
-                                  long double *values) {
+                                  int64_t volume, long double *values) {
     int64_t count = 0;
-    for (int64_t tap = 0; tap < volume_of(box, image->ndim); tap++) {
+    for (int64_t tap = 0; tap < volume; tap++) {
         const char *address = image->data;
         int64_t own = index, step = tap;
         for (int dim = image->ndim; address && dim-- > 0;) {
@@ -81,7 +81,8 @@ static void check_filter(fixture *f, const bty_array *host, const window *box) {
     long double *values = guarded(f, (size_t)volume * sizeof *values, true);
     const int64_t step = 1 + length * volume / MAX_SORTED;
     for (int64_t i = length - 1; i >= 0; i -= 1 + random_below(f, 2 * step - 1)) {
-        const long double wanted = select_plainly(host, box, i, values), value = value_at(&got, i);
+        const long double wanted = select_plainly(host, box, i, volume, values),
+                          value = value_at(&got, i);
         if (compare(&value, &wanted) != 0)
             fail_msg("%s, mode %d, %lld elements a window: element %lld is %Lg, not %Lg",
                      bty_type_name(host->type), box->mode, (long long)volume, (long long)i, value,

@@ -54,7 +54,7 @@ BTY_INLINE uint32_t clip_counts(uint32_t levels, uint32_t limit, uint32_t *count
 /* A tile that is all masked leaves each level as it is. */
 BTY_INLINE void make_table_as(int size, double clip, uint32_t *counts, char *table) {
     enum { SCALE_BITS = 47 }; /* with those of a level, they fit 64 */
-    const uint32_t levels = 1U << 8 * size;
+    const uint32_t levels = size == 1 ? 256 : 65536;
     uint32_t area = 0;
     for (uint32_t level = 0; level < levels; level++) {
         for (uint32_t copy = 1; size == 1 && copy < BTY_CLAHE_COPIES; copy++)
