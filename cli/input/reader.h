@@ -64,6 +64,8 @@ typedef struct reader {
     const char *const *channel_names; /* or NULL; these outlive the reader */
     bool has_palette, white_is_zero;
     int channel_pages; /* if above 1, the pages in the file over which each page's channels lie */
+    /* If the file describes several volumes, the consecutive pages that each has, or else -1. */
+    int64_t volume_pages;
     double white; /* the level of full brightness, if it is not the greatest of the type; else 0 */
     metadata *about; /* with READ_METADATA. It outlives the reader, and is the caller's to free */
     bool in_place;   /* the latest chunk is the source's own bytes */
@@ -76,6 +78,7 @@ typedef struct reader {
      * floats. */
     bool has_nodata, has_mask;
     bool nodata_is_rounded; /* it is the file's own, which holds it as decimal text */
+    bool nan_is_nodata;     /* the file says so, though NaN is missing in any case */
     number nodata;
     chunk unmarked;
     field *marked; /* for each field, and then the memory of each */

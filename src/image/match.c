@@ -11,6 +11,8 @@
 
 /* Interpolating a sample takes about as long as counting this many. */
 enum { SAMPLES_PER_POINT = 32 };
+/* Beyond this many points along the curve, a binary search is quicker. */
+enum { MAX_STEPS = 64 };
 
 typedef struct curve {
     bty_type type;
@@ -82,6 +84,8 @@ static uint64_t nearest_float(bty_type type, uint64_t a, uint64_t b, bty_proport
 static uint64_t follow_curve(const curve *self, uint64_t below, uint64_t total, bty_type type,
                              int64_t *point) {
     const uint64_t position = below * self->ends[self->length - 1];
+    if (*point + MAX_STEPS < self->length && self->ends[*point + MAX_STEPS] * total <= position)
+        *point = bty_count_up_to(self->ends, self->length, position / total) - 1;
     while (*point + 1 < self->length && self->ends[*point + 1] * total <= position)
         ++*point;
     const uint64_t passed = self->ends[*point] * total, a = value_at(self, *point);
@@ -140,8 +144,7 @@ static void match_runs(void *shared, bty_share share) {
     int64_t begin = share.begin;
     while (begin > 0 && begin < share.end && key_at(self, begin) == key_at(self, begin - 1))
         begin++;
-    const uint64_t reached = (uint64_t)begin * target->ends[target->length - 1] / total;
-    int64_t point = bty_max(bty_count_up_to(target->ends, target->length, reached) - 1, 0);
+    int64_t point = 0;
     while (begin < share.end) {
         int64_t end = begin + 1;
         while (end < self->count && key_at(self, end) == key_at(self, begin))

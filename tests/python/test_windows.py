@@ -87,6 +87,17 @@ def test_nan_is_last_or_left_out(rng, percentile):
     same(bt.percentile_filter(image, percentile, (2, 3), nan="omit"), omitted)
 
 
+@pytest.mark.parametrize("size", [3, 7])
+def test_a_few_nans_in_a_large_image(rng, size):
+    image = np.where(rng.random((200, 300)) < 1e-4, np.nan, rng.random((200, 300))).astype("f4")
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.pad(image, size // 2, "wrap"), (size, size)
+    )
+    ordered = np.sort(windows.reshape(200, 300, -1))
+    wanted = np.take_along_axis(ordered, np.isfinite(ordered).sum(2, keepdims=True) // 2, 2)
+    same(bt.median_filter(image, size, mode="wrap", nan="omit"), wanted[..., 0])
+
+
 @pytest.mark.parametrize(
     ("how", "words"),
     [
@@ -126,6 +137,7 @@ def test_lazy_and_labelled_images(rng):
     same(bt.match_histograms(lazy, stack[0], channel_axis=0).compute(), wanted)
     same(bt.otsu(lazy, (1, 2), classes=3).compute(), bt.otsu(stack, (1, 2), classes=3))
     assert bt.otsu(labelled, ("y", "x"), classes=3).dims == ("threshold", "t")
+    assert bt.match_histograms(labelled, labelled.T, channel_axis="t").identical(labelled)
     filtered = bt.median_filter(labelled, 3, axes=("y", "x"))
     assert filtered.identical(labelled.copy(data=ndimage.median_filter(stack, (1, 3, 3))))
 
@@ -148,6 +160,13 @@ def test_clahe_is_within_a_level_of_opencvs(rng, code, shape):
     for clip, tiles in (2.0, (8, 8)), (0, (3, 5)), (40, (1, 1)):
         wanted = cv2.createCLAHE(clip, tiles[::-1]).apply(np.ascontiguousarray(image))
         assert np.abs(bt.clahe(image, clip, tiles) - wanted.astype(int)).max() <= 1
+
+
+def test_clahe_breaks_ties_in_its_tables_as_opencv_does():
+    cv2 = pytest.importorskip("cv2")
+    image = np.random.default_rng(29).integers(0, 6, (33, 100), dtype="u1")
+    wanted = cv2.createCLAHE(0, (16, 1)).apply(image).astype(int)
+    assert np.abs(bt.clahe(image, 0, (1, 16)) - wanted).max() <= 1
 
 
 def test_clahe_of_colours_and_in_place(rng):

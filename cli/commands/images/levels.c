@@ -1,8 +1,6 @@
 /* equalize and stretch. */
 #include "commands/commands.h"
-#include "commands/images/retouch.h"
-
-#include "input/elements.h"
+#include "commands/images/reference.h"
 
 #include <stdlib.h>
 
@@ -45,12 +43,6 @@ static void require_few_levels(const retouch *job, const char *advice) {
              input->first.format != &text_format ? bty_type_name(input->type) : "text", advice);
 }
 
-static double white_of(bty_type type) {
-    return is_float_type(type) || type == BTY_BOOL
-               ? 1
-               : ldexp(1, 8 * (int)bty_type_size(type) - is_signed_type(type)) - 1;
-}
-
 /* In a result of another type, or stretched to floats, missing samples are 0 among integers, and
  * NaN among floats. */
 static void change_type(const retouch *job) {
@@ -70,9 +62,12 @@ static void change_type(const retouch *job) {
         else
             store_integer(type, job->out.data, i, is_missing ? 0 : (uint64_t)rint(opacity));
     }
-    from->has_nodata = from->has_nodata || (job->valid && !from->has_mask);
-    from->nodata =
-        (number){.is_integer = type != BTY_F32, .real = type == BTY_F32 ? (double)NAN : 0};
+    const bool declares = from->has_nodata || from->nan_is_nodata;
+    from->nan_is_nodata = declares && type == BTY_F32;
+    from->has_nodata = type != BTY_F32 && (declares || (job->valid && !from->has_mask));
+    from->nodata = (number){.is_integer = true};
+    if (from->has_nodata && job->valid)
+        note("missing samples are 0 in the result, and all others are 1 or more");
     from->stored_type = type;
     from->sample_bits = 8 * (int)bty_type_size(type);
 }
@@ -136,44 +131,6 @@ static void stretch(const void *settings) {
     const bty_levels_options how = options_for(&job, find_slice_dims(job.input, &job.image), &mask);
     check(job.context, bty_stretch(job.context, &job.image, ends[0], ends[1], &how, &job.out));
     finish(&job, job.out.type == job.image.type && job.out.type != BTY_F32);
-}
-
-/* The library takes a reference with the image's dimensions. All its pages become one of those, and
- * it gets the image's channels, of which alpha's is never used. The caller frees its data. */
-static bty_array load_reference(const retouch *job, const char *path, uint32_t slice_dims) {
-    source in = source_for(path);
-    value_set like = open_values(job->context, (input_list){job->input->inputs.given, &in, 1},
-                                 VALUES_KEEP_MISSING | VALUES_COMPANION);
-    check_levels(&like.first);
-    bty_array loaded = load_values(&like);
-    if (like.first.column_major)
-        make_contiguous(job->context, &loaded);
-    const reader *own = &job->input->first;
-    const int64_t colours = own->channels - has_alpha(own);
-    const int64_t channels = colours > 1 && ends_in_channels(&like.first, &loaded)
-                                 ? loaded.shape[loaded.ndim - 1]
-                                 : like.first.channels;
-    const int64_t found = channels - has_alpha(&like.first), pixels = length_of(&loaded) / channels;
-    if (found != colours && found != 1)
-        fail("%s has %d colours, but %s has %d", like.name, (int)found, job->input->name,
-             (int)colours);
-    int64_t shape[BTY_MAX_DIMS];
-    bool is_placed = false;
-    for (int dim = 0; dim < job->image.ndim; dim++) {
-        shape[dim] = slice_dims >> dim & 1 || is_placed ? 1 : pixels;
-        is_placed |= !(slice_dims >> dim & 1);
-    }
-    if (!is_placed)
-        misuse("--per leaves no dimension to match along");
-    shape[job->image.ndim - 1] *= own->channels;
-    const size_t size = bty_type_size(loaded.type), count = (size_t)own->channels;
-    char *samples = allocate((size_t)pixels * count, size);
-    for (size_t channel = 0; channel < count; channel++)
-        copy_elements(samples + channel * size, count * size,
-                      (char *)loaded.data + channel % (size_t)found * size, (size_t)channels * size,
-                      size, (size_t)pixels);
-    close_values(&like);
-    return bty_dense(samples, loaded.type, BTY_HOST, job->image.ndim, shape);
 }
 
 static void match(const retouch *job, const char *path) {

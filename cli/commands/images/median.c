@@ -26,6 +26,20 @@ static void place_sides(const retouch *job, const int64_t *sides, int count, int
     }
 }
 
+/* A window must not reach from one volume of a file into the next, so they get a dimension. */
+static bty_array in_volumes(const retouch *job, bty_array all, const int64_t *sizes) {
+    const int64_t pages = job->input->first.volume_pages;
+    if (job->input->first.pages < 2 || pages == 0 || sizes[0] == 1)
+        return all;
+    if (pages < 0 || all.shape[0] % pages != 0)
+        fail(
+            "the volumes of %s are not runs of pages of one length; save each as a file of its own",
+            job->input->name);
+    int64_t shape[BTY_MAX_DIMS] = {all.shape[0] / pages, pages};
+    memcpy(shape + 2, all.shape + 1, (size_t)(all.ndim - 1) * sizeof *shape);
+    return bty_dense(all.data, all.type, BTY_HOST, all.ndim + 1, shape);
+}
+
 /* A copy of the image in which the missing samples are NaN. The caller frees its data. */
 static bty_array mark_missing(const retouch *job) {
     const bty_type own = job->image.type;
@@ -35,7 +49,7 @@ static bty_array mark_missing(const retouch *job) {
     char *marked = allocate((size_t)length, size);
     for (int64_t i = 0; i < length; i++) {
         const double value = element_at(own, job->image.data, i).real;
-        if (!job->valid[i]) /* all ones is a NaN in every float type */
+        if (job->valid && !job->valid[i]) /* all ones is a NaN in every float type */
             memset(marked + (size_t)i * size, 0xff, size);
         else if (type == own)
             memcpy(marked + (size_t)i * size, (char *)job->image.data + (size_t)i * size, size);
@@ -50,18 +64,30 @@ static bty_array mark_missing(const retouch *job) {
     return bty_dense(marked, type, BTY_HOST, job->image.ndim, job->image.shape);
 }
 
+/* `sizes` has a 1 before those of the image's dimensions. */
 static void filter(const retouch *job, const median_settings *given, const int64_t *sizes) {
-    const bty_array image = job->valid ? mark_missing(job) : job->image;
+    const reader *from = &job->input->first;
+    const bool pads_with_nodata = given->mode == BTY_MODE_CONSTANT &&
+                                  is_nodata(from, job->image.type, (number){.is_integer = true});
+    const bool omits = job->valid || pads_with_nodata;
+    const bty_array image = in_volumes(job, omits ? mark_missing(job) : job->image, sizes + 1);
     const int64_t length = length_of(&image);
-    bty_array out = job->out;
-    if (image.type != out.type)
-        out = bty_dense(allocate((size_t)length, bty_type_size(image.type)), image.type, BTY_HOST,
-                        image.ndim, image.shape);
-    const bty_window_options how = {sizeof how, .omit_nan = job->valid != NULL};
-    check(job->context, bty_rank_filter(job->context, &image, sizes, *given->percentile.fractions,
-                                        (bty_filter_mode)given->mode, &how, &out));
+    const bty_array out =
+        bty_dense(image.type == job->out.type ? job->out.data
+                                              : allocate((size_t)length, bty_type_size(image.type)),
+                  image.type, BTY_HOST, image.ndim, image.shape);
+    static const uint64_t missing = UINT64_MAX;
+    static const uint8_t silence = 128;
+    const bty_window_options how = {sizeof how,
+                                    .constant = pads_with_nodata ? (const void *)&missing
+                                                : from->rate > 0 && image.type == BTY_U8 ? &silence
+                                                                                         : NULL,
+                                    omits};
+    check(job->context,
+          bty_rank_filter(job->context, &image, sizes + (image.ndim == job->image.ndim),
+                          *given->percentile.fractions, (bty_filter_mode)given->mode, &how, &out));
     const size_t size = bty_type_size(job->out.type);
-    for (int64_t i = 0; (job->valid || has_alpha(&job->input->first)) && i < length; i++) {
+    for (int64_t i = 0; (omits || has_alpha(from)) && i < length; i++) {
         if ((job->valid && !job->valid[i]) || is_alpha(job, i))
             memcpy((char *)job->out.data + (size_t)i * size,
                    (char *)job->image.data + (size_t)i * size, size);
@@ -71,20 +97,20 @@ static void filter(const retouch *job, const median_settings *given, const int64
     }
     if (out.type != job->out.type)
         free(out.data);
-    if (job->valid)
+    if (omits)
         free(image.data);
 }
 
 static void run(const void *settings) {
     const median_settings *given = settings;
-    int64_t sides[MAX_SIDES], sizes[BTY_MAX_DIMS];
+    int64_t sides[MAX_SIDES], sizes[1 + BTY_MAX_DIMS] = {1};
     const int count = parse_extents("--size", given->size, MAX_SIDES, BTY_MAX_WINDOW, sides);
     const bty_fraction_scale *scale = given->percentile.scales;
     if (given->percentile.count != 1 || (scale && (scale->twos || scale->fives)))
         misuse("-p is '%s'; it must be one percentile, with up to 17 decimals",
                given->percentile.text);
     retouch job = begin_retouch(&given->input, &given->output, 0);
-    place_sides(&job, sides, count, sizes);
+    place_sides(&job, sides, count, sizes + 1);
     filter(&job, given, sizes);
     end_retouch(&job, false);
 }

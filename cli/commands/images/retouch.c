@@ -83,3 +83,9 @@ int parse_extents(const char *name, const char *text, int most, int64_t limit, i
     }
     return count;
 }
+
+double white_of(bty_type type) {
+    return is_float_type(type) || type == BTY_BOOL
+               ? 1
+               : ldexp(1, 8 * (int)bty_type_size(type) - is_signed_type(type)) - 1;
+}

@@ -28,6 +28,9 @@ void make_contiguous(bty_context *context, bty_array *loaded);
 int dims_before_channels(const retouch *self);
 bool is_alpha(const retouch *self, int64_t sample);
 
+/* The level of full brightness. */
+double white_of(bty_type type);
+
 /* Reads text such as 5 or 3x7, of up to `most` numbers from 1 to `limit`. Returns how many. */
 int parse_extents(const char *name, const char *text, int most, int64_t limit, int64_t *extents);
 

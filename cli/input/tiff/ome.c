@@ -23,7 +23,7 @@ typedef struct placing {
     place *places; /* for each page */
     char own_uuid[UUID_CHARS], uuid[UUID_CHARS];
     bool in_uuid, has_data;
-    int64_t images, next_page;
+    int64_t images, next_page, volume_pages;
     image current;
     int64_t directory, plane, count; /* of the TiffData that is open */
 } placing;
@@ -63,6 +63,15 @@ static int64_t planes_of(const image *self) {
     return self->lengths[0] * self->lengths[1] * self->lengths[2];
 }
 
+/* The consecutive positions that make a volume or a series in time, or -1 if volumes interleave. */
+static int64_t volume_pages_of(const image *self) {
+    const ptrdiff_t z = (const char *)memchr(self->order, 'Z', 3) - self->order;
+    const ptrdiff_t t = (const char *)memchr(self->order, 'T', 3) - self->order;
+    if (self->lengths[z] == 1)
+        return self->lengths[t];
+    return z < t || self->lengths[t] == 1 ? self->lengths[z] : -1;
+}
+
 static int by_directory(const void *directory, const void *page) {
     const int64_t difference = *(const int64_t *)directory - ((const tiff_page *)page)->directory;
     return (difference > 0) - (difference < 0);
@@ -99,7 +108,8 @@ static void start_element(void *state, const char *name, const char **attributes
         snprintf(self->own_uuid, UUID_CHARS, "%s", attribute(attributes, "UUID"));
     if (is_element(name, "Pixels")) {
         self->current = read_pixels(attributes, self->found->pages->samples);
-        self->images++;
+        const int64_t own = volume_pages_of(&self->current);
+        self->volume_pages = self->images++ == 0 || own == self->volume_pages ? own : -1;
         self->has_data = false;
     }
     if (!is_element(name, "TiffData"))
@@ -193,7 +203,7 @@ bool arrange_ome(const reader *self, const char *xml, tiff_contents *found) {
         for (size_t i = 0; i < count; i++)
             sorted[i] = found->pages[state.places[i].page];
         free(found->pages);
-        *found = (tiff_contents){sorted, found->count, (int)channels};
+        *found = (tiff_contents){sorted, found->count, (int)channels, state.volume_pages};
     }
     free(state.places);
     return channels > 0;

@@ -69,6 +69,7 @@ static void read_nodata(reader *self, TIFF *tiff) {
         self->nodata =
             (number){.real = strncmp(end, "#INF", 4) == 0 ? self->nodata.real * INFINITY : NAN};
     self->has_nodata = self->nodata_is_rounded = end && !isnan(self->nodata.real);
+    self->nan_is_nodata = end && !self->has_nodata;
     free(text);
 }
 
@@ -175,6 +176,7 @@ tiff_contents list_tiff_pages(reader *self, tiff_handle *handle) {
             "%s has pages of several sizes; if some are overviews, take them apart with --per page",
             self->in->name);
     self->pages = found.count / channels;
+    self->volume_pages = found.volume_pages;
     if (self->pages > 1) {
         memcpy(self->shape, (int64_t[]){self->pages, first.height, first.width},
                3 * sizeof *self->shape);

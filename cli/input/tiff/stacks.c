@@ -45,6 +45,7 @@ static void arrange_imagej(const reader *self, const char *text, tiff_contents *
              " channels that it describes",
              self->in->name, found->count, lengths[0]);
     found->channel_pages = (int)lengths[0];
+    found->volume_pages = lengths[1] > 1 && lengths[2] > 1 ? lengths[1] : 0;
     const char *order = strstr(text, "\norder=");
     if (!order)
         return;

@@ -41,7 +41,8 @@ tiff_page describe_tiff_page(const tiff_handle *self);
 typedef struct tiff_contents {
     tiff_page *pages;
     int64_t count;
-    int channel_pages; /* how many consecutive pages are the channels of one */
+    int channel_pages;    /* how many consecutive pages are the channels of one */
+    int64_t volume_pages; /* as a reader has it */
 } tiff_contents;
 
 /* Follows what ImageJ, OME or a slide scanner says in the first page's description. The list then

@@ -145,9 +145,10 @@ void inherit_tags(array_writer *self, TIFF *tiff, bool first) {
     if (profile)
         TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)profile->count, profile->data);
     char nodata[NUMBER_CHARS] = "nan";
-    if (self->keeps_nodata)
+    if (self->keeps_nodata && like->has_nodata)
         format_real(like->nodata.real, nodata);
-    if (like->has_nodata || (like->has_mask && !self->keeps_nodata))
+    if (like->has_nodata || (like->nan_is_nodata && is_float_type(self->type)) ||
+        (like->has_mask && !self->keeps_nodata))
         set_tiff_tag(tiff, GDAL_NODATA, TIFF_ASCII, nodata, strlen(nodata));
     self->kept_resolution = self->kept_nodata = true;
 }

@@ -57,7 +57,8 @@ def _on_whole_lines(job: Job, data: Chunked, models: Sequence[Any]) -> list[da.A
     main, along, operation = data.main, job.along, job.operation
     if data.is_split(along):
         if all(dim in along or length == 1 for dim, length in enumerate(main.shape)):
-            raise _refuse(job, "of one line in several chunks")
+            whole = "image" if operation.family is Family.LEVELS else "line"
+            raise _refuse(job, f"of one {whole} in several chunks")
         data = data.rechunk(dict.fromkeys(along, -1))
     if operation.family is not Family.REDUCE:
         is_flat = models[0].ndim != main.ndim

@@ -77,6 +77,10 @@ def call(operation: Operation, arguments: Arguments) -> Any:
     columns = columns_of(operation, arguments)
     for name in {"axis", "axes", "channel_axis"} & set(arguments):
         arguments[name] = by_position(arguments[name], columns[0].dims)
+    like: Any = arguments.get("reference")
+    dims = columns[0].dims
+    if is_labelled(like) and set(like.dims) <= set(dims):
+        arguments["reference"] = getattr(like, "variable", like).set_dims(dims).data
     inputs = [unwrap(each, operation.samples[0]) for each in columns]
     result = operation.call(with_columns(operation, arguments, inputs))
     if operation.out_of(arguments) is not None:

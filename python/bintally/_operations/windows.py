@@ -112,7 +112,8 @@ def _filter(
     converts = type_name(dtype) != type_name(pixels.dtype)
     if converts and (dtype.itemsize < 4 or (is_float(pixels.dtype) and not is_float(dtype))):
         raise TypeError(
-            f"the output is of {dtype}, which the input's {pixels.dtype} does not go into"
+            f"the output is of {dtype}; a type other than the input's {pixels.dtype} must have "
+            "32 or 64 bits, and be of floats if the input is"
         )
 
     def run(view: Operand) -> None:

@@ -32,6 +32,7 @@ enum { BTY_REGISTER_BYTES = 128 };
 typedef struct bty_window_key_kernels {
     void (*load_keys)(bty_type type, const bty_key_block *block);
     void (*store_keys)(bty_type type, const bty_key_block *block);
+    bool (*holds)(const void *keys, int64_t count, uint64_t key);
 } bty_window_key_kernels;
 
 /* The medians of 3 x 3 or 5 x 5 keys. These networks fit the processor's own registers, and take no

@@ -21,6 +21,7 @@ typedef struct filtering {
     int64_t *inputs;                   /* of a row of the network, as offsets in bytes */
     char *scratch;
     int64_t starts[PARTS + 1];
+    bool only_near_nan; /* the other tiles are done */
 } filtering;
 
 /* The networks work on whole registers and whole runs of rows, so their tiles have room to spare,
@@ -249,6 +250,9 @@ static void filter_tiles(void *shared, bty_share share) {
         for (int64_t plane = 0; plane < tile.windows[BTY_PLANES] + tile.sizes[BTY_PLANES] - 1;
              plane++)
             load_plane(self, &tile, &at, plane);
+        if (self->only_near_nan && !BTY_SIZED_KERNELS(bty_window_key_kernels, self->size, self->isa)
+                                        ->holds(tile.keys, keys, bty_nan_bits(self->job->type)))
+            continue;
         bool is_stored = false;
         switch (self->plan.method) {
         case BTY_SMALL_MEDIAN: is_stored = select_small(self, &tile, index, at.out); break;
@@ -295,11 +299,15 @@ static bty_status list_inputs(bty_work *work, filtering *self, const bty_tile *t
     return BTY_OK;
 }
 
-bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job) {
+static bty_status run_plan(bty_work *work, const bty_window_job *job, const bty_window_plan *plan,
+                           bool only_near_nan) {
     bty_context *context = work->context;
-    filtering self = {context, job, .size = bty_size_of(job->type), .isa = bty_cpu_isa(context)};
-    const bty_window_plan *plan = &self.plan;
-    BTY_TRY(bty_plan_windows(work, job, &self.plan));
+    filtering self = {context,
+                      job,
+                      *plan,
+                      bty_size_of(job->type),
+                      bty_cpu_isa(context),
+                      .only_near_nan = only_near_nan};
     bty_tile largest = {0};
     int64_t windows = 1;
     for (int dim = 0; dim < BTY_TILE_DIMS; dim++) {
@@ -317,4 +325,20 @@ bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job) {
     const int64_t cost = (int64_t)(2 * plan->nanoseconds * (double)windows) + 1;
     bty_run_shares((bty_sharing){context, plan->tiles, cost, plan->workers}, filter_tiles, &self);
     return bty_check_interrupt(context);
+}
+
+/* Only ordinals can leave NaN out. Where another method is far quicker, it goes first, and ordinals
+ * then do again the tiles that hold a NaN. */
+bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job) {
+    bty_window_job plain = *job;
+    bty_window_plan quick, omitting;
+    plain.omits_nan = false;
+    BTY_TRY(bty_plan_windows(work, &plain, &quick));
+    if (!job->omits_nan)
+        return run_plan(work, job, &quick, false);
+    BTY_TRY(bty_plan_windows(work, job, &omitting));
+    const bool quick_goes_first = 3 * quick.nanoseconds < omitting.nanoseconds;
+    if (quick_goes_first)
+        BTY_TRY(run_plan(work, &plain, &quick, false));
+    return run_plan(work, job, &omitting, quick_goes_first);
 }

@@ -91,6 +91,15 @@ def test_like_matches_each_colour_and_keeps_alpha(tool, rng, channels):
     assert np.array_equal(got[..., 3], pixels[..., 3])
 
 
+@pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
+@pytest.mark.parametrize("gain", [np.uint8(1), np.uint16(257)])
+def test_a_picture_that_looks_the_same_changes_nothing(tool, rng, photometric, gain):
+    pixels = rng.integers(0, 99, (20, 30), "u1")
+    like = (255 - pixels if photometric == "miniswhite" else pixels) * gain
+    pytest.importorskip("tifffile").imwrite(tool.folder / "like.tif", like, photometric=photometric)
+    assert np.array_equal(through_png(tool, pixels, "equalize", "--like", "like.tif"), pixels)
+
+
 def test_like_takes_floats_pages_and_a_reference_with_nodata(tool, rng):
     write_raster(tool, np.array([[10, 20, -9], [30, 40, -9]], "i2"), "-9")
     stack = np.array([[[4, 3, np.nan, 2, 1]], [[5, 6, 7, 8, np.nan]]], "f4")

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy import ndimage
+from scipy.io import wavfile
 
 
 def test_colours_are_filtered_apart_and_alpha_is_kept(tool, rng, device):
@@ -66,6 +67,33 @@ def test_nodata_stays_and_is_left_out_of_the_windows(tool, rng, code):
         assert (out.nodata, out.crs, out.transform) == (-9999, *place.values())
         assert out.dtypes == (heights.dtype.name,)
         assert_array_equal(out.read(1), np.where(missing, -9999, wanted))
+
+
+@pytest.mark.parametrize(("nodata", "code"), [("0", "u2"), ("0", "f4"), ("nan", "f4")])
+def test_nodata_is_still_declared_and_never_spreads(tool, nodata, code):
+    tifffile = pytest.importorskip("tifffile")
+    pixels = np.full((4, 4), 7, code)
+    tifffile.imwrite(tool.folder / "in.tif", pixels, extratags=[(42113, "s", 0, nodata, True)])
+    tool("median", "in.tif", "--mode", "constant" if nodata == "0" else "wrap", "-o", "out.tif")
+    with tifffile.TiffFile(tool.folder / "out.tif") as out:
+        assert out.pages[0].tags["GDAL_NODATA"].value == nodata
+        assert_array_equal(out.asarray(), pixels)
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_the_volumes_of_a_hyperstack_are_filtered_apart(tool, rng, kind):
+    tifffile = pytest.importorskip("tifffile")
+    stack = rng.integers(0, 99, (2, 5, 6, 7), "u1")
+    tifffile.imwrite(tool.folder / "in.tif", stack, metadata={"axes": "TZYX"}, **{kind: True})
+    tool("median", "in.tif", "--size", "3x1x2", "-o", "out.tif")
+    wanted = ndimage.median_filter(stack, (1, 3, 1, 2))
+    assert_array_equal(tifffile.imread(tool.folder / "out.tif"), wanted)
+
+
+def test_a_sound_of_bytes_has_silence_outside_it(tool):
+    wavfile.write(tool.folder / "in.wav", 8000, np.full(3, 200, "u1"))
+    tool("median", "in.wav", "-p", 0, "--mode", "constant", "-o", "out.wav")
+    assert wavfile.read(tool.folder / "out.wav")[1].tolist() == [128, 200, 128]
 
 
 def test_a_sound_gets_a_running_median(tool, rng):

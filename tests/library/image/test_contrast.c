@@ -62,7 +62,7 @@ static void equalize_tile(const picture *given, const int64_t *first, const int6
         table[i * (levels / (clipped % levels))]++;
     for (int64_t level = 0, sum = 0; level < levels; level++) {
         sum += table[level] + clipped / levels;
-        table[level] = area ? (2 * sum * (levels - 1) + area) / (2 * area) : level;
+        table[level] = area ? lrintf((float)sum * ((float)(levels - 1) / (float)area)) : level;
     }
 }
 

@@ -49,6 +49,8 @@ static long double select_plainly(const bty_array *image, const window *box, int
         int64_t own = index, step = tap;
         for (int dim = image->ndim; address && dim-- > 0;) {
             const int64_t size = box->sizes[dim], length = image->shape[dim];
+            if (length < 1 || size < 1)
+                return NAN;
             const int64_t at = index_within(
                 box->mode, own % length + step % size - size / 2 - box->origins[dim], length);
             address = at < 0 ? NULL : address + at * image->strides[dim];

@@ -45,10 +45,34 @@ BTY_INLINE uint32_t clip_counts(uint32_t levels, uint32_t limit, uint32_t *count
         clipped += counts[level] - kept;
         counts[level] = kept;
     }
+    BTY_ASSUME(levels > 0);
     const size_t remainder = clipped % levels, step = remainder ? levels / remainder : 0;
     for (size_t i = 0; i < remainder; i++)
         counts[i * step]++;
     return clipped / levels;
+}
+
+/* To the nearest multiple of 2^bits, with ties to even. */
+static uint64_t round_off(uint64_t value, int bits) {
+    return bits <= 0
+               ? value
+               : (value + (UINT64_C(1) << (bits - 1)) - 1 + (value >> bits & 1)) >> bits << bits;
+}
+
+static uint64_t round_to_24_bits(uint64_t value) {
+    return round_off(value, bty_bit_length(value) - 24);
+}
+
+/* sum * top / area, with every step rounded as OpenCV's floats round it. That differs from the
+ * exact quotient only next to a tie. There, two tables that were each a level off could put a blend
+ * two levels from OpenCV's. */
+static uint64_t level_near_tie(uint64_t sum, uint64_t top, uint32_t area) {
+    const uint64_t divisor = round_to_24_bits(area);
+    const int bits = 28 + bty_bit_length(divisor) - bty_bit_length(top);
+    BTY_ASSUME(divisor > 0 && bits > 0);
+    const uint64_t scale =
+        round_to_24_bits((top << bits) / divisor | ((top << bits) % divisor != 0));
+    return round_off(round_to_24_bits(round_to_24_bits(sum) * scale), bits) >> bits;
 }
 
 /* A tile that is all masked leaves each level as it is. */
@@ -70,11 +94,17 @@ BTY_INLINE void make_table_as(int size, double clip, uint32_t *counts, char *tab
     const uint64_t each =
         clip > 0 && most < area ? clip_counts(levels, most < 1 ? 1 : (uint32_t)most, counts) : 0;
     const uint64_t scale = (((uint64_t)(levels - 1) << SCALE_BITS) + area - 1) / area;
-    uint64_t scaled = UINT64_C(1) << (SCALE_BITS - 1);
+    /* Three roundings to 24 bits move a level by less than this. */
+    const uint64_t doubt = (uint64_t)levels << (SCALE_BITS - 22), unit = UINT64_C(1) << SCALE_BITS;
+    uint64_t sum = 0;
 #pragma GCC unroll 4
     for (int64_t level = 0; level < levels; level++) {
-        scaled += (counts[level] + each) * scale;
-        bty_store_bits(table + level * size, size, scaled >> SCALE_BITS);
+        sum += counts[level] + each;
+        const uint64_t scaled = sum * scale + unit / 2 + doubt;
+        bty_store_bits(table + level * size, size,
+                       BTY_UNLIKELY(scaled % unit < 2 * doubt)
+                           ? level_near_tie(sum, levels - 1, area)
+                           : scaled / unit);
     }
 }
 

@@ -72,4 +72,11 @@ static void store_keys(bty_type type, const bty_key_block *block) {
     WITH_TYPE(type, move_block(false, TYPE, *block));
 }
 
-const bty_window_key_kernels SIZED_KERNEL(window_key_kernels) = {load_keys, store_keys};
+static bool holds(const void *keys, int64_t count, uint64_t key) {
+    element found = 0;
+    for (int64_t i = 0; i < count; i++)
+        found |= ((const element *)keys)[i] == (element)key;
+    return found;
+}
+
+const bty_window_key_kernels SIZED_KERNEL(window_key_kernels) = {load_keys, store_keys, holds};
