@@ -206,3 +206,16 @@ def test_regular_lines_can_be_captured_in_a_graph(gpu, shape, axis):
     graph.replay()
     for got, wanted in zip(results, calls(x.cpu().numpy()), strict=True):
         same(got.cpu().numpy(), wanted)
+
+
+@pytest.mark.parametrize("count", [29, 700, 20_000])
+@pytest.mark.parametrize("code", ["i4", "u8", "f4", "f8"])
+def test_many_quantiles_of_one_long_array(rng, code, count):
+    """The keys crowd into a few buckets, and also reach both ends of their type."""
+    values = np.frombuffer(rng.bytes(300_000 * int(code[1])), code).copy()
+    values[::2] = abs(rng.normal(size=150_000) * 1000).astype(code)
+    values[:5000] = np.inf if code[0] == "f" else np.iinfo(code).max
+    ordered = np.sort(values)[: (values == values).sum()]
+    ranks = np.arange(count + 1) * (len(ordered) - 1) // count
+    shares = [Fraction(i, count) for i in range(count + 1)]
+    assert_array_equal(bt.nanquantile(values, shares, method="lower"), ordered[ranks])

@@ -100,8 +100,11 @@ enum {
     BTY_MAX_RANKED_KEYS = 12,
     /* Fewer words are not worth padding to a square of vectors. */
     BTY_MAX_INSERTED_WORDS = 12,
-    /* Up to this many intervals of a selection, trying each on vectors beats a binary search. */
-    BTY_MAX_TRIED_INTERVALS = 48,
+    /* Up to this many intervals of a selection, trying each on vectors beats a search. */
+    BTY_MAX_TRIED_INTERVALS = 28,
+    /* The buckets that start such a search. Floats use a few hundredths of them, which stay in the
+     * L1 cache. */
+    BTY_MAX_DIRECTORY_BITS = 16,
 
     /* A bundle of lines that lie one after another stays in the L1 cache. One of columns needs wide
      * rows, as each may be in a page of its own, and so only stays in the L2 cache. */

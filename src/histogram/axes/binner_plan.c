@@ -22,12 +22,20 @@ enum { MAX_CELLS_BEFORE_LINE = 1 << 21 };
 typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
 
 #if BTY_FLOAT_CLASS
-static sample_t step_towards(sample_t x, sample_t direction) {
-    return _Generic(x, float : nextafterf, double : nextafter)(x, direction);
+/* The float above x if `steps` is true, for an x that is below infinity. Unlike nextafter(), it has
+ * no branches, which millions of edges would mispredict. */
+BTY_INLINE sample_t step_up(sample_t x, bool steps) {
+    const sample_t no_negative_zero = x + (sample_t)0;
+    bits_t bits;
+    const sample_t start = steps ? no_negative_zero : x;
+    memcpy(&bits, &start, sizeof bits);
+    bits += (bits_t)steps - 2 * ((bits_t)steps & bits >> (SAMPLE_BITS - 1));
+    memcpy(&x, &bits, sizeof x);
+    return x;
 }
 
-static sample_t previous_sample(sample_t x) {
-    return step_towards(x, -INFINITY);
+BTY_INLINE sample_t previous_sample(sample_t x) {
+    return -step_up(-x, true);
 }
 
 /* Finds the least sample that is at least `edge`, or with `strictly` is greater. */
@@ -39,7 +47,7 @@ static reach find_threshold(const bty_binner *binner, bty_edge edge, bool strict
     const bool equal = edge.is_integer ? (bty_i128)nearest == edge.integer : nearest == edge.real;
     if (equal && strictly && nearest == INFINITY)
         return REACHED_BY_NONE;
-    *least = below || (equal && strictly) ? step_towards(nearest, INFINITY) : nearest;
+    *least = step_up(nearest, below || (equal && strictly));
     return *least == -INFINITY ? REACHED_BY_ALL : REACHED_BY_SOME;
 }
 #else
@@ -72,6 +80,20 @@ static sample_t threshold(const bty_binner *binner, const bty_axis *axis, uint32
     sample_t least = 0;
     threshold_at(binner, axis, binner->base + index, &least);
     return least;
+}
+
+static void list_thresholds(const bty_binner *binner, const bty_axis *axis, sample_t *thresholds) {
+    uint32_t done = 0;
+#if BTY_FLOAT_CLASS
+    /* The last edge may be closed, and is left to the general loop. */
+    if (axis->kind != BTY_AXIS_INTEGER && axis->edge_type == BTY_F64) {
+        const double *edges = (const double *)axis->edges + binner->base;
+        for (; done + 1 < binner->count; done++)
+            thresholds[done] = step_up((sample_t)edges[done], (sample_t)edges[done] < edges[done]);
+    }
+#endif
+    for (; done < binner->count; done++)
+        thresholds[done] = threshold(binner, axis, done);
 }
 
 /* The number of edges whose reach comes before `end`. */
@@ -134,7 +156,7 @@ static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_binn
 
     int64_t lag = 0;     /* the most that a threshold's position falls short of its slot */
     int64_t lead = -one; /* the most that the sample before a threshold runs into that slot */
-    for (uint32_t i = 1; i < steps; i++) {
+    for (uint32_t i = 1; i < steps && lag < one && lag + lead < one; i++) {
         lag = bty_max(lag, i * one - raw_position(binner, thresholds[i]));
         lead = bty_max(lead, raw_position(binner, previous_sample(thresholds[i])) - i * one);
     }
@@ -318,8 +340,7 @@ bty_status BTY_JOIN(bty_binner_plan, BTY_CLASS_NAME)(bty_context *context,
     if (!thresholds)
         return BTY_ERROR_MEMORY;
     memset((char *)thresholds + binner->lookup_bytes - 16, 0, 16);
-    for (uint32_t i = 0; i < binner->count; i++)
-        thresholds[i] = threshold(binner, axis, i);
+    list_thresholds(binner, axis, thresholds);
     binner->lookup = thresholds;
     return plan_even(axis, thresholds, binner) ? BTY_OK
                                                : plan_table(context, allocator, axis, binner);

@@ -6,11 +6,20 @@
 #include "device/cpu/isa.h"
 #include "select/job.h"
 
+/* Finds a key's interval among many. The keys from the first start on are cut into even buckets,
+ * and a binary search starts from the last interval that begins at or before the key's bucket. */
+typedef struct bty_interval_directory {
+    const int32_t *first_intervals; /* by bucket; null where the intervals are few */
+    const void *starts;             /* as wide as the keys, and padded with the greatest key */
+    uint32_t shift, last_bucket;
+    int32_t first_step; /* a power of two, or 0 */
+} bty_interval_directory;
+
 /* Narrower elements than these are counted by their bit patterns. */
 typedef struct bty_select_kernels {
     /* cells[i] = bty_pass_cell(pass, key i) */
-    void (*find_cells)(const bty_selection_pass *pass, const void *elements, int count,
-                       uint32_t *cells);
+    void (*find_cells)(const bty_selection_pass *pass, const bty_interval_directory *directory,
+                       const void *elements, int count, uint32_t *cells);
 } bty_select_kernels;
 
 BTY_DECLARE_KERNELS(bty_select_kernels, bty_select_kernels_4);

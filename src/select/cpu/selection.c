@@ -11,6 +11,7 @@ typedef struct sweeping {
     const bty_sort_kernels *sorting;
     const bty_histogram_kernels *counting;
     const bty_selection_pass *pass;
+    bty_interval_directory directory;
     uint64_t *counts;
     bty_counters first; /* the first worker's; the others' follow */
 } sweeping;
@@ -76,8 +77,8 @@ static void count_elements(void *taker, const void *elements, int64_t count) {
     _Alignas(64) uint32_t cells[BTY_KEY_BATCH];
     for (int64_t done = 0; done < count; done += BTY_KEY_BATCH) {
         const int batch = (int)bty_min(count - done, BTY_KEY_BATCH);
-        self->job->kernels->find_cells(self->job->pass, (const char *)elements + done * size, batch,
-                                       cells);
+        self->job->kernels->find_cells(self->job->pass, &self->job->directory,
+                                       (const char *)elements + done * size, batch, cells);
         if (self->job->pass->candidates)
             keep_insiders(self->job->pass, (const char *)elements + done * size, cells, batch);
         self->job->counting->count_cells(cells, drop_outsiders(self->job, cells, batch), self->own);
@@ -96,6 +97,35 @@ static void count_patches(void *shared, int worker) {
     flush(&self);
 }
 
+/* The search's steps add up to less than twice the intervals, and may all be taken from the last.
+ */
+static int64_t padded_starts(const bty_selection_pass *pass) {
+    return 3 * (int64_t)pass->intervals;
+}
+
+/* `room` is for the padded starts, and then for 2^bits buckets. */
+static bty_interval_directory make_directory(const bty_selection_pass *pass, int bits, char *room) {
+    const int size = bty_size_of(pass->order.type);
+    const uint64_t *starts = pass->starts, span = starts[pass->intervals - 1] - starts[0];
+    for (int64_t i = 0; i < padded_starts(pass); i++)
+        bty_store_bits(room + i * size, size, i < pass->intervals ? starts[i] : UINT64_MAX);
+    int32_t *first_intervals = (int32_t *)(room + padded_starts(pass) * size);
+    const uint32_t shift = (uint32_t)bty_max(bty_bit_length(span) - bits, 0);
+    const uint32_t last_bucket = (uint32_t)(span >> shift);
+    int64_t interval = 0, crowd = 0;
+    for (uint64_t bucket = 0; bucket <= last_bucket; bucket++) {
+        const int64_t before = interval;
+        while (interval + 1 < pass->intervals && starts[interval + 1] - starts[0] <= bucket
+                                                                                         << shift)
+            interval++;
+        first_intervals[bucket] = (int32_t)interval;
+        crowd = bty_max(crowd, interval - before);
+    }
+    crowd = bty_max(crowd, pass->intervals - 1 - interval);
+    return (bty_interval_directory){first_intervals, room, shift, last_bucket,
+                                    (1 << bty_bit_length((uint64_t)crowd)) / 2};
+}
+
 static bty_status count_pass(bty_context *context, const bty_layout *layout,
                              const bty_selection_pass *pass, uint64_t *counts) {
     const int64_t samples = bty_layout_samples(layout);
@@ -107,9 +137,16 @@ static bty_status count_pass(bty_context *context, const bty_layout *layout,
     sweeping job = {.pass = pass,
                     .counts = counts,
                     .first = {.copies = copied ? BTY_COPIES : 1, .copy_stride = (uint32_t)stride}};
-    job.first.wide = bty_scratch(context, (size_t)(4 * stride * workers) * job.first.copies);
+    const bool is_searched = pass->intervals > BTY_MAX_TRIED_INTERVALS;
+    const int bits =
+        (int)bty_min(bty_bit_length((uint64_t)samples / 64) + 1, BTY_MAX_DIRECTORY_BITS);
+    const int64_t counter_bytes = 4 * stride * workers * job.first.copies;
+    const int64_t directory_bytes = is_searched ? 8 * padded_starts(pass) + (4 << bits) : 0;
+    job.first.wide = bty_scratch(context, (size_t)(counter_bytes + directory_bytes));
     if (!job.first.wide)
         return BTY_ERROR_MEMORY;
+    if (is_searched)
+        job.directory = make_directory(pass, bits, (char *)job.first.wide + counter_bytes);
     const bty_isa isa = bty_cpu_isa(context);
     job.kernels = bty_size_of(pass->order.type) == 8 ? BTY_KERNELS(bty_select_kernels_8, isa)
                                                      : BTY_KERNELS(bty_select_kernels_4, isa);

@@ -46,20 +46,52 @@ BTY_INLINE void try_intervals(bool plain, const bty_selection_pass *pass, const 
     }
 }
 
-static void find_cells(const bty_selection_pass *pass, const void *elements, int count,
-                       uint32_t *cells) {
-    const bool few = pass->intervals <= BTY_MAX_TRIED_INTERVALS;
-    for (int done = 0; few && done < count; done += BTY_BATCH) {
+/* Each step of the search is taken by all the keys together, so vectors can gather their starts. */
+BTY_INLINE void search_intervals(bool plain, bty_selection_pass pass, bty_interval_directory index,
+                                 const void *elements, int count, uint32_t *restrict cells) {
+    const sort_key *starts = index.starts, least = starts[0];
+    sort_key keys[BTY_BATCH];
+    int32_t found[BTY_BATCH];
+    for (int i = 0; i < count; i++) {
+        keys[i] = key_at(plain, pass.order, elements, i);
+        const sort_key bucket = (sort_key)(keys[i] - least) >> index.shift;
+        found[i] = index.first_intervals[(int32_t)(bucket < index.last_bucket ? bucket
+                                                                              : index.last_bucket)];
+    }
+    for (int32_t step = index.first_step; step > 0; step /= 2)
+        for (int i = 0; i < count; i++)
+            found[i] += starts[found[i] + step] <= keys[i] ? step : 0;
+    const sort_key reach = (sort_key)bty_pass_reach(&pass);
+    const int32_t last = (int32_t)pass.intervals - 1;
+    for (int i = 0; i < count; i++) {
+        const int32_t interval = found[i] < last ? found[i] : last;
+        const sort_key start = starts[interval], offset = keys[i] - start;
+        const uint32_t cell =
+            (uint32_t)interval << pass.digit_bits | (uint32_t)(offset >> pass.shift);
+        cells[i] = (keys[i] >= start) & (offset <= reach) ? cell : bty_pass_cells(&pass);
+    }
+}
+
+BTY_INLINE void find_as(bool plain, const bty_selection_pass *pass,
+                        const bty_interval_directory *directory, const void *elements, int count,
+                        uint32_t *cells) {
+    for (int done = 0; done < count; done += BTY_BATCH) {
         const char *block = (const char *)elements + (int64_t)done * SIZE;
         prefetch_ahead(block, (size_t)BTY_BATCH * SIZE);
         const int batch = (int)bty_min(count - done, BTY_BATCH);
-        if (pass->order.plain)
-            try_intervals(true, pass, block, batch, cells + done);
+        if (directory->first_intervals)
+            search_intervals(plain, *pass, *directory, block, batch, cells + done);
         else
-            try_intervals(false, pass, block, batch, cells + done);
+            try_intervals(plain, pass, block, batch, cells + done);
     }
-    for (int i = 0; !few && i < count; i++)
-        cells[i] = bty_pass_cell(pass, key_at(pass->order.plain, pass->order, elements, i));
+}
+
+static void find_cells(const bty_selection_pass *pass, const bty_interval_directory *directory,
+                       const void *elements, int count, uint32_t *cells) {
+    if (pass->order.plain)
+        find_as(true, pass, directory, elements, count, cells);
+    else
+        find_as(false, pass, directory, elements, count, cells);
 }
 
 const bty_select_kernels KERNEL(BTY_JOIN(select_kernels, BTY_KEY_BYTES)) = {find_cells};
