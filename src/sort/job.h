@@ -136,6 +136,9 @@ typedef struct bty_sort_backend {
 
 BTY_DECLARE_BACKENDS(sort);
 
+/* Sorts keys without values in host memory, if they turn out to be of very few values. */
+bty_status bty_cpu_sort_few_values(bty_context *context, const bty_sort_job *job, bool *sorted);
+
 BTY_END_C
 
 #endif

@@ -1,8 +1,9 @@
 /* Sort and argsort. Elements are compared by their keys, which base/order.h defines.
  *
- * A first pass finds the range of the keys. Integers whose range is small beside their number get a
- * counting sort: they are counted in a histogram, the counts are scanned, and the output is filled
- * from the running totals. All else gets the back end's radix sort. */
+ * On the CPU, keys of very few values are counted at once. Otherwise a first pass finds the range
+ * of the keys. Integers whose range is small beside their number get a counting sort: they are
+ * counted in a histogram, the counts are scanned, and the output is filled from the running totals.
+ * All else gets the back end's radix sort. */
 #include "sort/sort.h"
 
 #include "array/line_call.h"
@@ -47,6 +48,11 @@ static bty_status sort(bty_work *work, bty_sort_job *job, const bty_array *keys,
         BTY_TRY(bty_allocate_output(work, options->sorted_values, &job->to.values));
         BTY_TRY(bty_upload(work, options->values, job->to.values, &job->from.values));
     }
+    bool sorted = false;
+    if (work->processor == BTY_HOST && !options->values && !job->promised)
+        BTY_TRY(bty_cpu_sort_few_values(work->context, job, &sorted));
+    if (sorted)
+        return BTY_OK;
     BTY_TRY(bty_find_key_stats(work, job));
     BTY_TRY(put_in_order(work, job));
     BTY_TRY(bty_download(work, job->to.keys, out, job->length));

@@ -73,6 +73,8 @@ enum {
     BTY_STREAMED_BYTES = 16 << 20,
     /* Wider ranges need more than a thread's private counters. */
     BTY_MAX_COUNTED_KEYS = 1 << 21,
+    /* From this many keys, a sample that may show them to have few values is worth taking. */
+    BTY_MIN_SAMPLED_KEYS = 1000,
     /* Keys whose digits or cells are found, then used, at a time. */
     BTY_KEY_BATCH = 512,
     /* Sorting a key takes about as long as counting this many samples. */

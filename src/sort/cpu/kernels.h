@@ -14,6 +14,8 @@ typedef struct bty_packing {
     uint32_t max_top;
 } bty_packing;
 
+enum { BTY_FEW_VALUES = 4 };
+
 /* These are compiled once for each size of element. */
 typedef struct bty_key_kernels {
     /* Takes at least one element. */
@@ -37,6 +39,10 @@ typedef struct bty_key_kernels {
                     int64_t *places, int64_t last);
     /* Lists the items from `first` on that end a run, counted from `first`. Returns how many. */
     int (*find_run_ends)(const bty_runs_job *job, int64_t first, int count, uint32_t *items);
+    /* Adds to the count of each of a few distinct values how many of fewer than 2^16 elements have
+     * its bits. It is not for bytes. Returns how many have any's. */
+    int (*count_equals)(const void *elements, int count, const uint64_t *values, int value_count,
+                        uint64_t *counts);
 } bty_key_kernels;
 
 /* The sorting network may write past its words, up to a multiple of this many. */

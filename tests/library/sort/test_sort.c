@@ -250,8 +250,34 @@ static void bad_arguments(fixture *f) {
     assert_fails(f, bty_sort(context, &keys, &options, &keys), BTY_ERROR_ARGUMENT, "together");
 }
 
+/* A sample misses the odd key, and the two zeros must keep their order. */
+static void a_few_values_and_an_odd_one(fixture *f) {
+    static const long double values[] = {0, 77, -3, NAN, -0.0L, 5};
+    for (int round = 0; round < rounds(130); round++) {
+        const bty_type type = (bty_type)(BTY_U8 + round % 13 % 12);
+        const int64_t length = 1000 + random_below(f, round % 9 ? 200 : 140000);
+        const int64_t first = random_below(f, 2) * 3, count = 1 + random_below(f, 6 - first);
+        const bty_array keys = new_vector(f, type, length), wanted = new_vector(f, type, length);
+        for (int64_t i = 0; i < length; i++) {
+            const long double value = values[first + random_below(f, count)];
+            set_value(&keys, i, is_float(type) || !isnan(value) ? value : 9);
+        }
+        if (round % 4 == 0)
+            set_value(&keys, length - 1, 1);
+        const bty_sort_options options = {sizeof options, .descending = round % 3 == 0};
+        const int64_t *order = reference_order(f, &keys, options.descending);
+        for (int64_t i = 0; i < length; i++)
+            set_bits(&wanted, i, bits_at(address_of(&keys, order[i]), type));
+        const bty_array out = round % 2 ? keys : new_vector(f, type, length);
+        assert_ok(f, bty_sort(f->context, &keys, &options, &out));
+        check_equal(f, &out, &wanted);
+        release_held(f);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
+        TEST(a_few_values_and_an_odd_one, CPUS),
         TEST(random_arrays, CPUS | GPU | STAGED),
         TEST(long_arrays, ONCE | GPU),
         TEST(two_threads, ONCE),

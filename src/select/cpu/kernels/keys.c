@@ -68,7 +68,7 @@ BTY_INLINE void search_intervals(bool plain, bty_selection_pass pass, bty_interv
         const sort_key start = starts[interval], offset = keys[i] - start;
         const uint32_t cell =
             (uint32_t)interval << pass.digit_bits | (uint32_t)(offset >> pass.shift);
-        cells[i] = (keys[i] >= start) & (offset <= reach) ? cell : bty_pass_cells(&pass);
+        cells[i] = ((keys[i] >= start) & (offset <= reach)) ? cell : bty_pass_cells(&pass);
     }
 }
 
