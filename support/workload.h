@@ -20,8 +20,9 @@ typedef enum distribution {
     DIST_NORMAL, /* centred, with a deviation of an eighth of the range, and clipped to it */
     DIST_ZIPF, /* density falling as rank^-1.25; the least value is about a fifth of the samples */
     DIST_SORTED,
-    DIST_IMAGE,  /* 8-bit pixels, tiled and scaled to the range */
-    DIST_WEIGHTS /* floats of either sign with full mantissas, over 32 binades below 1 */
+    DIST_IMAGE,   /* 8-bit pixels, tiled and scaled to the range */
+    DIST_WEIGHTS, /* floats of either sign with full mantissas, over 32 binades below 1 */
+    DIST_TWO      /* either of two values, at random */
 } distribution;
 
 typedef struct workload {
@@ -69,6 +70,7 @@ BENCH_INLINE uint64_t workload_position(const workload *load, int64_t index) {
     const uint64_t bits = random_bits(load->seed, index, 0);
     switch (load->dist) {
     case DIST_CONSTANT: return to_fraction(0.3);
+    case DIST_TWO: return to_fraction(bits >> 63 ? 0.3 : 0.8);
     case DIST_NORMAL: return to_fraction(normal_position(load->seed, index));
     case DIST_SORTED: return to_fraction((double)index / (double)load->length);
     case DIST_IMAGE: {

@@ -39,10 +39,7 @@ def parse_arguments() -> argparse.Namespace:
         action="store_true",
         help="histograms of all bins and lengths, lines of all lengths, or windows of all widths",
     )
-    add(
-        "--dists",
-        help="default: six distributions; groups add two values, and lines have those for image",
-    )
+    add("--dists", help="default: all seven, but for lines no image")
     add("--image", type=Path, help="the photo for the image distribution")
     add("--threads", type=int, help=f"default: all cores for {', '.join(ON_ALL_CORES)}, else 1")
     add("--jobs", type=int, default=1, help="for cpu: the rows to time at once")
@@ -55,8 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     options.threads = options.threads or (cores if options.table in ON_ALL_CORES else 1)
     options.library = options.build.resolve() / "libbintally_scoreboard.so"
     options.results = options.results or options.build / "results"
-    usual = [*native.DISTRIBUTIONS[:5], "two" if options.table.startswith("lines") else "image"]
-    usual += ["two"] if options.table.startswith("groups") else []
+    usual = [*native.DISTRIBUTIONS[:5], *["image"] * (not options.table.startswith("lines")), "two"]
     options.dists = tuple(options.dists.split(",") if options.dists else usual)
     return options
 

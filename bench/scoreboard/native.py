@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 HOST, CUDA = 0, 1
 DEVICES = {"auto": 0, "cpu": 1, "cuda": 2}
 TYPES = {"u8": 2, "u16": 4, "i32": 7, "u64": 8, "i64": 9, "f16": 10, "f32": 12, "f64": 13}
-DISTRIBUTIONS = ["uniform", "constant", "normal", "zipf", "sorted", "image", "weights"]
+DISTRIBUTIONS = ["uniform", "constant", "normal", "zipf", "sorted", "image", "weights", "two"]
 
 i32, i64, u64, f64, pointer = c.c_int32, c.c_int64, c.c_uint64, c.c_double, c.c_void_p
 Run = c.CFUNCTYPE(None, pointer)
