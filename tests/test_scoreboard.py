@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from scoreboard.headlines import rewrite_headlines
 from scoreboard.line import HEADER, Line
 from scoreboard.report import TABLE, rewrite_tables
 from scoreboard.tables import KINDS
@@ -92,7 +93,21 @@ def test_a_wrong_answer_is_never_reported(tmp_path):
 
 
 def test_every_marker_in_the_manual_has_its_table():
-    page = (ROOT / "docs/performance.md").read_text()
+    page = (ROOT / "docs/scoreboard.md").read_text()
     tables = list(TABLE.finditer(page))
     assert len(tables) == page.count("<!-- scoreboard") > 0
     assert all(found[2] in KINDS and found[5] for found in tables)
+
+
+def test_the_headlines_are_the_scoreboards():
+    page, tables = (
+        (ROOT / f"docs/{name}.md").read_text() for name in ("performance", "scoreboard")
+    )
+    assert rewrite_headlines(page, tables) == page
+    assert rewrite_headlines(page, tables.replace("| u8-256 | ", "| u8-256 | 1")) != page
+
+
+def test_a_sweep_of_windows_has_a_column_for_each_type(tmp_path):
+    rows = [replace(ZIPF, table="windows", row=f"median-{name}-3") for name in ("u8", "f32")]
+    write_run(tmp_path, "sweep", *rows)
+    assert rewritten(tmp_path, "widths all sweep")[0].count("; **1.25** zstd |") == 2

@@ -1,4 +1,4 @@
-"""Rewrites the tables of docs/performance.md and the README's chart from a folder of results.
+"""Rewrites the tables and the chart in docs/ from a folder of results.
 
 A table follows a comment that names its kind, its subject and its runs. If one of those runs is not
 in the folder, the table stays as it is.
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from .chart import draw_chart
+from .headlines import rewrite_headlines
 from .results import read_results
 from .tables import Runs, markdown
 
@@ -38,7 +39,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scoreboard.report", description=__doc__)
     parser.add_argument("results", type=Path)
     results = parser.parse_args().results
-    manual = DOCS / "performance.md"
-    manual.write_text(rewrite_tables(manual.read_text(), results))
+    tables, summary = DOCS / "scoreboard.md", DOCS / "performance.md"
+    tables.write_text(rewrite_tables(tables.read_text(), results))
+    summary.write_text(rewrite_headlines(summary.read_text(), tables.read_text()))
     if charted := read_runs(results, list(CHARTED)):
         draw_chart(DOCS / "speed.svg", charted)

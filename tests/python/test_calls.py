@@ -3,6 +3,7 @@
 import array
 import doctest
 import math
+import runpy
 import tracemalloc
 from fractions import Fraction
 from pathlib import Path
@@ -220,3 +221,9 @@ def test_the_manuals_examples(tmp_path, monkeypatch, page):
     text = (Path(__file__).parents[2] / f"docs/{page}.md").read_text().replace("```", "\n")
     result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, "", "", 0))
     assert (result.failed, result.attempted >= 5) == (0, True)
+
+
+def test_the_reference_is_that_of_the_docstrings():
+    root = Path(__file__).parents[2]
+    reference = runpy.run_path(str(root / "scripts/write_reference.py"))["reference"]
+    assert (root / "docs/reference.md").read_text() == reference()

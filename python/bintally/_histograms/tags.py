@@ -35,6 +35,8 @@ class loc(_Locator):
 
 @dataclasses.dataclass(frozen=True)
 class _Flow(_Locator):
+    """As an index, `underflow` is the bin below an axis, and `overflow` the bin above it."""
+
     is_above: bool
 
     def __call__(self, axis: Axis) -> int:

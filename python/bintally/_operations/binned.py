@@ -29,12 +29,16 @@ _FUNCTIONS: dict[str, Any] = {name: getattr(np, name) for name in _CHOICES if na
 
 
 class BinnedStatistic(NamedTuple):
+    """The statistic of each bin, the edges, and the number of each sample's bin."""
+
     statistic: Any
     bin_edges: Any  # a list, for binned_statistic_dd
     binnumber: Any
 
 
 class BinnedStatistic2d(NamedTuple):
+    """As `BinnedStatistic`, with the edges of each axis."""
+
     statistic: Any
     x_edge: Any
     y_edge: Any
