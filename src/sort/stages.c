@@ -5,6 +5,20 @@ enum { KEYS_FOR_ALL_U16 = 1 << 21 };
 /* Keys per bin that repay zeroing, scanning and expanding it. */
 enum { MIN_KEYS_PER_BIN = 4 };
 
+/* Whether a few of the host's keys already show that a counting sort would not pay. */
+static bool is_plainly_wide(const bty_work *work, const bty_sort_job *job) {
+    const int sample = job->length > 1 << 16 ? 256 : 4;
+    const int size = bty_size_of(job->order.type);
+    bty_sort_job sampled = *job;
+    sampled.keys = (bty_key_stats){UINT64_MAX, 0, 1};
+    for (int i = 0; i < sample; i++) {
+        const char *element = job->from.keys + bty_sampled_index(i, job->length) * size;
+        const uint64_t key = bty_key_of(&job->order, bty_load_bits(element, size));
+        sampled.keys = bty_join_key_stats(sampled.keys, (bty_key_stats){key, key, 1});
+    }
+    return !bty_counting_pays(work, &sampled);
+}
+
 bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
     const bty_type type = job->order.type;
     const int size = bty_size_of(type);
@@ -16,10 +30,8 @@ bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
     if (job->must_not_wait || size == 1 ||
         (size == 2 && job->length >= KEYS_FOR_ALL_U16 && job->value_size == 0))
         return BTY_OK;
-    /* Floats and keys with values never get the counting sort, and the CPU often sorts them without
-     * needing their range. */
-    job->range_unmeasured =
-        work->processor == BTY_HOST && (job->value_size > 0 || bty_is_float(type));
+    /* The CPU often needs no range, unless it is to count the keys. */
+    job->range_unmeasured = work->processor == BTY_HOST && is_plainly_wide(work, job);
     if (job->range_unmeasured)
         return BTY_OK;
     bty_begin_stage(work, "range");

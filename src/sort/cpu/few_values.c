@@ -3,7 +3,7 @@
  * and writes the keys once. The first key that is none of them ends the attempt. */
 #include "sort/cpu/radix.h"
 
-enum { SAMPLE = 64, KEYS_PER_CHECK = 1 << 12 };
+enum { SAMPLE = 64, SHORT_SAMPLE = 12, KEYS_PER_CHECK = 1 << 12 };
 
 typedef struct census {
     const bty_key_kernels *kernels;
@@ -15,19 +15,18 @@ typedef struct census {
 } census;
 
 /* Equal keys with different bits, such as the two zeros, would have to keep their order. */
-static bool take_sample(census *self, const bty_sort_job *job) {
-    for (int64_t i = 0; i < SAMPLE; i++) {
-        /* The uneven steps keep the sample from following a period of the data. */
-        const int64_t index = i * (job->length / SAMPLE) + i * i % 13;
+static bool take_sample(census *self, const bty_order *order, int64_t length, int sample) {
+    for (int i = 0; i < sample; i++) {
+        const int64_t index = bty_sampled_index(i, length);
         const uint64_t bits = bty_load_bits(self->keys + index * self->size, self->size);
-        const uint64_t key = bty_key_of(&job->order, bits);
+        const uint64_t key = bty_key_of(order, bits);
         int place = 0;
-        while (place < self->found && bty_key_of(&job->order, self->values[place]) < key)
+        while (place < self->found && bty_key_of(order, self->values[place]) < key)
             place++;
         if (place < self->found && self->values[place] == bits)
             continue;
         if (self->found == BTY_FEW_VALUES ||
-            (place < self->found && bty_key_of(&job->order, self->values[place]) == key))
+            (place < self->found && bty_key_of(order, self->values[place]) == key))
             return false;
         for (int later = self->found++; later > place; later--)
             self->values[later] = self->values[later - 1];
@@ -55,7 +54,8 @@ bty_status bty_cpu_sort_few_values(bty_context *context, const bty_sort_job *job
     const int size = bty_size_of(job->order.type);
     census self = {BTY_SORT_KERNELS(context)->keys[size], job->from.keys, .size = size};
     *sorted = false;
-    if (size == 1 || job->length < BTY_MIN_SAMPLED_KEYS || !take_sample(&self, job))
+    if (size == 1 || job->length < BTY_MIN_SAMPLED_KEYS ||
+        !take_sample(&self, &job->order, job->length, SAMPLE))
         return BTY_OK;
     bty_run_shares(bty_share_out(context, job->length, 1), count_share, &self);
     BTY_TRY(bty_check_interrupt(context));
@@ -69,4 +69,20 @@ bty_status bty_cpu_sort_few_values(bty_context *context, const bty_sort_job *job
                                                               .length = (int64_t)self.counts[i],
                                                               size, out}));
     return BTY_OK;
+}
+
+bool bty_sort_few_values(const bty_sorter *sorter, char *keys, int64_t length) {
+    census self = {sorter->for_keys, keys, .size = sorter->key_size};
+    if (length > BTY_SAMPLES_PER_POLL ||
+        !take_sample(&self, &sorter->order, length, length > BTY_LEAF_KEYS ? SAMPLE : SHORT_SAMPLE))
+        return false;
+    count_share(&self, (bty_share){.end = length});
+    for (int i = 0; !self.has_others && i < self.found; i++) {
+        const int64_t count = (int64_t)self.counts[i];
+        sorter->kernels->expand(
+            &(bty_expand_job){&self.counts[i], 1, self.values[i], .length = count, self.size, keys},
+            0, count);
+        keys += count * self.size;
+    }
+    return !self.has_others;
 }

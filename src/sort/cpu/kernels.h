@@ -7,11 +7,12 @@
 
 /* Element i becomes the word ((key - least) >> shift) << index_bits, with i in the index bits.
  * The part above those is capped at `max_top`, in case the element has changed since its range was
- * found. */
+ * found. A float's key first loses as much of the gap as lies below it. */
 typedef struct bty_packing {
     uint64_t least;
     int shift, index_bits;
     uint32_t max_top;
+    uint64_t gap_start, gap_end;
 } bty_packing;
 
 enum { BTY_FEW_VALUES = 4 };
@@ -25,12 +26,18 @@ typedef struct bty_key_kernels {
     void (*pack)(const bty_order *order, bty_packing packing, const void *elements, int count,
                  uint32_t *words);
     /* Whether the keys alone tell the elements' bits, as they do not for -0, NaN or a bool. */
-    bool (*keys_suffice)(const bty_order *order, const void *elements, int count);
+    bool (*keys_suffice)(const bty_order *order, const void *elements, int64_t count);
+    /* The bits of the least magnitude but zero among some floats, with all NaNs' taken as one. */
+    uint64_t (*least_magnitude)(const bty_order *order, const void *elements, int count);
     /* Undoes a packing without index bits that lost nothing. */
     void (*unpack)(const bty_order *order, bty_packing packing, const uint32_t *words, int count,
                    void *elements);
     /* to[i] = from[words[i] & mask] */
     void (*permute)(const uint32_t *words, uint32_t mask, int count, const void *from, void *to);
+    /* The first element from `first` on, which is not 0, that differs from the one before it though
+     * their words agree above the index bits. Returns `count` if there is none. */
+    int (*find_tie)(const uint32_t *words, int index_bits, const void *elements, int first,
+                    int count);
     /* to[i] = first + i */
     void (*number)(int64_t first, int64_t count, void *to);
     /* Moves pair i to places[digits[i]]++, or to `last` if that is less, which it is only if
@@ -43,10 +50,25 @@ typedef struct bty_key_kernels {
      * its bits. It is not for bytes. Returns how many have any's. */
     int (*count_equals)(const void *elements, int count, const uint64_t *values, int value_count,
                         uint64_t *counts);
+    /* Copies the elements that have this key, until `to` has no more room. Returns how many. */
+    int64_t (*copy_equals)(const bty_order *order, uint64_t key, const void *elements,
+                           int64_t count, void *to, int64_t room);
 } bty_key_kernels;
 
 /* The sorting network may write past its words, up to a multiple of this many. */
 enum { BTY_NETWORK_PADDING = 256 };
+
+/* A split of elements to the two ends of one array, under way. Those from `front` up to `back` are
+ * still to be read, and the room from `low` up to `high` is still to be written. In place, the
+ * first lie within the second and are a multiple of BTY_DEAL_BYTES, and the rest of the room is at
+ * least three times that. Otherwise the two are apart, and equally long. */
+typedef struct bty_deal {
+    const char *front, *back;
+    char *low, *high;
+    bool is_in_place;
+} bty_deal;
+
+enum { BTY_DEAL_BYTES = 512 };
 
 typedef struct bty_sort_kernels {
     const bty_key_kernels *keys[9]; /* by the size of an element */
@@ -58,6 +80,9 @@ typedef struct bty_sort_kernels {
      * `from`. Returns how many went low. */
     int64_t (*partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
                          void *low, void *high);
+    /* The same without keeping their order. It stops after about so many bytes, which are a
+     * multiple of BTY_DEAL_BYTES. */
+    void (*deal)(const bty_order *order, uint64_t pivot, bty_deal *at, int64_t bytes);
 
     /* Writes the job's keys from `begin` up to `end`. */
     void (*expand)(const bty_expand_job *job, int64_t begin, int64_t end);
@@ -72,6 +97,7 @@ extern const bty_key_kernels KERNEL(keys_1), KERNEL(keys_2), KERNEL(keys_4), KER
 void KERNEL(sort_words)(uint32_t *words, int count);
 int64_t KERNEL(partition)(const bty_order *order, uint64_t pivot, const void *from, int64_t count,
                           void *low, void *high);
+void KERNEL(deal)(const bty_order *order, uint64_t pivot, bty_deal *at, int64_t bytes);
 void KERNEL(expand)(const bty_expand_job *job, int64_t begin, int64_t end);
 #endif
 

@@ -22,16 +22,18 @@ static void copy_share(void *shared, bty_share share) {
         memcpy(to.values, from.values, count * (size_t)sorter->value_size);
 }
 
-/* Returns false unless the part is already in order. */
-static bool keep_order(const bty_sorter *sorter, const bty_part *part, int shares) {
-    const char *keys = part->from.keys;
+bool bty_is_in_order(const bty_sorter *sorter, const char *keys, int64_t length) {
     const size_t size = (size_t)sorter->key_size;
     BTY_ASSUME(keys);
     /* Comparing bits is quicker than making floats into keys. */
     const bool constant =
-        !sorter->order.plain && memcmp(keys, keys + size, (size_t)(part->length - 1) * size) == 0;
-    if (!constant &&
-        sorter->for_keys->count_ordered(&sorter->order, keys, part->length) < part->length)
+        !sorter->order.plain && memcmp(keys, keys + size, (size_t)(length - 1) * size) == 0;
+    return constant || sorter->for_keys->count_ordered(&sorter->order, keys, length) == length;
+}
+
+/* Returns false unless the part is already in order. */
+static bool keep_order(const bty_sorter *sorter, const bty_part *part, int shares) {
+    if (!bty_is_in_order(sorter, part->from.keys, part->length))
         return false;
     bty_run_shares((bty_sharing){sorter->context, part->length, 1, shares}, copy_share,
                    &(copying){sorter, part->from, part->to});
@@ -71,7 +73,7 @@ static split split_part(const bty_sorter *sorter, const bty_part *part, bty_key_
                   ends,
                   .buckets = (int)((keys.most - keys.least) >> shift) + 1,
                   .max_alone = part->length};
-    const bty_packing digit = {keys.least, shift, 0, (uint32_t)done.buckets - 1};
+    const bty_packing digit = {keys.least, shift, .max_top = (uint32_t)done.buckets - 1};
     bty_radix_pass pass = {sorter, part->from,   done.part.from, digit, done.buckets,
                            shares, part->length, places,         ends};
     if (bits == varying && !sorter->keys_wanted)
@@ -120,10 +122,6 @@ static void sort_buckets(const split *whole, int64_t first, int64_t last) {
 }
 
 static void sort_with_stats(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys) {
-    if (part->length <= BTY_LEAF_KEYS) {
-        bty_sort_leaf(sorter, part, keys);
-        return;
-    }
     int64_t places[BTY_MAX_RADIX_BUCKETS];
     int64_t ends[BTY_MAX_RADIX_BUCKETS];
     const split whole = split_part(sorter, part, keys, 1, places, ends);
@@ -133,8 +131,10 @@ static void sort_with_stats(const bty_sorter *sorter, const bty_part *part, bty_
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort) {
     if (keep_order(sorter, part, 1))
         return;
-    if (may_quicksort && bty_can_quicksort(sorter, part->length) &&
-        bty_quicksort_pays(sorter, part, 1))
+    if (part->length <= BTY_LEAF_KEYS)
+        bty_sort_leaf(sorter, part, NULL);
+    else if (may_quicksort && bty_can_quicksort(sorter, part->length) &&
+             bty_quicksort_pays(sorter, part, 1))
         bty_quicksort(sorter, part, false);
     else
         sort_with_stats(sorter, part,
@@ -159,6 +159,10 @@ static void sort_together(bty_context *context, const bty_sorter *sorter, const 
                            : bty_shares_for(context, part->length * BTY_SAMPLES_PER_SORTED_KEY);
     if (keep_order(sorter, part, shares))
         return;
+    if (part->length <= BTY_LEAF_KEYS) {
+        bty_sort_leaf(sorter, part, known);
+        return;
+    }
     if (may_quicksort && bty_quicksort_pays(sorter, part, shares)) {
         bty_quicksort(sorter, part, shares > 1);
         return;

@@ -39,17 +39,22 @@ static inline bty_pairs bty_pairs_at(const bty_sorter *sorter, bty_pairs pairs, 
 
 bty_sorter bty_sorter_for(const bty_context *context, bty_order order, int value_size,
                           bool keys_wanted);
+bool bty_is_in_order(const bty_sorter *sorter, const char *keys, int64_t length);
 /* On the calling thread. */
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort);
 /* The median of the medians of three thirds of some keys, so many levels down. */
 uint64_t bty_find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels);
+/* Sorts keys of 2 bytes or more in place, on the calling thread. Returns false, having changed
+ * nothing, unless they have very few values. */
+bool bty_sort_few_values(const bty_sorter *sorter, char *keys, int64_t length);
 bool bty_can_quicksort(const bty_sorter *sorter, int64_t length);
 /* These take a part that can be quicksorted, and whose keys are not all equal. The second splits it
  * in two instead of by a digit, and sorts both halves, on two threads if `side_by_side`. */
 bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int threads);
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side);
-/* Takes up to BTY_LEAF_KEYS keys, not all equal. */
-void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys);
+/* Takes up to BTY_LEAF_KEYS keys, not all equal. `known` is null unless their range has been found.
+ */
+void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, const bty_key_stats *known);
 
 /* One pass. Each share has BTY_MAX_RADIX_BUCKETS of the `places`. Where each bucket ends is written
  * to `ends`. */

@@ -38,19 +38,17 @@ static void sort_few(const bty_sorter *sorter, bty_pairs run, int64_t count) {
     rank_few(run.values, sorter->value_size, ranks, count);
 }
 
-/* Sorts again each run of equal top bits that is not yet in order. */
+/* Sorts again each run of equal top bits whose elements differ. */
 static void settle_ties(const bty_sorter *sorter, const bty_part *part, const uint32_t *words,
                         int index_bits) {
-    for (int64_t end = 0; end < part->length;) {
-        end += sorter->for_keys->count_ordered(
-            &sorter->order, part->to.keys + end * sorter->key_size, part->length - end);
-        if (end == part->length)
-            return;
+    const int count = (int)part->length;
+    for (int end = 1; (end = sorter->for_keys->find_tie(words, index_bits, part->to.keys, end,
+                                                        count)) < count;) {
         const uint32_t top = words[end] >> index_bits;
-        int64_t begin = end;
+        int begin = end;
         while (begin > 0 && words[begin - 1] >> index_bits == top)
             begin--;
-        while (end < part->length && words[end] >> index_bits == top)
+        while (end < count && words[end] >> index_bits == top)
             end++;
         const bty_pairs run = bty_pairs_at(sorter, part->to, begin);
         if (end - begin > BTY_MAX_RANKED_KEYS)
@@ -60,18 +58,41 @@ static void settle_ties(const bty_sorter *sorter, const bty_part *part, const ui
     }
 }
 
-void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys) {
+/* Most of the keys between a negative float and a positive one are those of tiny magnitudes, which
+ * data seldom has. Closing that gap leaves more of a word's bits for the mantissas. */
+static void close_gap(const bty_sorter *sorter, const bty_part *part, bty_key_stats keys,
+                      bty_packing *packing) {
+    const uint64_t zero = bty_key_of(&sorter->order, 0);
+    if (!sorter->order.sign || keys.least > zero || keys.most < zero)
+        return;
+    const uint64_t unused =
+        sorter->for_keys->least_magnitude(&sorter->order, part->from.keys, (int)part->length) - 1;
+    packing->gap_start = keys.least < zero ? zero - unused : zero;
+    packing->gap_end = keys.most > zero ? zero + unused : zero;
+    const uint64_t span = keys.most - keys.least - (packing->gap_end - packing->gap_start);
+    packing->shift = (int)bty_max(bty_bit_length(span) + packing->index_bits - 32, 0);
+}
+
+void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, const bty_key_stats *known) {
     _Static_assert(BTY_LEAF_KEYS % BTY_NETWORK_PADDING == 0, "the network pads the words");
     _Alignas(64) uint32_t words[BTY_LEAF_KEYS];
     const bty_key_kernels *kernels = sorter->for_keys;
     const int count = (int)part->length;
+    const bool keys_suffice =
+        sorter->value_size == 0 && kernels->keys_suffice(&sorter->order, part->from.keys, count);
+    const bty_key_stats keys = known ? *known
+                               : keys_suffice && sorter->key_size <= 4
+                                   ? (bty_key_stats){0, UINT32_MAX, 1}
+                                   : kernels->key_stats(&sorter->order, part->from.keys, count);
     const int low = bty_low_bit(keys);
     const int high = bty_high_bit(keys);
-    const bool whole = sorter->value_size == 0 && high - low <= 32 &&
-                       kernels->keys_suffice(&sorter->order, part->from.keys, count);
+    const bool whole = keys_suffice && high - low <= 32;
     const int index_bits = whole ? 0 : bty_bit_length((uint64_t)count - 1);
-    const bty_packing packing = {keys.least, (int)bty_max(low, high + index_bits - 32), index_bits,
-                                 UINT32_MAX};
+    bty_packing packing = {keys.least, (int)bty_max(low, high + index_bits - 32), index_bits,
+                           .max_top = UINT32_MAX};
+    const bool may_tie = packing.shift > low;
+    if (may_tie)
+        close_gap(sorter, part, keys, &packing);
     kernels->pack(&sorter->order, packing, part->from.keys, count, words);
     sorter->kernels->sort_words(words, count);
     if (whole) {
@@ -79,12 +100,12 @@ void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, bty_key_stats
         return;
     }
     const uint32_t mask = (1U << index_bits) - 1;
-    if (sorter->keys_wanted || packing.shift > low)
+    if (sorter->keys_wanted || may_tie)
         permute(kernels, sorter->key_size, words, mask, count, part->from.keys, part->to.keys,
                 part->spare.keys);
     if (sorter->value_size > 0)
         permute(sorter->for_values, sorter->value_size, words, mask, count, part->from.values,
                 part->to.values, part->spare.values);
-    if (packing.shift > low)
+    if (may_tie)
         settle_ties(sorter, part, words, index_bits);
 }

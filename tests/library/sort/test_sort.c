@@ -275,11 +275,58 @@ static void a_few_values_and_an_odd_one(fixture *f) {
     }
 }
 
+typedef enum awkward_shape {
+    MANY_REPEATS,      /* with a few keys between them, which samples miss */
+    MISLEADING_THIRDS, /* the keys that a median of medians looks at are the least */
+    AROUND_ZERO,       /* with both zeros, and NaNs of many bits */
+    TINY_AND_HUGE,
+    AWKWARD_SHAPES
+} awkward_shape;
+
+static bool is_sampled_for_pivot(int64_t index, int64_t length) {
+    const int64_t third = length / 3, ninth = third / 3;
+    return index % third % ninth == ninth / 2;
+}
+
+static uint64_t awkward_bits(fixture *f, awkward_shape shape, bty_type type, int64_t index,
+                             int64_t length) {
+    const double sign = random_below(f, 2) || type == BTY_U32 || type == BTY_U64 ? 1 : -1;
+    const double number = (double)random_below(f, 1 << 30);
+    switch (shape) {
+    case MANY_REPEATS:
+        return bits_near(type, random_below(f, 3000) ? floor(number / 0x1p25) * 0x1p25 : number, 0);
+    case MISLEADING_THIRDS:
+        return bits_near(type, is_sampled_for_pivot(index, length) ? 0 : 1 + number, 0);
+    case AROUND_ZERO:
+        return is_float(type) && random_below(f, 50) == 0
+                   ? bits_near(type, INFINITY, 0) + 1 + (uint64_t)random_below(f, 9)
+                   : bits_near(type, sign * floor(number / 0x1p21) * (double)(index % 3), 0);
+    default: return bits_near(type, sign * ldexp(number, -(int)random_below(f, 180)), 0);
+    }
+}
+
+/* These reach each turn of the quicksort, in place and not. */
+static void awkward_keys(fixture *f) {
+    const bty_type types[] = {BTY_U32, BTY_I32, BTY_U64, BTY_I64, BTY_F32, BTY_F64};
+    for (int round = 0; round < rounds(8 * AWKWARD_SHAPES * COUNT_OF(types)); round++) {
+        const bty_type type = types[(size_t)round % COUNT_OF(types)];
+        const awkward_shape shape =
+            (awkward_shape)((size_t)round / COUNT_OF(types) % AWKWARD_SHAPES);
+        const int64_t length = 300 + random_below(f, random_below(f, 3) ? 16000 : 1800);
+        const bty_array keys = new_vector(f, type, length);
+        for (int64_t i = 0; i < length; i++)
+            set_bits(&keys, i, awkward_bits(f, shape, type, i, length));
+        check_sorts(f, &keys);
+        release_held(f);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(a_few_values_and_an_odd_one, CPUS),
         TEST(random_arrays, CPUS | GPU | STAGED),
         TEST(long_arrays, ONCE | GPU),
+        TEST(awkward_keys, CPUS),
         TEST(two_threads, ONCE),
         TEST(mostly_special_keys, CPUS | GPU),
         TEST(every_size_of_key_and_value, GPU | SMALL_GPUS),

@@ -53,11 +53,15 @@ static int64_t count_ordered(const bty_order *order, const void *elements, int64
                         : count_ordered_as(false, *order, elements, count);
 }
 
-BTY_INLINE void pack_as(bool plain, bty_order order, bty_packing packing, const void *elements,
-                        int count, uint32_t *restrict words) {
+BTY_INLINE void pack_as(bool plain, bool has_gap, bty_order order, bty_packing packing,
+                        const void *elements, int count, uint32_t *restrict words) {
     const uint32_t mask = (1U << packing.index_bits) - 1;
     for (int i = 0; i < count; i++) {
-        const sort_key offset = key_at(plain, order, elements, i) - (sort_key)packing.least;
+        const sort_key key = key_at(plain, order, elements, i);
+        const sort_key start = (sort_key)packing.gap_start, end = (sort_key)packing.gap_end;
+        const sort_key up_to_end = key < end ? key : end;
+        const sort_key skipped = has_gap ? (up_to_end > start ? up_to_end : start) - start : 0;
+        const sort_key offset = key - skipped - (sort_key)packing.least;
         const uint32_t top = (uint32_t)(offset >> packing.shift);
         words[i] = (top < packing.max_top ? top : packing.max_top) << packing.index_bits |
                    ((uint32_t)i & mask);
@@ -67,20 +71,32 @@ BTY_INLINE void pack_as(bool plain, bty_order order, bty_packing packing, const 
 static void pack(const bty_order *order, bty_packing packing, const void *elements, int count,
                  uint32_t *words) {
     if (order->plain)
-        pack_as(true, *order, packing, elements, count, words);
+        pack_as(true, false, *order, packing, elements, count, words);
+    else if (packing.gap_start == packing.gap_end)
+        pack_as(false, false, *order, packing, elements, count, words);
     else
-        pack_as(false, *order, packing, elements, count, words);
+        pack_as(false, true, *order, packing, elements, count, words);
 }
 
-static bool keys_suffice(const bty_order *order, const void *elements, int count) {
+static bool keys_suffice(const bty_order *order, const void *elements, int64_t count) {
     const sort_key sign = (sort_key)order->sign;
     const sort_key nan = (sort_key)order->most;
     if (sign == 0)
         return order->plain;
     sort_key odd = 0;
-    for (int i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++)
         odd |= (sort_key)(bits_at(elements, i) == sign) | ((bits_at(elements, i) & ~sign) >= nan);
     return !odd;
+}
+
+static uint64_t least_magnitude(const bty_order *order, const void *elements, int count) {
+    const sort_key sign = (sort_key)order->sign;
+    sort_key below = (sort_key)order->most - 1;
+    for (int i = 0; i < count; i++) {
+        const sort_key own = (bits_at(elements, i) & ~sign) - 1;
+        below = own < below ? own : below;
+    }
+    return below + 1;
 }
 
 static void unpack(const bty_order *order, bty_packing packing, const uint32_t *restrict words,
@@ -99,6 +115,40 @@ static void permute(const uint32_t *words, uint32_t mask, int count, const void 
 #pragma GCC unroll 8
     for (int64_t i = 0; i < count; i++)
         bty_store_bits((char *)to + i * SIZE, SIZE, bits_at(from, words[i] & mask));
+}
+
+BTY_INLINE uint32_t has_equal_top(const uint32_t *words, int index_bits, int64_t index) {
+    return (words[index] ^ words[index - 1]) >> index_bits == 0;
+}
+
+BTY_INLINE sort_key tied_bits(const uint32_t *words, int index_bits, const void *elements,
+                              int64_t index) {
+    return (bits_at(elements, index) ^ bits_at(elements, index - 1)) &
+           (0 - (sort_key)has_equal_top(words, index_bits, index));
+}
+
+/* Blocks are ruled out on vectors, most of them by their words alone. */
+static int find_tie(const uint32_t *words, int index_bits, const void *elements, int first,
+                    int count) {
+    enum { AT_ONCE = 32 };
+    int64_t done = first;
+    for (; done + AT_ONCE <= count; done += AT_ONCE) {
+        uint32_t equal_tops = 0;
+        sort_key ties = 0;
+#pragma GCC unroll 1
+        for (int64_t i = 0; i < AT_ONCE; i++)
+            equal_tops |= has_equal_top(words, index_bits, done + i);
+        if (!equal_tops)
+            continue;
+#pragma GCC unroll 1
+        for (int64_t i = 0; i < AT_ONCE; i++)
+            ties |= tied_bits(words, index_bits, elements, done + i);
+        if (ties)
+            break;
+    }
+    while (done < count && !tied_bits(words, index_bits, elements, done))
+        done++;
+    return (int)done;
 }
 
 static void number(int64_t first, int64_t count, void *to) {
@@ -191,6 +241,25 @@ static int count_equals(const void *elements, int count, const uint64_t *values,
                : count_some(BTY_FEW_VALUES, elements, count, values, value_count, counts);
 }
 
+/* Blocks without the key are passed over on vectors. */
+static int64_t copy_equals(const bty_order *given, uint64_t key, const void *elements,
+                           int64_t count, void *to, int64_t room) {
+    enum { AT_ONCE = 32 };
+    const bty_order order = *given;
+    int64_t found = 0;
+    for (int64_t done = 0; done < count; done += AT_ONCE) {
+        const int64_t block = bty_min(count - done, AT_ONCE);
+        sort_key matches[AT_ONCE], any = 0;
+        for (int64_t i = 0; i < block; i++)
+            any |= matches[i] = key_at(false, order, elements, done + i) == (sort_key)key;
+        for (int64_t i = 0; any && i < block && found < room; i++) {
+            bty_store_bits((char *)to + found * SIZE, SIZE, bits_at(elements, done + i));
+            found += (int64_t)matches[i];
+        }
+    }
+    return found;
+}
+
 const bty_key_kernels KERNEL(BTY_JOIN(keys, BTY_KEY_BYTES)) = {
-    key_stats, count_ordered, pack,    keys_suffice,  unpack,
-    permute,   number,        scatter, find_run_ends, count_equals};
+    key_stats, count_ordered, pack,    keys_suffice,  least_magnitude, unpack,     permute,
+    find_tie,  number,        scatter, find_run_ends, count_equals,    copy_equals};

@@ -24,7 +24,9 @@ BTY_INLINE void exchange(vector *low, vector *high) {
     const vector b = *high;
 #if LEVELS == 4
     *low = (vector)_mm512_min_epu32((__m512i)a, (__m512i)b);
-    *high = (vector)_mm512_max_epu32((__m512i)a, (__m512i)b);
+    /* Intel's cores take minima of 512 bits on one port alone, and logic on two. */
+    *high = (vector)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)*low,
+                                              0x96 /* the exclusive or of all three */);
 #elif LEVELS == 3
     *low = (vector)_mm256_min_epu32((__m256i)a, (__m256i)b);
     *high = (vector)_mm256_max_epu32((__m256i)a, (__m256i)b);

@@ -9,6 +9,7 @@ const bty_sort_kernels KERNEL(sort_kernels) = {
     .sort_words = KERNEL(sort_words),
 #ifdef __AVX2__
     .partition = KERNEL(partition),
+    .deal = KERNEL(deal),
 #endif
     .expand = KERNEL(expand),
 };
