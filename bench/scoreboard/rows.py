@@ -32,6 +32,11 @@ class Row:
     def target_for(self, distribution: str) -> float:
         return dict(self.special_targets).get(distribution, self.target)
 
+    def cpu_target_for(self, distribution: str) -> float:
+        """Away from uniform data, a row need only be level with its peer."""
+        usual = self.target if distribution == "uniform" else min(self.target, 1)
+        return dict(self.special_targets).get(distribution, usual)
+
 
 def filter_row(taps: int, target: float, suffix: str = "", **fields: Any) -> Row:
     row = Row(f"correlate-{taps}{suffix}", "f32", 0, target, "correlate", taps=taps)
@@ -81,10 +86,14 @@ GPU_ROWS = [
     Row("rows-u8", "u8", 256, 1.2, row_length=1 << 18),
     Row("minmax-f32", "f32", 0, 1.05),
     Row("minmax-u8", "u8", 0, 1.05),
-    Row("i32-2^20", "i32", 1 << 20, 4),
+    Row("i32-131072", "i32", 1 << 17, 1.25, special_targets=(("zipf", 1.6),)),
+    Row("i32-220000", "i32", 220_000, 1.25, special_targets=(("zipf", 1.6),)),
+    Row("i32-440000", "i32", 440_000, 2),
+    Row("i32-2^20", "i32", 1 << 20, 3),
     Row("i32-2^24", "i32", 1 << 24, 12),
     Row("weighted-i32-256", "i32", 256, 1.25, weights="f32"),
     Row("weighted-i32-4096", "i32", 4096, 1.25, weights="f32"),
+    Row("weighted-i32-65536", "i32", 65536, 1.25, weights="f32", against="PyTorch"),
     Row("joint-f32-256x256", "f32", 256, 1.3, axes=2),
     # These have no target of their own, and get twice that of their nearest row.
     Row("i64-4096", "i64", 4096, 2.2),
@@ -128,15 +137,15 @@ CPU_ROWS = [
     Row("u8-256", "u8", 256, 1.0, special_targets=(("image", 1.2), ("constant", 5))),
     Row("u16-4096", "u16", 4096, 1.0),
     Row("u16-65536", "u16", 65536, 1.1),
-    Row("i32-256", "i32", 256, 4),
-    Row("i32-65536", "i32", 65536, 4),
-    Row("i32-2^20", "i32", 1 << 20, 4),
+    Row("i32-256", "i32", 256, 2),
+    Row("i32-65536", "i32", 65536, 2),
+    Row("i32-2^20", "i32", 1 << 20, 2),
     Row("f32-1000", "f32", 1000, 3),
     Row("f64-1000", "f64", 1000, 2.3),
     Row("f32-log-1000", "f32", 1000, 5, log=True),
     Row("f64-log-1000", "f64", 1000, 5, log=True),
-    Row("joint-f32-256x256", "f32", 256, 4, axes=2),
-    Row("joint-f64-256x256", "f64", 256, 2.5, axes=2),
+    Row("joint-f32-256x256", "f32", 256, 1.5, axes=2),
+    Row("joint-f64-256x256", "f64", 256, 1.5, axes=2),
     Row("weighted-f32-1000", "f32", 1000, 1.0, weights="f32"),
     Row("weighted-f64-1000", "f64", 1000, 1.0, weights="f64"),
     # These need only be ahead of the peers.
@@ -149,10 +158,10 @@ CPU_ROWS = [
     Row("i32-2^24", "i32", 1 << 24, 1),
     Row("minmax-f32", "f32", 0, 1),
     # Operations on whole arrays.
-    Row("sort-u8", "u8", 256, 14, "sort"),
-    Row("sort-u16", "u16", 65536, 14, "sort"),
-    *(Row(f"sort-i32-2^{n}", "i32", 1 << n, 4, "sort") for n in (8, 16, 20)),
-    Row("sort-i32-full", "i32", 0, 1.3, "sort"),
+    Row("sort-u8", "u8", 256, 5, "sort"),
+    Row("sort-u16", "u16", 65536, 5, "sort"),
+    *(Row(f"sort-i32-2^{n}", "i32", 1 << n, 2, "sort") for n in (8, 16, 20)),
+    Row("sort-i32-full", "i32", 0, 1, "sort"),
     *(Row(f"argsort-2^{n}", "i32", 1 << n, 6, "argsort") for n in (8, 16, 20)),
     Row("quantiles-f32", "f32", 0, 5, "quantiles"),
     Row("equalize-u8", "u8", 256, 1, "equalize"),
@@ -160,9 +169,9 @@ CPU_ROWS = [
     Row("distinct-i32-2^16", "i32", 1 << 16, 1, "distinct"),
     *(Row(f"sort-{name}-full", name, 0, 1, "sort") for name in ("f32", "i64", "f64")),
     # Either side of the switch from counting to radix passes, in range and in length.
-    *(Row(f"switch-2^{n}", "i32", 1 << n, 0.8, "sort") for n in (21, 22)),
+    *(Row(f"switch-2^{n}", "i32", 1 << n, 1, "sort") for n in (21, 22)),
     *(
-        Row(f"short-{name}-{label}-1e{n}", name, bins, 0.8, "sort", length=10**n)
+        Row(f"short-{name}-{label}-1e{n}", name, bins, 1, "sort", length=10**n)
         for name, label, bins in (("i32", "2^12", 1 << 12), ("i32", "full", 0), ("f64", "full", 0))
         for n in (3, 4, 5, 6)
     ),

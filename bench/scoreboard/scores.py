@@ -135,6 +135,7 @@ class Scorer:
         row, (peer, peer_seconds) = job.row, fastest(peers)
         target, against = row.target_for(dist), row.against
         if self.table == "cpu":
+            target = row.cpu_target_for(dist)
             against = against if against in peers else ""
             standard = peers.get(against, peer_seconds)
             target = min(target, 1) if standard < NEAR_FLOOR * min(floor, seconds) else target

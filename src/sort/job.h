@@ -30,12 +30,6 @@ BTY_INLINE int bty_high_bit(bty_key_stats keys) {
     return bty_bit_length(keys.most - keys.least);
 }
 
-/* Where element i of a sample lies. Steps of the golden ratio follow no period of the data. */
-BTY_INLINE int64_t bty_sampled_index(int i, int64_t length) {
-    return (int64_t)((bty_u128)((uint64_t)i * UINT64_C(0x9e3779b97f4a7c15)) * (uint64_t)length >>
-                     64);
-}
-
 /* The arrays that a sort moves. `keys` holds the elements with their own bits. */
 typedef struct bty_pairs {
     char *keys, *values;

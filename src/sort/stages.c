@@ -1,5 +1,7 @@
 #include "sort/sort.h"
 
+#include "array/cpu/few_values.h"
+
 /* From this many 16-bit keys, counting all their patterns costs less than finding their range. */
 enum { KEYS_FOR_ALL_U16 = 1 << 21 };
 /* Keys per bin that repay zeroing, scanning and expanding it. */

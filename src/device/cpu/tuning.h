@@ -11,6 +11,8 @@ enum {
     /* With up to this many runs of equal slots in a block, adding their lengths beats
      * increments. */
     BTY_MAX_RUNS = 12,
+    /* From this length, a look at whether a run has very few values costs under 1%. */
+    BTY_MIN_SAMPLED_RUN = 1 << 15,
     /* Samples that pass through all stages together, when there are several operands. */
     BTY_BATCH = 256,
     /* How far ahead of the samples to prefetch, in bytes: about one memory latency. */
@@ -26,6 +28,8 @@ enum {
     /* Copies of the counters. An increment must wait some 7 cycles for the last one of the same
      * counter, so neighbouring samples use different copies. */
     BTY_COPIES = 8,
+    /* From this many counters, all the copies would leave the L1 cache, so there are half. */
+    BTY_HALF_COPIED_ROWS = 2048,
     /* Copies that fit here are always used; larger ones only where neighbours repeat. */
     BTY_L1_BYTES = 20 << 10,
     /* The counters of the slices that a thread works on at once, unless one slice needs more. */

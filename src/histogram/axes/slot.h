@@ -146,12 +146,6 @@ BTY_INLINE uint32_t even_checked(const bty_binner *binner, const void *lookup, s
     return slot - (x < ((const sample_t *)lookup)[(int32_t)(slot - binner->base - 1)]);
 }
 
-/* The guess and its settling in one, which is quicker where many samples lie on edges. */
-BTY_INLINE uint32_t even_slot_settled(const bty_binner *binner, const void *lookup, sample_t x) {
-    const uint32_t slot = even_fixed(binner, x) >> binner->as.even.fraction_bits;
-    return unless_outside(binner, x, even_checked(binner, lookup, x, slot));
-}
-
 /* An integer that never decreases with x, and grows about as its logarithm does. */
 BTY_INLINE order_t table_order(const bty_binner *binner, sample_t x) {
 #if BTY_FLOAT_CLASS

@@ -1,5 +1,6 @@
 #include "histogram/cpu/fill.h"
 
+#include "array/cpu/few_values.h"
 #include "base/threads.h"
 
 /* A run's first row of the table being counted into, and the step from one sample's to the next. */
@@ -52,8 +53,7 @@ static const bty_class_kernels *class_kernels(const bty_fill_plan *plan, int ope
     return plan->kernels->classes[bty_class_of(plan->job->layout->operands[operand].type)];
 }
 
-static void count_patterns(void *visitor, const bty_run *run) {
-    const bty_fill_worker *worker = visitor;
+static void count_patterns(const bty_fill_worker *worker, const bty_run *run) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_counters counters = counters_from(worker, find_rows(worker, run).first);
     const int size = bty_size_of(plan->job->layout->operands[0].type);
@@ -155,8 +155,7 @@ static void count_batch(bty_fill_worker *worker, const uint32_t *cells, const bt
         bty_add_to_columns(worker, cells, cells, factors);
 }
 
-static void count_run(void *visitor, const bty_run *run) {
-    bty_fill_worker *worker = visitor;
+static void count_samples(bty_fill_worker *worker, const bty_run *run) {
     const bty_fill_plan *plan = &worker->team->plan;
     const bty_fill_job *job = plan->job;
     const row_line rows = find_rows(worker, run);
@@ -184,6 +183,60 @@ static void count_run(void *visitor, const bty_run *run) {
                                        rows.first + (uint32_t)done * rows.step, rows.step);
         count_batch(worker, cells, factors, count);
     }
+}
+
+static void add_count(bty_fill_worker *worker, uint32_t row, uint64_t count) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    if (plan->method == BTY_FILL_PRIVATE || plan->method == BTY_FILL_PATTERNS) {
+        worker->counters.wide[bty_place_of(row, plan->scrambled)] += (uint32_t)count;
+        return;
+    }
+    bty_fill_guard guard = {worker->team, NULL};
+    if (plan->buckets > 0)
+        bty_guard_part(&guard, row >> plan->bucket_bits);
+    __atomic_fetch_add(&bty_counts_of(plan->job->storage)[row], count, __ATOMIC_RELAXED);
+    bty_unguard(&guard);
+}
+
+/* Increments of a few counters wait for each other, so each value of such a run is counted on
+ * vectors, and binned once. Returns how many samples from the run's start that has dealt with. */
+static int64_t count_few_values(bty_fill_worker *worker, const bty_run *run) {
+    const bty_fill_plan *plan = &worker->team->plan;
+    const bty_layout *layout = plan->job->layout;
+    const int size = bty_size_of(layout->operands[0].type);
+    bty_few_values few;
+    if (run->length < BTY_MIN_SAMPLED_RUN || layout->operand_count > 1 || size == 1 ||
+        run->strides[0] != size || find_rows(worker, run).step != 0 ||
+        !bty_sample_few_values(run->data[0], size, run->length, BTY_FEW_VALUES_SAMPLE, &few))
+        return 0;
+    const int64_t counted =
+        bty_count_few_values(worker->team->context, run->data[0], run->length, &few);
+    for (int i = 0; i < few.found; i++) {
+        uint64_t element = 0;
+        uint32_t cell = (uint32_t)few.values[i];
+        bty_store_bits((char *)&element, size, few.values[i]);
+        if (plan->method != BTY_FILL_PATTERNS)
+            bty_find_cells(plan, &(bty_run){.data = {(char *)&element}, .strides = {size}}, 0, 1,
+                           &cell, NULL);
+        add_count(worker, find_rows(worker, run).first + cell, few.counts[i]);
+    }
+    return counted;
+}
+
+static void count_run(void *visitor, const bty_run *run) {
+    bty_fill_worker *worker = visitor;
+    const int64_t counted = count_few_values(worker, run);
+    bty_run rest;
+    if (counted > 0) {
+        rest = *run;
+        rest.data[0] += counted * run->strides[0];
+        rest.length -= counted;
+        run = &rest;
+    }
+    if (worker->team->plan.method == BTY_FILL_PATTERNS)
+        count_patterns(worker, run);
+    else
+        count_samples(worker, run);
 }
 
 static void flush(bty_fill_worker *worker) {
@@ -216,8 +269,7 @@ static void count_patches(void *shared, int index) {
         worker.patch = patch;
         if (plan->method != BTY_FILL_CACHED)
             worker.unflushed += samples;
-        if (!bty_for_each_run(team->context, plan->job->layout, &plan->tiling, &patch,
-                              plan->method == BTY_FILL_PATTERNS ? count_patterns : count_run,
+        if (!bty_for_each_run(team->context, plan->job->layout, &plan->tiling, &patch, count_run,
                               &worker))
             break;
     }

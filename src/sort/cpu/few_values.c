@@ -1,88 +1,86 @@
-/* Masks, flags and labels hold a few values, whatever their type and range. If a sample shows no
- * others, each of them is counted on vectors, and the output is filled from the counts. That reads
- * and writes the keys once. The first key that is none of them ends the attempt. */
+/* Keys of very few values are counted, and the output is filled from the counts. That reads and
+ * writes them once. The first key that a sample has missed ends the attempt. */
+#include "array/cpu/few_values.h"
+
 #include "sort/cpu/radix.h"
 
-enum { SAMPLE = 64, SHORT_SAMPLE = 12, KEYS_PER_CHECK = 1 << 12 };
+enum { SAMPLE_OF_LEAF = 12 };
 
-typedef struct census {
-    const bty_key_kernels *kernels;
-    const char *keys;
-    int size, found;
-    uint64_t values[BTY_FEW_VALUES]; /* their bits, in the order of the sort */
-    uint64_t counts[BTY_FEW_VALUES];
-    bool has_others;
-} census;
-
-/* Equal keys with different bits, such as the two zeros, would have to keep their order. */
-static bool take_sample(census *self, const bty_order *order, int64_t length, int sample) {
-    for (int i = 0; i < sample; i++) {
-        const int64_t index = bty_sampled_index(i, length);
-        const uint64_t bits = bty_load_bits(self->keys + index * self->size, self->size);
-        const uint64_t key = bty_key_of(order, bits);
-        int place = 0;
-        while (place < self->found && bty_key_of(order, self->values[place]) < key)
-            place++;
-        if (place < self->found && self->values[place] == bits)
-            continue;
-        if (self->found == BTY_FEW_VALUES ||
-            (place < self->found && bty_key_of(order, self->values[place]) == key))
+/* Puts the values in the order of the sort. Returns false if two have equal keys, such as the two
+ * zeros, as those would have to keep their own order. */
+static bool order_values(const bty_order *order, bty_few_values *few) {
+    for (int i = 1; i < few->found; i++) {
+        const uint64_t bits = few->values[i], key = bty_key_of(order, bits);
+        int place = i;
+        for (; place > 0 && bty_key_of(order, few->values[place - 1]) > key; place--)
+            few->values[place] = few->values[place - 1];
+        few->values[place] = bits;
+        if (place > 0 && bty_key_of(order, few->values[place - 1]) == key)
             return false;
-        for (int later = self->found++; later > place; later--)
-            self->values[later] = self->values[later - 1];
-        self->values[place] = bits;
     }
     return true;
 }
 
+static bty_expand_job run_of(const bty_few_values *few, int index, char *keys) {
+    for (int i = 0; i < index; i++)
+        keys += few->counts[i] * (uint64_t)few->size;
+    return (bty_expand_job){&few->counts[index], 1,
+                            few->values[index],  .length = (int64_t)few->counts[index],
+                            few->size,           keys};
+}
+
+typedef struct census {
+    const bty_context *context;
+    const char *keys;
+    bty_few_values uncounted, counted;
+    bool has_others;
+} census;
+
 static void count_share(void *shared, bty_share share) {
     census *self = shared;
-    uint64_t counts[BTY_FEW_VALUES] = {0};
-    for (int64_t done = share.begin; done < share.end; done += KEYS_PER_CHECK) {
-        const int count = (int)bty_min(share.end - done, KEYS_PER_CHECK);
-        if (__atomic_load_n(&self->has_others, __ATOMIC_RELAXED))
-            return;
-        if (self->kernels->count_equals(self->keys + done * self->size, count, self->values,
-                                        self->found, counts) != count)
-            __atomic_store_n(&self->has_others, true, __ATOMIC_RELAXED);
-    }
-    for (int i = 0; i < self->found; i++)
-        __atomic_fetch_add(&self->counts[i], counts[i], __ATOMIC_RELAXED);
+    bty_few_values own = self->uncounted;
+    const int64_t length = share.end - share.begin;
+    if (__atomic_load_n(&self->has_others, __ATOMIC_RELAXED))
+        return;
+    if (bty_count_few_values(self->context, self->keys + share.begin * own.size, length, &own) <
+        length)
+        __atomic_store_n(&self->has_others, true, __ATOMIC_RELAXED);
+    for (int i = 0; i < own.found; i++)
+        __atomic_fetch_add(&self->counted.counts[i], own.counts[i], __ATOMIC_RELAXED);
 }
 
 bty_status bty_cpu_sort_few_values(bty_context *context, const bty_sort_job *job, bool *sorted) {
     const int size = bty_size_of(job->order.type);
-    census self = {BTY_SORT_KERNELS(context)->keys[size], job->from.keys, .size = size};
+    bty_few_values few;
     *sorted = false;
     if (size == 1 || job->length < BTY_MIN_SAMPLED_KEYS ||
-        !take_sample(&self, &job->order, job->length, SAMPLE))
+        !bty_sample_few_values(job->from.keys, size, job->length, BTY_FEW_VALUES_SAMPLE, &few) ||
+        !order_values(&job->order, &few))
         return BTY_OK;
+    census self = {context, job->from.keys, few, few, false};
     bty_run_shares(bty_share_out(context, job->length, 1), count_share, &self);
     BTY_TRY(bty_check_interrupt(context));
     *sorted = !self.has_others;
-    if (!*sorted || (self.found == 1 && job->from.keys == job->to.keys))
+    if (!*sorted || (few.found == 1 && job->from.keys == job->to.keys))
         return BTY_OK;
-    char *out = job->to.keys;
-    for (int i = 0; i < self.found; out += self.counts[i++] * (uint64_t)size)
-        if (self.counts[i] > 0)
-            BTY_TRY(bty_cpu_expand(context, &(bty_expand_job){&self.counts[i], 1, self.values[i],
-                                                              .length = (int64_t)self.counts[i],
-                                                              size, out}));
+    for (int i = 0; i < few.found; i++) {
+        const bty_expand_job run = run_of(&self.counted, i, job->to.keys);
+        BTY_TRY(run.length > 0 ? bty_cpu_expand(context, &run) : BTY_OK);
+    }
     return BTY_OK;
 }
 
 bool bty_sort_few_values(const bty_sorter *sorter, char *keys, int64_t length) {
-    census self = {sorter->for_keys, keys, .size = sorter->key_size};
+    const int sample = length > BTY_LEAF_KEYS ? BTY_FEW_VALUES_SAMPLE : SAMPLE_OF_LEAF;
+    bty_few_values few;
     if (length > BTY_SAMPLES_PER_POLL ||
-        !take_sample(&self, &sorter->order, length, length > BTY_LEAF_KEYS ? SAMPLE : SHORT_SAMPLE))
+        !bty_sample_few_values(keys, sorter->key_size, length, sample, &few) ||
+        !order_values(&sorter->order, &few) ||
+        bty_count_few_values(sorter->context, keys, length, &few) < length)
         return false;
-    count_share(&self, (bty_share){.end = length});
-    for (int i = 0; !self.has_others && i < self.found; i++) {
-        const int64_t count = (int64_t)self.counts[i];
-        sorter->kernels->expand(
-            &(bty_expand_job){&self.counts[i], 1, self.values[i], .length = count, self.size, keys},
-            0, count);
-        keys += count * self.size;
+    for (int i = 0; i < few.found; i++) {
+        const bty_expand_job run = run_of(&few, i, keys);
+        sorter->kernels->expand(&run, 0, run.length);
     }
-    return !self.has_others;
+    return true;
 }

@@ -15,8 +15,6 @@ typedef struct bty_packing {
     uint64_t gap_start, gap_end;
 } bty_packing;
 
-enum { BTY_FEW_VALUES = 4 };
-
 /* These are compiled once for each size of element. */
 typedef struct bty_key_kernels {
     /* Takes at least one element. */
@@ -46,10 +44,6 @@ typedef struct bty_key_kernels {
                     int64_t *places, int64_t last);
     /* Lists the items from `first` on that end a run, counted from `first`. Returns how many. */
     int (*find_run_ends)(const bty_runs_job *job, int64_t first, int count, uint32_t *items);
-    /* Adds to the count of each of a few distinct values how many of fewer than 2^16 elements have
-     * its bits. It is not for bytes. Returns how many have any's. */
-    int (*count_equals)(const void *elements, int count, const uint64_t *values, int value_count,
-                        uint64_t *counts);
     /* Copies the elements that have this key, until `to` has no more room. Returns how many. */
     int64_t (*copy_equals)(const bty_order *order, uint64_t key, const void *elements,
                            int64_t count, void *to, int64_t room);

@@ -44,7 +44,7 @@ bool bty_is_in_order(const bty_sorter *sorter, const char *keys, int64_t length)
 void bty_sort_part(const bty_sorter *sorter, const bty_part *part, bool may_quicksort);
 /* The median of the medians of three thirds of some keys, so many levels down. */
 uint64_t bty_find_pivot(const bty_sorter *sorter, const char *keys, int64_t length, int levels);
-/* Sorts keys of 2 bytes or more in place, on the calling thread. Returns false, having changed
+/* Sorts keys in place, on the calling thread. Returns false, having changed
  * nothing, unless they have very few values. */
 bool bty_sort_few_values(const bty_sorter *sorter, char *keys, int64_t length);
 bool bty_can_quicksort(const bty_sorter *sorter, int64_t length);

@@ -170,6 +170,28 @@ static void every_16_bit_pattern(fixture *f) {
     }
 }
 
+/* Long runs of up to four values are counted apart, whichever counters the bins call for. The odd
+ * sample that some have is missed by the first look at them. */
+static void a_few_values_in_any_bins(fixture *f) {
+    const bty_type types[] = {BTY_I16, BTY_F16, BTY_U32, BTY_I64, BTY_F32, BTY_F64};
+    const int64_t bins[] = {7, 1000, 140000, 2200000};
+    const long double values[] = {3, 0, 6000, NAN, -0.0L};
+    for (int round = 0; round < rounds(24); round++) {
+        const bty_type type = types[round % 6];
+        const int64_t chosen = bins[(round + round / 6) % 4], count = 1 + random_below(f, 5);
+        const int64_t length = random_below(f, 2) ? 40000 : 600000;
+        const scenario s = one_axis(bty_integer_axis(chosen, 0, 1), new_vector(f, type, length));
+        for (int64_t i = 0; i < length; i++) {
+            const long double value = values[random_below(f, count)];
+            set_value(&s.samples[0], i, is_float(type) || !isnan(value) ? value : 9);
+        }
+        if (random_below(f, 2))
+            set_value(&s.samples[0], random_below(f, length), 5);
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
 int main(int argc, char **argv) {
     const test_case cases[] = {
         TEST(integer_axes, CPUS | GPU),
@@ -180,6 +202,7 @@ int main(int argc, char **argv) {
         TEST(random_edges, CPUS | GPU),
         TEST(many_real_bins, EVERYWHERE),
         TEST(bins_a_few_samples_wide, ONCE | GPU),
+        TEST(a_few_values_in_any_bins, CPUS),
         TEST(every_16_bit_pattern, EVERYWHERE),
     };
     return run_cases(cases, COUNT_OF(cases), argc, argv);

@@ -10,11 +10,26 @@ BTY_INLINE sample_t sample_at(const bty_binner *binner, const bits_t *bits, int6
     return sample_from_bits(bits[index], (bits_t)binner->flip);
 }
 
-BTY_OUTLINE void settle_even_block(const bty_binner *shared_binner, const bits_t *restrict bits,
-                                   int count, uint32_t *restrict slots) {
-    const bty_binner binner = *shared_binner;
+/* settle_slot() for many samples. Their thresholds are fetched one by one, as gathers take several
+ * times as long on AMD's cores, and on Intel's with the microcode against Downfall. */
+BTY_OUTLINE void settle_even_block(const bty_binner *binner, const bits_t *restrict bits, int count,
+                                   uint32_t *restrict slots) {
+    const sample_t *thresholds = binner->lookup;
+    const uint32_t base = binner->base;
+    _Alignas(64) uint32_t indices[BTY_BLOCK];
+    _Alignas(64) sample_t nearest[BTY_BLOCK];
     for (int i = 0; i < count; i++)
-        slots[i] = even_slot_settled(&binner, binner.lookup, sample_at(&binner, bits, i));
+        indices[i] = is_doubtful(slots[i]) ? ~slots[i] - base : 0;
+#pragma GCC unroll 8
+    for (int i = 0; i < count; i++) {
+        size_t index;
+        load_group(indices, 4, 1, i, 1, &index);
+        nearest[i] = thresholds[index];
+    }
+    for (int i = 0; i < count; i++) {
+        const uint32_t settled = ~slots[i] + (sample_at(binner, bits, i) >= nearest[i]);
+        slots[i] = is_doubtful(slots[i]) ? settled : slots[i];
+    }
 }
 
 BTY_INLINE void map_block(bty_binner_kind kind, const bty_binner *binner,

@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-/* GCC turns parts into rows well with AVX-512's shuffles, but spends half its time on AVX2's. */
-#if defined(__AVX2__) && !defined(__AVX512F__)
-#define BY_FOURS
+#ifdef __AVX2__
 #include <immintrin.h>
 #endif
 
@@ -41,14 +39,51 @@ static bool add_to_one_row(const bty_lanes *lanes, const double *weights, int co
     return !any;
 }
 
-BTY_INLINE void add_row(const bty_lanes *lanes, uint32_t offset, const lane_row *row) {
+BTY_INLINE void add_row(const bty_lanes *lanes, size_t offset, const lane_row *row) {
     *(lane_row *)((char *)lanes->rows + offset) += *row;
 }
 
-#ifdef BY_FOURS
+/* add_vectors() splits a vector of weights at a time, turns their parts into rows in registers, and
+ * adds those. It stops at a vector that has a stray, and returns how many weights it has added. */
+#if defined(__AVX512F__)
+BTY_INLINE int add_vectors(const bty_lanes *lanes, const double *weights, const uint32_t *offsets,
+                           int count) {
+    const __m512i halves[2] = {_mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11),
+                               _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15)};
+    int done = 0;
+    for (; done + 8 <= count; done += 8) {
+        __m512d parts[BTY_LANES] = {(__m512d)_mm512_set1_epi64(1)};
+        __m512d rest = _mm512_loadu_pd(weights + done);
+        const __mmask8 fit =
+            _mm512_cmp_pd_mask(_mm512_abs_pd(rest), _mm512_set1_pd(lanes->most), _CMP_LE_OQ);
+        for (int i = 1; i < BTY_LANES - 1; i++) {
+            parts[i] = rest + lanes->rounders[i];
+            rest -= parts[i] - lanes->rounders[i];
+        }
+        parts[3] = rest + lanes->rounders[3];
+        if (_mm512_mask_cmp_pd_mask(fit, rest, parts[3] - lanes->rounders[3], _CMP_EQ_OQ) != 0xff)
+            break;
+        size_t group[8];
+        load_group(offsets, 4, 1, done, 8, group);
+        const __m512d low[2] = {_mm512_unpacklo_pd(parts[0], parts[1]),
+                                _mm512_unpackhi_pd(parts[0], parts[1])};
+        const __m512d high[2] = {_mm512_unpacklo_pd(parts[2], parts[3]),
+                                 _mm512_unpackhi_pd(parts[2], parts[3])};
+        UNROLLED for (int i = 0; i < 4; i++) {
+            const int odd = i % 2, first = i / 2 * 4 + odd;
+            const __m512d both = _mm512_permutex2var_pd(low[odd], halves[i / 2], high[odd]);
+            const lane_row rows[] = {(lane_row)_mm512_castpd512_pd256(both),
+                                     (lane_row)_mm512_extractf64x4_pd(both, 1)};
+            add_row(lanes, group[first], &rows[0]);
+            add_row(lanes, group[first + 2], &rows[1]);
+        }
+    }
+    return done;
+}
+#elif defined(__AVX2__)
 /* Adds the rows of two weights that lie two apart. The first is the lower 128 bits of `low` and of
  * `high`, and the second their upper 128 bits. */
-BTY_INLINE void add_two_rows(const bty_lanes *lanes, const uint32_t *offsets, __m256d low,
+BTY_INLINE void add_two_rows(const bty_lanes *lanes, const size_t *offsets, __m256d low,
                              __m256d high) {
     const __m256d middle = _mm256_permute2f128_pd(low, high, 0x21);
     const lane_row rows[] = {(lane_row)_mm256_blend_pd(low, middle, 0xc),
@@ -57,9 +92,8 @@ BTY_INLINE void add_two_rows(const bty_lanes *lanes, const uint32_t *offsets, __
     add_row(lanes, offsets[2], &rows[1]);
 }
 
-/* Splits and adds four weights at a time, until four have a stray. Returns how many it added. */
-BTY_INLINE int add_by_fours(const bty_lanes *lanes, const double *weights, const uint32_t *offsets,
-                            int count) {
+BTY_INLINE int add_vectors(const bty_lanes *lanes, const double *weights, const uint32_t *offsets,
+                           int count) {
     int done = 0;
     for (; done + 4 <= count; done += 4) {
         __m256d parts[BTY_LANES] = {(__m256d)_mm256_set1_epi64x(1)};
@@ -71,9 +105,11 @@ BTY_INLINE int add_by_fours(const bty_lanes *lanes, const double *weights, const
         }
         if (_mm256_movemask_pd((__m256d)((rest != 0) | (magnitude > lanes->most))))
             break;
-        add_two_rows(lanes, offsets + done, _mm256_unpacklo_pd(parts[0], parts[1]),
+        size_t group[4];
+        load_group(offsets, 4, 1, done, 4, group);
+        add_two_rows(lanes, group, _mm256_unpacklo_pd(parts[0], parts[1]),
                      _mm256_unpacklo_pd(parts[2], parts[3]));
-        add_two_rows(lanes, offsets + done + 1, _mm256_unpackhi_pd(parts[0], parts[1]),
+        add_two_rows(lanes, group + 1, _mm256_unpackhi_pd(parts[0], parts[1]),
                      _mm256_unpackhi_pd(parts[2], parts[3]));
     }
     return done;
@@ -90,10 +126,10 @@ BTY_INLINE int add_block(const bty_lanes *lanes, const double *restrict weights,
     rows += first;
     for (uint32_t i = 0; i < (uint32_t)count; i++)
         offsets[i] = (rows[i] + (i & last_copy) * lanes->copy_stride) * (uint32_t)sizeof(lane_row);
-#ifdef BY_FOURS
-    const int added = add_by_fours(lanes, weights, offsets, count);
+#ifdef __AVX2__
+    int added = add_vectors(lanes, weights, offsets, count);
 #else
-    const int added = 0;
+    int added = 0;
 #endif
     uint64_t any = 0;
     for (int i = added; i < count; i++)
@@ -105,9 +141,14 @@ BTY_INLINE int add_block(const bty_lanes *lanes, const double *restrict weights,
             strays[stray_count++] = first + i;
         }
     }
-#pragma GCC unroll 8
-    for (int i = added; i < count; i++)
-        add_row(lanes, offsets[i], (const lane_row *)parts[i]);
+    for (; added + KEYS_AT_ONCE <= count; added += KEYS_AT_ONCE) {
+        size_t group[KEYS_AT_ONCE];
+        load_group(offsets, 4, 1, added, KEYS_AT_ONCE, group);
+        UNROLLED for (int i = 0; i < KEYS_AT_ONCE; i++)
+            add_row(lanes, group[i], (const lane_row *)parts[added + i]);
+    }
+    for (; added < count; added++)
+        add_row(lanes, offsets[added], (const lane_row *)parts[added]);
     return stray_count;
 }
 

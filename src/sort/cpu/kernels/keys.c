@@ -218,29 +218,6 @@ static int find_run_ends(const bty_runs_job *given, int64_t first, int count, ui
     return found;
 }
 
-/* The counters are as wide as the elements, so that each lane has its own. */
-BTY_INLINE int count_some(int tried, const element *elements, int count, const uint64_t *values,
-                          int value_count, uint64_t *counts) {
-    element wanted[BTY_FEW_VALUES], found[BTY_FEW_VALUES] = {0};
-    UNROLLED for (int k = 0; k < tried; k++) wanted[k] = (element)values[k];
-    for (int i = 0; i < count; i++)
-        UNROLLED for (int k = 0; k < tried; k++) found[k] =
-            (element)(found[k] + (elements[i] == wanted[k]));
-    int total = 0;
-    UNROLLED for (int k = 0; k < tried; k++) {
-        counts[k] += k < value_count ? found[k] : 0;
-        total += k < value_count ? (int)found[k] : 0;
-    }
-    return total;
-}
-
-static int count_equals(const void *elements, int count, const uint64_t *values, int value_count,
-                        uint64_t *counts) {
-    return value_count <= 2
-               ? count_some(2, elements, count, values, value_count, counts)
-               : count_some(BTY_FEW_VALUES, elements, count, values, value_count, counts);
-}
-
 /* Blocks without the key are passed over on vectors. */
 static int64_t copy_equals(const bty_order *given, uint64_t key, const void *elements,
                            int64_t count, void *to, int64_t room) {
@@ -261,5 +238,5 @@ static int64_t copy_equals(const bty_order *given, uint64_t key, const void *ele
 }
 
 const bty_key_kernels KERNEL(BTY_JOIN(keys, BTY_KEY_BYTES)) = {
-    key_stats, count_ordered, pack,    keys_suffice,  least_magnitude, unpack,     permute,
-    find_tie,  number,        scatter, find_run_ends, count_equals,    copy_equals};
+    key_stats, count_ordered, pack,   keys_suffice, least_magnitude, unpack,
+    permute,   find_tie,      number, scatter,      find_run_ends,   copy_equals};
