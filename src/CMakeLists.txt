@@ -57,6 +57,8 @@ macro(add_kernels isa)
   add_library(${flags} INTERFACE)
   target_compile_definitions(${flags} INTERFACE BTY_ISA_NAME=${isa})
   target_compile_options(${flags} INTERFACE ${ARGN})
+  # GCC 12 otherwise omits vzeroupper after some calls, which slows all later SSE code, the user's too.
+  target_compile_options(${flags} INTERFACE $<$<COMPILE_LANG_AND_ID:C,GNU>:-fno-ipa-ra>)
   add_objects(bintally_${isa} ${kernels})
   target_link_libraries(bintally_${isa} PRIVATE ${flags})
   add_variants(bintally_${isa} "${class_kernels}" BTY_CLASS_NAME "i32;i64;f32;f64" ${flags})

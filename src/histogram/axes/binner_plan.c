@@ -18,6 +18,7 @@ enum { TABLE_CELLS = 8192, TABLE_CELLS_PER_THRESHOLD = 8 };
 
 /* A larger table misses the caches so often that a bty_linear_guess is quicker. */
 enum { MAX_CELLS_BEFORE_LINE = 1 << 21 };
+enum { LINE_BYTES = (BTY_GUESS_OFFSET + sizeof(bty_linear_guess) + 15) / 16 * 16 };
 
 typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
 
@@ -27,8 +28,7 @@ typedef enum reach { REACHED_BY_ALL, REACHED_BY_SOME, REACHED_BY_NONE } reach;
 BTY_INLINE sample_t step_up(sample_t x, bool steps) {
     const sample_t no_negative_zero = x + (sample_t)0;
     bits_t bits;
-    const sample_t start = steps ? no_negative_zero : x;
-    memcpy(&bits, &start, sizeof bits);
+    memcpy(&bits, &no_negative_zero, sizeof bits);
     bits += (bits_t)steps - 2 * ((bits_t)steps & bits >> (SAMPLE_BITS - 1));
     memcpy(&x, &bits, sizeof x);
     return x;
@@ -83,17 +83,18 @@ static sample_t threshold(const bty_binner *binner, const bty_axis *axis, uint32
 }
 
 static void list_thresholds(const bty_binner *binner, const bty_axis *axis, sample_t *thresholds) {
-    uint32_t done = 0;
+    const int64_t count = binner->count;
+    int64_t done = 0;
 #if BTY_FLOAT_CLASS
     /* The last edge may be closed, and is left to the general loop. */
     if (axis->kind != BTY_AXIS_INTEGER && axis->edge_type == BTY_F64) {
         const double *edges = (const double *)axis->edges + binner->base;
-        for (; done + 1 < binner->count; done++)
+        for (; done + 1 < count; done++)
             thresholds[done] = step_up((sample_t)edges[done], (sample_t)edges[done] < edges[done]);
     }
 #endif
-    for (; done < binner->count; done++)
-        thresholds[done] = threshold(binner, axis, done);
+    for (; done < count; done++)
+        thresholds[done] = threshold(binner, axis, (uint32_t)done);
 }
 
 /* The number of edges whose reach comes before `end`. */
@@ -156,7 +157,7 @@ static bool plan_even(const bty_axis *axis, const sample_t *thresholds, bty_binn
 
     int64_t lag = 0;     /* the most that a threshold's position falls short of its slot */
     int64_t lead = -one; /* the most that the sample before a threshold runs into that slot */
-    for (uint32_t i = 1; i < steps && lag < one && lag + lead < one; i++) {
+    for (uint32_t i = 1; i < steps && lag < one && lag + lead < one / 4; i++) {
         lag = bty_max(lag, i * one - raw_position(binner, thresholds[i]));
         lead = bty_max(lead, raw_position(binner, previous_sample(thresholds[i])) - i * one);
     }
@@ -244,7 +245,7 @@ static uint64_t choose_floor(const sample_t *thresholds, uint32_t count) {
     double second = INFINITY;
     for (uint32_t i = 0; i < count; i++) {
         const double magnitude = fabs((double)thresholds[i]);
-        if (magnitude > 0) {
+        if (magnitude > 0 && magnitude < second) {
             second = fmin(second, fmax(least, magnitude));
             least = fmin(least, magnitude);
         }
@@ -255,6 +256,26 @@ static uint64_t choose_floor(const sample_t *thresholds, uint32_t count) {
     return bits;
 }
 
+/* Compilers vectorise no running maximum of floats, so each lane has its own. */
+enum { ERROR_LANES = 64 };
+
+typedef struct line_errors {
+    double lags[ERROR_LANES], leads[ERROR_LANES];
+} line_errors;
+
+static void measure_line(bty_linear_guess line, const sample_t *restrict thresholds, int32_t first,
+                         int32_t count, line_errors *restrict errors) {
+    const sample_t start = thresholds[0];
+    thresholds += first;
+    for (int32_t i = 0; i < count; i++) {
+        const double lag = (first + i) - line_position(&line, start, thresholds[i]);
+        const double lead =
+            line_position(&line, start, previous_sample(thresholds[i])) - (first + i);
+        errors->lags[i] = lag > errors->lags[i] ? lag : errors->lags[i];
+        errors->leads[i] = lead > errors->leads[i] ? lead : errors->leads[i];
+    }
+}
+
 /* As plan_even(), in doubles. The margin covers the rounding of the sums with the lag. */
 static bool plan_line(const bty_axis *axis, const bty_binner *binner, bty_linear_guess *line) {
     const double margin = 0x1p-18;
@@ -262,14 +283,17 @@ static bool plan_line(const bty_axis *axis, const bty_binner *binner, bty_linear
     const uint32_t steps = binner->count - 1;
     const double slope = steps / bty_axis_distance(axis, binner->base, binner->base + steps);
     const bty_linear_guess bare = {slope, 0, 0};
+    line_errors errors;
+    for (int lane = 0; lane < ERROR_LANES; lane++)
+        errors.lags[lane] = errors.leads[lane] = -INFINITY;
+    for (int32_t first = 1; first < (int32_t)steps; first += ERROR_LANES)
+        measure_line(bare, thresholds, first, (int32_t)bty_min((int32_t)steps - first, ERROR_LANES),
+                     &errors);
     double lag = -INFINITY;
     double lead = -INFINITY;
-    for (uint32_t i = 1; i < steps; i++) {
-        const double short_by = i - line_position(&bare, thresholds[0], thresholds[i]);
-        const double over_by =
-            line_position(&bare, thresholds[0], previous_sample(thresholds[i])) - i;
-        lag = short_by > lag ? short_by : lag;
-        lead = over_by > lead ? over_by : lead;
+    for (int lane = 0; lane < ERROR_LANES; lane++) {
+        lag = fmax(lag, errors.lags[lane]);
+        lead = fmax(lead, errors.leads[lane]);
     }
     *line = (bty_linear_guess){slope, lag + margin, lag + lead + 2 * margin};
     const double length = line_position(&bare, thresholds[0], thresholds[steps]);
@@ -277,29 +301,42 @@ static bool plan_line(const bty_axis *axis, const bty_binner *binner, bty_linear
 }
 
 static void write_line(const bty_linear_guess *line, bty_binner *binner, entry_t *table) {
+    binner->kind = BTY_BINNER_TABLE;
+    binner->table_offset = threshold_bytes(binner->count);
     memset(&binner->as, 0, sizeof binner->as);
-    memset(table, 0, BTY_GUESS_OFFSET);
+    memset(table, 0, LINE_BYTES);
     table[0] = ~(entry_t)(binner->base + binner->count + 1);
     memcpy((char *)table + BTY_GUESS_OFFSET, line, sizeof *line);
+}
+
+/* So many thresholds would need a huge table, so they are given room for a line from the start. */
+static bool expects_line(const bty_binner *binner) {
+    return binner->count > MAX_CELLS_BEFORE_LINE;
 }
 
 /* Replaces a lookup that holds only the thresholds by one with the table too. */
 static bty_status plan_table(bty_context *context, const bty_allocator *allocator,
                              const bty_axis *axis, bty_binner *binner) {
     const sample_t *thresholds = binner->lookup;
+    const size_t old_bytes = binner->lookup_bytes;
+    bty_linear_guess line;
+    if (!BTY_FLOAT_CLASS)
+        binner->first = value_of_sample(previous_sample(thresholds[0]));
+    if (expects_line(binner) && plan_line(axis, binner, &line)) {
+        write_line(&line, binner, (entry_t *)((char *)thresholds + old_bytes - LINE_BYTES));
+        return BTY_OK;
+    }
     binner->kind = BTY_BINNER_TABLE;
     memset(&binner->as, 0, sizeof binner->as);
     if (BTY_FLOAT_CLASS)
         binner->as.table.floor = choose_floor(thresholds, binner->count);
-    else
-        binner->first = value_of_sample(previous_sample(thresholds[0]));
     const size_t cells = binner->count ? shape_table(thresholds, binner) : 1;
-    bty_linear_guess line;
-    const bool has_line = cells > MAX_CELLS_BEFORE_LINE && plan_line(axis, binner, &line);
-    const size_t bytes = has_line ? BTY_GUESS_OFFSET + sizeof line : cells * sizeof(entry_t);
+    const bool has_line =
+        cells > MAX_CELLS_BEFORE_LINE && !expects_line(binner) && plan_line(axis, binner, &line);
+    const size_t bytes = has_line ? LINE_BYTES : cells * sizeof(entry_t);
 
-    binner->table_offset = binner->lookup_bytes;
-    binner->lookup_bytes += (size_t)bty_round_up((int64_t)bytes, 16);
+    binner->table_offset = threshold_bytes(binner->count);
+    binner->lookup_bytes = binner->table_offset + (size_t)bty_round_up((int64_t)bytes, 16);
     char *lookup = bty_allocate(context, allocator, binner->lookup_bytes, "a table of edges");
     if (lookup) {
         entry_t *table = (entry_t *)(lookup + binner->table_offset);
@@ -310,7 +347,7 @@ static bty_status plan_table(bty_context *context, const bty_allocator *allocato
         else
             write_table(thresholds, binner, table, cells);
     }
-    bty_release(allocator, (void *)thresholds, binner->table_offset);
+    bty_release(allocator, (void *)thresholds, old_bytes);
     binner->lookup = lookup;
     return lookup ? BTY_OK : BTY_ERROR_MEMORY;
 }
@@ -335,11 +372,12 @@ bty_status BTY_JOIN(bty_binner_plan, BTY_CLASS_NAME)(bty_context *context,
         return BTY_OK;
     }
 
-    binner->lookup_bytes = threshold_bytes(binner->count);
+    const size_t spare = expects_line(binner) ? LINE_BYTES : 0;
+    binner->lookup_bytes = threshold_bytes(binner->count) + spare;
     sample_t *thresholds = bty_allocate(context, allocator, binner->lookup_bytes, "thresholds");
     if (!thresholds)
         return BTY_ERROR_MEMORY;
-    memset((char *)thresholds + binner->lookup_bytes - 16, 0, 16);
+    memset((char *)thresholds + binner->lookup_bytes - spare - 16, 0, spare + 16);
     list_thresholds(binner, axis, thresholds);
     binner->lookup = thresholds;
     return plan_even(axis, thresholds, binner) ? BTY_OK
