@@ -24,7 +24,7 @@ extern "C" {
 #endif
 
 #define BTY_VERSION_MAJOR 0
-#define BTY_VERSION_MINOR 1
+#define BTY_VERSION_MINOR 2
 #define BTY_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -62,7 +62,7 @@ extern "C" {
 /* Up to this many elements, and in a graph, a GPU call prefers a slower method to a wait. */
 #define BTY_MAX_SHORT_CALL (INT64_C(1) << 22)
 
-/* The version of the library in use, such as "0.1.0". */
+/* The version of the library in use, such as "0.2.0". */
 BTY_API const char *bty_version(void);
 
 typedef enum bty_status {

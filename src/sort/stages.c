@@ -75,11 +75,16 @@ bty_status bty_radix_sort(bty_work *work, bty_sort_job *job) {
     bty_begin_stage(work, "radix");
     if (!job->to.keys)
         BTY_TRY(bty_acquire(work, key_bytes, "a copy of the keys", &job->to.keys));
-    BTY_TRY(bty_acquire(work, key_bytes, "a copy of the keys", &job->spare.keys));
+    /* Allocating would be a good part of a short sort on the CPU. */
+    _Alignas(64) char short_spare[1024];
+    bty_sort_job whole = *job;
+    whole.spare.keys = short_spare;
+    if (work->processor != BTY_HOST || key_bytes > (int64_t)sizeof short_spare)
+        BTY_TRY(bty_acquire(work, key_bytes, "a copy of the keys", &whole.spare.keys));
     if (job->value_size > 0)
         BTY_TRY(bty_acquire(work, job->length * job->value_size, "a copy of the values",
-                            &job->spare.values));
-    return BTY_BACKEND(sort, work->processor)->radix_sort(work->context, job);
+                            &whole.spare.values));
+    return BTY_BACKEND(sort, work->processor)->radix_sort(work->context, &whole);
 }
 
 bty_status bty_order_lines(bty_work *work, const bty_line_set *set, bty_line_set *order) {

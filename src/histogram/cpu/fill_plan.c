@@ -88,9 +88,11 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
     plan->rows = slice_rows * plan->tiling.local_slices;
     plan->scrambled = slice_rows >= BTY_SCRAMBLED_CELLS && plan->rows == slice_rows &&
                       plan->job->layout->operand_count == 1;
-    /* An odd number of cache lines apart, the copies of a counter fall in different sets. */
+    /* An odd number of cache lines apart, the copies of a counter fall in different sets. With a
+     * gap of nine, so do those of an image's neighbouring levels. */
     plan->copy_stride =
-        (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) + 16;
+        (uint32_t)bty_round_up(plan->rows, plan->scrambled ? BTY_SCRAMBLED_SPAN : 32) +
+        (plan->rows < BTY_NARROW_CELLS ? 16 : 9 * 16);
     plan->narrow = slice_rows >= BTY_NARROW_CELLS;
     plan->has_moment_lanes = (plan->job->accumulators & BTY_SUM_ACCUMULATORS) ==
                              (1U << BTY_OF_VALUES | 1U << BTY_OF_SQUARED_VALUES);
