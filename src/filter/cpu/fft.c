@@ -42,7 +42,7 @@ static double refilter(const bty_filter_kernels *kernels, bty_fft_task task, dou
         if (run.peak > 0 && directly)
             kernels->direct(&(bty_direct_task){(const char *)task.samples + run.begin * size,
                                                job->taps, (char *)task.out + run.begin * size,
-                                               run.end - run.begin, 1, job->tap_count, false});
+                                               run.end - run.begin, 1, job->tap_count, false, 0});
         else if (run.peak > 0)
             kernels->store_outputs(&task, run.begin, run.end);
     }

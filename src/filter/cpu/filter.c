@@ -73,9 +73,10 @@ static void filter_share(void *shared, bty_share share) {
         const char *samples = bty_read_tile(tiles, &tile, sample_room);
         char *out = bty_place_tile(tiles, &tile, out_room);
         if (!job->fft_bits)
-            tiles->kernels->direct(&(bty_direct_task){samples, job->taps, out,
-                                                      tile.rows * tile.columns, tile.columns,
-                                                      job->tap_count, large && out != out_room});
+            tiles->kernels->direct(
+                &(bty_direct_task){samples, job->taps, out, tile.rows * tile.columns, tile.columns,
+                                   job->tap_count, large && out != out_room,
+                                   samples == sample_room ? bty_after_tile(tiles, &tile) : 0});
         for (int64_t column = 0; job->fft_bits && column < tile.columns; column++) {
             const int64_t offset = column * tiles->pitch;
             const int64_t read = offset + (tile.rows + job->tap_count - 1) * size;

@@ -21,6 +21,8 @@ typedef struct bty_direct_task {
     void *out;
     int64_t count, step, tap_count;
     bool streamed; /* the outputs bypass the cache */
+    uintptr_t
+        upcoming; /* 0, or where `count` reals are to be prefetched, as the samples are cached */
 } bty_direct_task;
 
 /* One transform, for up to two hops of outputs. Samples and outputs are contiguous reals. */

@@ -80,6 +80,14 @@ const void *bty_read_tile(const bty_tiles *tiles, const bty_tile *tile, void *ro
     return room;
 }
 
+uintptr_t bty_after_tile(const bty_tiles *tiles, const bty_tile *tile) {
+    const bty_filter_job *job = tiles->job;
+    const bty_block line = block_of(job, &job->signal.parts[BTY_SLICE], tile, 0, 1);
+    return job->signal.type == job->type && is_packed(tiles, tile, line)
+               ? (uintptr_t)line.data + (uintptr_t)((tile->begin + tile->rows) * line.row_stride)
+               : 0;
+}
+
 void *bty_place_tile(const bty_tiles *tiles, const bty_tile *tile, void *room) {
     const bty_filter_job *job = tiles->job;
     const bty_block out = block_of(job, &job->out, tile, tile->begin, 1);

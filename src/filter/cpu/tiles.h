@@ -28,6 +28,9 @@ bty_tile bty_tile_at(const bty_tiles *tiles, int64_t index);
 
 /* The samples: where they lie if they can be, else copied to `room`. */
 const void *bty_read_tile(const bty_tiles *tiles, const bty_tile *tile, void *room);
+/* Where the next tile's samples probably lie, if they are contiguous and of the job's type. Else 0.
+ */
+uintptr_t bty_after_tile(const bty_tiles *tiles, const bty_tile *tile);
 /* Where to write the outputs. If that is `room`, bty_write_tile() must follow. */
 void *bty_place_tile(const bty_tiles *tiles, const bty_tile *tile, void *room);
 void bty_write_tile(const bty_tiles *tiles, const bty_tile *tile, const void *outputs);

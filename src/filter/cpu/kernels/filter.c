@@ -115,7 +115,10 @@ static void filter_blocks(const bty_direct_task *given, int64_t at, int64_t end,
         bty_min(offset % task.step ? INT64_MAX : offset / task.step, task.tap_count);
     const real *ahead = (const real *)task.samples + (task.tap_count - 1) * task.step;
     for (; at < end; at += BLOCK) {
-        prefetch_ahead(ahead + at, BLOCK * sizeof(real));
+        if (task.upcoming)
+            prefetch_far(task.upcoming + (size_t)at * sizeof(real), BLOCK * sizeof(real));
+        else
+            prefetch_ahead(ahead + at, BLOCK * sizeof(real));
         if (offset == LANES)
             filter_block(&task, at, 2 * LANES, LANES, lag, streamed);
         else

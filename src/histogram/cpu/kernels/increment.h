@@ -57,7 +57,7 @@ BTY_INLINE bool keys_repeat(const void *keys, int size, size_t copy_bytes) {
         const bool next_but_one = key_at(keys, size, i) == key_at(keys, size, i + 2);
         repeats += next | next_but_one;
     }
-    return repeats >= (copy_bytes > BTY_L2_BYTES / BTY_COPIES ? 12 : 2);
+    return repeats >= (copy_bytes > BTY_L2_BYTES / BTY_COPIES ? 12 : 3);
 }
 
 /* Whether many of a block's keys lie close to their neighbours, as they do where a few are busy. */
