@@ -99,7 +99,7 @@ void bty_sort_leaf(const bty_sorter *sorter, const bty_part *part, const bty_key
         kernels->unpack(&sorter->order, packing, words, count, part->to.keys);
         return;
     }
-    const uint32_t mask = (1U << index_bits) - 1;
+    const uint32_t mask = (uint32_t)((UINT64_C(1) << index_bits) - 1);
     if (sorter->keys_wanted || may_tie)
         permute(kernels, sorter->key_size, words, mask, count, part->from.keys, part->to.keys,
                 part->spare.keys);
