@@ -16,7 +16,7 @@ from .tables import Runs, markdown
 
 DOCS = Path(__file__).parents[2] / "docs"
 TABLE = re.compile(r"(<!-- scoreboard: (\S+) (\S+) (.*) -->\n)(\|.*\n)*")
-CHARTED = "gpu", "cpu-1-of-16"
+CHARTED = "gpu", "cpu-1-of-2"
 
 
 def read_runs(folder: Path, names: list[str]) -> Runs | None:
