@@ -9,11 +9,11 @@ from pathlib import Path
 Case = dict[str, str]
 
 
-def _shortfall(case: Case) -> float:
+def _badness(case: Case) -> float:
     """The ratios of the CPU, of lines, of groups and of windows are of speeds, and the others of
     times."""
-    share = float(case["ratio"] or 0) / (float(case["target"]) or 1)
-    return -share if case["table"].startswith(("cpu", "lines", "groups", "windows")) else share
+    ratio = float(case["ratio"] or 0)
+    return -ratio if case["table"].startswith(("cpu", "lines", "groups", "windows")) else ratio
 
 
 @dataclass
@@ -31,8 +31,7 @@ class Result:
 
     @property
     def worst(self) -> Case:
-        """The furthest from its target."""
-        return max(self.cases, key=_shortfall)
+        return max(self.cases, key=_badness)
 
     @property
     def slowest(self) -> Case:
