@@ -101,8 +101,8 @@ static void size_tables(bty_fill_plan *plan, bty_fill_method method, uint32_t sl
         (plan->has_moment_lanes ? BTY_MOMENT_LANES : BTY_LANES * plan->piece_count);
     if (lane_bytes > 0 && plan->rows <= BTY_MAX_LANE_ROWS)
         plan->lane_copies = count_copies(plan, share / 2, lane_bytes, BTY_COPIES / 2);
-    const uint32_t most =
-        plan->lane_copies > 0 ? 1 : BTY_COPIES >> (plan->slice_rows >= BTY_HALF_COPIED_ROWS);
+    const uint32_t useful = plan->slice_rows < BTY_HALF_COPIED_ROWS ? BTY_COPIES : BTY_COPIES / 2;
+    const uint32_t most = plan->lane_copies > 0 ? 1 : useful;
     plan->copies = (uint32_t)bty_max(count_copies(plan, share, sizeof(uint32_t), most), 1);
 }
 

@@ -63,14 +63,14 @@ bool bty_quicksort_pays(const bty_sorter *sorter, const bty_part *part, int thre
 }
 
 /* Keys that are to end up sorted in `to`, which may be `from`. None is greater than `most`. */
-typedef struct stretch {
+typedef struct unsorted {
     const bty_sorter *sorter;
     const char *from;
     char *to;
     int64_t length;
     uint64_t most;
     bool is_after_uneven_split;
-} stretch;
+} unsorted;
 
 /* An interrupt leaves the split unfinished. */
 static void finish_deal(const bty_sorter *sorter, uint64_t pivot, bty_deal *at) {
@@ -82,7 +82,7 @@ static void finish_deal(const bty_sorter *sorter, uint64_t pivot, bty_deal *at) 
 
 /* Moves the keys up to the pivot to the front of `to` and the others to its back, and returns the
  * number of the first. In place, a few keys at the front wait aside to make room. */
-BTY_OUTLINE int64_t split(const stretch *keys, uint64_t pivot) {
+BTY_OUTLINE int64_t split(const unsorted *keys, uint64_t pivot) {
     const int64_t bytes = keys->length * keys->sorter->key_size;
     _Alignas(64) char aside[4 * BTY_DEAL_BYTES];
     bty_deal at = {keys->from, keys->from + bytes, keys->to, keys->to + bytes, false};
@@ -99,7 +99,7 @@ BTY_OUTLINE int64_t split(const stretch *keys, uint64_t pivot) {
 }
 
 /* After an uneven split, halving the range of the keys makes sure of progress. */
-static uint64_t choose_pivot(const stretch *keys) {
+static uint64_t choose_pivot(const unsorted *keys) {
     const bty_sorter *sorter = keys->sorter;
     if (keys->is_after_uneven_split) {
         const bty_key_stats range =
@@ -111,16 +111,16 @@ static uint64_t choose_pivot(const stretch *keys) {
     return bty_find_pivot(sorter, keys->from, keys->length, levels);
 }
 
-BTY_OUTLINE void sort_leaf(const stretch *keys) {
+BTY_OUTLINE void sort_leaf(const unsorted *keys) {
     _Alignas(64) uint64_t spare[BTY_LEAF_KEYS];
     const bty_part part = {{keys->to, NULL}, {keys->to, NULL}, {(char *)spare, NULL}, keys->length};
     bty_sort_leaf(keys->sorter, &part, NULL);
 }
 
-static void split_and_sort(stretch keys, bool side_by_side);
+static void split_and_sort(unsorted keys, bool side_by_side);
 
 static void sort_side(void *shared, int which) {
-    const stretch *side = (const stretch *)shared + which;
+    const unsorted *side = (const unsorted *)shared + which;
     if (side->length < 2 || bty_is_in_order(side->sorter, side->to, side->length) ||
         bty_sort_few_values(side->sorter, side->to, side->length))
         return;
@@ -130,7 +130,7 @@ static void sort_side(void *shared, int which) {
         sort_leaf(side);
 }
 
-static void split_and_sort(stretch keys, bool side_by_side) {
+static void split_and_sort(unsorted keys, bool side_by_side) {
     const bty_sorter *sorter = keys.sorter;
     uint64_t pivot = choose_pivot(&keys);
     int64_t lows = keys.length;
@@ -145,8 +145,8 @@ static void split_and_sort(stretch keys, bool side_by_side) {
         return;
     const int64_t highs = keys.length - lows, even = keys.length - keys.length / 16;
     char *const middle = keys.to + lows * sorter->key_size;
-    stretch sides[2] = {{sorter, keys.to, keys.to, lows, pivot, lows > even},
-                        {sorter, middle, middle, highs, keys.most, highs > even}};
+    unsorted sides[2] = {{sorter, keys.to, keys.to, lows, pivot, lows > even},
+                         {sorter, middle, middle, highs, keys.most, highs > even}};
     if (side_by_side) {
         bty_run_workers(sorter->context, 2, sort_side, sides);
     } else {
@@ -156,7 +156,7 @@ static void split_and_sort(stretch keys, bool side_by_side) {
 }
 
 /* How many of some sorted keys are less than `key`, or with `or_equal` no greater. */
-static int64_t count_before(const stretch *keys, uint64_t key, bool or_equal) {
+static int64_t count_before(const unsorted *keys, uint64_t key, bool or_equal) {
     int64_t low = 0;
     for (int64_t high = keys->length; low < high;) {
         const int64_t middle = low + (high - low) / 2;
@@ -170,7 +170,7 @@ static int64_t count_before(const stretch *keys, uint64_t key, bool or_equal) {
 }
 
 /* Gives the sorted elements that have this key the order that they have in the input. */
-static void restore_order(const stretch *keys, uint64_t key) {
+static void restore_order(const unsorted *keys, uint64_t key) {
     const bty_sorter *sorter = keys->sorter;
     const int64_t size = sorter->key_size, first = count_before(keys, key, false);
     const int64_t count = count_before(keys, key, true) - first;
@@ -187,8 +187,8 @@ static void restore_order(const stretch *keys, uint64_t key) {
 
 void bty_quicksort(const bty_sorter *sorter, const bty_part *part, bool side_by_side) {
     const bty_order *order = &sorter->order;
-    stretch keys = {sorter,       part->from.keys,      part->to.keys,
-                    part->length, greatest_key(sorter), false};
+    unsorted keys = {sorter,       part->from.keys,      part->to.keys,
+                     part->length, greatest_key(sorter), false};
     if (!order->plain && keys.from == keys.to &&
         !sorter->for_keys->keys_suffice(order, keys.from, keys.length))
         keys.from = memcpy(part->spare.keys, keys.from, (size_t)(keys.length * sorter->key_size));
