@@ -1,9 +1,9 @@
 /* Sort and argsort. Elements are compared by their keys, which base/order.h defines.
  *
  * On the CPU, keys of very few values are counted at once. Otherwise a first pass finds the range
- * of the keys. Integers whose range is small beside their number get a counting sort: they are
- * counted in a histogram, the counts are scanned, and the output is filled from the running totals.
- * All else gets the back end's radix sort. */
+ * of the keys, unless a sample shows it to be wide. Integers whose range is small beside their
+ * number get a counting sort: they are counted in a histogram, the counts are scanned, and the
+ * output is filled from the running totals. All else gets the back end's radix sort. */
 #include "sort/sort.h"
 
 #include "array/line_call.h"

@@ -85,14 +85,15 @@ def test_bench_with_any_launch_and_too_many_bins(tool):
     ("options", "stages"),
     [
         ("--range -500:500 --fill-block 96 --count-block 64", {"range", "count", "scan", "fill"}),
-        ("--range -2000000000:2000000000 --dist normal", {"range", "radix"}),
+        ("--range -2000000000:2000000000 --dist normal", {"radix"}),
     ],
 )
 def test_bench_sort_reports_the_stages_that_ran(tool, device, options, stages):
     out = tool("bench", "sort", "--n", 100001, *options.split(), *device).out
     (row,) = csv.DictReader(out.splitlines())
     assert (row.pop("n"), row.pop("verified")) == ("100001", "yes")
-    stages = stages | {"total"} | ({"upload", "download"} if "cuda" in device else set())
+    # The CPU needs no range once a sample has shown that counting would not pay.
+    stages = stages | {"total"} | ({"upload", "range", "download"} if "cuda" in device else set())
     assert {name for name, ms in row.items() if float(ms) > 0} == {f"{s}_ms" for s in stages}
 
 
