@@ -20,9 +20,10 @@ from .scores import ROWS, score_rows
 from .short import time_short_calls
 from .text import time_text
 from .windows import score_windows
+from .windows_gpu import score_windows_on_gpu
 
 TABLES = ["all", *ROWS, "files", "text", "python", "python-gpu", "lines", "lines-gpu"]
-TABLES += ["groups", "groups-gpu", "short", "short-gpu", "windows", "ranks"]
+TABLES += ["groups", "groups-gpu", "short", "short-gpu", "windows", "windows-gpu", "ranks"]
 ON_ALL_CORES = "all", "gpu", "host", "ranks"
 
 
@@ -66,6 +67,8 @@ def score_figures(options: argparse.Namespace) -> Iterator[Line]:
         return score_groups(options, machine)
     if options.table == "windows":
         return score_windows(options, machine)
+    if options.table == "windows-gpu":
+        return score_windows_on_gpu(options, machine)
     wanted = re.compile(options.rows).search
     if options.table == "text":
         tool, with_peers = options.library.with_name("bintally"), options.peers != "none"

@@ -34,6 +34,7 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
             yield "python-gpu", ["python-gpu"]
             yield "short-gpu", ["short-gpu"]
             yield "groups-gpu", ["groups-gpu"]
+            yield "windows-gpu", ["windows-gpu"]
             yield "lines-gpu", ["lines-gpu"]
             yield "sweep-lines-gpu", ["lines-gpu", "--sweep", "--dists=normal"]
     for threads in sorted({1, cores}):

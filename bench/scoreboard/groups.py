@@ -138,6 +138,15 @@ def _on_gpu(statistic: str, data: Data) -> Race:
     return Race(ours, "PyTorch", theirs, statistic, keys, values)
 
 
+def _wide_weights(data: Data) -> Race:
+    """Their exponents are uniform from -100 to 100, in decimal."""
+    bt, torch = optional("bintally"), optional("torch")
+    weights = 10 ** (100 * torch.erf(data.values.double() / math.sqrt(2)))
+    ours = partial(bt.bincount, data.keys, weights, length=data.groups)
+    theirs = partial(torch.bincount, data.keys, weights, data.groups)
+    return Race(ours, "PyTorch", theirs, "sum", data.keys, weights)
+
+
 CASES = {
     native.HOST: [
         Case("mean-1000", 2**21, 1000, 1.3, partial(_profile, "mean")),
@@ -152,6 +161,7 @@ CASES = {
     native.CUDA: [
         Case("sum-1000", 2**26, 1000, 1, partial(_on_gpu, "sum")),
         Case("sum-1000000", 2**26, 10**6, 1 / 1.25, partial(_on_gpu, "sum")),
+        Case("sum-wide-f64-1000", 2**26, 1000, 1 / 1.25, _wide_weights),
         Case("max-1000", 2**26, 1000, 2, partial(_on_gpu, "max")),
         Case("max-1000000", 2**26, 10**6, 2, partial(_on_gpu, "max")),
     ],

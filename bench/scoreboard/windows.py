@@ -69,7 +69,7 @@ def make_image(case: Case, dist: str, seed: int = 1) -> Image:
     if dist == "image":
         camera = optional("skimage.data").camera()
         rows, columns = case.shape[:2] if case.function == "colour" else (1, *case.shape)[-2:]
-        plane = np.resize(camera, (rows, columns)) if rows == 1 else np.tile(camera, (4, 4))
+        plane = np.resize(camera, (rows, columns)) if rows == 1 else np.tile(camera, (8, 8))
         plane = plane[:rows, :columns]
         noise = (noise + (plane[..., None] if case.function == "colour" else plane.squeeze())) / 256
     dtype = np.dtype(TYPES[case.type])

@@ -9,12 +9,12 @@ bty_work bty_host_work(bty_context *context) {
     return (bty_work){context, BTY_HOST, BTY_HOST, .owned = NULL};
 }
 
-bty_status bty_bring_to_host(bty_work *work, const bty_array **array, bty_array *copy) {
-    if (!*array || (*array)->space == BTY_HOST)
+bty_status bty_bring_input(bty_work *work, const bty_array **array, bty_array *copy) {
+    if (!*array || (*array)->space == work->processor)
         return BTY_OK;
-    *copy = bty_dense(NULL, (*array)->type, BTY_HOST, (*array)->ndim, (*array)->shape);
-    BTY_TRY(bty_acquire_in(work, BTY_HOST, bty_array_elements(copy) * bty_size_of(copy->type),
-                           "a copy of the input", &copy->data));
+    *copy = bty_dense(NULL, (*array)->type, work->processor, (*array)->ndim, (*array)->shape);
+    BTY_TRY(bty_acquire(work, bty_array_elements(copy) * bty_size_of(copy->type),
+                        "a copy of the input", &copy->data));
     BTY_TRY(bty_array_copy(work->context, *array, copy));
     *array = copy;
     return BTY_OK;

@@ -27,9 +27,8 @@ void bty_guard_input(bty_work *work, const bty_array *input, const bty_array *ou
 bty_status bty_finish(bty_work *work, bty_status status);
 /* For work that the CPU does, wherever the arrays are. */
 bty_work bty_host_work(bty_context *context);
-/* If *array is in GPU memory, waits for a copy on the host, and points it to that. It may be null.
- */
-bty_status bty_bring_to_host(bty_work *work, const bty_array **array, bty_array *copy);
+/* Unless *array is null or in the processor's memory, points it to a dense copy there. */
+bty_status bty_bring_input(bty_work *work, const bty_array **array, bty_array *copy);
 /* Tells any watcher. */
 void bty_begin_stage(const bty_work *work, const char *stage);
 

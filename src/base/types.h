@@ -44,6 +44,10 @@ BTY_INLINE int bty_size_of(bty_type type) {
     return 0;
 }
 
+BTY_INLINE bty_type bty_unsigned_type(int size) {
+    return size == 1 ? BTY_U8 : size == 2 ? BTY_U16 : size == 4 ? BTY_U32 : BTY_U64;
+}
+
 /* The 32- or 64-bit type that holds every value of `type`. */
 BTY_INLINE bty_type bty_widened_type(bty_type type) {
     if (bty_size_of(type) >= 4)

@@ -144,6 +144,19 @@ BTY_INLINE bty_signal_run bty_run_outside(const bty_signal *signal, int64_t inde
     return run;
 }
 
+BTY_OUTLINE int64_t bty_index_outside(bty_filter_mode mode, int64_t length, int64_t index) {
+    bty_signal signal;
+    signal.mode = mode;
+    signal.length = length;
+    const bty_signal_run run = bty_run_outside(&signal, index);
+    return run.part == BTY_SIGNAL_PARTS ? -1 : run.position;
+}
+
+/* The sample of a signal that stands at any index, or -1 for the constant. */
+BTY_INLINE int64_t bty_index_within(bty_filter_mode mode, int64_t length, int64_t index) {
+    return (uint64_t)index < (uint64_t)length ? index : bty_index_outside(mode, length, index);
+}
+
 /* The run that starts at any index. It is never empty. */
 BTY_INLINE bty_signal_run bty_run_at(const bty_signal *signal, int64_t index) {
     bty_signal_run run = {BTY_BEFORE, 1, index, INT64_MAX};

@@ -28,7 +28,7 @@ static void cut_side(bty_clahe_side *side, int64_t tiles, bool is_padded) {
 static bty_status equalize_tiles(bty_work *work, bty_clahe_job *job, const bty_array *image,
                                  const bty_levels_options *options, const bty_array *out) {
     BTY_TRY(bty_open_slices(work, image, options, out, &job->pictures));
-    BTY_TRY(bty_cpu_clahe(work, job));
+    BTY_TRY(BTY_BACKEND(clahe, work->processor)->clahe(work, job));
     return bty_download(work, job->pictures.out.data, out, bty_array_elements(out));
 }
 
@@ -55,7 +55,7 @@ bty_status bty_clahe(bty_context *context, const bty_array *image, double clip, 
     cut_side(&job.across, tiles_across, is_padded);
     if ((bty_i128)job.down.tile * job.across.tile > UINT32_MAX)
         return BTY_FAIL(context, BTY_ERROR_LIMIT, "a tile has 2^32 pixels or more; use more tiles");
-    bty_work work = bty_host_work(context);
+    bty_work work = bty_work_for(context, image->space);
     const bty_float_mode saved = bty_standard_floats();
     const bty_status status = equalize_tiles(&work, &job, image, &chosen, out);
     bty_restore_floats(saved);

@@ -155,9 +155,9 @@ static void threshold_sorted(void *shared, bty_share share) {
 static bty_status threshold_by_sorting(bty_work *work, bty_line_call call, thresholding *self) {
     bty_array copies[3];
     bty_line_set unsorted;
-    BTY_TRY(bty_bring_to_host(work, &call.arrays[BTY_VALUES], &copies[0]));
-    BTY_TRY(bty_bring_to_host(work, &call.arrays[BTY_MASK], &copies[1]));
-    BTY_TRY(bty_bring_to_host(work, &call.offsets, &copies[2]));
+    BTY_TRY(bty_bring_input(work, &call.arrays[BTY_VALUES], &copies[0]));
+    BTY_TRY(bty_bring_input(work, &call.arrays[BTY_MASK], &copies[1]));
+    BTY_TRY(bty_bring_input(work, &call.offsets, &copies[2]));
     BTY_TRY(bty_open_lines(work, &call, &unsorted));
     BTY_TRY(bty_order_lines(work, &unsorted, &self->lines));
     const int64_t length = bty_array_elements(call.arrays[BTY_VALUES]) / call.count;

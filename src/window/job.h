@@ -4,6 +4,8 @@
 
 #include "array/work.h"
 
+BTY_BEGIN_C
+
 enum { BTY_MAX_WINDOW_DIMS = 3 };
 
 /* Along a dimension whose `size` is 1, the filter is repeated, as for channels or a stack. */
@@ -24,7 +26,7 @@ typedef struct bty_window_job {
     uint64_t constant; /* an element, at the start of these bytes */
     int64_t volume;    /* the elements of a window */
     bty_fraction at;
-    bool omits_nan; /* false unless a window may hold one */
+    bool omits_nan; /* false if no window can hold one */
 } bty_window_job;
 
 /* The rank to take among so many elements, of which there is at least one. */
@@ -32,7 +34,13 @@ BTY_INLINE int64_t bty_rank_among(int64_t count, bty_fraction at) {
     return bty_min((int64_t)((bty_u128)count * at.numerator / at.denominator), count - 1);
 }
 
-/* The job's memory is the host's, and it is not empty. */
-bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job);
+typedef struct bty_window_backend {
+    /* The job's memory is the back end's own, and it is not empty. */
+    bty_status (*rank_filter)(bty_work *work, const bty_window_job *job);
+} bty_window_backend;
+
+BTY_DECLARE_BACKENDS(window);
+
+BTY_END_C
 
 #endif

@@ -67,14 +67,16 @@ static bty_status filter(bty_work *work, bty_window_job *job, const bty_array *i
                          const bty_array *out) {
     if (job->mode == BTY_MODE_CONSTANT && options->constant)
         memcpy(&job->constant, options->constant, (size_t)bty_size_of(job->type));
-    if (options->omit_nan && bty_is_float(job->type))
+    job->omits_nan = options->omit_nan && bty_is_float(job->type);
+    if (job->omits_nan &&
+        (work->processor == BTY_HOST || bty_waiting_pays(work->context, bty_array_elements(image))))
         BTY_TRY(look_for_nan(work->context, image, job));
     bty_array copy;
-    BTY_TRY(bty_bring_to_host(work, &image, &copy));
+    BTY_TRY(bty_bring_input(work, &image, &copy));
     job->image = image->data;
     find_dims(image, sizes, options->origins, job);
     BTY_TRY(bty_allocate_output(work, out, &job->out));
-    BTY_TRY(bty_cpu_rank_filter(work, job));
+    BTY_TRY(BTY_BACKEND(window, work->processor)->rank_filter(work, job));
     return bty_download(work, job->out, out, bty_array_elements(out));
 }
 
@@ -96,6 +98,6 @@ bty_status bty_rank_filter(bty_context *context, const bty_array *image, const i
     BTY_TRY(bty_check_types(context, out, "out", 1U << image->type));
     if (bty_array_elements(image) == 0)
         return BTY_OK;
-    bty_work work = bty_host_work(context);
+    bty_work work = bty_work_for(context, image->space);
     return bty_finish(&work, filter(&work, &job, image, sizes, &chosen, out));
 }

@@ -242,6 +242,10 @@ def test_scratch_is_borrowed_and_given_back(torch):
 
 
 CAPTURED = {
+    "median filter": lambda keys, weights: bt.median_filter(keys[:40000].reshape(200, 200), 3),
+    "wide median filter": lambda keys, weights: bt.median_filter(keys[:40000].reshape(200, 200), 12),
+    "running median": lambda keys, weights: bt.median_filter(keys[:40000], 101),
+    "clahe": lambda keys, weights: bt.clahe(keys[:40000].reshape(200, 200).short()),
     "many weighted bins": lambda k, w: bt.bincount(k, w, length=70_000),
     "edges": lambda k, w: bt.histogram(w, [0, 0.1, 0.5, 2], weights=0.5)[0],
     "range": lambda k, w: bt.histogram(w, 5000, (0, 1))[1] + bt.histogram(w, 5001, (0, 1))[0],

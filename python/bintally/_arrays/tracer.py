@@ -121,7 +121,7 @@ class Tracer(Namespace):
         """Whether a CUDA graph can hold the call. Ragged lines wait, and so does the CPU's work."""
         with_offsets = "reduce", "sort", "argsort", "scan", "quantiles"
         return not self.needs_python and not any(
-            step.name in ("otsu", "clahe", "match", "rank_filter")
+            step.name in ("otsu", "match")
             or (step.name == "levels" and not _keeps_its_levels(step))
             or (step.name in with_offsets and step.inputs[1] is not None)
             or (step.name == "group" and _native.QUANTILES in np.asarray(step.inputs[3]))

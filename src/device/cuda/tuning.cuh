@@ -42,12 +42,20 @@ constexpr int MIN_CROWDS = 9;
 // and the other has not then fits the L2 cache, for all pairs at once.
 constexpr int TRIPS_PER_MEETING = 8;
 
+// Counters of 8 bits pay from this many samples, as every block writes out its whole table.
+constexpr int64_t MIN_SAMPLES_FOR_BYTES = 1 << 22;
+// Each side of those reads all the samples. Beyond this many, partitioning is quicker.
+constexpr int MAX_BYTE_SIDES = 5;
+
 // A warp changes its hot cell when another has this many more of its 32 lanes. A change flushes the
 // old cell, which costs more for sums than for counts.
 constexpr int HOT_LEAD_FOR_COUNTS = 4;
 constexpr int HOT_LEAD_FOR_SUMS = 8;
 // 32-bit limbs per sum in shared memory. Six take f64 weights across at least 96 binades.
 constexpr int MAX_LIMBS = 6;
+// The shared memory for more of them, where those do not do. It leaves the L1 cache as much as
+// COPIES_BYTES does, since the two share the hardware in steps.
+constexpr int WIDE_LIMB_BYTES = 163 << 10;
 // Rows of the cache in front of global memory, and the batches after which it is emptied.
 constexpr int MAX_CACHE_ROWS = 8192;
 constexpr int BATCHES_PER_REVIEW = 64;
@@ -118,6 +126,18 @@ constexpr int64_t SORTED_KEYS_AT_ONCE = 1 << 24;
 // Keys for each thread of a radix pass over lines. Smaller tiles than a whole array's waste less at
 // the lines' ends.
 constexpr int RADIX_LINE_KEYS_PER_THREAD = 16;
+
+// A tile of a wavelet matrix has up to this many windows for each element of their longest side.
+// Longer tiles overlap less, but take more levels.
+constexpr int WAVELET_TILE_SIZES = 3;
+// A key of a wavelet matrix takes about as long as this many do in bit sets, with their sorts.
+constexpr double WAVELET_KEY_COST = 2;
+// The most keys in a tile of bit sets, which bounds their scratch.
+constexpr double MAX_BIT_SET_KEYS = 1 << 27;
+
+// CLAHE keeps the counts and tables of as many tiles as fit this many bytes, or of two rows of
+// them.
+constexpr int64_t CLAHE_SCRATCH_BYTES = 128 << 20;
 
 // A direct filter's block, those on a multiprocessor, and the most shared memory for each.
 constexpr int DIRECT_THREADS = 256, DIRECT_BLOCKS = 5;

@@ -3,6 +3,7 @@
 //
 //   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors
 //             fill_patterns.cu  the same for many 16-bit samples, by their bits
+//             fill_bytes.cu     the same for one long slice of some 10^5 cells
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights, or with any piece of a term
@@ -19,7 +20,7 @@
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Patterns, Cached, Partition, Weights, Bands, Extremes };
+enum class Counter { Shared, Packed, Patterns, Bytes, Cached, Partition, Weights, Bands, Extremes };
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -36,6 +37,24 @@ struct Partitions {
     uint16_t *keys;             // each tile's, sorted by group
     uint2 *segments;            // per group, up to `tiles` of (first key, number of keys)
     unsigned long long *totals; // per group, segments << 32 | keys
+};
+
+// The scratch of counters/bytes.cuh.
+struct ByteTables {
+    uint4 *vectors;        // each block's table
+    uint32_t sides, words; // a side has four cells for each word
+    uint32_t reciprocal;   // of the words
+
+    static ByteTables of(uint32_t cells, uint32_t sides) {
+        uint32_t words = uint32_t(bty_divide_up(cells, 4 * sides));
+        while (uint64_t(4 * words - 1) * (UINT32_MAX / words + 1) >> 32 != 3)
+            words++;
+        return {nullptr, sides, words, UINT32_MAX / words + 1};
+    }
+    // row / words, for which of() has chosen a number of words whose reciprocal is good enough.
+    __device__ uint32_t byte_of(uint32_t row) const {
+        return __umulhi(row, reciprocal);
+    }
 };
 
 // The scratch of counters/bands.cuh.
@@ -69,13 +88,15 @@ struct Counting {
     Divisor slice_rows; // its cells, or 256 bit patterns
     Divisor channels;   // slices interleaved within a column of the tiling
     int64_t channel_step;
-    uint32_t rows;      // in shared memory
-    uint32_t discard;   // the row of places that hold no sample
-    uint32_t copy_bits; // each counter has 2^copy_bits copies, shared out among a warp's lanes
-    uint32_t limbs;     // per sum
-    uint32_t offset;    // of the counters in shared memory, in bytes
+    uint32_t rows;       // in shared memory
+    uint32_t discard;    // the row of places that hold no sample
+    uint32_t copy_bits;  // each counter has 2^copy_bits copies, shared out among a warp's lanes
+    uint32_t limbs;      // per sum
+    uint32_t wide_limbs; // the same where a block has given up the copies; 0 if it may not
+    uint32_t offset;     // of the counters in shared memory, in bytes
     Partitions partitions;
     Bands bands;
+    ByteTables byte_tables;
 };
 
 struct VectorPlan {
@@ -113,6 +134,8 @@ BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter
 // The second pass of partitioning.
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream);
+cudaError_t fill_bytes(const bty_context *context, const VectorPlan &plan, Launch shape,
+                       cudaStream_t stream);
 cudaError_t fold_bands(const bty_context *context, const Counting &counting, cudaStream_t stream);
 
 // In histogram/job.h's table, which is in read.cu.

@@ -1,5 +1,6 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
 #include "histogram/cuda/counters/bands.cuh"
+#include "histogram/cuda/counters/bytes.cuh"
 #include "histogram/cuda/counters/cached.cuh"
 #include "histogram/cuda/counters/extremes.cuh"
 #include "histogram/cuda/counters/packed_patterns.cuh"
@@ -17,6 +18,25 @@ bool only_counts(const Pass &pass) {
     return pass.sum_count == 0 && !pass.has_extremes;
 }
 
+// The tables of 8-bit counters for a fill that they suit. Any other gets no sides.
+ByteTables find_byte_tables(const bty_context *context, const bty_fill_job &job,
+                            const bty_layout &layout) {
+    const int limit = shared_memory_limit(context);
+    VectorRows rows;
+    bty_layout vectors;
+    if (job.total_cells != job.cells || int64_t(4) * spread(job.cells + 1) <= limit ||
+        bty_layout_samples(&layout) < MIN_SAMPLES_FOR_BYTES ||
+        !find_vector_rows(layout, rows, vectors) || bty_size_of(rows.operand.type) < 4)
+        return {};
+    const int most = getenv("SIDES") ? atoi(getenv("SIDES")) : MAX_BYTE_SIDES;
+    for (int sides = int(bty_divide_up(job.cells, limit));
+         sides <= bty_min(most, context->cuda->multiprocessors); sides++)
+        if (const auto tables = ByteTables::of(job.cells, sides);
+            ByteCounter::shared_bytes(tables.words) <= limit)
+            return tables;
+    return {};
+}
+
 class Planner {
   public:
     Planner(bty_context *context, const bty_fill_job &job, const Pass &pass,
@@ -24,7 +44,7 @@ class Planner {
         : context_(context), job_(job), pass_(pass), layout_(layout),
           limit_(shared_memory_limit(context)) {}
 
-    bool plan_vectors(VectorPlan &plan) {
+    bool plan_vectors(VectorPlan &plan, const ByteTables &tables) {
         bty_layout vectors;
         if (!find_vector_rows(layout_, plan.rows, vectors))
             return false;
@@ -35,6 +55,10 @@ class Planner {
         counting_->channels = plan.rows.channels;
         counting_->channel_step = plan.rows.channel_step;
         counting_->slice_rows = Divisor::of(bytes_ ? 256 : job_.cells);
+        if (tables.sides) {
+            plan_bytes(vectors, tables, plan.binner);
+            return true;
+        }
         return (size == 2 && plan_patterns(vectors, plan.binner)) ||
                plan_local(vectors, &plan.binner);
     }
@@ -93,6 +117,7 @@ class Planner {
             return bty_max(SplitCounter::SHARED_BYTES,
                            PackedPatternCounter::shared_bytes(counting.patches.max_trips() *
                                                               counting.patches.trip * 8));
+        case Counter::Bytes: return ByteCounter::shared_bytes(counting.byte_tables.words);
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Bands: return BandCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
@@ -140,7 +165,7 @@ class Planner {
     void size_weight_rows() {
         counting_->limbs = MAX_LIMBS;
         shape.threads = threads_;
-        while (int(4 * Weights::planes(*counting_)) * shape.threads > limit_ / 3)
+        while (int(4 * Weights::planes(*counting_, MAX_LIMBS)) * shape.threads > limit_ / 3)
             shape.threads /= 2;
     }
 
@@ -187,6 +212,17 @@ class Planner {
         return shape.shared_bytes <= limit_;
     }
 
+    void plan_bytes(const bty_layout &layout, const ByteTables &tables, PlacedBinner &binner) {
+        counter = Counter::Bytes;
+        counting_->byte_tables = tables;
+        shape.threads = threads_;
+        place_lookups(&binner);
+        counting_->patches.cut(layout, 1, context_->cuda->multiprocessors / int(tables.sides),
+                               shape.threads * columns_per_thread_);
+        shape.blocks = int(counting_->patches.workers * tables.sides);
+        finish();
+    }
+
     bool plan_local(const bty_layout &layout, PlacedBinner *binners) {
         if (!choose_local_counter())
             return false;
@@ -229,6 +265,10 @@ class Planner {
                 break;
             }
         }
+        if (counter == Counter::Weights &&
+            (!pass_.factor || bty_size_of(layout.operands[pass_.factor].type) == 8))
+            counting_->wide_limbs = Weights::wide_limbs_in(
+                bty_min(limit_, WIDE_LIMB_BYTES) - counting_->offset, *counting_, shape.threads);
         finish();
         return true;
     }
@@ -326,6 +366,13 @@ bool reserve_bands(Scratch &scratch, Bands &bands) {
     return true;
 }
 
+bool reserve_byte_tables(Scratch &scratch, int blocks, ByteTables &tables) {
+    if (scratch.reserve(sizeof(uint4) * blocks * ByteCounter::vectors_for(tables.words)) != BTY_OK)
+        return false;
+    tables.vectors = reinterpret_cast<uint4 *>(scratch.data());
+    return true;
+}
+
 cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass &pass,
                       const bty_layout &layout, cudaStream_t stream, bool may_allocate);
 
@@ -343,15 +390,20 @@ cudaError_t fill_bands(bty_context *context, const bty_fill_job &job, const bty_
 }
 
 cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass &pass,
-                       const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
+                       const bty_layout &layout, cudaStream_t stream, bool may_allocate,
+                       ByteTables tables) {
     Planner planner(context, job, pass, layout);
+    Scratch scratch(context);
+    if (tables.sides && !reserve_byte_tables(scratch, context->cuda->multiprocessors, tables))
+        tables = {};
     VectorPlan vectors;
-    if (planner.plan_vectors(vectors))
-        return launch(context, vector_kernel(layout.operands[0].type, planner.counter),
-                      planner.shape, stream, vectors);
+    if (planner.plan_vectors(vectors, tables))
+        return tables.sides
+                   ? fill_bytes(context, vectors, planner.shape, stream)
+                   : launch(context, vector_kernel(layout.operands[0].type, planner.counter),
+                            planner.shape, stream, vectors);
 
     BatchPlan plan;
-    Scratch scratch(context);
     Partitions &partitions = plan.counting.partitions;
     planner.plan_batches(plan, may_allocate);
     if ((planner.counter == Counter::Partition && !reserve_partitions(scratch, partitions)) ||
@@ -379,8 +431,9 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass
 
 cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass &pass,
                       const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
+    const ByteTables tables = may_allocate ? find_byte_tables(context, job, layout) : ByteTables{};
     const bool might_partition =
-        may_allocate && only_counts(pass) &&
+        may_allocate && only_counts(pass) && !tables.sides &&
         4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);
     const int64_t max_samples = might_partition ? PARTITION_SAMPLES : MAX_SAMPLES_PER_LAUNCH;
     const int64_t pieces = bty_piece_count(&layout, max_samples);
@@ -389,7 +442,7 @@ cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass 
         bty_layout piece;
         bty_piece_at(&layout, max_samples, i, &piece);
         error = fill_piece(context, job, pass, piece, stream,
-                           might_partition || (may_allocate && pass.sum_count > 0));
+                           might_partition || (may_allocate && pass.sum_count > 0), tables);
     }
     return error;
 }

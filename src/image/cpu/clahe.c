@@ -5,6 +5,7 @@
 
 #include "array/cpu/shares.h"
 #include "filter/job.h"
+#include "image/clahe_arithmetic.h"
 #include "image/cpu/kernels.h"
 
 /* The tables and pixels of a round stay in the L2 cache, unless the threads need more tiles. */
@@ -80,15 +81,10 @@ static void make_tables(void *shared, bty_share share) {
     }
 }
 
-/* Cell i lies between tiles i - 1 and i. The first starts before the picture does. */
-static int64_t start_of_cell(const bty_clahe_side *side, int64_t cell) {
-    return cell * side->tile - side->tile / 2;
-}
-
 static bty_signal_run run_of_cell(const bty_clahe_side *side, int64_t cell) {
-    const int64_t begin = bty_max(start_of_cell(side, cell), 0);
+    const int64_t begin = bty_max(bty_start_of_cell(side, cell), 0);
     return (bty_signal_run){BTY_BEFORE, 1, begin,
-                            bty_min(start_of_cell(side, cell + 1), side->length) - begin};
+                            bty_min(bty_start_of_cell(side, cell + 1), side->length) - begin};
 }
 
 static void blend_cell(const equalizing *self, int64_t band, int64_t row, int64_t column,
@@ -104,8 +100,9 @@ static void blend_cell(const equalizing *self, int64_t band, int64_t row, int64_
                                   table_of(self, band, left), table_of(self, band, right)};
     const bty_pixel_block block = block_of(self, band, down, across);
     self->kernels->blend(
-        &block, tables, self->row_weights + (down.position - start_of_cell(&job->down, row)),
-        self->column_weights + (across.position - start_of_cell(&job->across, column)), scratch);
+        &block, tables, self->row_weights + (down.position - bty_start_of_cell(&job->down, row)),
+        self->column_weights + (across.position - bty_start_of_cell(&job->across, column)),
+        scratch);
 }
 
 /* A band completes the cells above it. A picture's last band also has those below it. */
@@ -121,17 +118,16 @@ static void blend_cells(void *shared, bty_share share) {
     }
 }
 
-/* For each pixel of a cell, how far it lies on the way from one tile's middle to the next. */
+/* One for each pixel of a cell. */
 static bty_status make_weights(bty_work *work, int size, int64_t tile, uint32_t **weights) {
     BTY_TRY(
         bty_acquire(work, tile * (int64_t)sizeof **weights, "the weights of the tiles", weights));
     for (int64_t i = 0; i < tile; i++)
-        (*weights)[i] =
-            (uint32_t)((((2 * i + tile % 2) << BTY_CLAHE_WEIGHT_BITS(size)) + tile) / (2 * tile));
+        (*weights)[i] = bty_clahe_weight(size, tile, i);
     return BTY_OK;
 }
 
-bty_status bty_cpu_clahe(bty_work *work, const bty_clahe_job *job) {
+static bty_status clahe(bty_work *work, const bty_clahe_job *job) {
     bty_context *context = work->context;
     const int size = bty_size_of(job->pictures.image.type);
     const int64_t levels = size == 1 ? 256 : 65536, columns = job->across.tiles;
@@ -167,3 +163,5 @@ bty_status bty_cpu_clahe(bty_work *work, const bty_clahe_job *job) {
     }
     return bty_check_interrupt(context);
 }
+
+const bty_clahe_backend bty_cpu_clahe_backend = {clahe};

@@ -29,9 +29,6 @@ typedef struct bty_pixel_block {
 /* Bytes are counted in so many copies, as neighbours often repeat. */
 enum { BTY_CLAHE_COPIES = 4 };
 
-/* The bits of a weight. Those of 8-bit pixels leave room for a blend in 32 bits. */
-#define BTY_CLAHE_WEIGHT_BITS(size) (12 * (size))
-
 typedef struct bty_clahe_kernels {
     void (*count)(const bty_pixel_block *block, uint32_t *counts);
     /* Writes the new level of each level. The counts are used up. */

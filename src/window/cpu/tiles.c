@@ -329,7 +329,7 @@ static bty_status run_plan(bty_work *work, const bty_window_job *job, const bty_
 
 /* Only ordinals can leave NaN out. Where another method is far quicker, it goes first, and ordinals
  * then do again the tiles that hold a NaN. */
-bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job) {
+static bty_status rank_filter(bty_work *work, const bty_window_job *job) {
     bty_window_job plain = *job;
     bty_window_plan quick, omitting;
     plain.omits_nan = false;
@@ -342,3 +342,5 @@ bty_status bty_cpu_rank_filter(bty_work *work, const bty_window_job *job) {
         BTY_TRY(run_plan(work, &plain, &quick, false));
     return run_plan(work, job, &omitting, quick_goes_first);
 }
+
+const bty_window_backend bty_cpu_window_backend = {rank_filter};

@@ -68,6 +68,34 @@ static void millions_of_bins(fixture *f) {
     check_size(f, BTY_I32, 5000000, 300001, DIST_SORTED);
 }
 
+/* A GPU counts so many samples in 8-bit counters, on up to five sides. */
+static void hundreds_of_thousands_of_bins(fixture *f) {
+    const bty_type types[] = {BTY_I32, BTY_F32, BTY_I64, BTY_F64};
+    const int64_t bins[] = {60000, 220000, 230001, 440000, 1 << 20};
+    const distribution dists[] = {DIST_ZIPF,   DIST_TWO,    DIST_UNIFORM,
+                                  DIST_SORTED, DIST_NORMAL, DIST_CONSTANT};
+    for (int round = 0; round < rounds(12); round++)
+        check_size(f, types[round % 4], bins[round % 5], 4200001, dists[round % 6]);
+}
+
+/* Cells that share a word of 8-bit counters fill up together, so a carry often runs through it. */
+static void carries_run_through_a_word(fixture *f) {
+    enum { BINS = 79998, WORDS = (BINS + 2) / 4, BUSY = 24 };
+    const int64_t length = is_quick() ? 1 << 22 : 1 << 26;
+    int32_t *samples = guarded(f, (size_t)length * sizeof *samples, true);
+    int64_t *wanted = guarded(f, BINS * sizeof *wanted, true);
+    for (int64_t i = 0; i < length; i++) {
+        const int64_t busy = random_below(f, i < length / 2 ? BUSY : 100 * BUSY);
+        wanted[samples[i] = (int32_t)(7 + busy / 4 + busy % 4 * WORDS)]++;
+    }
+    const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, length));
+    const bty_axis axis = bty_integer_axis(BINS, 0, 1);
+    bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
+    assert_ok(f, bty_histogram_fill(f->context, histogram, &array, NULL));
+    assert_memory_equal(read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, BINS), wanted,
+                        BINS * sizeof *wanted);
+}
+
 /* Each part of the samples takes another way to the table: sorted into buckets that fill up, as
  * runs that find the cache full, as busy cells, and as neighbours. */
 static void huge_table_with_changing_data(fixture *f) {
@@ -200,6 +228,8 @@ int main(int argc, char **argv) {
         TEST(thousands_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins_for_each_kernel, GPU),
+        TEST(hundreds_of_thousands_of_bins, GPU | SMALL_GPUS),
+        TEST(carries_run_through_a_word, GPU),
         TEST(millions_of_bins, EVERYWHERE),
         TEST(huge_table_with_changing_data, CPUS),
         TEST(narrow_counters_carry, EVERYWHERE),

@@ -123,6 +123,23 @@ static void weights_at_every_scale(fixture *f) {
     }
 }
 
+/* A GPU block whose weights are spread so widely takes more limbs. */
+static void weights_of_many_scales_at_once(fixture *f) {
+    for (int round = 0; round < rounds(4); round++) {
+        const int64_t length = shortened(f->space == BTY_CUDA && round == 3 ? 1 << 22 : 300001);
+        scenario s = one_axis(bty_integer_axis(round % 2 ? 1000 : 9, 0, 1),
+                              new_vector(f, round < 2 ? BTY_I32 : BTY_U16, length));
+        scatter(f, &s.samples[0], round % 2 ? DIST_UNIFORM : DIST_ZIPF, -1, 1000);
+        s.weights = new_vector(f, BTY_F64, length);
+        scatter(f, &s.weights, DIST_UNIFORM, -1, 1);
+        for (int64_t i = round == 3 ? length / 2 : 0; i < length; i++)
+            ((double *)s.weights.data)[i] *= ldexp(1, (int)random_below(f, 900) - 450);
+        s.squares = round == 2;
+        check_scenario(f, &s);
+        release_held(f);
+    }
+}
+
 /* Same-signed weights whose mantissas are all ones carry as often as any can. Their scale drifts,
  * so a GPU block has to move its limbs. */
 static void carries_and_drifting_scales(fixture *f) {
@@ -170,6 +187,7 @@ int main(int argc, char **argv) {
         TEST(any_bits_of_any_type, EVERYWHERE),
         TEST(ordinary_weights, EVERYWHERE),
         TEST(weights_at_every_scale, EVERYWHERE),
+        TEST(weights_of_many_scales_at_once, EVERYWHERE),
         TEST(carries_and_drifting_scales, EVERYWHERE),
         TEST(later_fills_widen_the_sums, EVERYWHERE),
     };

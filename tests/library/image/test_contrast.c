@@ -287,8 +287,8 @@ static bty_status call_number(bty_context *context, int number, const picture *g
                               const bty_array *out) {
     const bty_levels_options options = {sizeof options, 1U << 2, .mask = &given->mask};
     const bty_fraction low = {1, 10}, high = {9, 10};
-    const bty_array thresholds = bty_vector(out->data, out->type, BTY_HOST, 3);
-    const bty_array bytes = bty_vector(out->data, BTY_U8, BTY_HOST, out->shape[0]);
+    const bty_array thresholds = bty_vector(out->data, out->type, out->space, 3);
+    const bty_array bytes = bty_vector(out->data, BTY_U8, out->space, out->shape[0]);
     switch (number) {
     case 0: return bty_clahe(context, &given->image, 2, 2, 2, &options, out);
     case 1: return bty_match_histograms(context, &given->image, &given->mask, &options, out);
@@ -305,16 +305,50 @@ static void memory_may_run_out_anywhere(fixture *f) {
                                new_strided(f, BTY_U8, 3, shape, true), true};
         scatter(f, &given.image, DIST_NORMAL, 0, 500);
         scatter(f, &given.mask, DIST_UNIFORM, 0, 9);
-        const bty_array out = new_vector(f, BTY_U16, length_of(&given.image));
+        const picture placed = {on_target(f, given.image), on_target(f, given.mask), true};
+        const bty_array out = new_output(f, BTY_U16, length_of(&given.image));
         bty_status status = BTY_ERROR_MEMORY;
         for (int64_t allowed = 0; status == BTY_ERROR_MEMORY; allowed++) {
             ledger books = {.until_failure = -1};
             fixture own = open_with_ledger(f, &books);
             books.until_failure = allowed;
-            status = call_number(own.context, round / 2, &given, &out);
+            status = call_number(own.context, round / 2, &placed, &out);
             close_with_ledger(&own, &books);
         }
         assert_int_equal(status, BTY_OK);
+        release_held(f);
+    }
+}
+
+/* So many tiles of 16 bits take several rounds, for one picture or for all. */
+static bty_status call_for_bits(bty_context *context, int round, const picture *given,
+                                const bty_array *out) {
+    const bty_levels_options options = {sizeof options, 1U << 2,
+                                        .mask = given->is_masked ? &given->mask : NULL};
+    if (round % 3 == 0)
+        return bty_clahe(context, &given->image, round % 4, 1 + round % 41, 1 + round % 23,
+                         &options, out);
+    if (round % 3 == 1)
+        return bty_match_histograms(context, &given->image, &given->image, &options, out);
+    return bty_stretch(context, &given->image, (bty_fraction){1, 50}, (bty_fraction){9, 10},
+                       &options, out);
+}
+
+static void the_gpu_gives_the_bits_of_the_cpu(fixture *f) {
+    for (int round = 0; round < rounds(78); round++) {
+        const bty_type type = (bty_type)(BTY_U8 + round / 3 % (round % 3 ? 12 : 4));
+        const bty_type result = round % 3 < 2 ? type : round % 2 ? BTY_F32 : BTY_U16;
+        const picture given = random_picture(f, type, 300, 0, type <= BTY_I8 ? 120 : 30000);
+        sprinkle_oddities(f, &given.image, 300);
+        const picture placed = {on_target(f, given.image), on_target(f, given.mask),
+                                given.is_masked};
+        const bty_array wanted = new_vector(f, result, length_of(&given.image));
+        const bty_array out = new_output(f, result, length_of(&wanted));
+        assert_ok(f, bty_context_set_device(f->context, BTY_DEVICE_CPU, 0));
+        assert_ok(f, call_for_bits(f->context, round, &given, &wanted));
+        assert_null(prepare_context(f));
+        assert_ok(f, call_for_bits(f->context, round, &placed, &out));
+        check_equal(f, &out, &wanted);
         release_held(f);
     }
 }
@@ -327,6 +361,7 @@ int main(int argc, char **argv) {
                                TEST(stretching_keeps_huge_values_apart, TARGETS),
                                TEST(a_mask_keeps_samples_out_of_equalising, TARGETS),
                                TEST(bad_arguments, ONCE),
-                               TEST(memory_may_run_out_anywhere, ONCE)};
+                               TEST(memory_may_run_out_anywhere, ONCE | GPU),
+                               TEST(the_gpu_gives_the_bits_of_the_cpu, GPU)};
     return run_cases(cases, COUNT_OF(cases), argc, argv);
 }

@@ -134,11 +134,42 @@ static void every_method(fixture *f) {
                  {{1, 130, 620, 1}, {1, 45, 40, 1}},   {{25, 30, 40, 1}, {7, 13, 11, 1}},
                  {{1, 1, 140001, 1}, {1, 1, 31, 1}},   {{1, 900, 50, 1}, {1, 1, 20, 1}},
                  {{1, 1, 30000, 2}, {1, 1, 100, 1}},   {{300, 1, 1, 200}, {17, 1, 1, 1}},
-                 {{1, 1, 50000, 1}, {1, 1, 10001, 1}}, {{1, 20, 30, 1}, {1, 300, 250, 1}}};
+                 {{1, 1, 50000, 1}, {1, 1, 10001, 1}}, {{1, 20, 30, 1}, {1, 300, 250, 1}},
+                 {{2, 9, 700, 2}, {1, 2, 500, 1}},     {{600, 3, 4, 2}, {400, 2, 3, 1}}};
     static const bty_type types[] = {BTY_U8, BTY_I16, BTY_F32, BTY_F64};
     for (size_t i = 0; i < COUNT_OF(cases) * COUNT_OF(types); i += is_quick() ? 5 : 1)
         check_random(f, types[i % COUNT_OF(types)], 4, cases[i / COUNT_OF(types)].shape,
                      cases[i / COUNT_OF(types)].sizes);
+}
+
+/* Each of these sides has a kernel of its own, for each size of element. */
+static void medians_of_small_squares(fixture *f) {
+    static const bty_type types[] = {BTY_I8, BTY_F16, BTY_U32, BTY_F32, BTY_F64};
+    for (int64_t side = 3; side <= 9; side += 2) {
+        for (size_t i = 0; i < COUNT_OF(types); i++) {
+            const int64_t shape[] = {1 + random_below(f, 30), 1 + random_below(f, 40),
+                                     1 + random_below(f, 3)};
+            const bty_array image = new_strided(f, types[i], 3, shape, random_below(f, 2));
+            scatter(f, &image, DIST_UNIFORM, -100, 100);
+            sprinkle_oddities(f, &image, 10);
+            window box = {{side, side, 1},
+                          {random_below(f, 3) - 1, random_below(f, 3) - 1},
+                          {1, 2},
+                          (bty_filter_mode)((i + (size_t)side) % (BTY_MODE_CONSTANT + 1)),
+                          .constant = new_vector(f, types[i], 1)};
+            set_value(&box.constant, 0, 7);
+            check_filter(f, &image, &box);
+            release_held(f);
+        }
+    }
+}
+
+/* A GPU sorts 2^24 keys or 65,535 tiles at a time. */
+static void more_tiles_than_a_batch_holds(fixture *f) {
+    const int64_t rows = shortened(2100);
+    check_random(f, BTY_U8, 2, (int64_t[]){rows, 2100}, (int64_t[]){65, 70});
+    check_random(f, BTY_F32, 2, (int64_t[]){3, rows * 2100}, (int64_t[]){1, 150});
+    check_random(f, BTY_U16, 2, (int64_t[]){rows * 33, 20}, (int64_t[]){1, 40});
 }
 
 /* The median swings across all the values that the window has left behind. */
@@ -184,30 +215,45 @@ static void bad_arguments(fixture *f) {
     assert_fails(f, filter(f, &image, &box, &out), BTY_ERROR_ARGUMENT, "mode");
 }
 
+/* Fails each allocation in turn. Returns the peak of the memory that the call then takes. */
+static size_t filter_as_memory_runs_out(fixture *f, const bty_array *image, const window *box) {
+    const bty_array out = new_output(f, image->type, length_of(image));
+    ledger books = {0};
+    bty_status status = BTY_ERROR_MEMORY;
+    for (int64_t allowed = 0; status == BTY_ERROR_MEMORY; allowed++) {
+        books = (ledger){.until_failure = -1};
+        fixture own = open_with_ledger(f, &books);
+        books.until_failure = allowed;
+        status = filter(&own, image, box, &out);
+        close_with_ledger(&own, &books);
+    }
+    assert_int_equal(status, BTY_OK);
+    return books.peak;
+}
+
 static void scratch_follows_a_tile_and_may_run_out(fixture *f) {
     const bty_array image = new_strided(f, BTY_U16, 2, (int64_t[]){2000, 1500}, true);
-    const bty_array out = new_vector(f, BTY_U16, length_of(&image));
-    for (int64_t side = 3; side <= 48; side *= 4) {
-        const window box = {{side, side}, .at = {1, 2}};
-        bty_status status = BTY_ERROR_MEMORY;
-        for (int64_t allowed = 0; status == BTY_ERROR_MEMORY; allowed++) {
-            ledger books = {.until_failure = -1};
-            fixture own = open_with_ledger(f, &books);
-            books.until_failure = allowed;
-            status = filter(&own, &image, &box, &out);
-            assert_true(books.peak < 4 << 20);
-            close_with_ledger(&own, &books);
-        }
-        assert_int_equal(status, BTY_OK);
-    }
+    for (int64_t side = 3; side <= 48; side *= 4)
+        assert_true(filter_as_memory_runs_out(f, &image, &(window){{side, side}, .at = {1, 2}}) <
+                    4 << 20);
+}
+
+static void memory_may_run_out_on_a_gpu(fixture *f) {
+    const bty_array image = on_target(f, new_strided(f, BTY_U16, 2, (int64_t[]){100, 300}, true));
+    for (int64_t height = 1; height <= 40; height *= 40)
+        assert_true(filter_as_memory_runs_out(f, &image, &(window){{height, 40}, .at = {1, 2}}) >
+                    0);
 }
 
 int main(int argc, char **argv) {
     const test_case cases[] = {TEST(small_boxes_of_any_shape, CPUS | GPU | STAGED),
-                               TEST(every_method, CPUS),
-                               TEST(a_growing_square_wave, CPUS),
+                               TEST(every_method, CPUS | GPU),
+                               TEST(medians_of_small_squares, CPUS | GPU),
+                               TEST(more_tiles_than_a_batch_holds, GPU),
+                               TEST(a_growing_square_wave, CPUS | GPU),
                                TEST(known_answers, EVERYWHERE),
                                TEST(bad_arguments, ONCE),
-                               TEST(scratch_follows_a_tile_and_may_run_out, ONCE)};
+                               TEST(scratch_follows_a_tile_and_may_run_out, ONCE),
+                               TEST(memory_may_run_out_on_a_gpu, GPU)};
     return run_cases(cases, COUNT_OF(cases), argc, argv);
 }

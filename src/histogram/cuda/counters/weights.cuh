@@ -2,6 +2,9 @@
 // digits of base/sums.h that this block's weights have been using. The value that an atomic returns
 // shows its carry, which goes to the next limb. What is rare goes straight to the storage: a carry
 // out of a weight's last limb, a weight outside the limbs, a cell that the cache has no row for.
+//
+// A block whose 64-bit weights span more digits than that gives up its copies of the rows, and
+// takes as many limbs as then fit.
 #pragma once
 
 #include "histogram/cuda/counters/limbs.cuh"
@@ -13,24 +16,36 @@ template <class Bits, bool NoCache = false>
 class WeightCounter {
   public:
     // Shared memory has a plane per word of a row: the rows' copies, then a hot row per thread.
-    __host__ __device__ static uint32_t plane_words(const Counting &counting, uint32_t threads) {
-        return ((spread(counting.rows) << counting.copy_bits) + WARP - 1) / WARP * WARP + threads;
+    __host__ __device__ static uint32_t plane_words(uint32_t rows, uint32_t copy_bits,
+                                                    uint32_t threads) {
+        return ((spread(rows) << copy_bits) + WARP - 1) / WARP * WARP + threads;
     }
-    __host__ __device__ static uint32_t planes(const Counting &counting) {
-        return 1 + counting.pass.sum_count * counting.limbs;
+    __host__ __device__ static uint32_t planes(const Counting &counting, uint32_t limbs) {
+        return 1 + counting.pass.sum_count * limbs;
     }
     static int64_t shared_bytes(const Counting &counting, uint32_t threads) {
-        return 4 * (int64_t(planes(counting)) * plane_words(counting, threads) + POLL_WORDS +
-                    (counting.local ? 0 : counting.rows));
+        const auto words = [&](uint32_t limbs, uint32_t copy_bits) {
+            return int64_t(planes(counting, limbs)) *
+                   plane_words(counting.rows, copy_bits, threads);
+        };
+        return 4 *
+               (bty_max(words(counting.limbs, counting.copy_bits), words(counting.wide_limbs, 0)) +
+                POLL_WORDS + (counting.local ? 0 : counting.rows));
+    }
+    // The limbs of local rows without copies that fit so many bytes.
+    static uint32_t wide_limbs_in(int64_t bytes, const Counting &counting, uint32_t threads) {
+        const int64_t planes = (bytes / 4 - POLL_WORDS) / plane_words(counting.rows, 0, threads);
+        return uint32_t(bty_min(bty_max(planes - 1, 0) / counting.pass.sum_count, BTY_DIGITS));
     }
 
     __device__ WeightCounter(const Counting &counting, bty_type type)
-        : counting_(counting), type_(type), plane_(plane_words(counting, blockDim.x)),
+        : counting_(counting), type_(type),
+          plane_(plane_words(counting.rows, counting.copy_bits, blockDim.x)),
           words_(shared_words(counting.offset) + POLL_WORDS),
-          tags_(words_ + planes(counting) * plane_, counting.local ? 0 : counting.rows),
+          tags_(words_ + planes(counting, counting.limbs) * plane_,
+                counting.local ? 0 : counting.rows),
           hot_(counting.discard) {
-        set_words(words_, plane_, 0);
-        set_words(words_ + plane_, (planes(counting) - 1) * plane_, LIMB_ZERO);
+        clear_planes();
         tags_.clear();
     }
 
@@ -60,7 +75,7 @@ class WeightCounter {
     __device__ void flush() {
         flush_hot();
         __syncthreads();
-        const uint32_t copies = 1U << counting_.copy_bits;
+        const uint32_t copies = copies_of_rows();
         for (uint32_t row = threadIdx.x; row < counting_.rows; row += blockDim.x) {
             const uint32_t first = spread(row) * copies;
             drain(counting_.local ? row : tags_.cell(row), true,
@@ -83,6 +98,18 @@ class WeightCounter {
     static constexpr int POLL_WORDS = 32;
     static constexpr int AT_ONCE = 4; // chains of dependent atomics that overlap
 
+    __device__ uint32_t limbs() const {
+        return sizeof(Bits) == 8 && is_wide_ ? counting_.wide_limbs : counting_.limbs;
+    }
+    __device__ uint32_t copies_of_rows() const {
+        return sizeof(Bits) == 8 && is_wide_ ? 1 : 1U << counting_.copy_bits;
+    }
+
+    __device__ void clear_planes() {
+        set_words(words_, plane_, 0);
+        set_words(words_ + plane_, (planes(counting_, limbs()) - 1) * plane_, LIMB_ZERO);
+    }
+
     __device__ bty_addend split(int sum, Bits weight) const {
         return sum ? bty_split_f64(bty_square_weight(type_, weight))
                    : bty_split_weight(type_, weight);
@@ -100,7 +127,7 @@ class WeightCounter {
     // no room for it.
     template <int N>
     __device__ void find_places(const uint32_t (&rows)[N], uint32_t (&places)[N]) {
-        const uint32_t copies = 1U << counting_.copy_bits;
+        const uint32_t copies = copies_of_rows();
         const SharedArray mine(words_ + (threadIdx.x & (copies - 1)), copies);
         const uint32_t hot_place = own_place();
         if (NoCache || counting_.local) {
@@ -128,8 +155,8 @@ class WeightCounter {
     __device__ void add_to_sum(int sum, const uint32_t (&rows)[N], const uint32_t (&places)[N],
                                Split split_weight) {
         const uint32_t plane_bytes = 4 * plane_;
-        const uint32_t first_limb = (1 + sum * counting_.limbs) * plane_bytes;
-        const uint32_t last_start = counting_.limbs - Parts;
+        const uint32_t first_limb = (1 + sum * limbs()) * plane_bytes;
+        const uint32_t last_start = limbs() - Parts;
         const uint32_t spare = own_place();
 #pragma unroll
         for (int start = 0; start < N; start += AT_ONCE) {
@@ -188,8 +215,7 @@ class WeightCounter {
         constexpr int POSITION_OF_ZERO = 32 * BTY_UNIT_DIGIT - 150; // of exponent field 0
         const int32_t base =
             32 * first_digit_[0] - POSITION_OF_ZERO; // the field where limb 0 starts
-        const int32_t least = max(base, 1),
-                      end = min(base + 32 * int32_t(counting_.limbs - 1), 255);
+        const int32_t least = max(base, 1), end = min(base + 32 * int32_t(limbs() - 1), 255);
         const uint32_t span = uint32_t(max(end - least, 0)) << 24;
         const uint32_t plane_bytes = 4 * plane_, spare = own_place();
 #pragma unroll
@@ -270,7 +296,7 @@ class WeightCounter {
         uint32_t *plane = words_ + plane_;
         for (int sum = 0; sum < counting_.pass.sum_count; sum++) {
             int32_t digit = sum ? first_digit_[1] : first_digit_[0];
-            for (uint32_t limb = 0; limb < counting_.limbs; limb++, digit++, plane += plane_)
+            for (uint32_t limb = 0; limb < limbs(); limb++, digit++, plane += plane_)
                 if (const int64_t amount = collect(plane, LIMB_ZERO); amount && sends)
                     add_to_limb(counting_.pass.columns[sum], cell, digit, amount);
         }
@@ -309,7 +335,15 @@ class WeightCounter {
                 float(__reduce_add_sync(ALL_LANES, lane < blockDim.x / WARP ? poll[lane] : 0));
             const int parts = sum || sizeof(Bits) == 8 ? BTY_PARTS : BTY_PARTS - 1;
             const float mean = voters ? total / float(voters) : BTY_UNIT_DIGIT - 1;
-            first_digit_[sum] = __float2int_rn(mean - float(counting_.limbs - parts) / 2);
+            const auto centred = [&] { return __float2int_rn(mean - float(limbs() - parts) / 2); };
+            if (sizeof(Bits) == 8 && sum == 0 && counting_.wide_limbs > limbs() &&
+                __syncthreads_count(votes && uint32_t(addend.digit - centred()) > limbs() - parts) >
+                    WARP / 2) {
+                is_wide_ = true;
+                plane_ = plane_words(counting_.rows, 0, blockDim.x);
+                clear_planes();
+            }
+            first_digit_[sum] = centred();
             __syncthreads();
         }
     }
@@ -322,6 +356,7 @@ class WeightCounter {
     HotRow hot_;
     int32_t first_digit_[MAX_TERMS] = {};
     uint32_t batches_ = 0, strays_ = 0;
+    bool is_wide_ = false;
 };
 
 } // namespace bty

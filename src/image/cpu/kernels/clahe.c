@@ -1,5 +1,6 @@
 /* The counts, the tables and the blends of CLAHE. */
 #include "device/cpu/kernel.h"
+#include "image/clahe_arithmetic.h"
 #include "image/cpu/kernels.h"
 
 /* A tile's rows lie far apart, so the processor does not fetch them ahead by itself. */
@@ -52,32 +53,8 @@ BTY_INLINE uint32_t clip_counts(uint32_t levels, uint32_t limit, uint32_t *count
     return clipped / levels;
 }
 
-/* To the nearest multiple of 2^bits, with ties to even. */
-static uint64_t round_off(uint64_t value, int bits) {
-    return bits <= 0
-               ? value
-               : (value + (UINT64_C(1) << (bits - 1)) - 1 + (value >> bits & 1)) >> bits << bits;
-}
-
-static uint64_t round_to_24_bits(uint64_t value) {
-    return round_off(value, bty_bit_length(value) - 24);
-}
-
-/* sum * top / area, with every step rounded as OpenCV's floats round it. That differs from the
- * exact quotient only next to a tie. There, two tables that were each a level off could put a blend
- * two levels from OpenCV's. */
-static uint64_t level_near_tie(uint64_t sum, uint64_t top, uint32_t area) {
-    const uint64_t divisor = round_to_24_bits(area);
-    const int bits = 28 + bty_bit_length(divisor) - bty_bit_length(top);
-    BTY_ASSUME(divisor > 0 && bits > 0);
-    const uint64_t scale =
-        round_to_24_bits((top << bits) / divisor | ((top << bits) % divisor != 0));
-    return round_off(round_to_24_bits(round_to_24_bits(sum) * scale), bits) >> bits;
-}
-
 /* A tile that is all masked leaves each level as it is. */
 BTY_INLINE void make_table_as(int size, double clip, uint32_t *counts, char *table) {
-    enum { SCALE_BITS = 47 }; /* with those of a level, they fit 64 */
     const uint32_t levels = size == 1 ? 256 : 65536;
     uint32_t area = 0;
     for (uint32_t level = 0; level < levels; level++) {
@@ -90,21 +67,14 @@ BTY_INLINE void make_table_as(int size, double clip, uint32_t *counts, char *tab
             bty_store_bits(table + level * size, size, (uint64_t)level);
         return;
     }
-    const double most = clip * area / levels;
-    const uint64_t each =
-        clip > 0 && most < area ? clip_counts(levels, most < 1 ? 1 : (uint32_t)most, counts) : 0;
-    const uint64_t scale = (((uint64_t)(levels - 1) << SCALE_BITS) + area - 1) / area;
-    /* Three roundings to 24 bits move a level by less than this. */
-    const uint64_t doubt = (uint64_t)levels << (SCALE_BITS - 22), unit = UINT64_C(1) << SCALE_BITS;
+    const uint32_t limit = bty_clip_limit(clip, area, levels);
+    const uint64_t each = limit < area ? clip_counts(levels, limit, counts) : 0;
+    const bty_tile_curve curve = bty_tile_curve_for(area, levels);
     uint64_t sum = 0;
 #pragma GCC unroll 4
     for (int64_t level = 0; level < levels; level++) {
         sum += counts[level] + each;
-        const uint64_t scaled = sum * scale + unit / 2 + doubt;
-        bty_store_bits(table + level * size, size,
-                       BTY_UNLIKELY(scaled % unit < 2 * doubt)
-                           ? level_near_tie(sum, levels - 1, area)
-                           : scaled / unit);
+        bty_store_bits(table + level * size, size, bty_tile_level(curve, sum));
     }
 }
 
@@ -115,32 +85,6 @@ static void make_table(int size, double clip, uint32_t *counts, void *table) {
         make_table_as(2, clip, counts, table);
 }
 
-/* `four` has a level's entry in each of the four tables. */
-BTY_INLINE uint32_t blend_bytes(uint32_t four, uint32_t down, uint32_t right) {
-    enum { BITS = BTY_CLAHE_WEIGHT_BITS(1) };
-    const uint32_t upper_left = four & 0xff, lower_left = four >> 16 & 0xff;
-    const uint32_t upper = (upper_left << BITS) + ((four >> 8 & 0xff) - upper_left) * right;
-    const uint32_t lower = (lower_left << BITS) + ((four >> 24) - lower_left) * right;
-    return ((upper << BITS) + (lower - upper) * down + (1U << (2 * BITS - 1))) >> 2 * BITS;
-}
-
-/* a + (b - a) * weight, with 16 bits more than a level has. No product needs more than 32 bits. */
-BTY_INLINE uint32_t blend_levels(uint32_t a, uint32_t b, uint32_t weight) {
-    const int32_t rise = (int32_t)(b - a);
-    return (a << 16) + (uint32_t)rise * (weight >> 8) +
-           (uint32_t)(rise * (int32_t)(weight & 0xff) >> 8);
-}
-
-/* The whole parts of the two rows' blends are blended, and so are their fractions. */
-BTY_INLINE uint32_t blend_words(uint32_t uppers, uint32_t lowers, uint32_t down, uint32_t right) {
-    _Static_assert(BTY_CLAHE_WEIGHT_BITS(2) == 16 + 8, "blend_levels() splits a weight so");
-    const uint32_t upper = blend_levels(uppers & 0xffff, uppers >> 16, right);
-    const uint32_t lower = blend_levels(lowers & 0xffff, lowers >> 16, right);
-    const uint32_t fractions =
-        (upper & 0xffff) * (0x10000 - (down >> 8)) + (lower & 0xffff) * (down >> 8);
-    return (blend_levels(upper >> 16, lower >> 16, down) + (fractions >> 16) + 0x8000) >> 16;
-}
-
 BTY_INLINE void blend_row(int size, const bty_pixel_block *block, const bty_bits32 *restrict fours,
                           const char *restrict from, int64_t from_stride, char *restrict to,
                           int64_t to_stride, uint32_t down, const uint32_t *restrict rights) {
@@ -148,9 +92,9 @@ BTY_INLINE void blend_row(int size, const bty_pixel_block *block, const bty_bits
     const int64_t columns = block->columns;
     for (int64_t i = 0; i < columns; i++) {
         const int32_t word = (int32_t)(bty_load_bits(from + i * from_stride, size) ^ flip) * size;
-        const uint32_t blended = size == 1
-                                     ? blend_bytes(fours[word], down, rights[i])
-                                     : blend_words(fours[word], fours[word + 1], down, rights[i]);
+        const uint32_t blended =
+            size == 1 ? bty_blend_bytes(fours[word], down, rights[i])
+                      : bty_blend_words(fours[word], fours[word + 1], down, rights[i]);
         bty_store_bits(to + i * to_stride, size, blended ^ flip);
     }
 }

@@ -1,0 +1,84 @@
+// The vector kernel with counters of 8 bits, and the kernel that adds their tables to the storage.
+#include "histogram/cuda/counters/bytes.cuh"
+#include "histogram/cuda/slots.cuh"
+
+namespace bty {
+namespace {
+
+// The samples stay in the L2 cache for the blocks of the other sides.
+template <class Class>
+__global__ void __launch_bounds__(RESIDENT_THREADS, 1)
+    count_in_bytes(const __grid_constant__ VectorPlan plan) {
+    using Bits = typename Class::bits_t;
+    constexpr int SIZE = sizeof(Bits), N = 16 / SIZE;
+    const Counting &counting = plan.counting;
+    const bty_binner &binner = plan.binner.binner;
+    share_lookup(plan.binner);
+    const void *lookup = lookup_of(plan.binner);
+    ByteCounter counter(counting);
+    count_patches(
+        counting, blockIdx.x / counting.byte_tables.sides, counter, [&](const Share &share) {
+            with_kind<Class>(binner, [&](auto kind) {
+                const auto count = [&](const Vector &vector, bool plain, bool leads) {
+                    Bits bits[N];
+                    uint32_t cells[N];
+#pragma unroll
+                    for (int i = 0; i < N; i++)
+                        bits[i] = vector.element<SIZE>(i);
+                    find_slots<Class>(kind, binner, lookup, bits, Bits(binner.flip), cells);
+#pragma unroll
+                    for (int i = 0; i < N; i++)
+                        cells[i] = plain || vector.valid >> i & 1 ? cells[i] : counting.cells;
+                    counter.add(cells, leads);
+                };
+                walk_vectors<SIZE, false>(counting.patches, plan.rows, share, count);
+            });
+        });
+}
+
+// A thread takes one word of all the tables of a side.
+__global__ void fold_tables(const __grid_constant__ Counting counting) {
+    const ByteTables &tables = counting.byte_tables;
+    const uint32_t side = uint32_t(grid_index()) / tables.words,
+                   word = uint32_t(grid_index()) % tables.words;
+    if (side >= tables.sides)
+        return;
+    const uint32_t length = 4 * ByteCounter::vectors_for(tables.words);
+    const uint32_t *words =
+        reinterpret_cast<const uint32_t *>(tables.vectors) + side * length + spread(word);
+    uint32_t counts[4] = {};
+#pragma unroll 22
+    for (uint32_t worker = 0; worker < counting.patches.workers; worker++) {
+        const uint32_t bytes = __ldcs(words + worker * tables.sides * length);
+#pragma unroll
+        for (int byte = 0; byte < 4; byte++)
+            counts[byte] = __dp4a(bytes, 1U << 8 * byte, counts[byte]);
+    }
+#pragma unroll
+    for (uint32_t byte = 0; byte < 4; byte++)
+        if (const uint32_t cell = (4 * side + byte) * tables.words + word; cell < counting.cells)
+            add_to(counting.pass.counts + cell, counts[byte]);
+}
+
+VectorKernel kernel_for(bty_type type) {
+    switch (bty_class_of(type)) {
+    case BTY_CLASS_I32: return count_in_bytes<I32>;
+    case BTY_CLASS_I64: return count_in_bytes<I64>;
+    case BTY_CLASS_F32: return count_in_bytes<F32>;
+    default: return count_in_bytes<F64>;
+    }
+}
+
+} // namespace
+
+cudaError_t fill_bytes(const bty_context *context, const VectorPlan &plan, Launch shape,
+                       cudaStream_t stream) {
+    if (const cudaError_t error =
+            launch(context, kernel_for(plan.rows.operand.type), shape, stream, plan))
+        return error;
+    const ByteTables &tables = plan.counting.byte_tables;
+    const int blocks = int(bty_divide_up(tables.sides * tables.words, MIN_THREADS));
+    return launch(context, fold_tables, {blocks, MIN_THREADS, 0}, stream, plan.counting);
+}
+
+} // namespace bty
