@@ -41,20 +41,8 @@ struct Partitions {
 
 // The scratch of counters/bytes.cuh.
 struct ByteTables {
-    uint4 *vectors;        // each block's table
-    uint32_t sides, words; // a side has four cells for each word
-    uint32_t reciprocal;   // of the words
-
-    static ByteTables of(uint32_t cells, uint32_t sides) {
-        uint32_t words = uint32_t(bty_divide_up(cells, 4 * sides));
-        while (uint64_t(4 * words - 1) * (UINT32_MAX / words + 1) >> 32 != 3)
-            words++;
-        return {nullptr, sides, words, UINT32_MAX / words + 1};
-    }
-    // row / words, for which of() has chosen a number of words whose reciprocal is good enough.
-    __device__ uint32_t byte_of(uint32_t row) const {
-        return __umulhi(row, reciprocal);
-    }
+    uint4 *vectors;       // each block's table
+    uint32_t sides, rows; // the cells of each side
 };
 
 // The scratch of counters/bands.cuh.

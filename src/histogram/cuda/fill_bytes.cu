@@ -39,13 +39,11 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
 // A thread takes one word of all the tables of a side.
 __global__ void fold_tables(const __grid_constant__ Counting counting) {
     const ByteTables &tables = counting.byte_tables;
-    const uint32_t side = uint32_t(grid_index()) / tables.words,
-                   word = uint32_t(grid_index()) % tables.words;
+    const uint32_t length = 4 * ByteCounter::vectors_for(tables.rows);
+    const uint32_t side = uint32_t(grid_index()) / length, word = uint32_t(grid_index()) % length;
     if (side >= tables.sides)
         return;
-    const uint32_t length = 4 * ByteCounter::vectors_for(tables.words);
-    const uint32_t *words =
-        reinterpret_cast<const uint32_t *>(tables.vectors) + side * length + spread(word);
+    const uint32_t *words = reinterpret_cast<const uint32_t *>(tables.vectors) + grid_index();
     uint32_t counts[4] = {};
 #pragma unroll 22
     for (uint32_t worker = 0; worker < counting.patches.workers; worker++) {
@@ -56,8 +54,7 @@ __global__ void fold_tables(const __grid_constant__ Counting counting) {
     }
 #pragma unroll
     for (uint32_t byte = 0; byte < 4; byte++)
-        if (const uint32_t cell = (4 * side + byte) * tables.words + word; cell < counting.cells)
-            add_to(counting.pass.counts + cell, counts[byte]);
+        ByteCounter::send(counting, side, 4 * word + byte, counts[byte]);
 }
 
 VectorKernel kernel_for(bty_type type) {
@@ -77,7 +74,8 @@ cudaError_t fill_bytes(const bty_context *context, const VectorPlan &plan, Launc
             launch(context, kernel_for(plan.rows.operand.type), shape, stream, plan))
         return error;
     const ByteTables &tables = plan.counting.byte_tables;
-    const int blocks = int(bty_divide_up(tables.sides * tables.words, MIN_THREADS));
+    const int blocks =
+        int(bty_divide_up(tables.sides * 4 * ByteCounter::vectors_for(tables.rows), MIN_THREADS));
     return launch(context, fold_tables, {blocks, MIN_THREADS, 0}, stream, plan.counting);
 }
 

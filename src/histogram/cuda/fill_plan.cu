@@ -31,9 +31,9 @@ ByteTables find_byte_tables(const bty_context *context, const bty_fill_job &job,
     const int most = getenv("SIDES") ? atoi(getenv("SIDES")) : MAX_BYTE_SIDES;
     for (int sides = int(bty_divide_up(job.cells, limit));
          sides <= bty_min(most, context->cuda->multiprocessors); sides++)
-        if (const auto tables = ByteTables::of(job.cells, sides);
-            ByteCounter::shared_bytes(tables.words) <= limit)
-            return tables;
+        if (const uint32_t rows = uint32_t(bty_divide_up(job.cells, sides));
+            ByteCounter::shared_bytes(rows) <= limit)
+            return {nullptr, uint32_t(sides), rows};
     return {};
 }
 
@@ -117,7 +117,7 @@ class Planner {
             return bty_max(SplitCounter::SHARED_BYTES,
                            PackedPatternCounter::shared_bytes(counting.patches.max_trips() *
                                                               counting.patches.trip * 8));
-        case Counter::Bytes: return ByteCounter::shared_bytes(counting.byte_tables.words);
+        case Counter::Bytes: return ByteCounter::shared_bytes(counting.byte_tables.rows);
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Bands: return BandCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
@@ -367,7 +367,7 @@ bool reserve_bands(Scratch &scratch, Bands &bands) {
 }
 
 bool reserve_byte_tables(Scratch &scratch, int blocks, ByteTables &tables) {
-    if (scratch.reserve(sizeof(uint4) * blocks * ByteCounter::vectors_for(tables.words)) != BTY_OK)
+    if (scratch.reserve(sizeof(uint4) * blocks * ByteCounter::vectors_for(tables.rows)) != BTY_OK)
         return false;
     tables.vectors = reinterpret_cast<uint4 *>(scratch.data());
     return true;

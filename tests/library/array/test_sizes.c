@@ -80,13 +80,13 @@ static void hundreds_of_thousands_of_bins(fixture *f) {
 
 /* Cells that share a word of 8-bit counters fill up together, so a carry often runs through it. */
 static void carries_run_through_a_word(fixture *f) {
-    enum { BINS = 79998, WORDS = (BINS + 2) / 4, BUSY = 24 };
+    enum { BINS = 79998, BUSY = 12 };
     const int64_t length = is_quick() ? 1 << 22 : 1 << 26;
     int32_t *samples = guarded(f, (size_t)length * sizeof *samples, true);
     int64_t *wanted = guarded(f, BINS * sizeof *wanted, true);
     for (int64_t i = 0; i < length; i++) {
         const int64_t busy = random_below(f, i < length / 2 ? BUSY : 100 * BUSY);
-        wanted[samples[i] = (int32_t)(7 + busy / 4 + busy % 4 * WORDS)]++;
+        wanted[samples[i] = (int32_t)(i % 2 ? 20 + busy : BINS - 1 - busy)]++;
     }
     const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, length));
     const bty_axis axis = bty_integer_axis(BINS, 0, 1);

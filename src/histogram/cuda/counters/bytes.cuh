@@ -16,26 +16,32 @@
 namespace bty {
 
 class ByteCounter {
-    static constexpr uint32_t CACHE_ROWS = 512, NONE = RowTags::NONE;
+    static constexpr uint32_t CACHE_ROWS = 512;
 
   public:
-    // Row r is byte r / words of word r % words: neighbours are too often busy together.
-    __host__ __device__ static uint32_t vectors_for(uint32_t words) {
-        return spread(words) / 4 + 1;
+    // Row r has the byte at spread(r). After the rows, each lane has a spare word.
+    __host__ __device__ static uint32_t vectors_for(uint32_t rows) {
+        return spread(rows + 4 * WARP) / 16 + 1;
     }
-    static int64_t shared_bytes(uint32_t words) {
-        return int64_t(16) * vectors_for(words) + 8 * CACHE_ROWS;
+    static int64_t shared_bytes(uint32_t rows) {
+        return int64_t(16) * vectors_for(rows) + 8 * CACHE_ROWS;
+    }
+
+    // Adds to the cell that has a byte of a side's table, unless the byte is a gap or a spare one.
+    __device__ static void send(const Counting &counting, uint32_t side, uint32_t byte,
+                                uint64_t amount) {
+        const uint32_t row = byte - byte / 32, cell = side * counting.byte_tables.rows + row;
+        if (spread(row) == byte && row < counting.byte_tables.rows && cell < counting.cells)
+            add_to(counting.pass.counts + cell, amount);
     }
 
     __device__ explicit ByteCounter(const Counting &counting)
-        : counting_(counting), tables_(counting.byte_tables),
-          carries_(shared_words(counting.offset)), tags_(carries_ + CACHE_ROWS, CACHE_ROWS),
-          array_(carries_ + 2 * CACHE_ROWS, 1),
-          first_(blockIdx.x % tables_.sides * 4 * tables_.words),
-          rows_(min(4 * tables_.words, counting.cells - first_)) {
-        set_words(carries_, CACHE_ROWS, 0);
-        tags_.clear();
-        for (uint32_t i = threadIdx.x; i < vectors_for(tables_.words); i += blockDim.x)
+        : counting_(counting), tables_(counting.byte_tables), side_(blockIdx.x % tables_.sides),
+          first_(side_ * tables_.rows), spare_(tables_.rows + 4 * lane_number()),
+          table_(uint32_t(__cvta_generic_to_shared(vectors()))) {
+        set_words(carries(counting), CACHE_ROWS, 0);
+        tags(counting).clear();
+        for (uint32_t i = threadIdx.x; i < vectors_for(tables_.rows); i += blockDim.x)
             vectors()[i] = {};
     }
 
@@ -43,22 +49,25 @@ class ByteCounter {
     __device__ void add(const uint32_t (&cells)[N], bool leads) {
         if (leads || is_crowded_)
             poll(cells[N - 1] - first_);
-        uint32_t befores[N];
-        bool carries = false;
+        uint32_t bytes[N] = {}, befores[N] = {};
+        const auto was_full = [&](int i) {
+            return (~befores[i] & __funnelshift_l(0, 0xff, 8 * bytes[i])) == 0;
+        };
 #pragma unroll
         for (int i = 0; i < N; i++) {
-            const uint32_t row = cells[i] - first_, byte = tables_.byte_of(row);
-            const uint32_t one = 1U << 8 * byte % 32;
-            hot_counts_[0] += row == hot_[0];
-            hot_counts_[1] += row == hot_[1];
-            befores[i] = add_if(row < rows_ && row != hot_[0] && row != hot_[1],
-                                array_[spread(row - byte * tables_.words)], one);
-            carries |= (~befores[i] & 0xff * one) == 0;
+            const uint32_t row = cells[i] - first_;
+            bytes[i] = spread(unless_hot(0, row, unless_hot(1, row, min(row, spare_))));
+            befores[i] = shared_add(table_ + (bytes[i] & ~3U), __funnelshift_l(0, 1, 8 * bytes[i]));
         }
+        bool carries = false;
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            carries |= was_full(i);
         if (carries) {
 #pragma unroll
             for (int i = 0; i < N; i++)
-                note_carries(cells[i] - first_, befores[i]);
+                if (was_full(i) && bytes[i] < spread(tables_.rows))
+                    note_carries(counting_, side_, bytes[i], befores[i]);
         }
         __syncwarp();
     }
@@ -68,9 +77,9 @@ class ByteCounter {
         flush_hot(1);
         __syncthreads();
         for (uint32_t i = threadIdx.x; i < CACHE_ROWS; i += blockDim.x)
-            if (carries_[i])
-                send_carries(counting_, first_, tags_.cell(i), carries_[i]);
-        const uint32_t count = vectors_for(tables_.words);
+            if (const uint32_t count = carries(counting_)[i])
+                send_carries(counting_, side_, tags(counting_).cell(i), count);
+        const uint32_t count = vectors_for(tables_.rows);
         for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
             tables_.vectors[blockIdx.x * count + i] = vectors()[i];
     }
@@ -78,18 +87,23 @@ class ByteCounter {
     int64_t first_slice;
 
   private:
+    __device__ static uint32_t *carries(const Counting &counting) {
+        return shared_words(counting.offset);
+    }
+    __device__ static RowTags tags(const Counting &counting) {
+        return {carries(counting) + CACHE_ROWS, CACHE_ROWS};
+    }
     __device__ uint4 *vectors() const {
-        return reinterpret_cast<uint4 *>(carries_ + 2 * CACHE_ROWS);
+        return reinterpret_cast<uint4 *>(carries(counting_) + 2 * CACHE_ROWS);
     }
 
-    // Returns the word as it was, or 0 if nothing is added.
-    __device__ static uint32_t add_if(bool adds, uint32_t address, uint32_t amount) {
-        uint32_t before = 0;
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %3, 0; @p atom.shared.add.u32 %0, [%1], %2; }"
-                     : "+r"(before)
-                     : "r"(address), "r"(amount), "r"(uint32_t(adds))
-                     : "memory");
-        return before;
+    // Counts a row that is hot, and gives the spare one in its place. The compiler would take a
+    // further instruction.
+    __device__ uint32_t unless_hot(int which, uint32_t row, uint32_t otherwise) {
+        asm("{ .reg .pred p; setp.eq.u32 p, %2, %3; @p add.u32 %0, %0, 1; @p mov.u32 %1, %4; }"
+            : "+r"(hot_counts_[which]), "+r"(otherwise)
+            : "r"(row), "r"(hot_[which]), "r"(spare_));
+        return otherwise;
     }
 
     // The last lane's row replaces the weaker of the hot ones if it is clearly busier. In sorted
@@ -114,38 +128,34 @@ class ByteCounter {
     __device__ void flush_hot(int which) {
         const uint32_t count = __reduce_add_sync(ALL_LANES, hot_counts_[which]);
         hot_counts_[which] = 0;
-        if (lane_number() == 0 && count > 0 && hot_[which] < rows_)
-            add_to(counting_.pass.counts + first_ + hot_[which], count);
+        if (lane_number() == 0 && count > 0 && hot_[which] < tables_.rows)
+            send(counting_, side_, spread(hot_[which]), count);
     }
 
-    // A carry runs on through every byte that was full.
-    __device__ void note_carries(uint32_t row, uint32_t before) {
-        before >>= 8 * tables_.byte_of(row) % 32;
-#pragma unroll 1
-        for (; (before & 0xff) == 0xff; before >>= 8, row += tables_.words) {
-            if (const uint32_t place = tags_.find(row); place != NONE)
-                atomicAdd(carries_ + place, 1);
+    // A carry runs on through every byte of the word that was full.
+    __device__ __noinline__ static void note_carries(const Counting &counting, uint32_t side,
+                                                     uint32_t byte, uint32_t before) {
+        for (before >>= byte % 4 * 8; (before & 0xff) == 0xff; before >>= 8, byte++) {
+            if (const uint32_t place = tags(counting).find(byte); place != RowTags::NONE)
+                atomicAdd(carries(counting) + place, 1);
             else
-                send_carries(counting_, first_, row, 1);
+                send_carries(counting, side, byte, 1);
         }
     }
 
     // The storage's counts wrap around, so they may go below zero until the tables are added.
-    __device__ static void send_carries(const Counting &counting, uint32_t first, uint32_t row,
+    __device__ static void send_carries(const Counting &counting, uint32_t side, uint32_t byte,
                                         uint32_t carries) {
-        const uint32_t words = counting.byte_tables.words, cell = first + row;
-        if (cell < counting.cells)
-            add_to(counting.pass.counts + cell, uint64_t(carries) << 8);
-        if (row < 3 * words && cell + words < counting.cells)
-            add_to(counting.pass.counts + cell + words, 0 - uint64_t(carries));
+        send(counting, side, byte, uint64_t(carries) << 8);
+        if (byte % 4 < 3)
+            send(counting, side, byte + 1, 0 - uint64_t(carries));
     }
 
     const Counting &counting_;
     const ByteTables &tables_;
-    uint32_t *carries_;
-    RowTags tags_;
-    SharedArray array_;
-    uint32_t first_, rows_; // the cells on this block's side
+    uint32_t side_, first_; // and its first cell
+    uint32_t spare_;        // the row for samples that are not to be counted in the table
+    uint32_t table_;        // its address
     uint32_t hot_[2] = {0, 1}, hot_counts_[2] = {};
     bool is_crowded_ = false;
 };
