@@ -42,10 +42,12 @@ constexpr int MIN_CROWDS = 9;
 // and the other has not then fits the L2 cache, for all pairs at once.
 constexpr int TRIPS_PER_MEETING = 8;
 
-// Counters of 8 bits pay from this many samples, as every block writes out its whole table.
-constexpr int64_t MIN_SAMPLES_FOR_BYTES = 1 << 22;
+// Narrow counters pay from this many samples, as every block writes out its whole table.
+constexpr int64_t MIN_SAMPLES_FOR_NARROW = 1 << 22;
+// Fewer lanes than this on their hot cells take no more turns than conflicts of banks do.
+constexpr int MIN_HOT_LANES = 6;
 // Each side of those reads all the samples. Beyond this many, partitioning is quicker.
-constexpr int MAX_BYTE_SIDES = 5;
+constexpr int MAX_NARROW_SIDES = 5;
 
 // A warp changes its hot cell when another has this many more of its 32 lanes. A change flushes the
 // old cell, which costs more for sums than for counts.

@@ -3,7 +3,7 @@
 //
 //   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors
 //             fill_patterns.cu  the same for many 16-bit samples, by their bits
-//             fill_bytes.cu     the same for one long slice of some 10^5 cells
+//             fill_narrow.cu    the same for one long slice of some 10^5 cells
 //             fill_pairs.cu     two contiguous axes, or one and its weights
 //             fill_batches.cu   anything: several axes, masks, strides
 //             fill_weights.cu   the same with weights, or with any piece of a term
@@ -20,7 +20,17 @@
 
 namespace bty {
 
-enum class Counter { Shared, Packed, Patterns, Bytes, Cached, Partition, Weights, Bands, Extremes };
+enum class Counter {
+    Shared,
+    Packed,
+    Patterns,
+    Narrow,
+    Cached,
+    Partition,
+    Weights,
+    Bands,
+    Extremes
+};
 
 constexpr uint32_t NOT_SHARED = UINT32_MAX;
 
@@ -39,10 +49,16 @@ struct Partitions {
     unsigned long long *totals; // per group, segments << 32 | keys
 };
 
-// The scratch of counters/bytes.cuh.
-struct ByteTables {
-    uint4 *vectors;       // each block's table
-    uint32_t sides, rows; // the cells of each side
+// The scratch of counters/narrow.cuh.
+struct NarrowTables {
+    uint4 *vectors;             // each block's table
+    uint32_t sides, rows;       // the cells of each side
+    uint32_t bytes, bits, full; // of a counter. The last is its greatest value
+
+    static NarrowTables of(uint32_t cells, uint32_t sides, uint32_t bytes) {
+        return {nullptr, sides,     uint32_t(bty_divide_up(cells, sides)),
+                bytes,   8 * bytes, (1U << 8 * bytes) - 1};
+    }
 };
 
 // The scratch of counters/bands.cuh.
@@ -84,7 +100,7 @@ struct Counting {
     uint32_t offset;     // of the counters in shared memory, in bytes
     Partitions partitions;
     Bands bands;
-    ByteTables byte_tables;
+    NarrowTables narrow_tables;
 };
 
 struct VectorPlan {
@@ -122,8 +138,8 @@ BatchKernel pair_kernel(const BatchPlan &plan, const bty_layout &layout, Counter
 // The second pass of partitioning.
 cudaError_t count_partitions(const bty_context *context, const Counting &counting,
                              cudaStream_t stream);
-cudaError_t fill_bytes(const bty_context *context, const VectorPlan &plan, Launch shape,
-                       cudaStream_t stream);
+cudaError_t fill_narrow(const bty_context *context, const VectorPlan &plan, Launch shape,
+                        cudaStream_t stream);
 cudaError_t fold_bands(const bty_context *context, const Counting &counting, cudaStream_t stream);
 
 // In histogram/job.h's table, which is in read.cu.

@@ -1,13 +1,15 @@
 // Chooses the kernel, the counter and the launch for a fill. See fill.cuh.
 #include "histogram/cuda/counters/bands.cuh"
-#include "histogram/cuda/counters/bytes.cuh"
 #include "histogram/cuda/counters/cached.cuh"
 #include "histogram/cuda/counters/extremes.cuh"
+#include "histogram/cuda/counters/narrow.cuh"
 #include "histogram/cuda/counters/packed_patterns.cuh"
 #include "histogram/cuda/counters/partition.cuh"
 #include "histogram/cuda/counters/shared.cuh"
 #include "histogram/cuda/counters/split.cuh"
 #include "histogram/cuda/counters/weights.cuh"
+
+#include <initializer_list>
 
 namespace bty {
 namespace {
@@ -18,22 +20,23 @@ bool only_counts(const Pass &pass) {
     return pass.sum_count == 0 && !pass.has_extremes;
 }
 
-// The tables of 8-bit counters for a fill that they suit. Any other gets no sides.
-ByteTables find_byte_tables(const bty_context *context, const bty_fill_job &job,
-                            const bty_layout &layout) {
+// The tables of narrow counters for a fill that they suit. Any other gets no sides.
+NarrowTables find_narrow_tables(const bty_context *context, const bty_fill_job &job,
+                                const bty_layout &layout) {
     const int limit = shared_memory_limit(context);
     VectorRows rows;
     bty_layout vectors;
-    if (job.total_cells != job.cells || int64_t(4) * spread(job.cells + 1) <= limit ||
-        bty_layout_samples(&layout) < MIN_SAMPLES_FOR_BYTES ||
+    if (job.total_cells != job.cells || job.cells > int64_t(MAX_NARROW_SIDES) * limit ||
+        int64_t(4) * spread(job.cells + 1) <= limit ||
+        bty_layout_samples(&layout) < MIN_SAMPLES_FOR_NARROW ||
         !find_vector_rows(layout, rows, vectors) || bty_size_of(rows.operand.type) < 4)
         return {};
-    const int most = getenv("SIDES") ? atoi(getenv("SIDES")) : MAX_BYTE_SIDES;
-    for (int sides = int(bty_divide_up(job.cells, limit));
-         sides <= bty_min(most, context->cuda->multiprocessors); sides++)
-        if (const uint32_t rows = uint32_t(bty_divide_up(job.cells, sides));
-            ByteCounter::shared_bytes(rows) <= limit)
-            return {nullptr, uint32_t(sides), rows};
+    const int most = getenv("SIDES") ? atoi(getenv("SIDES")) : MAX_NARROW_SIDES;
+    for (int sides = 1; sides <= bty_min(most, context->cuda->multiprocessors); sides++)
+        for (const uint32_t bytes : {2, 1})
+            if (const auto tables = NarrowTables::of(job.cells, sides, bytes);
+                NarrowCounter::shared_bytes(tables) <= limit)
+                return tables;
     return {};
 }
 
@@ -44,7 +47,7 @@ class Planner {
         : context_(context), job_(job), pass_(pass), layout_(layout),
           limit_(shared_memory_limit(context)) {}
 
-    bool plan_vectors(VectorPlan &plan, const ByteTables &tables) {
+    bool plan_vectors(VectorPlan &plan, const NarrowTables &tables) {
         bty_layout vectors;
         if (!find_vector_rows(layout_, plan.rows, vectors))
             return false;
@@ -56,7 +59,7 @@ class Planner {
         counting_->channel_step = plan.rows.channel_step;
         counting_->slice_rows = Divisor::of(bytes_ ? 256 : job_.cells);
         if (tables.sides) {
-            plan_bytes(vectors, tables, plan.binner);
+            plan_narrow(vectors, tables, plan.binner);
             return true;
         }
         return (size == 2 && plan_patterns(vectors, plan.binner)) ||
@@ -117,7 +120,7 @@ class Planner {
             return bty_max(SplitCounter::SHARED_BYTES,
                            PackedPatternCounter::shared_bytes(counting.patches.max_trips() *
                                                               counting.patches.trip * 8));
-        case Counter::Bytes: return ByteCounter::shared_bytes(counting.byte_tables.rows);
+        case Counter::Narrow: return NarrowCounter::shared_bytes(counting.narrow_tables);
         case Counter::Cached: return CachedCounter::ROW_BYTES * counting.rows;
         case Counter::Bands: return BandCounter::ROW_BYTES * counting.rows;
         case Counter::Partition: return PartitionCounter::shared_bytes(counting);
@@ -212,9 +215,9 @@ class Planner {
         return shape.shared_bytes <= limit_;
     }
 
-    void plan_bytes(const bty_layout &layout, const ByteTables &tables, PlacedBinner &binner) {
-        counter = Counter::Bytes;
-        counting_->byte_tables = tables;
+    void plan_narrow(const bty_layout &layout, const NarrowTables &tables, PlacedBinner &binner) {
+        counter = Counter::Narrow;
+        counting_->narrow_tables = tables;
         shape.threads = threads_;
         place_lookups(&binner);
         counting_->patches.cut(layout, 1, context_->cuda->multiprocessors / int(tables.sides),
@@ -366,8 +369,8 @@ bool reserve_bands(Scratch &scratch, Bands &bands) {
     return true;
 }
 
-bool reserve_byte_tables(Scratch &scratch, int blocks, ByteTables &tables) {
-    if (scratch.reserve(sizeof(uint4) * blocks * ByteCounter::vectors_for(tables.rows)) != BTY_OK)
+bool reserve_narrow_tables(Scratch &scratch, int blocks, NarrowTables &tables) {
+    if (scratch.reserve(sizeof(uint4) * blocks * NarrowCounter::vectors_for(tables)) != BTY_OK)
         return false;
     tables.vectors = reinterpret_cast<uint4 *>(scratch.data());
     return true;
@@ -391,15 +394,15 @@ cudaError_t fill_bands(bty_context *context, const bty_fill_job &job, const bty_
 
 cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass &pass,
                        const bty_layout &layout, cudaStream_t stream, bool may_allocate,
-                       ByteTables tables) {
+                       NarrowTables tables) {
     Planner planner(context, job, pass, layout);
     Scratch scratch(context);
-    if (tables.sides && !reserve_byte_tables(scratch, context->cuda->multiprocessors, tables))
+    if (tables.sides && !reserve_narrow_tables(scratch, context->cuda->multiprocessors, tables))
         tables = {};
     VectorPlan vectors;
     if (planner.plan_vectors(vectors, tables))
         return tables.sides
-                   ? fill_bytes(context, vectors, planner.shape, stream)
+                   ? fill_narrow(context, vectors, planner.shape, stream)
                    : launch(context, vector_kernel(layout.operands[0].type, planner.counter),
                             planner.shape, stream, vectors);
 
@@ -431,7 +434,8 @@ cudaError_t fill_piece(bty_context *context, const bty_fill_job &job, const Pass
 
 cudaError_t fill_pass(bty_context *context, const bty_fill_job &job, const Pass &pass,
                       const bty_layout &layout, cudaStream_t stream, bool may_allocate) {
-    const ByteTables tables = may_allocate ? find_byte_tables(context, job, layout) : ByteTables{};
+    const NarrowTables tables =
+        may_allocate ? find_narrow_tables(context, job, layout) : NarrowTables{};
     const bool might_partition =
         may_allocate && only_counts(pass) && !tables.sides &&
         4 * int64_t(PackedCounter::words_for(job.cells + 1)) > shared_memory_limit(context);

@@ -5,29 +5,45 @@
 namespace bty {
 namespace {
 
+// The indices that a window has along each of its sides, in all.
+constexpr int MAX_INDICES = MAX_NETWORK_VOLUME + SIDES - 1;
+
 struct NetworkPlan {
     WindowTiles tiles;
-    // Of each element from the window's first, along the sides and in bytes. Those past the volume
-    // are zero.
-    uint32_t distances[MAX_NETWORK_VOLUME][SIDES];
+    // For each element: its bytes from the window's first, and which of the window's indices it
+    // has. Past the volume, the first element stands in.
     int64_t offsets[MAX_NETWORK_VOLUME];
+    uint32_t indices[MAX_NETWORK_VOLUME][SIDES];
     int ranks[MAX_NETWORK_VOLUME + 1]; // by the window's NaNs
 };
 
-__device__ __noinline__ uint64_t element_near_border(const NetworkPlan &plan, Corner corner,
-                                                     int i) {
-    return plan.tiles.element_at(corner, plan.distances[i]);
+// Each index is taken into the image once, and not for every element that has it.
+template <class Element, class Word, int N>
+__device__ __forceinline__ void load_near_border(const NetworkPlan &plan, const Corner &corner,
+                                                 Word (&words)[N]) {
+    constexpr int64_t OUTSIDE = INT64_MIN / 4; // a sum with up to three of these is far below zero
+    const WindowTiles &tiles = plan.tiles;
+    int64_t offsets[MAX_INDICES];
+    int count = 0;
+#pragma unroll
+    for (int side = 0; side < SIDES; side++) {
+#pragma unroll 1
+        for (int i = 0; i < int(tiles.sides[side].size); i++) {
+            const int64_t index = tiles.index_at(corner, side, i);
+            offsets[count++] = index < 0 ? OUTSIDE : index * tiles.sides[side].stride;
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < N; i++) {
+        const uint32_t *own = plan.indices[i];
+        const int64_t offset = offsets[own[0]] + offsets[own[1]] + offsets[own[2]];
+        words[i] = offset < OUTSIDE / 2
+                       ? Word(tiles.constant)
+                       : __ldg(reinterpret_cast<const Element *>(corner.image + offset));
+    }
 }
 
 template <class Element, class Word, int N>
-__device__ __forceinline__ void load_inside(const NetworkPlan &plan, const char *first,
-                                            Word (&words)[N]) {
-#pragma unroll
-    for (int i = 0; i < N; i++)
-        words[i] = __ldg(reinterpret_cast<const Element *>(first + plan.offsets[i]));
-}
-
-template <class Word, int N>
 __device__ __forceinline__ void load_window(const NetworkPlan &plan, const Corner &corner,
                                             Word (&words)[N]) {
     const char *first = corner.image;
@@ -39,17 +55,11 @@ __device__ __forceinline__ void load_window(const NetworkPlan &plan, const Corne
         first += index * dim.stride;
         is_inside &= index >= 0 && index + dim.size <= dim.length;
     }
-    if (!is_inside) {
+    if (!__all_sync(__activemask(), is_inside))
+        return load_near_border<Element>(plan, corner, words);
 #pragma unroll
-        for (int i = 0; i < N; i++)
-            words[i] = Word(i < plan.tiles.volume ? element_near_border(plan, corner, i) : 0);
-    } else if (sizeof(Word) == 8 || plan.tiles.size == 4) {
-        load_inside<Word>(plan, first, words);
-    } else if (plan.tiles.size == 2) {
-        load_inside<uint16_t>(plan, first, words);
-    } else {
-        load_inside<uint8_t>(plan, first, words);
-    }
+    for (int i = 0; i < N; i++)
+        words[i] = __ldg(reinterpret_cast<const Element *>(first + plan.offsets[i]));
 }
 
 template <class Word, int N>
@@ -60,7 +70,12 @@ __global__ void __launch_bounds__(MIN_THREADS)
         return;
     const Corner corner = tiles.corner_of(grid_index());
     Word keys[N];
-    load_window(plan, corner, keys);
+    if (sizeof(Word) == 8 || tiles.size == 4)
+        load_window<Word>(plan, corner, keys);
+    else if (tiles.size == 2)
+        load_window<uint16_t>(plan, corner, keys);
+    else
+        load_window<uint8_t>(plan, corner, keys);
 #pragma unroll
     for (int i = 0; i < N; i++)
         keys[i] = i < int(tiles.volume) ? tiles.coding.key_of(keys[i]) : ~Word(0);
@@ -92,11 +107,12 @@ auto kernel_for(int64_t volume) {
 bty_status filter_by_network(bty_context *context, const WindowTiles &tiles) {
     NetworkPlan plan = {};
     plan.tiles = tiles;
-    for (int64_t i = 0; i < tiles.volume; i++) {
-        int64_t rest = i;
+    const int64_t firsts[] = {0, tiles.sides[0].size, tiles.sides[0].size + tiles.sides[1].size};
+    for (int64_t i = 0; i < MAX_NETWORK_VOLUME; i++) {
+        int64_t rest = i < tiles.volume ? i : 0;
         for (int side = SIDES; side-- > 0; rest /= tiles.sides[side].size) {
-            plan.distances[i][side] = uint32_t(rest % tiles.sides[side].size);
-            plan.offsets[i] += plan.distances[i][side] * tiles.sides[side].stride;
+            plan.indices[i][side] = uint32_t(firsts[side] + rest % tiles.sides[side].size);
+            plan.offsets[i] += rest % tiles.sides[side].size * tiles.sides[side].stride;
         }
         plan.ranks[i] = int(tiles.rank_without(i));
     }

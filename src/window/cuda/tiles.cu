@@ -13,6 +13,19 @@ struct GatherPlan {
     SortedTiles sorted;
 };
 
+__device__ uint64_t element_at(const WindowTiles &tiles, const Corner &corner,
+                               const uint32_t (&distances)[SIDES]) {
+    const char *address = corner.image;
+    bool is_constant = false;
+#pragma unroll
+    for (int side = 0; side < SIDES; side++) {
+        const int64_t index = tiles.index_at(corner, side, distances[side]);
+        address += index * tiles.sides[side].stride;
+        is_constant |= index < 0;
+    }
+    return is_constant ? tiles.constant : bty_load_bits(address, tiles.size);
+}
+
 __global__ void __launch_bounds__(LINE_THREADS)
     gather_tiles(const __grid_constant__ GatherPlan plan) {
     const WindowTiles &tiles = plan.tiles;
@@ -24,7 +37,7 @@ __global__ void __launch_bounds__(LINE_THREADS)
     for (uint32_t k = 0; k < LINE_LOADS; k++) {
         uint32_t distances[SIDES];
         sorted.locate(min(first + k * blockDim.x, sorted.length - 1), distances);
-        elements[k] = tiles.element_at(corner, distances);
+        elements[k] = element_at(tiles, corner, distances);
     }
     char *keys = sorted.keys + int64_t(blockIdx.y) * sorted.length * tiles.size;
 #pragma unroll

@@ -91,18 +91,6 @@ struct WindowTiles {
                                 corner.index[side] - sides[side].lead + distance);
     }
 
-    __device__ uint64_t element_at(const Corner &corner, const uint32_t (&distances)[SIDES]) const {
-        const char *address = corner.image;
-        bool is_constant = false;
-#pragma unroll
-        for (int side = 0; side < SIDES; side++) {
-            const int64_t index = index_at(corner, side, distances[side]);
-            address += index * sides[side].stride;
-            is_constant |= index < 0;
-        }
-        return is_constant ? constant : bty_load_bits(address, size);
-    }
-
     // The rank to take in a window with so many NaNs. If it has nothing else, any rank gives one.
     __host__ __device__ int64_t rank_without(int64_t nans) const {
         return nans == 0 || !omits_nan ? rank

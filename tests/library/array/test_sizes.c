@@ -68,7 +68,7 @@ static void millions_of_bins(fixture *f) {
     check_size(f, BTY_I32, 5000000, 300001, DIST_SORTED);
 }
 
-/* A GPU counts so many samples in 8-bit counters, on up to five sides. */
+/* A GPU counts so many samples in narrow counters, on one side or several. */
 static void hundreds_of_thousands_of_bins(fixture *f) {
     const bty_type types[] = {BTY_I32, BTY_F32, BTY_I64, BTY_F64};
     const int64_t bins[] = {60000, 220000, 230001, 440000, 1 << 20};
@@ -78,9 +78,31 @@ static void hundreds_of_thousands_of_bins(fixture *f) {
         check_size(f, types[round % 4], bins[round % 5], 4200001, dists[round % 6]);
 }
 
+static void check_counts(fixture *f, const bty_array *samples, const int64_t *wanted,
+                         int64_t bins) {
+    const bty_axis axis = bty_integer_axis(bins, 0, 1);
+    bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
+    assert_ok(f, bty_histogram_fill(f->context, histogram, samples, NULL));
+    assert_memory_equal(read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, bins), wanted,
+                        (size_t)bins * sizeof *wanted);
+}
+
+/* So many samples of so few cells overflow even counters of 16 bits, in every block. */
+static void sixteen_bit_counters_carry(fixture *f) {
+    enum { BINS = 65536, BUSY = 10, ROW = 1 << 20 };
+    const int64_t rows = is_quick() ? 4 : 1 << 10;
+    int32_t *samples = guarded(f, ROW * sizeof *samples, true);
+    int64_t *wanted = guarded(f, BINS * sizeof *wanted, true);
+    for (int64_t i = 0; i < ROW; i++)
+        wanted[samples[i] = (int32_t)(25 + random_below(f, BUSY))] += rows;
+    const bty_array array =
+        on_target(f, (bty_array){samples, BTY_I32, BTY_HOST, 2, {rows, ROW}, {0, 4}});
+    check_counts(f, &array, wanted, BINS);
+}
+
 /* Cells that share a word of 8-bit counters fill up together, so a carry often runs through it. */
 static void carries_run_through_a_word(fixture *f) {
-    enum { BINS = 79998, BUSY = 12 };
+    enum { BINS = 179998, BUSY = 12 };
     const int64_t length = is_quick() ? 1 << 22 : 1 << 26;
     int32_t *samples = guarded(f, (size_t)length * sizeof *samples, true);
     int64_t *wanted = guarded(f, BINS * sizeof *wanted, true);
@@ -89,11 +111,7 @@ static void carries_run_through_a_word(fixture *f) {
         wanted[samples[i] = (int32_t)(i % 2 ? 20 + busy : BINS - 1 - busy)]++;
     }
     const bty_array array = on_target(f, bty_vector(samples, BTY_I32, BTY_HOST, length));
-    const bty_axis axis = bty_integer_axis(BINS, 0, 1);
-    bty_histogram *histogram = new_histogram(f, &axis, 1, NULL);
-    assert_ok(f, bty_histogram_fill(f->context, histogram, &array, NULL));
-    assert_memory_equal(read_back(f, histogram, BTY_COUNTS, 0, BTY_I64, BINS), wanted,
-                        BINS * sizeof *wanted);
+    check_counts(f, &array, wanted, BINS);
 }
 
 /* Each part of the samples takes another way to the table: sorted into buckets that fill up, as
@@ -229,6 +247,7 @@ int main(int argc, char **argv) {
         TEST(sixteen_bits_of_bins, EVERYWHERE),
         TEST(sixteen_bits_of_bins_for_each_kernel, GPU),
         TEST(hundreds_of_thousands_of_bins, GPU | SMALL_GPUS),
+        TEST(sixteen_bit_counters_carry, GPU),
         TEST(carries_run_through_a_word, GPU),
         TEST(millions_of_bins, EVERYWHERE),
         TEST(huge_table_with_changing_data, CPUS),

@@ -1,5 +1,5 @@
-// The vector kernel with counters of 8 bits, and the kernel that adds their tables to the storage.
-#include "histogram/cuda/counters/bytes.cuh"
+// The vector kernel with narrow counters, and the kernel that adds their tables to the storage.
+#include "histogram/cuda/counters/narrow.cuh"
 #include "histogram/cuda/slots.cuh"
 
 namespace bty {
@@ -8,16 +8,17 @@ namespace {
 // The samples stay in the L2 cache for the blocks of the other sides.
 template <class Class>
 __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
-    count_in_bytes(const __grid_constant__ VectorPlan plan) {
+    count_narrow(const __grid_constant__ VectorPlan plan) {
     using Bits = typename Class::bits_t;
     constexpr int SIZE = sizeof(Bits), N = 16 / SIZE;
     const Counting &counting = plan.counting;
     const bty_binner &binner = plan.binner.binner;
     share_lookup(plan.binner);
     const void *lookup = lookup_of(plan.binner);
-    ByteCounter counter(counting);
+    NarrowCounter::Notes notes;
+    NarrowCounter counter(counting, notes);
     count_patches(
-        counting, blockIdx.x / counting.byte_tables.sides, counter, [&](const Share &share) {
+        counting, blockIdx.x / counting.narrow_tables.sides, counter, [&](const Share &share) {
             with_kind<Class>(binner, [&](auto kind) {
                 const auto count = [&](const Vector &vector, bool plain, bool leads) {
                     Bits bits[N];
@@ -38,8 +39,8 @@ __global__ void __launch_bounds__(RESIDENT_THREADS, 1)
 
 // A thread takes one word of all the tables of a side.
 __global__ void fold_tables(const __grid_constant__ Counting counting) {
-    const ByteTables &tables = counting.byte_tables;
-    const uint32_t length = 4 * ByteCounter::vectors_for(tables.rows);
+    const NarrowTables &tables = counting.narrow_tables;
+    const uint32_t length = 4 * NarrowCounter::vectors_for(tables);
     const uint32_t side = uint32_t(grid_index()) / length, word = uint32_t(grid_index()) % length;
     if (side >= tables.sides)
         return;
@@ -54,28 +55,32 @@ __global__ void fold_tables(const __grid_constant__ Counting counting) {
     }
 #pragma unroll
     for (uint32_t byte = 0; byte < 4; byte++)
-        ByteCounter::send(counting, side, 4 * word + byte, counts[byte]);
+        if (tables.bytes == 1)
+            NarrowCounter::send(counting, side, 4 * word + byte, counts[byte]);
+        else if (byte % 2 == 0)
+            NarrowCounter::send(counting, side, 2 * word + byte / 2,
+                                counts[byte] + (counts[byte | 1] << 8));
 }
 
 VectorKernel kernel_for(bty_type type) {
     switch (bty_class_of(type)) {
-    case BTY_CLASS_I32: return count_in_bytes<I32>;
-    case BTY_CLASS_I64: return count_in_bytes<I64>;
-    case BTY_CLASS_F32: return count_in_bytes<F32>;
-    default: return count_in_bytes<F64>;
+    case BTY_CLASS_I32: return count_narrow<I32>;
+    case BTY_CLASS_I64: return count_narrow<I64>;
+    case BTY_CLASS_F32: return count_narrow<F32>;
+    default: return count_narrow<F64>;
     }
 }
 
 } // namespace
 
-cudaError_t fill_bytes(const bty_context *context, const VectorPlan &plan, Launch shape,
-                       cudaStream_t stream) {
+cudaError_t fill_narrow(const bty_context *context, const VectorPlan &plan, Launch shape,
+                        cudaStream_t stream) {
     if (const cudaError_t error =
             launch(context, kernel_for(plan.rows.operand.type), shape, stream, plan))
         return error;
-    const ByteTables &tables = plan.counting.byte_tables;
+    const NarrowTables &tables = plan.counting.narrow_tables;
     const int blocks =
-        int(bty_divide_up(tables.sides * 4 * ByteCounter::vectors_for(tables.rows), MIN_THREADS));
+        int(bty_divide_up(tables.sides * 4 * NarrowCounter::vectors_for(tables), MIN_THREADS));
     return launch(context, fold_tables, {blocks, MIN_THREADS, 0}, stream, plan.counting);
 }
 
