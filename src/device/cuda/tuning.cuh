@@ -47,7 +47,7 @@ constexpr int64_t MIN_SAMPLES_FOR_NARROW = 1 << 22;
 // Fewer lanes than this on their hot cells take no more turns than conflicts of banks do.
 constexpr int MIN_HOT_LANES = 6;
 // Each side of those reads all the samples. Beyond this many, partitioning is quicker.
-constexpr int MAX_NARROW_SIDES = 5;
+constexpr int MAX_NARROW_SIDES = 3;
 
 // A warp changes its hot cell when another has this many more of its 32 lanes. A change flushes the
 // old cell, which costs more for sums than for counts.

@@ -24,15 +24,18 @@ bool only_counts(const Pass &pass) {
 NarrowTables find_narrow_tables(const bty_context *context, const bty_fill_job &job,
                                 const bty_layout &layout) {
     const int limit = shared_memory_limit(context);
+    // Packed counters take fewer instructions, which any binner but a subtraction needs.
+    const uint32_t other_words = job.binners[0]->kind == BTY_BINNER_UNIT
+                                     ? spread(job.cells + 1)
+                                     : PackedCounter::words_for(job.cells + 1);
     VectorRows rows;
     bty_layout vectors;
-    if (job.total_cells != job.cells || job.cells > int64_t(MAX_NARROW_SIDES) * limit ||
-        int64_t(4) * spread(job.cells + 1) <= limit ||
+    if (job.total_cells != job.cells || int64_t(4) * other_words <= limit ||
+        job.cells > int64_t(MAX_NARROW_SIDES) * limit ||
         bty_layout_samples(&layout) < MIN_SAMPLES_FOR_NARROW ||
         !find_vector_rows(layout, rows, vectors) || bty_size_of(rows.operand.type) < 4)
         return {};
-    const int most = getenv("SIDES") ? atoi(getenv("SIDES")) : MAX_NARROW_SIDES;
-    for (int sides = 1; sides <= bty_min(most, context->cuda->multiprocessors); sides++)
+    for (int sides = 1; sides <= bty_min(MAX_NARROW_SIDES, context->cuda->multiprocessors); sides++)
         for (const uint32_t bytes : {2, 1})
             if (const auto tables = NarrowTables::of(job.cells, sides, bytes);
                 NarrowCounter::shared_bytes(tables) <= limit)

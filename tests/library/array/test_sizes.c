@@ -71,7 +71,7 @@ static void millions_of_bins(fixture *f) {
 /* A GPU counts so many samples in narrow counters, on one side or several. */
 static void hundreds_of_thousands_of_bins(fixture *f) {
     const bty_type types[] = {BTY_I32, BTY_F32, BTY_I64, BTY_F64};
-    const int64_t bins[] = {60000, 220000, 230001, 440000, 1 << 20};
+    const int64_t bins[] = {60000, 220000, 230001, 440000, 1 << 19};
     const distribution dists[] = {DIST_ZIPF,   DIST_TWO,    DIST_UNIFORM,
                                   DIST_SORTED, DIST_NORMAL, DIST_CONSTANT};
     for (int round = 0; round < rounds(12); round++)

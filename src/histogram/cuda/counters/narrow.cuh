@@ -19,11 +19,14 @@
 namespace bty {
 
 class NarrowCounter {
-    static constexpr uint32_t CACHE_ROWS = 512, MAX_NOTES = 16;
+    static constexpr uint32_t MAX_NOTES = 48;
+    // A place is tried in a few rows of the cache, as one busy cell that missed it would hold up
+    // the whole GPU. A tag is a place and the number of its try.
+    static constexpr uint32_t CACHE_ROWS = 512, TRIES = 8;
 
   public:
     // The place of a counter that overflowed, and its word before that.
-    struct Note {
+    struct alignas(8) Note {
         uint32_t place, word;
     };
     // These lie in local memory, and so apart from the counter, which lies in registers.
@@ -63,8 +66,11 @@ class NarrowCounter {
             rows[i] = cells[i] - side_ * tables_.rows;
             places[i] = min(rows[i], spare_);
         }
-        if (leads)
+        if (leads) {
             poll(rows[N - 1]);
+            if (__any_sync(ALL_LANES, noted_ > MAX_NOTES - N * VECTORS_IN_FLIGHT))
+                send_notes();
+        }
         if (hot_lanes_ >= MIN_HOT_LANES) {
             // In sorted data, the next run takes over within a trip.
             if (!leads && hot_lanes_ == WARP && __any_sync(ALL_LANES, !is_hot(rows[N - 1])))
@@ -87,8 +93,6 @@ class NarrowCounter {
             for (int i = 0; i < N; i++)
                 if ((~befores[i] & masks[i]) == 0 && places[i] < spread(tables_.rows))
                     notes_[noted_++] = {places[i], befores[i]};
-            if (noted_ > MAX_NOTES - N)
-                send_notes();
         }
         __syncwarp();
     }
@@ -100,7 +104,7 @@ class NarrowCounter {
         __syncthreads();
         for (uint32_t i = threadIdx.x; i < CACHE_ROWS; i += blockDim.x)
             if (const uint32_t count = carries(counting_)[i])
-                send_carries(counting_, side_, tags(counting_).cell(i), count);
+                send_carries(counting_, side_, tags(counting_).cell(i) / TRIES, count);
         const uint32_t count = vectors_for(tables_);
         for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
             tables_.vectors[blockIdx.x * count + i] = vectors()[i];
@@ -159,7 +163,8 @@ class NarrowCounter {
     }
 
     __device__ void send_notes() {
-        send_notes(counting_, side_, notes_, noted_);
+        if (noted_ > 0)
+            send_notes(counting_, side_, notes_, noted_);
         noted_ = 0;
     }
 
@@ -167,17 +172,23 @@ class NarrowCounter {
     __device__ __noinline__ static void send_notes(const Counting &counting, uint32_t side,
                                                    const Note *notes, uint32_t count) {
         const NarrowTables &tables = counting.narrow_tables;
+        Note next = notes[0];
 #pragma unroll 1
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t place = notes[i].place, word = notes[i].word >> place * tables.bits % 32;
+            uint32_t place = next.place, word = next.word >> place * tables.bits % 32;
+            next = notes[min(i + 1, count - 1)];
 #pragma unroll 1
-            for (; (word & tables.full) == tables.full; word >>= tables.bits, place++) {
-                if (const uint32_t row = tags(counting).find(place); row != RowTags::NONE)
-                    atomicAdd(carries(counting) + row, 1);
-                else
-                    send_carries(counting, side, place, 1);
-            }
+            for (; (word & tables.full) == tables.full; word >>= tables.bits, place++)
+                cache_carry(counting, side, place);
         }
+    }
+
+    __device__ static void cache_carry(const Counting &counting, uint32_t side, uint32_t place) {
+#pragma unroll 1
+        for (uint32_t tag = place * TRIES; tag < (place + 1) * TRIES; tag++)
+            if (const uint32_t row = tags(counting).find(tag); row != RowTags::NONE)
+                return void(atomicAdd(carries(counting) + row, 1));
+        send_carries(counting, side, place, 1);
     }
 
     // The storage's counts wrap around, so they may go below zero until the tables are added.
