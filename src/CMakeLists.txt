@@ -28,7 +28,7 @@ set_apart(byte_kernels "_avx512[.]c$")
 set_apart(vector_kernels "/kernels/partition[.]c$")
 set_apart(class_kernels "/kernels/bin[.]c$")
 set_apart(wide_key_kernels "^select/cpu/kernels/keys[.]c$")
-set_apart(key_kernels "/kernels/(few_values|keys|lines|selection_network)[.]c$")
+set_apart(key_kernels "/kernels/(few_values|keys|lines|selection_network|small_medians)[.]c$")
 set_apart(real_kernels "^filter/cpu/kernels/")
 set_apart(kernels "/kernels/")
 

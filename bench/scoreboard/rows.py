@@ -29,12 +29,9 @@ class Row:
     def group(self) -> str:
         return {"histogram": "histograms", "correlate": "filters"}.get(self.operation, "arrays")
 
-    def target_for(self, distribution: str) -> float:
-        return dict(self.special_targets).get(distribution, self.target)
-
-    def cpu_target_for(self, distribution: str) -> float:
-        """Away from uniform data, a row need only be level with its peer."""
-        usual = self.target if distribution == "uniform" else min(self.target, 1)
+    def target_for(self, distribution: str, on_cpu: bool) -> float:
+        """On a CPU and away from uniform data, a row need only be level with its peer."""
+        usual = min(self.target, 1) if on_cpu and distribution != "uniform" else self.target
         return dict(self.special_targets).get(distribution, usual)
 
 

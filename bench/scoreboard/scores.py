@@ -135,9 +135,8 @@ class Scorer:
     def _score(self, job: Job | ArrayJob, dist: str) -> Line:
         floor, seconds, right, peers = self._race(job)
         row, (peer, peer_seconds) = job.row, fastest(peers)
-        target, against = row.target_for(dist), row.against
+        target, against = row.target_for(dist, self.table == "cpu"), row.against
         if self.table == "cpu":
-            target = row.cpu_target_for(dist)
             against = against if against in peers else ""
             standard = peers.get(against, peer_seconds)
             target = min(target, 1) if standard < NEAR_FLOOR * min(floor, seconds) else target

@@ -7,8 +7,14 @@ enum { KEYS_FOR_ALL_U16 = 1 << 21 };
 /* Keys per bin that repay zeroing, scanning and expanding it. */
 enum { MIN_KEYS_PER_BIN = 4 };
 
-/* Whether a few of the host's keys already show that a counting sort would not pay. */
+static bool can_be_counted(const bty_sort_job *job) {
+    return job->value_size == 0 && !bty_is_float(job->order.type);
+}
+
+/* Whether the job, or a few of the host's keys, already show that a counting sort would not pay. */
 static bool is_plainly_wide(const bty_work *work, const bty_sort_job *job) {
+    if (!can_be_counted(job))
+        return true;
     const int sample = job->length > 1 << 16 ? 256 : 4;
     const int size = bty_size_of(job->order.type);
     bty_sort_job sampled = *job;
@@ -44,7 +50,7 @@ bty_status bty_find_key_stats(bty_work *work, bty_sort_job *job) {
 bool bty_counting_pays(const bty_work *work, const bty_sort_job *job) {
     const int64_t most = bty_min(job->length / MIN_KEYS_PER_BIN,
                                  BTY_BACKEND(sort, work->processor)->max_counted_keys);
-    return job->value_size == 0 && !bty_is_float(job->order.type) &&
+    return can_be_counted(job) &&
            (job->order.type == BTY_BOOL || job->keys.most - job->keys.least < (uint64_t)most);
 }
 

@@ -2,9 +2,9 @@
  *
  * fill_plan.c chooses a method, and cuts the samples into patches. Each thread then takes patches
  * until none are left (fill.c), turns blocks of samples into cells on vectors, and increments a
- * counter for each. Usually those counters are the thread's own, in several copies so that equal
- * neighbours do not wait for each other, and are added to the histogram when the slices change
- * (fill_flush.c). Weights and values become terms (fill_terms.c), which go through lanes
+ * counter for each (fill_runs.c). Usually those counters are the thread's own, in several copies so
+ * that equal neighbours do not wait for each other, and are added to the histogram when the slices
+ * change (fill_flush.c). Weights and values become terms (fill_terms.c), which go through lanes
  * (fill_lanes.c). Where the cells are too many to copy for every thread, the threads share the
  * histogram's own, through fill_cache.c and fill_buckets.c. Variations of the weights have a way of
  * their own (fill_variations.c). */
@@ -184,5 +184,8 @@ void bty_move_cache_beside_buckets(bty_fill_worker *worker);
 
 /* Returns false, having done nothing, unless the job is one of variations that suit their lanes. */
 bool bty_fill_variations(bty_context *context, const bty_fill_job *job);
+
+/* For bty_for_each_run(), whose visitor is a bty_fill_worker. */
+void bty_count_run(void *visitor, const bty_run *run);
 
 #endif

@@ -19,8 +19,7 @@ typedef struct bty_packing {
 typedef struct bty_key_kernels {
     /* Takes at least one element. */
     bty_key_stats (*key_stats)(const bty_order *order, const void *elements, int64_t count);
-    /* How many elements at the front are already in order. */
-    int64_t (*count_ordered)(const bty_order *order, const void *elements, int64_t count);
+    bool (*is_in_order)(const bty_order *order, const void *elements, int64_t count);
     void (*pack)(const bty_order *order, bty_packing packing, const void *elements, int count,
                  uint32_t *words);
     /* Whether the keys alone tell the elements' bits, as they do not for -0, NaN or a bool. */

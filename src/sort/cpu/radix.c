@@ -28,7 +28,7 @@ bool bty_is_in_order(const bty_sorter *sorter, const char *keys, int64_t length)
     /* Comparing bits is quicker than making floats into keys. */
     const bool constant =
         !sorter->order.plain && memcmp(keys, keys + size, (size_t)(length - 1) * size) == 0;
-    return constant || sorter->for_keys->count_ordered(&sorter->order, keys, length) == length;
+    return constant || sorter->for_keys->is_in_order(&sorter->order, keys, length);
 }
 
 /* Returns false unless the part is already in order. */

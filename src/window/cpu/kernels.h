@@ -35,9 +35,9 @@ typedef struct bty_window_key_kernels {
     bool (*holds)(const void *keys, int64_t count, uint64_t key);
 } bty_window_key_kernels;
 
-/* The medians of 3 x 3 or 5 x 5 keys. These networks fit the processor's own registers, and take no
- * longer than copying a tile does. So they can write to the image itself, and meanwhile fetch the
- * next tile's part of it. All distances are in bytes. */
+/* The medians of 3 x 3, 5 x 5 or 7 x 7 keys. These networks take little longer than copying a tile
+ * does. So they can write to the image itself, and meanwhile fetch the next tile's part of it. All
+ * distances are in bytes. */
 typedef struct bty_small_median {
     int side;
     const char *keys;
@@ -56,11 +56,15 @@ typedef struct bty_network_kernels {
      * into it. Whole registers are read and written, even past those bytes. */
     void (*run)(const bty_network *network, const int64_t *inputs, const char *keys, char *results,
                 int64_t pitch, int64_t bytes, void *registers);
-    void (*small_median)(const bty_small_median *job);
 } bty_network_kernels;
+
+typedef struct bty_median_kernels {
+    void (*select)(const bty_small_median *job);
+} bty_median_kernels;
 
 BTY_DECLARE_SIZED_KERNELS(bty_window_key_kernels, bty_window_key_kernels);
 BTY_DECLARE_SIZED_KERNELS(bty_network_kernels, bty_network_kernels);
+BTY_DECLARE_SIZED_KERNELS(bty_median_kernels, bty_median_kernels);
 
 /* The scratch of column histograms, for each column of keys: 17 vectors of 16 counters. */
 enum { BTY_COLUMN_HISTOGRAM_BYTES = 17 * 16 * 2 };

@@ -105,8 +105,9 @@ static void plan_network(const bty_context *context, const bty_window_job *job,
     const bty_window_dim *dims = plan->dims;
     const int64_t lanes = BTY_REGISTER_BYTES / bty_size_of(job->type);
     const int64_t height = dims[BTY_ROWS].size, depth = dims[BTY_PLANES].size;
-    const bool is_small = (height == 3 || height == 5) && dims[BTY_COLUMNS].size == height &&
-                          depth == 1 && plan->rank == job->volume / 2;
+    const bool is_small = (height == 3 || height == 5 || height == 7) &&
+                          dims[BTY_COLUMNS].size == height && depth == 1 &&
+                          plan->rank == job->volume / 2;
     const int64_t run =
         is_small ? 2
                  : bty_round_up(bty_min(bty_max(NETWORK_ROWS, height), dims[BTY_ROWS].length),

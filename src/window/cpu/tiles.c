@@ -192,7 +192,7 @@ static bool select_small(const filtering *self, const bty_tile *tile, int64_t in
         job.flip = bty_is_float(type) || bty_is_signed(type) ? 0 : top_bit;
         job.negate = bty_is_float(type) ? top_bit - 1 : 0;
     }
-    BTY_SIZED_KERNELS(bty_network_kernels, self->size, self->isa)->small_median(&job);
+    BTY_SIZED_KERNELS(bty_median_kernels, self->size, self->isa)->select(&job);
     return is_direct;
 }
 

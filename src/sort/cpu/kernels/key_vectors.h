@@ -37,15 +37,39 @@ typedef signed_element key_vector __attribute__((vector_size(VECTOR_BYTES), may_
     (key_vector) INTRINSIC(name##_epi64)((native_vector)(a), (native_vector)(b))
 #endif
 
+BTY_INLINE key_vector load_vector(const char *keys) {
+    key_vector vector;
+    memcpy(&vector, keys, sizeof vector);
+    return vector;
+}
+
+#if VECTOR_BYTES == 64 || (VECTOR_BYTES == 32 && BTY_KEY_BYTES < 8)
+BTY_INLINE key_vector lesser(key_vector a, key_vector b) {
+    return EXTREME(min, a, b);
+}
+
+BTY_INLINE key_vector greater(key_vector a, key_vector b) {
+    return EXTREME(max, a, b);
+}
+#else
+BTY_INLINE key_vector lesser(key_vector a, key_vector b) {
+    return a ^ ((a ^ b) & (key_vector)(a > b));
+}
+
+BTY_INLINE key_vector greater(key_vector a, key_vector b) {
+    return b ^ ((a ^ b) & (key_vector)(a > b));
+}
+#endif
+
 BTY_INLINE void exchange_keys(key_vector *low, key_vector *high) {
     const key_vector a = *low, b = *high;
-#if VECTOR_BYTES == 64 || (VECTOR_BYTES == 32 && BTY_KEY_BYTES < 8)
-    *low = EXTREME(min, a, b);
-    *high = EXTREME(max, a, b);
+    *low = lesser(a, b);
+#if VECTOR_BYTES == 64
+    /* Intel's cores take minima of 512 bits on one port alone, and logic on two. */
+    *high = (key_vector)_mm512_ternarylogic_epi32((__m512i)a, (__m512i)b, (__m512i)*low,
+                                                  0x96 /* the exclusive or of all three */);
 #else
-    const key_vector swap = (a ^ b) & (key_vector)(a > b);
-    *low = a ^ swap;
-    *high = b ^ swap;
+    *high = greater(a, b);
 #endif
 }
 

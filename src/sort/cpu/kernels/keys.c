@@ -26,31 +26,27 @@ static bty_key_stats key_stats(const bty_order *order, const void *elements, int
                         : key_stats_as(false, *order, elements, count);
 }
 
-BTY_INLINE int64_t count_ordered_as(bool plain, bty_order order, const void *elements,
-                                    int64_t count) {
+BTY_INLINE bool is_in_order_as(bool plain, bty_order order, const void *elements, int64_t count) {
     enum { AT_ONCE = 32 };
     int64_t done = 1;
     for (; done + AT_ONCE <= count; done += AT_ONCE) {
-        sort_key first_fall = AT_ONCE;
+        sort_key falls = 0;
 #pragma GCC unroll 1
-        for (sort_key i = 0; i < AT_ONCE; i++) {
-            const bool falls = key_at(plain, order, elements, done + (int64_t)i) <
-                               key_at(plain, order, elements, done + (int64_t)i - 1);
-            const sort_key place = i | (sort_key)!falls * AT_ONCE;
-            first_fall = place < first_fall ? place : first_fall;
-        }
-        if (first_fall < AT_ONCE)
-            return done + (int64_t)first_fall;
+        for (int64_t i = 0; i < AT_ONCE; i++)
+            falls |= key_at(plain, order, elements, done + i) <
+                     key_at(plain, order, elements, done + i - 1);
+        if (falls)
+            return false;
     }
-    while (done < count &&
-           key_at(plain, order, elements, done) >= key_at(plain, order, elements, done - 1))
-        done++;
-    return bty_min(done, count);
+    for (; done < count; done++)
+        if (key_at(plain, order, elements, done) < key_at(plain, order, elements, done - 1))
+            return false;
+    return true;
 }
 
-static int64_t count_ordered(const bty_order *order, const void *elements, int64_t count) {
-    return order->plain ? count_ordered_as(true, *order, elements, count)
-                        : count_ordered_as(false, *order, elements, count);
+static bool is_in_order(const bty_order *order, const void *elements, int64_t count) {
+    return order->plain ? is_in_order_as(true, *order, elements, count)
+                        : is_in_order_as(false, *order, elements, count);
 }
 
 BTY_INLINE void pack_as(bool plain, bool has_gap, bty_order order, bty_packing packing,
@@ -238,5 +234,5 @@ static int64_t copy_equals(const bty_order *given, uint64_t key, const void *ele
 }
 
 const bty_key_kernels KERNEL(BTY_JOIN(keys, BTY_KEY_BYTES)) = {
-    key_stats, count_ordered, pack,   keys_suffice, least_magnitude, unpack,
-    permute,   find_tie,      number, scatter,      find_run_ends,   copy_equals};
+    key_stats, is_in_order, pack,   keys_suffice, least_magnitude, unpack,
+    permute,   find_tie,    number, scatter,      find_run_ends,   copy_equals};
