@@ -867,7 +867,7 @@ BTY_API bty_status bty_equalize(bty_context *context, const bty_array *image,
  *
  * An image of any type may instead go into u8, u16, or f32 from 0 to 1. That mapping is computed in
  * doubles, from the quantiles of the finite values. A constant slice becomes 0, and so does NaN
- * among integers. The CPU does this and the next two on any device, so calls on GPU arrays wait. */
+ * among integers. It waits for the quantiles. */
 BTY_API bty_status bty_stretch(bty_context *context, const bty_array *image, bty_fraction low,
                                bty_fraction high, const bty_levels_options *options,
                                const bty_array *out);
@@ -886,7 +886,7 @@ BTY_API bty_status bty_clahe(bty_context *context, const bty_array *image, doubl
  *
  * The reference is of any type, in either space. With `slice_dims` it has as many dimensions as the
  * image, and along those the image's length or 1. The lengths of two slices multiply to less than
- * 2^63. A reference beyond the range of an image of integers is BTY_ERROR_OVERFLOW. */
+ * 2^63. A reference beyond the range of an image of integers is BTY_ERROR_OVERFLOW. Waits. */
 BTY_API bty_status bty_match_histograms(bty_context *context, const bty_array *image,
                                         const bty_array *reference,
                                         const bty_levels_options *options, const bty_array *out);
@@ -984,8 +984,8 @@ typedef struct bty_window_options {
  * comes out as the usual quiet NaN.
  *
  * `sizes` has the box's length along each dimension. Up to three are more than 1, and they may
- * exceed the image's. `out` has the image's type. The CPU does the work on any device, so a call on
- * GPU arrays waits. */
+ * exceed the image's. `out` has the image's type. With `omit_nan`, it waits past
+ * BTY_MAX_SHORT_CALL. */
 BTY_API bty_status bty_rank_filter(bty_context *context, const bty_array *image,
                                    const int64_t *sizes, bty_fraction at, bty_filter_mode mode,
                                    const bty_window_options *options, const bty_array *out);

@@ -1,4 +1,4 @@
-// A fill on the GPU. fill_plan.cu pairs a kernel, which turns samples into rows, with a counter,
+// A fill on the GPU. fill_plan.cuh pairs a kernel, which turns samples into rows, with a counter,
 // which adds rows up:
 //
 //   kernels   fill_vectors.cu   one axis whose rows are contiguous, as 16-byte vectors

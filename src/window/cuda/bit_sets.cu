@@ -1,11 +1,11 @@
 // Ranks in large boxes, from sorted tiles of 4,096 windows.
 //
 // A window is a set of its tile's ordinals, and its result is the member of the wanted rank. A box
-// is the intersection of a band along each side, so 64 + 64 sets of bands describe all of 64 x 64
+// is the intersection of a slab along each side, so 64 + 64 sets of slabs describe all of 64 x 64
 // windows. The sizes of those intersections are a product of two matrices of bits, of which the
 // tensor cores do 16 x 8 windows by 256 ordinals in one instruction.
 //
-// A block goes through the ordinals in rounds. In each, every warp makes the bands' sets for one
+// A block goes through the ordinals in rounds. In each, every warp makes the slabs' sets for one
 // chunk of 256. Then every warp counts all the round's chunks for its own windows, and notes the
 // chunk in which a window's count passes its rank. Only that chunk is searched bit by bit.
 #include "device/cuda/warp.cuh"
@@ -24,8 +24,8 @@ struct BitSetPlan {
     SortedTiles sorted;
 };
 
-// A band's members among the ordinals of a chunk.
-struct alignas(16) BandSet {
+// A slab's members among the ordinals of a chunk.
+struct alignas(16) SlabSet {
     uint32_t words[CHUNK_WORDS];
 };
 
@@ -43,11 +43,11 @@ __device__ void count_intersections(uint2 upper, uint2 lower, uint2 column, uint
 template <int Spanned>
 class BoxRanker {
     static constexpr int SIDE = bit_set_windows(Spanned), FIRST_SIDE = SIDES - Spanned;
-    static constexpr int GROUPS = (Spanned * SIDE + WARP - 1) / WARP; // of 32 bands
+    static constexpr int GROUPS = (Spanned * SIDE + WARP - 1) / WARP; // of 32 slabs
     static constexpr int FIRST_COLUMN = (Spanned - 1) * SIDE;
 
   public:
-    using Chunk = BandSet[GROUPS * WARP];
+    using Chunk = SlabSet[GROUPS * WARP];
 
     __device__ BoxRanker(const BitSetPlan &plan, Chunk *chunks, uint32_t *ordinals)
         : tiles_(plan.tiles), sorted_(plan.sorted), chunks_(chunks), ordinals_(ordinals),
@@ -109,22 +109,22 @@ class BoxRanker {
         return exists ? out : nullptr;
     }
 
-    // Sets the bit of each band that holds a place of the tile.
-    __device__ void find_bands(uint32_t place, uint32_t (&groups)[GROUPS]) const {
+    // Sets the bit of each slab that holds a place of the tile.
+    __device__ void find_slabs(uint32_t place, uint32_t (&groups)[GROUPS]) const {
         uint32_t distances[SIDES];
         sorted_.locate(place, distances);
 #pragma unroll
         for (int i = 0; i < Spanned; i++) {
             const int last = int(distances[FIRST_SIDE + i]);
             const int first = last + 1 - int(tiles_.sides[FIRST_SIDE + i].size);
-            const uint64_t bands = ((2ULL << min(last, SIDE - 1)) - 1) & ~0ULL << max(first, 0);
-            groups[i * SIDE / 32] |= uint32_t(bands) << i * SIDE % 32;
+            const uint64_t slabs = ((2ULL << min(last, SIDE - 1)) - 1) & ~0ULL << max(first, 0);
+            groups[i * SIDE / 32] |= uint32_t(slabs) << i * SIDE % 32;
             if constexpr (SIDE > 32)
-                groups[i * SIDE / 32 + 1] = uint32_t(bands >> 32);
+                groups[i * SIDE / 32 + 1] = uint32_t(slabs >> 32);
         }
     }
 
-    // The round's ordinals start at `first`. Those past the tile's end belong to no band.
+    // The round's ordinals start at `first`. Those past the tile's end belong to no slab.
     __device__ void make_sets(uint32_t first) const {
         const uint32_t *order = sorted_.order + int64_t(blockIdx.x) * sorted_.length;
         const uint32_t own = first + threadIdx.x / WARP * CHUNK + lane_number();
@@ -138,10 +138,10 @@ class BoxRanker {
 #pragma unroll
             for (int i = 0; i < 4; i++)
                 if (places[start + i] != UINT32_MAX)
-                    find_bands(places[start + i], groups[i]);
+                    find_slabs(places[start + i], groups[i]);
 #pragma unroll
             for (int group = 0; group < GROUPS; group++) {
-                BandSet &set = chunks_[threadIdx.x / WARP][group * WARP + lane_number()];
+                SlabSet &set = chunks_[threadIdx.x / WARP][group * WARP + lane_number()];
                 *reinterpret_cast<uint4 *>(set.words + start) = {
                     transpose_bits(groups[0][group]), transpose_bits(groups[1][group]),
                     transpose_bits(groups[2][group]), transpose_bits(groups[3][group])};
@@ -151,8 +151,8 @@ class BoxRanker {
     }
 
     __device__ void count_chunk(const Chunk &sets, uint32_t (&counts)[EACH]) const {
-        const auto part_of = [&](uint32_t band) {
-            return reinterpret_cast<const uint2 *>(sets[band].words)[lane_number() % 4];
+        const auto part_of = [&](uint32_t slab) {
+            return reinterpret_cast<const uint2 *>(sets[slab].words)[lane_number() % 4];
         };
         const auto part_of_row = [&](uint32_t row) {
             if constexpr (Spanned == 2) {
@@ -186,10 +186,10 @@ class BoxRanker {
     // The place in a chunk of a window's member of some rank among those there.
     __device__ __noinline__ static uint32_t find_member(uint32_t chunk_address, uint32_t row,
                                                         uint32_t column, int rank) {
-        const auto *sets = static_cast<const BandSet *>(__cvta_shared_to_generic(chunk_address));
-        const BandSet across = sets[FIRST_COLUMN + column];
-        const BandSet down = sets[Spanned == 2 ? row : SIDE + row % SIDE];
-        const BandSet plane = sets[Spanned == 2 ? row : row / SIDE];
+        const auto *sets = static_cast<const SlabSet *>(__cvta_shared_to_generic(chunk_address));
+        const SlabSet across = sets[FIRST_COLUMN + column];
+        const SlabSet down = sets[Spanned == 2 ? row : SIDE + row % SIDE];
+        const SlabSet plane = sets[Spanned == 2 ? row : row / SIDE];
         uint32_t chosen = 0, place = 0;
         int within = 0;
 #pragma unroll
