@@ -37,7 +37,7 @@ def test_they_are_treated_as_floats_are(rng, dtype):
 
 def test_nanoseconds_are_exact_and_ties_go_to_even():
     times = np.array([2**62 + 1, 2**62 + 4, 2**62 + 7], "M8[ns]")
-    same(bt.quantile(times, [0.25, 0.5, 0.75]), np.array([2, 4, 6], "m8[ns]") + times[0] - 1)
+    same(bt.quantile(times, [0.25, 0.5, 0.75]), np.array([1, 3, 5], "m8[ns]") + times[0])
     out = np.empty_like(times)
     assert bt.sort(times[::-1], out=out) is out
     same(out, times)
