@@ -7,7 +7,7 @@ find_package(hwy REQUIRED)
 add_library(bintally_scoreboard MODULE peers/boost.cpp peers/fftw.c peers/vqsort.cpp
                                        peers/zstd.c)
 target_link_libraries(bintally_scoreboard PRIVATE bintally_support Boost::headers ${ZSTD_ARCHIVE}
-                                                  ${FFTW_LIBRARY} hwy::hwy_contrib)
+                                                  ${FFTW_LIBRARY} hwy::hwy hwy::hwy_contrib)
 # Exports the whole API, so that Python times the library and its peers on one CUDA runtime.
 target_link_options(bintally_scoreboard PRIVATE
   LINKER:--exclude-libs,libzstd.a:libcudart_static.a

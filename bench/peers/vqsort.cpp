@@ -2,6 +2,7 @@
 #include "bintally.h"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 
 namespace {
 
@@ -12,6 +13,11 @@ void sort(void *keys, size_t length) {
 }
 
 } // namespace
+
+// Highway numbers its targets from the newest down.
+extern "C" void peer_vqsort_keep_to_avx2() {
+    hwy::DisableTargets(HWY_AVX2 - 1);
+}
 
 // It has no sort for bytes.
 extern "C" void peer_vqsort(bty_type type, void *keys, size_t length) {

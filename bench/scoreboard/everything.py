@@ -1,6 +1,7 @@
 """Runs every table that this machine can, each in its own process, into a folder of TSV files."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -12,6 +13,12 @@ from .job import optional
 from .native import Machine
 
 SWEEP = ["--sweep", "--peers=none", "--dists=uniform,constant,zipf", "--rounds=2"]
+# A machine with AVX-512 also stands in for one without. The peers read these as they are imported.
+PEERS_ON_AVX2 = {
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENCV_CPU_DISABLE": "AVX512F,AVX512-SKX,AVX512-CLX,AVX512-ICL",
+    "OPENCV_IPP": "avx2",
+}
 
 
 def has_gpu(options: argparse.Namespace) -> bool:
@@ -48,6 +55,8 @@ def runs(options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
             yield f"lines-{share}", ["lines", given]
             yield f"sweep-lines-{share}", ["lines", given, "--sweep", "--dists=normal"]
             yield f"windows-{share}", ["windows", given]
+    if Machine(options.library, "cpu", native.HOST, 1).name().startswith("avx"):
+        yield f"avx2-1-of-{cores}", ["cpu", "--tune=isa=avx2", f"--jobs={options.jobs}"]
     if package:
         yield f"sweep-windows-1-of-{cores}", ["windows", "--sweep"]
         yield f"python-1-of-{cores}", ["python"]
@@ -68,7 +77,8 @@ def run_everything(options: argparse.Namespace) -> bool:
         path, start = options.results / f"{name}.tsv", time.monotonic()
         with path.open("w") as file:
             command = [sys.executable, "-m", "scoreboard", *common, *arguments]
-            right = subprocess.run(command, stdout=file).returncode == 0
+            settings = os.environ | (PEERS_ON_AVX2 if name.startswith("avx2") else {})
+            right = subprocess.run(command, stdout=file, env=settings).returncode == 0
         verdict = "" if right else ", FAILED"
         print(f"{path}: {time.monotonic() - start:.0f} s{verdict}", flush=True)
         all_right &= right

@@ -67,6 +67,8 @@ class Scorer:
         for machine in self.machines.values():
             for setting in options.tune:
                 machine.call("bty_context_tune", *setting.encode().split(b"="))
+            if "isa=avx2" in options.tune:
+                machine.lib.peer_vqsort_keep_to_avx2()
         self.photo = load_photo(options.image) if options.image else None
 
     def score_row(self, row: Row) -> list[Line]:
