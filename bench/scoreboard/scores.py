@@ -105,8 +105,9 @@ class Scorer:
         if self.table == "cpu":
             return judged(time_cpu_peers(job), job.answer)
         others = DEVICES[self.table][1:]
-        # A context starts the GPU only after a few slow fills, which are not to be timed.
-        job.time_bintally(self.machines["auto"], 5)
+        # A context starts the GPU only once that would have saved what it costs. The fills up to
+        # then are not to be timed.
+        job.time_bintally(self.machines["auto"], 20)
         return judged(
             ((name, *job.time_bintally(self.machines[name], 5)) for name in others), job.answer
         )

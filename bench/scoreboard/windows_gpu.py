@@ -31,7 +31,7 @@ CASES = [
     *(Case("colour", "u8", (2048, 2048, 3), width, 1) for width in (3, 15)),
     *(Case("thumbnail", "u8", (256, 256), width, 1) for width in (3, 6, 11)),
     *(Case("volume", "u16", (256, 256, 256), width, 1) for width in (3, 5, 9)),
-    *(Case("running", "f32", (1 << 24,), width, 1) for width in (5, 31, 33, 101)),
+    *(Case("running", "f32", (1 << 24,), width, 1) for width in (5, 31, 33, 49, 101)),
     *(Case("running", "f32", (1 << 24,), width, 0) for width in (10001, 999999)),
     *(Case("clahe", name, _IMAGE, 0, 0) for name in ("u8", "u16")),
     *(Case(call, name, _IMAGE, 0, 0) for call in ("match", "stretch") for name in ("u16", "f32")),

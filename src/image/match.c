@@ -133,7 +133,7 @@ bty_status bty_match_histograms(bty_context *context, const bty_array *image,
         BTY_TRY(bty_check_apart(context, out, "out", reference));
     if (bty_array_elements(image) == 0)
         return BTY_OK;
-    bty_work work = bty_work_for(context, image->space);
+    bty_work work = bty_work_by_slices(context, image, chosen.slice_dims);
     const bty_float_mode saved = bty_standard_floats();
     const bty_status status = match(&work, image, reference, &chosen, out);
     bty_restore_floats(saved);

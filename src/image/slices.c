@@ -19,6 +19,15 @@ bty_status bty_check_levels_call(bty_context *context, const bty_array *image,
     return bty_check_apart(context, out, "out", chosen->mask);
 }
 
+bty_work bty_work_by_slices(bty_context *context, const bty_array *image, uint32_t slice_dims) {
+    /* The CPU deals with so many samples in the time of a GPU's launches and its wait. */
+    enum { MIN_GPU_SLICE = 1 << 13, MAX_WAITS = 8 };
+    const bty_lines slices = bty_regular_lines(image, slice_dims);
+    return slices.count > MAX_WAITS && slices.length < MIN_GPU_SLICE
+               ? bty_host_work(context)
+               : bty_work_for(context, image->space);
+}
+
 bty_status bty_open_slices(bty_work *work, const bty_array *image,
                            const bty_levels_options *options, const bty_array *out,
                            bty_slices *slices) {

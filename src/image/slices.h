@@ -22,6 +22,10 @@ typedef struct bty_slices {
     int64_t count;
 } bty_slices;
 
+/* For a call that waits for each slice. The CPU takes over from a GPU if they are many and short.
+ */
+bty_work bty_work_by_slices(bty_context *context, const bty_array *image, uint32_t slice_dims);
+
 /* The image is not empty. End with bty_download() of slices->out. */
 bty_status bty_open_slices(bty_work *work, const bty_array *image,
                            const bty_levels_options *options, const bty_array *out,

@@ -70,7 +70,7 @@ bty_status bty_stretch_to_type(bty_context *context, const bty_array *image, bty
     if (bty_array_elements(image) == 0)
         return BTY_OK;
     const bty_fraction fractions[ENDS] = {low, high, {0, 1}, {1, 1}};
-    bty_work work = bty_work_for(context, image->space);
+    bty_work work = bty_work_by_slices(context, image, options->slice_dims);
     bty_guard_input(&work, image, out);
     const bty_float_mode saved = bty_standard_floats();
     const bty_status status = stretch(&work, image, fractions, options, out);

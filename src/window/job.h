@@ -26,7 +26,7 @@ typedef struct bty_window_job {
     uint64_t constant; /* an element, at the start of these bytes */
     int64_t volume;    /* the elements of a window */
     bty_fraction at;
-    bool omits_nan; /* false if no window can hold one */
+    bool omits_nan; /* false too if the image is known to have none */
 } bty_window_job;
 
 /* The rank to take among so many elements, of which there is at least one. */

@@ -67,12 +67,12 @@ static bty_status filter(bty_work *work, bty_window_job *job, const bty_array *i
                          const bty_array *out) {
     if (job->mode == BTY_MODE_CONSTANT && options->constant)
         memcpy(&job->constant, options->constant, (size_t)bty_size_of(job->type));
+    bty_array copy;
+    BTY_TRY(bty_bring_input(work, &image, &copy));
     job->omits_nan = options->omit_nan && bty_is_float(job->type);
     if (job->omits_nan &&
         (work->processor == BTY_HOST || bty_waiting_pays(work->context, bty_array_elements(image))))
         BTY_TRY(look_for_nan(work->context, image, job));
-    bty_array copy;
-    BTY_TRY(bty_bring_input(work, &image, &copy));
     job->image = image->data;
     find_dims(image, sizes, options->origins, job);
     BTY_TRY(bty_allocate_output(work, out, &job->out));

@@ -46,7 +46,8 @@ constexpr int TRIPS_PER_MEETING = 8;
 constexpr int64_t MIN_SAMPLES_FOR_NARROW = 1 << 22;
 // Fewer lanes than this on their hot cells take no more turns than conflicts of banks do.
 constexpr int MIN_HOT_LANES = 6;
-// Each side of those reads all the samples. Beyond this many, partitioning is quicker.
+// Where their cells are split among blocks, each of those sides reads all the samples. Beyond this
+// many, partitioning is quicker.
 constexpr int MAX_NARROW_SIDES = 3;
 
 // A warp changes its hot cell when another has this many more of its 32 lanes. A change flushes the
@@ -123,12 +124,20 @@ constexpr int MAX_SEARCHED_QUANTILES = 8;
 // A class of ragged lines joins the next longer one if, at that length, it has fewer elements than
 // this, which take as long as a launch, or fewer than this share of the other's.
 constexpr int MIN_BATCH_ELEMENTS = 1 << 20, MIN_BATCH_SHARE = 4;
-// Keys that are sorted at a time to pick many quantiles from, unless one line has more.
+// Keys that are sorted at a time for many quantiles or a rank filter, unless one line has more.
 constexpr int64_t SORTED_KEYS_AT_ONCE = 1 << 24;
 // Keys for each thread of a radix pass over lines. Smaller tiles than a whole array's waste less at
 // the lines' ends.
 constexpr int RADIX_LINE_KEYS_PER_THREAD = 16;
 
+// A thread that sorts windows takes up to this many, which repays finding its place in the image,
+// unless that leaves fewer threads than this.
+constexpr int MAX_NETWORK_WINDOWS = 8, MIN_NETWORK_THREADS = 1 << 19;
+// Bit sets beat that sort for more elements in a window than this, if there are enough windows to
+// repay their several launches.
+constexpr int MIN_BIT_SET_VOLUME = 32, MIN_BIT_SET_WINDOWS = 1 << 20;
+// Where tiles are so large that few make a batch, it may grow to this many keys.
+constexpr int64_t MAX_TILE_KEYS_AT_ONCE = 1 << 26;
 // A tile of a wavelet matrix has up to this many windows for each element of their longest side.
 // Longer tiles overlap less, but take more levels.
 constexpr int WAVELET_TILE_SIZES = 3;

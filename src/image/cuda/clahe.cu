@@ -13,6 +13,8 @@ namespace {
 constexpr int THREADS = 256;
 // The pixels that a thread counts, and the rows that it blends.
 constexpr int COUNTED = 32, BLENDED = 16;
+// A blend of more blocks than this takes several launches, so that none exceeds a grid.
+constexpr int64_t MAX_BLOCKS = 1 << 24;
 
 // One of the job's arrays. The strides are in bytes.
 struct Pictures {
@@ -224,7 +226,7 @@ __global__ void __launch_bounds__(THREADS) blend(const __grid_constant__ Round r
 }
 
 template <int Size>
-bty_status run_round(bty_context *context, const Round &round) {
+bty_status run_round(bty_context *context, Round round) {
     const char *doing = "equalising tiles";
     const int64_t tiles = round.pictures * round.bands * round.across.tiles;
     const int64_t parts = bty_divide_up(round.down.tile * round.across.tile, THREADS * COUNTED);
@@ -239,9 +241,16 @@ bty_status run_round(bty_context *context, const Round &round) {
                   doing));
     BTY_TRY(queue(context, make_tables<Size>, {int(tiles), TABLE_THREADS<Size>, 0}, round, doing));
     const int threads = int(bty_min(bty_round_up(round.across.length, WARP), THREADS));
-    const int64_t blocks = round.pictures * bty_divide_up(round.rows, BLENDED) *
-                           bty_divide_up(round.across.length, threads);
-    return queue(context, blend<Size>, {int(blocks), threads, 0}, round, doing);
+    const int64_t across = round.pictures * bty_divide_up(round.across.length, threads);
+    const int64_t end = round.first_row + round.rows,
+                  most = bty_max(MAX_BLOCKS / across, 1) * BLENDED;
+    for (; round.first_row < end; round.first_row += most) {
+        round.rows = bty_min(end - round.first_row, most);
+        BTY_TRY(queue(context, blend<Size>,
+                      {int(across * bty_divide_up(round.rows, BLENDED)), threads, 0}, round,
+                      doing));
+    }
+    return BTY_OK;
 }
 
 Round describe(const bty_clahe_job &job) {

@@ -1,9 +1,11 @@
 // Ranks in large boxes, from sorted tiles of 4,096 windows.
 //
-// A window is a set of its tile's ordinals, and its result is the member of the wanted rank. A box
-// is the intersection of a slab along each side, so 64 + 64 sets of slabs describe all of 64 x 64
-// windows. The sizes of those intersections are a product of two matrices of bits, of which the
-// tensor cores do 16 x 8 windows by 256 ordinals in one instruction.
+// A window is a set of its tile's ordinals, and its result is the member of the wanted rank. A slab
+// is all of the tile that lies within a window's reach along one side, and a box is the
+// intersection of a slab for each side. So the sets of 64 + 64 slabs describe all of 64 x 64
+// windows, and those of 3 x 16 all of 16 x 16 x 16. The sizes of the intersections are a product of
+// two matrices of bits, of which the tensor cores do 16 x 8 windows by 256 ordinals in one
+// instruction.
 //
 // A block goes through the ordinals in rounds. In each, every warp makes the slabs' sets for one
 // chunk of 256. Then every warp counts all the round's chunks for its own windows, and notes the
@@ -42,17 +44,18 @@ __device__ void count_intersections(uint2 upper, uint2 lower, uint2 column, uint
 // In three dimensions, a row of the matrix is a row of some plane.
 template <int Spanned>
 class BoxRanker {
-    static constexpr int SIDE = bit_set_windows(Spanned), FIRST_SIDE = SIDES - Spanned;
-    static constexpr int GROUPS = (Spanned * SIDE + WARP - 1) / WARP; // of 32 slabs
-    static constexpr int FIRST_COLUMN = (Spanned - 1) * SIDE;
+    static constexpr int SLABS = bit_set_windows(Spanned); // along each side
+    static constexpr int FIRST_SIDE = SIDES - Spanned;
+    static constexpr int GROUPS = (Spanned * SLABS + WARP - 1) / WARP; // of 32 slabs
+    static constexpr int FIRST_COLUMN = (Spanned - 1) * SLABS;
 
   public:
     using Chunk = SlabSet[GROUPS * WARP];
 
     __device__ BoxRanker(const BitSetPlan &plan, Chunk *chunks, uint32_t *ordinals)
         : tiles_(plan.tiles), sorted_(plan.sorted), chunks_(chunks), ordinals_(ordinals),
-          top_(threadIdx.x / WARP / (SIDE / 16) * 32),
-          left_(threadIdx.x / WARP % (SIDE / 16) * 16) {}
+          top_(threadIdx.x / WARP / (SLABS / 16) * 32),
+          left_(threadIdx.x / WARP % (SLABS / 16) * 16) {}
 
     __device__ void run() {
         const Corner corner = tiles_.corner_of(sorted_.first + blockIdx.x);
@@ -62,7 +65,7 @@ class BoxRanker {
             count_nans(counts);
 #pragma unroll
         for (int k = 0; k < EACH; k++)
-            counts[k] = find_out(corner, row_of(k) * SIDE + column_of(k))
+            counts[k] = find_out(corner, row_of(k) * SLABS + column_of(k))
                             ? ~(counts[k] ? rank_without(tiles_, counts[k]) : uint32_t(tiles_.rank))
                             : 0;
         for (uint32_t first = 0;
@@ -102,9 +105,9 @@ class BoxRanker {
         char *out = corner.out;
         bool exists = true;
 #pragma unroll
-        for (int side = SIDES - 1; side >= FIRST_SIDE; side--, window /= SIDE) {
-            exists &= window % SIDE < tiles_.sides[side].length - corner.index[side];
-            out += window % SIDE * tiles_.sides[side].out_stride;
+        for (int side = SIDES - 1; side >= FIRST_SIDE; side--, window /= SLABS) {
+            exists &= window % SLABS < tiles_.sides[side].length - corner.index[side];
+            out += window % SLABS * tiles_.sides[side].out_stride;
         }
         return exists ? out : nullptr;
     }
@@ -117,10 +120,10 @@ class BoxRanker {
         for (int i = 0; i < Spanned; i++) {
             const int last = int(distances[FIRST_SIDE + i]);
             const int first = last + 1 - int(tiles_.sides[FIRST_SIDE + i].size);
-            const uint64_t slabs = ((2ULL << min(last, SIDE - 1)) - 1) & ~0ULL << max(first, 0);
-            groups[i * SIDE / 32] |= uint32_t(slabs) << i * SIDE % 32;
-            if constexpr (SIDE > 32)
-                groups[i * SIDE / 32 + 1] = uint32_t(slabs >> 32);
+            const uint64_t slabs = ((2ULL << min(last, SLABS - 1)) - 1) & ~0ULL << max(first, 0);
+            groups[i * SLABS / 32] |= uint32_t(slabs) << i * SLABS % 32;
+            if constexpr (SLABS > 32)
+                groups[i * SLABS / 32 + 1] = uint32_t(slabs >> 32);
         }
     }
 
@@ -158,7 +161,7 @@ class BoxRanker {
             if constexpr (Spanned == 2) {
                 return part_of(row);
             } else {
-                const uint2 plane = part_of(row / SIDE), line = part_of(SIDE + row % SIDE);
+                const uint2 plane = part_of(row / SLABS), line = part_of(SLABS + row % SLABS);
                 return make_uint2(plane.x & line.x, plane.y & line.y);
             }
         };
@@ -171,9 +174,11 @@ class BoxRanker {
 
     // NaNs have the last ordinals.
     __device__ void count_nans(uint32_t (&counts)[EACH]) const {
-        uint32_t numbers = key_at(sorted_.length - 1) == tiles_.nan_key ? 0 : sorted_.length;
+        uint32_t numbers =
+            key_at(sorted_.length - 1) == tiles_.coding.greatest_key ? 0 : sorted_.length;
         for (uint32_t left = sorted_.length - numbers; left > 0; left /= 2)
-            numbers += key_at(numbers + left / 2) != tiles_.nan_key ? left - left / 2 : 0;
+            numbers +=
+                key_at(numbers + left / 2) != tiles_.coding.greatest_key ? left - left / 2 : 0;
         for (uint32_t first = numbers; first < sorted_.length; first += ROUND) {
             make_sets(first);
 #pragma unroll 1
@@ -188,8 +193,8 @@ class BoxRanker {
                                                         uint32_t column, int rank) {
         const auto *sets = static_cast<const SlabSet *>(__cvta_shared_to_generic(chunk_address));
         const SlabSet across = sets[FIRST_COLUMN + column];
-        const SlabSet down = sets[Spanned == 2 ? row : SIDE + row % SIDE];
-        const SlabSet plane = sets[Spanned == 2 ? row : row / SIDE];
+        const SlabSet down = sets[Spanned == 2 ? row : SLABS + row % SLABS];
+        const SlabSet plane = sets[Spanned == 2 ? row : row / SLABS];
         uint32_t chosen = 0, place = 0;
         int within = 0;
 #pragma unroll
@@ -225,7 +230,7 @@ class BoxRanker {
 #pragma unroll
         for (int k = 0; k < EACH; k++)
             if ((last[k] & ~counts[k]) >> 31)
-                ordinals_[row_of(k) * SIDE + column_of(k)] =
+                ordinals_[row_of(k) * SLABS + column_of(k)] =
                     first + passed[k] * CHUNK +
                     find_member(uint32_t(__cvta_generic_to_shared(chunks_ + passed[k])), row_of(k),
                                 column_of(k), int(~last[k]));

@@ -12,8 +12,9 @@ namespace {
 constexpr int THREADS = 128;
 
 // Larger squares leave registers for fewer windows.
-__host__ __device__ constexpr int windows_for(int side, int size) {
-    return side * (size == 8 ? 2 : 1) <= 6 ? 8 : 4;
+__host__ __device__ constexpr int windows_for(int width, int size) {
+    const int words = width * (size == 8 ? 2 : 1);
+    return words <= 3 ? 16 : words <= 6 ? 8 : 4;
 }
 
 template <class Word, int N>
@@ -59,9 +60,9 @@ __device__ __forceinline__ Run<Word, M + N> merge_runs(Run<Word, M> a, Run<Word,
     }
 }
 
-template <class Word, int Side, int Windows>
+template <class Word, int Width, int Windows>
 class Medians {
-    static constexpr int RANK = Side * Side / 2, GROUP = Side == 3 ? 2 : 4;
+    static constexpr int RANK = Width * Width / 2, GROUP = Width == 3 ? 2 : 4;
 
     // Of so many elements of a window in ascending order, those that can still be its median.
     template <int Seen>
@@ -72,12 +73,12 @@ class Medians {
     };
 
   public:
-    Run<Word, Side> rows[Windows + Side - 1]; // each sorted
+    Run<Word, Width> rows[Windows + Width - 1]; // each sorted
     Word results[Windows];
 
     template <int First = 0>
     __device__ __forceinline__ void select_all() {
-        select<First, GROUP>(merge_rows<First + GROUP - 1, Side - GROUP + 1>());
+        select<First, GROUP>(merge_rows<First + GROUP - 1, Width - GROUP + 1>());
         if constexpr (First + GROUP < Windows)
             select_all<First + GROUP>();
     }
@@ -92,7 +93,7 @@ class Medians {
     }
 
     template <int First, int Count>
-    __device__ __forceinline__ List<Count * Side> merge_rows() const {
+    __device__ __forceinline__ List<Count * Width> merge_rows() const {
         if constexpr (Count == 1) {
             return {rows[First]};
         } else {
@@ -109,7 +110,7 @@ class Medians {
         } else {
             constexpr int HALF = Count / 2;
             select<First, HALF>(merge(core, merge_rows<First + HALF - 1, HALF>()));
-            select<First + HALF, HALF>(merge(core, merge_rows<First + Side, HALF>()));
+            select<First + HALF, HALF>(merge(core, merge_rows<First + Width, HALF>()));
         }
     }
 };
@@ -137,28 +138,28 @@ struct Offsets {
     }
 };
 
-template <int Size, int Side>
+template <int Size, int Width>
 __global__ void __launch_bounds__(THREADS) find_medians(const __grid_constant__ WindowTiles tiles) {
     using Word = WordFor<Size>;
     using Element = ElementOf<Size>;
-    constexpr int WINDOWS = windows_for(Side, Size), ROWS = WINDOWS + Side - 1;
+    constexpr int WINDOWS = windows_for(Width, Size), ROWS = WINDOWS + Width - 1;
     if (grid_index() >= tiles.count)
         return;
     const Corner corner = tiles.corner_of(grid_index());
     const Offsets<ROWS> down(tiles, corner, 1);
-    const Offsets<Side> across(tiles, corner, 2);
-    Medians<Word, Side, WINDOWS> medians;
+    const Offsets<Width> across(tiles, corner, 2);
+    Medians<Word, Width, WINDOWS> medians;
 #pragma unroll
     for (int row = 0; row < ROWS; row++)
 #pragma unroll
-        for (int i = 0; i < Side; i++)
+        for (int i = 0; i < Width; i++)
             medians.rows[row].at[i] = __ldg(
                 reinterpret_cast<const Element *>(corner.image + down.at[row] + across.at[i]));
     if (down.outside | across.outside) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
 #pragma unroll
-            for (int i = 0; i < Side; i++)
+            for (int i = 0; i < Width; i++)
                 if ((down.outside >> row | across.outside >> i) & 1)
                     medians.rows[row].at[i] = Word(tiles.constant);
     }
@@ -166,7 +167,7 @@ __global__ void __launch_bounds__(THREADS) find_medians(const __grid_constant__ 
     for (auto &row : medians.rows) {
 #pragma unroll
         for (Word &word : row.at)
-            word = tiles.coding.key_of(word);
+            word = tiles.coding.loose_key_of(word);
         sort_registers(row.at);
     }
     medians.select_all();
@@ -180,22 +181,22 @@ __global__ void __launch_bounds__(THREADS) find_medians(const __grid_constant__ 
 
 using Kernel = void (*)(WindowTiles);
 
-Kernel kernel_for(int side, int size) {
+Kernel kernel_for(int width, int size) {
     return with_size(size, [&](auto bytes) -> Kernel {
         if constexpr (bytes() < 8)
-            if (side == 9)
+            if (width == 9)
                 return find_medians<bytes(), 9>;
-        return side == 3   ? find_medians<bytes(), 3>
-               : side == 5 ? find_medians<bytes(), 5>
-               : side == 7 ? find_medians<bytes(), 7>
-                           : nullptr;
+        return width == 3   ? find_medians<bytes(), 3>
+               : width == 5 ? find_medians<bytes(), 5>
+               : width == 7 ? find_medians<bytes(), 7>
+                            : nullptr;
     });
 }
 
 } // namespace
 
-int median_windows(int side, int size) {
-    return kernel_for(side, size) ? windows_for(side, size) : 0;
+int median_windows(int width, int size) {
+    return kernel_for(width, size) ? windows_for(width, size) : 0;
 }
 
 bty_status filter_medians(bty_context *context, const WindowTiles &tiles) {

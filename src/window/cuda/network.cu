@@ -9,7 +9,10 @@ namespace {
 constexpr int MAX_INDICES = MAX_NETWORK_VOLUME + SIDES - 1;
 
 struct NetworkPlan {
+    // A thread takes a few windows along the last side, which lie `spacing` apart. The tiles are
+    // the first of each thread.
     WindowTiles tiles;
+    int64_t spacing;
     // For each element: its bytes from the window's first, and which of the window's indices it
     // has. Past the volume, the first element stands in.
     int64_t offsets[MAX_NETWORK_VOLUME];
@@ -63,12 +66,8 @@ __device__ __forceinline__ void load_window(const NetworkPlan &plan, const Corne
 }
 
 template <class Word, int N>
-__global__ void __launch_bounds__(MIN_THREADS)
-    sort_windows(const __grid_constant__ NetworkPlan plan) {
+__device__ __forceinline__ void sort_window(const NetworkPlan &plan, const Corner &corner) {
     const WindowTiles &tiles = plan.tiles;
-    if (grid_index() >= tiles.count)
-        return;
-    const Corner corner = tiles.corner_of(grid_index());
     Word keys[N];
     if (sizeof(Word) == 8 || tiles.size == 4)
         load_window<Word>(plan, corner, keys);
@@ -78,12 +77,13 @@ __global__ void __launch_bounds__(MIN_THREADS)
         load_window<uint8_t>(plan, corner, keys);
 #pragma unroll
     for (int i = 0; i < N; i++)
-        keys[i] = i < int(tiles.volume) ? tiles.coding.key_of(keys[i]) : ~Word(0);
+        keys[i] = i < int(tiles.volume) ? tiles.coding.loose_key_of(keys[i]) : ~Word(0);
     int nans = 0;
     if (tiles.omits_nan) {
+        nans = int(tiles.volume) - N; // the padding is counted too
 #pragma unroll
         for (const Word key : keys)
-            nans += key == Word(tiles.nan_key);
+            nans += key >= Word(tiles.coding.greatest_key);
     }
     sort_registers(keys);
     const int rank = plan.ranks[nans];
@@ -94,18 +94,47 @@ __global__ void __launch_bounds__(MIN_THREADS)
     bty_store_bits(corner.out, sizeof(Word) == 8 ? 8 : tiles.size, tiles.coding.element_of(chosen));
 }
 
+template <class Word, int N>
+__global__ void __launch_bounds__(MIN_THREADS)
+    sort_windows(const __grid_constant__ NetworkPlan plan) {
+    const WindowTiles &tiles = plan.tiles;
+    const bty_window_dim &along = tiles.sides[2];
+    if (grid_index() >= tiles.count)
+        return;
+    Corner corner = tiles.corner_of(grid_index());
+    const char *line = corner.image + corner.index[0] * tiles.sides[0].stride +
+                       corner.index[1] * tiles.sides[1].stride;
+#pragma unroll 1
+    for (; corner.index[2] < along.length; corner.index[2] += plan.spacing) {
+        if (const int64_t next = corner.index[2] + plan.spacing; next < along.length)
+            prefetch_line(line + next * along.stride);
+        sort_window<Word, N>(plan, corner);
+        corner.out += plan.spacing * along.out_stride;
+    }
+}
+
 template <class Word>
 auto kernel_for(int64_t volume) {
     return volume <= 5    ? sort_windows<Word, 5>
            : volume <= 9  ? sort_windows<Word, 9>
            : volume <= 16 ? sort_windows<Word, 16>
+           : volume <= 32 ? sort_windows<Word, 32>
                           : sort_windows<Word, MAX_NETWORK_VOLUME>;
 }
 
 } // namespace
 
-bty_status filter_by_network(bty_context *context, const WindowTiles &tiles) {
+bty_status filter_by_network(bty_context *context, WindowTiles tiles) {
     NetworkPlan plan = {};
+    const int64_t each =
+        bty_min(bty_max(tiles.count / MIN_NETWORK_THREADS, 1), MAX_NETWORK_WINDOWS);
+    // Whole warps of neighbours stay aligned.
+    plan.spacing = bty_min(bty_round_up(bty_divide_up(tiles.sides[2].length, each), WARP),
+                           tiles.sides[2].length);
+    tiles.count = tiles.count / tiles.sides[2].length * plan.spacing;
+    for (int dim = 0; dim < tiles.ndim; dim++)
+        if (tiles.cuts[dim].side == 2)
+            tiles.cuts[dim].tiles = plan.spacing;
     plan.tiles = tiles;
     const int64_t firsts[] = {0, tiles.sides[0].size, tiles.sides[0].size + tiles.sides[1].size};
     for (int64_t i = 0; i < MAX_NETWORK_VOLUME; i++) {

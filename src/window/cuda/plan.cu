@@ -8,9 +8,12 @@ namespace {
 
 KeyCoding coding_for(bty_type type) {
     const uint64_t all = bty_all_bits(bty_size_of(type)), top = all - all / 2;
-    if (bty_is_float(type))
-        return {all / 2, bty_infinity_bits(type), bty_nan_bits(type), top, top, all / 2};
-    return {all, type == BTY_BOOL ? 1 : all, 1, 0, bty_is_signed(type) ? top : 0, 0};
+    if (!bty_is_float(type)) {
+        const uint64_t flip = bty_is_signed(type) ? top : 0, greatest = type == BTY_BOOL ? 1 : all;
+        return {0, flip, 0, 0, greatest, greatest ^ flip};
+    }
+    const uint64_t infinity = bty_infinity_bits(type), bias = all / 2 - infinity;
+    return {top, top, all / 2, bias, top + infinity - bias + 1, bty_nan_bits(type)};
 }
 
 // The job's dimension for each side of the window, or -1.
@@ -39,7 +42,6 @@ WindowTiles cut_tiles(const bty_window_job &job, const Sides &sides,
     tiles.mode = job.mode;
     tiles.coding = coding_for(job.type);
     tiles.constant = job.constant;
-    tiles.nan_key = tiles.coding.key_of(tiles.coding.canonical);
     tiles.omits_nan = job.omits_nan;
     tiles.volume = job.volume;
     tiles.rank = bty_rank_among(job.volume, job.at);
@@ -92,7 +94,9 @@ bty_status rank_filter(bty_work *work, const bty_window_job *job) {
         !job->omits_nan)
         if (const int windows = median_windows(int(width), single.size))
             return filter_medians(context, cut_tiles(*job, sides, {1, windows, 1}));
-    if (job->volume <= MAX_NETWORK_VOLUME)
+    const bool has_quick_bit_sets =
+        sides.spanned > 1 && job->volume > MIN_BIT_SET_VOLUME && single.count > MIN_BIT_SET_WINDOWS;
+    if (job->volume <= MAX_NETWORK_VOLUME && !has_quick_bit_sets)
         return filter_by_network(context, single);
 
     const int64_t side = bit_set_windows(sides.spanned);
@@ -101,8 +105,9 @@ bty_status rank_filter(bty_work *work, const bty_window_job *job) {
     const bool has_bit_sets = sides.spanned > 1 && keys_per_tile(boxes) <= MAX_BIT_SET_KEYS &&
                               keys_per_tile(boxes) * double(boxes.count) <
                                   WAVELET_KEY_COST * keys_per_tile(ranges) * double(ranges.count);
-    return has_bit_sets ? filter_sorted_tiles(work, boxes, filter_by_bit_sets)
-                        : filter_sorted_tiles(work, ranges, filter_by_wavelet);
+    return has_bit_sets ? filter_sorted_tiles(work, boxes, filter_by_bit_sets,
+                                              context->cuda->multiprocessors)
+                        : filter_sorted_tiles(work, ranges, filter_by_wavelet, 1);
 }
 
 } // namespace bty

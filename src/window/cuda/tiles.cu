@@ -67,13 +67,15 @@ bty_status sort_batch(bty_context *context, const WindowTiles &tiles, const Sort
 
 } // namespace
 
-bty_status filter_sorted_tiles(bty_work *work, const WindowTiles &tiles, FilterSorted filter) {
+bty_status filter_sorted_tiles(bty_work *work, const WindowTiles &tiles, FilterSorted filter,
+                               int busy) {
     SortedTiles sorted = {};
     sorted.length = uint32_t(tiles.extent(0) * tiles.extent(1) * tiles.extent(2));
     sorted.rows = Divisor::of(tiles.extent(1));
     sorted.columns = Divisor::of(tiles.extent(2));
-    const int64_t most =
-        bty_min(bty_max(SORTED_KEYS_AT_ONCE / sorted.length, 1), MAX_TILES_AT_ONCE);
+    const int64_t keys =
+        bty_min(bty_max(int64_t(busy) * sorted.length, SORTED_KEYS_AT_ONCE), MAX_TILE_KEYS_AT_ONCE);
+    const int64_t most = bty_min(bty_max(keys / sorted.length, 1), MAX_TILES_AT_ONCE);
     const int64_t each = bty_divide_up(tiles.count, bty_divide_up(tiles.count, most));
     const char *purpose = "the tiles of a rank filter";
     BTY_TRY(bty_acquire(work, each * sorted.length * tiles.size, purpose, &sorted.keys));

@@ -50,8 +50,8 @@ __global__ void write_ordinals(const __grid_constant__ OrdinalPlan plan) {
     for (int64_t i = grid_index(); i < plan.matrix.length; i += grid_size()) {
         uint32_t ordinal;
         const uint32_t tile = plan.tile_length.divide(uint32_t(i), ordinal);
-        const bool is_omitted =
-            tiles.omits_nan && sorted.key_at(tile, ordinal, tiles.size) == tiles.nan_key;
+        const bool is_omitted = tiles.omits_nan && sorted.key_at(tile, ordinal, tiles.size) ==
+                                                       tiles.coding.greatest_key;
         plan.ordinals[i - ordinal + sorted.order[i]] = ordinal | uint32_t(is_omitted)
                                                                      << plan.matrix.ordinal_bits;
     }

@@ -5,7 +5,9 @@
 //   bit_sets.cu  larger boxes: a block counts each window's members among a tile's sorted keys
 //   wavelet.cu   long and thin windows: each is a range of a wavelet matrix
 //
-// The first two read the image where it lies. The others start from sorted tiles: see tiles.cu.
+// The first two read the image where it lies. The others start from sorted tiles: see tiles.cu. A
+// key's ordinal is its place among the sorted keys of its tile. A side is one of the three
+// dimensions that a window can span, and a width is the window's size along one.
 #pragma once
 
 #include "array/cuda/sweep.cuh"
@@ -16,23 +18,31 @@ namespace bty {
 
 constexpr int SIDES = BTY_MAX_WINDOW_DIMS;
 // The greatest volume that network.cu takes.
-constexpr int MAX_NETWORK_VOLUME = 32;
+constexpr int MAX_NETWORK_VOLUME = 48;
 
 // Turns elements into unsigned keys of their own width, and back. -0 is less than +0, so equal keys
-// have equal bits. All NaNs get the key of the usual quiet one, and all true bools that of 1.
+// have equal bits. All NaNs get the key after infinity's, and all true bools that of 1.
 struct KeyCoding {
-    uint64_t magnitude, max_magnitude, canonical; // what has a greater magnitude becomes canonical
     uint64_t sign, flip, negate;
+    uint64_t bias; // makes the keys of negative NaNs wrap round to the top
+    uint64_t greatest_key, greatest_element;
 
+    // This leaves NaNs and true bools unequal. That changes no rank, once element_of() has been
+    // applied to the result.
     template <class Word>
-    __host__ __device__ Word key_of(Word bits) const {
-        bits = (bits & Word(magnitude)) > Word(max_magnitude) ? Word(canonical) : bits;
-        return bits ^ Word(bits & Word(sign) ? flip ^ negate : flip);
+    __device__ Word loose_key_of(Word bits) const {
+        return (bits ^ (bits & Word(sign) ? Word(flip ^ negate) : Word(flip))) - Word(bias);
+    }
+    template <class Word>
+    __device__ Word key_of(Word bits) const {
+        const Word loose = loose_key_of(bits);
+        return loose < Word(greatest_key) ? loose : Word(greatest_key);
     }
     template <class Word>
     __device__ Word element_of(Word key) const {
-        const Word bits = key ^ Word(flip);
-        return bits ^ Word(bits & Word(sign) ? negate : 0);
+        const Word bits = (key + Word(bias)) ^ Word(flip);
+        return key >= Word(greatest_key) ? Word(greatest_element)
+                                         : bits ^ Word(bits & Word(sign) ? negate : 0);
     }
 };
 
@@ -56,7 +66,7 @@ struct WindowTiles {
     int size, ndim;
     bty_filter_mode mode;
     KeyCoding coding;
-    uint64_t constant, nan_key; // the first is an element
+    uint64_t constant; // an element
     bool omits_nan;
     int64_t volume, rank, count;
     bty_fraction at;
@@ -117,15 +127,17 @@ struct SortedTiles {
 
 using FilterSorted = bty_status (*)(bty_context *context, const WindowTiles &tiles,
                                     const SortedTiles &sorted);
-// Sorts all tiles, a batch at a time, and has each batch filtered.
-bty_status filter_sorted_tiles(bty_work *work, const WindowTiles &tiles, FilterSorted filter);
+// Sorts all tiles, a batch at a time, and has each batch filtered. The filter needs `busy` tiles at
+// once to fill the GPU.
+bty_status filter_sorted_tiles(bty_work *work, const WindowTiles &tiles, FilterSorted filter,
+                               int busy);
 
-// A tile is a thread's, and has this many windows along side 1. It is 0 if there is no such kernel.
-int median_windows(int side, int size);
+// The windows along side 1 in a tile, which is a thread's. Returns 0 if there is no such kernel.
+int median_windows(int width, int size);
 bty_status filter_medians(bty_context *context, const WindowTiles &tiles);
 
 // A tile is one window.
-bty_status filter_by_network(bty_context *context, const WindowTiles &tiles);
+bty_status filter_by_network(bty_context *context, WindowTiles tiles);
 
 // The window spans the last two sides or all three, and a tile has up to this many along each.
 __host__ __device__ constexpr int bit_set_windows(int spanned) {

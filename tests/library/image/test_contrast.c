@@ -248,6 +248,29 @@ static void stretching_keeps_huge_values_apart(fixture *f) {
     }
 }
 
+/* A GPU leaves so many short slices to the CPU. Each of these rises from its own least sample. */
+static void many_short_slices(fixture *f) {
+    enum { SLICES = 40, LENGTH = 2 * SLICES };
+    const bty_array host = new_strided(f, BTY_F32, 2, (int64_t[]){SLICES, 2}, false);
+    const bty_array stretched = new_vector(f, BTY_U8, LENGTH),
+                    matched = new_vector(f, BTY_F32, LENGTH);
+    for (int64_t i = 0; i < LENGTH; i++) {
+        set_value(&host, i, i * i);
+        set_value(&stretched, i, i % 2 * 255);
+        set_value(&matched, i, i % 2 ? 7 : 3);
+    }
+    const bty_array image = on_target(f, host);
+    const bty_array reference = on_target(
+        f, bty_dense(VECTOR(f, BTY_F32, 7, 3).data, BTY_F32, BTY_HOST, 2, (int64_t[]){1, 2}));
+    const bty_levels_options options = {sizeof options, .slice_dims = 1};
+    const bty_array bytes = new_output(f, BTY_U8, LENGTH), reals = new_output(f, BTY_F32, LENGTH);
+    assert_ok(f, bty_stretch(f->context, &image, (bty_fraction){0, 1}, (bty_fraction){1, 1},
+                             &options, &bytes));
+    check_equal(f, &bytes, &stretched);
+    assert_ok(f, bty_match_histograms(f->context, &image, &reference, &options, &reals));
+    check_equal(f, &reals, &matched);
+}
+
 static void a_mask_keeps_samples_out_of_equalising(fixture *f) {
     const bty_array image = on_target(f, VECTOR(f, BTY_U8, 10, 11, 11, 12, 0, 0));
     const bty_array mask = on_target(f, VECTOR(f, BTY_BOOL, 1, 1, 1, 1, 0, 0));
@@ -359,6 +382,7 @@ int main(int argc, char **argv) {
                                TEST(matching_follows_the_reference, TARGETS),
                                TEST(any_type_stretches_into_three, TARGETS),
                                TEST(stretching_keeps_huge_values_apart, TARGETS),
+                               TEST(many_short_slices, TARGETS),
                                TEST(a_mask_keeps_samples_out_of_equalising, TARGETS),
                                TEST(bad_arguments, ONCE),
                                TEST(memory_may_run_out_anywhere, ONCE | GPU),

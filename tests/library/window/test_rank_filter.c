@@ -144,7 +144,7 @@ static void every_method(fixture *f) {
 
 /* Each of these sides has a kernel of its own, for each size of element. */
 static void medians_of_small_squares(fixture *f) {
-    static const bty_type types[] = {BTY_I8, BTY_F16, BTY_U32, BTY_F32, BTY_F64};
+    static const bty_type types[] = {BTY_BOOL, BTY_I8, BTY_F16, BTY_U32, BTY_F32, BTY_F64};
     for (int64_t side = 3; side <= 9; side += 2) {
         for (size_t i = 0; i < COUNT_OF(types); i++) {
             const int64_t shape[] = {1 + random_below(f, 30), 1 + random_below(f, 40),
@@ -164,12 +164,20 @@ static void medians_of_small_squares(fixture *f) {
     }
 }
 
+/* In so large an image, a GPU's thread takes several windows. */
+static void small_windows_of_a_large_image(fixture *f) {
+    const int64_t rows = shortened(1100);
+    check_random(f, BTY_F32, 2, (int64_t[]){rows, 2003}, (int64_t[]){1, 5});
+    check_random(f, BTY_BF16, 3, (int64_t[]){rows, 701, 3}, (int64_t[]){2, 4, 1});
+    check_random(f, BTY_I64, 2, (int64_t[]){rows, 1500}, (int64_t[]){40, 1});
+}
+
 /* A GPU sorts 2^24 keys or 65,535 tiles at a time. */
 static void more_tiles_than_a_batch_holds(fixture *f) {
     const int64_t rows = shortened(2100);
     check_random(f, BTY_U8, 2, (int64_t[]){rows, 2100}, (int64_t[]){65, 70});
     check_random(f, BTY_F32, 2, (int64_t[]){3, rows * 2100}, (int64_t[]){1, 150});
-    check_random(f, BTY_U16, 2, (int64_t[]){rows * 33, 20}, (int64_t[]){1, 40});
+    check_random(f, BTY_U16, 2, (int64_t[]){rows * 33, 20}, (int64_t[]){1, 50});
 }
 
 /* The median swings across all the values that the window has left behind. */
@@ -240,8 +248,8 @@ static void scratch_follows_a_tile_and_may_run_out(fixture *f) {
 
 static void memory_may_run_out_on_a_gpu(fixture *f) {
     const bty_array image = on_target(f, new_strided(f, BTY_U16, 2, (int64_t[]){100, 300}, true));
-    for (int64_t height = 1; height <= 40; height *= 40)
-        assert_true(filter_as_memory_runs_out(f, &image, &(window){{height, 40}, .at = {1, 2}}) >
+    for (int64_t height = 1; height <= 50; height *= 50)
+        assert_true(filter_as_memory_runs_out(f, &image, &(window){{height, 50}, .at = {1, 2}}) >
                     0);
 }
 
@@ -249,6 +257,7 @@ int main(int argc, char **argv) {
     const test_case cases[] = {TEST(small_boxes_of_any_shape, CPUS | GPU | STAGED),
                                TEST(every_method, CPUS | GPU),
                                TEST(medians_of_small_squares, CPUS | GPU),
+                               TEST(small_windows_of_a_large_image, ONCE | GPU),
                                TEST(more_tiles_than_a_batch_holds, GPU),
                                TEST(a_growing_square_wave, CPUS | GPU),
                                TEST(known_answers, EVERYWHERE),

@@ -9,8 +9,8 @@
 //
 // Adding so many counters to the storage with atomics would take a fifth as long as the counting.
 // Instead each block writes its table out whole, and a second kernel adds the tables up. If one
-// table cannot hold all cells, a few blocks read the same samples, and each counts those on its
-// side.
+// table cannot hold all cells, a few blocks read the same samples, and each counts one range of the
+// cells, which is its side.
 #pragma once
 
 #include "device/cuda/warp.cuh"
@@ -127,8 +127,8 @@ class NarrowCounter {
         return row == hot_[0] || row == hot_[1];
     }
 
-    // Counts a row that is hot, and gives the spare one in its place. The compiler would take a
-    // further instruction.
+    // Counts a row that is hot, and gives the spare one in its place. It is written in PTX, as the
+    // compiler would take a further instruction.
     __device__ uint32_t unless_hot(int which, uint32_t row, uint32_t otherwise) {
         asm("{ .reg .pred p; setp.eq.u32 p, %2, %3; @p add.u32 %0, %0, 1; @p mov.u32 %1, %4; }"
             : "+r"(hot_counts_[which]), "+r"(otherwise)
