@@ -83,6 +83,18 @@ def test_sums_means_and_extremes(rng, axis):
     same(bt.minmax(values, axis, where=shown), ends)
 
 
+@pytest.mark.parametrize("depth", [2, 3, 6, 16])
+@pytest.mark.parametrize("scale", [-1060, -820, 0, 1018])
+def test_means_of_columns_are_rounded_once(rng, depth, scale):
+    """Many of these lie halfway between two doubles, or miss that by one tiny value."""
+    values = np.ldexp(rng.uniform(-1, 2, (depth, 1200)), scale)
+    values[0, ::3] *= 2.0 ** rng.integers(-200, -40, 400)
+    values[0, ::12] = 0
+    wanted = [float(sum(map(Fraction, column)) / depth) for column in values.T]
+    same(bt.mean(values, axis=0), np.array(wanted))
+    same(bt.mean(values.T.copy(), axis=1), np.array(wanted))
+
+
 @pytest.mark.parametrize("binades", range(22, 32))
 def test_float32_sums_whose_last_bit_a_double_would_lose(binades):
     """The great values cancel, but only after the small one has been added to many of them."""

@@ -73,6 +73,10 @@ static void reduce_bundle(void *state, const bty_bundle *bundle) {
     for (int first = 0; first < bundle->count; first += together) {
         const int lanes = add_places(self, bundle->set, bty_bundle_line(bundle, first), together, 0,
                                      bundle->length, partials);
+        if (lanes == together) {
+            self->kernels->write(self->job, partials, bundle, first, lanes);
+            continue;
+        }
         for (int i = 0; i < together; i++) {
             bty_partial total = bty_empty_partial();
             self->kernels->join(self->job, partials, i, together, lanes, &total);
@@ -142,11 +146,20 @@ bty_status bty_cpu_reduce_lines(bty_work *work, bty_reduce_job *job) {
     const int size = bty_size_of(job->filter.type);
     const bty_isa isa = bty_cpu_isa(work->context);
     reducer self = {work, job, BTY_SIZED_KERNELS(bty_line_reduce_kernels, size, isa)};
-    const bty_bundling how = {
-        MAX_IN_LANES, BTY_MAX_PLAINLY_ADDED, .streams = true,
-        .tiles = 2,   .tile_size = size,     .extra_bytes = (int64_t)self.kernels->partials_bytes,
-        .cost = 1,    reduce_bundle,         reduce_long,
-        &self};
+    const bty_line_grid *across = &job->lines.across;
+    /* Columns that fill the lanes where they lie are not worth copying, however short. */
+    const bool fill_lanes = bty_lie_side_by_side(&job->lines, BTY_VALUES) &&
+                            across->shape[across->ndim - 1] * size >= BTY_BUNDLE_ROW_BYTES;
+    const bty_bundling how = {fill_lanes ? 0 : MAX_IN_LANES,
+                              BTY_MAX_PLAINLY_ADDED,
+                              .streams = true,
+                              .tiles = 2,
+                              .tile_size = size,
+                              .extra_bytes = (int64_t)self.kernels->partials_bytes,
+                              .cost = 1,
+                              reduce_bundle,
+                              reduce_long,
+                              &self};
     bty_fault_word fault = BTY_NO_FAULT;
     job->fault = &fault;
     const bty_status status = bty_for_each_bundle(work, &job->lines, &how);

@@ -161,12 +161,47 @@ static void join(const bty_reduce_job *job, const bty_lane_partials *all, int fi
     *total = joined;
 }
 
+/* The double nearest sum / divisor, or NaN if doubles cannot show which that is. A first quotient
+ * is corrected by what it leaves over. That correction is exact, or else known to 50 bits, and then
+ * it must give the same result at either end of its range. The divisor is a whole number. */
+BTY_INLINE double divide_pair(bty_pair sum, double divisor) {
+    const double low = bty_add_with_error(&sum.high, sum.low), quotient = sum.high / divisor;
+    double rest = fma(-quotient, divisor, sum.high);
+    const double lost = bty_add_with_error(&rest, low), correction = rest / divisor;
+    const double doubt = (lost == 0) & (fma(correction, divisor, -rest) == 0) ? 0 : 0x1p-50;
+    const double result = quotient + correction * (1 - doubt);
+    const bool is_normal = (fabs(sum.high) > 0x1p-800) | (sum.high == 0);
+    return (sum.lost == 0) & is_normal & (result == quotient + correction * (1 + doubt))
+               ? result
+               : (double)NAN;
+}
+
+/* Rounds the lanes' sums or means on vectors. The lines are padded to this length. */
+static void round_to_doubles(const bty_reduce_job *job, const bty_lane_partials *restrict all,
+                             int lanes, double length, double *restrict results) {
+    const bool is_mean = job->statistic == BTY_MEAN, keeps_nan = job->keep_nan;
+    for (int i = 0; i < lanes; i++) {
+        const double count = length - (double)(int32_t)all->masked[i] - all->nans[i];
+        const double result =
+            divide_pair((bty_pair){all->high[i], all->low[i], all->lost[i]}, is_mean ? count : 1);
+        results[i] = keeps_nan & (all->nans[i] > 0) ? (double)NAN : result;
+    }
+}
+
 static void write_results(const bty_reduce_job *job, const bty_lane_partials *all,
                           const bty_bundle *bundle, int first, int lanes) {
     const bool summed = bty_is_summed(job->statistic);
+    const bool has_doubles = summed && job->out_type == BTY_F64;
+    double doubles[MAX_LANES];
+    if (has_doubles)
+        round_to_doubles(job, all, lanes, (double)bundle->length, doubles);
     for (int lane = 0; lane < lanes; lane++) {
-        const bty_line line = bty_bundle_line(bundle, first + lane);
         const int64_t number = bty_bundle_number(bundle, first + lane);
+        if (has_doubles && !isnan(doubles[lane])) {
+            bty_store_bits(job->out + 8 * number, 8, bty_f64_bits(doubles[lane]));
+            continue;
+        }
+        const bty_line line = bty_bundle_line(bundle, first + lane);
         bty_partial own = partial_of(summed, all, lane);
         own.masked -= bundle->length - line.length;
         if (summed)
