@@ -147,7 +147,8 @@ class Scorer:
             met = ratio >= target
         else:
             against = against or "floor"
-            ratio = seconds / {"floor": floor, **peers}.get(against, math.nan)
+            named = {name.removesuffix(" (inexact)"): each for name, each in peers.items()}
+            ratio = seconds / {"floor": floor, **named}.get(against, math.nan)
             met = ratio <= target
         return Line(
             self.table, job.machine.name(), row.group, row.name, dist, job.length,

@@ -243,7 +243,9 @@ def test_scratch_is_borrowed_and_given_back(torch):
 
 CAPTURED = {
     "median filter": lambda keys, weights: bt.median_filter(keys[:40000].reshape(200, 200), 3),
-    "wide median filter": lambda keys, weights: bt.median_filter(keys[:40000].reshape(200, 200), 12),
+    "wide median filter": lambda keys, weights: bt.median_filter(
+        keys[:40000].reshape(200, 200), 12
+    ),
     "running median": lambda keys, weights: bt.median_filter(keys[:40000], 101),
     "clahe": lambda keys, weights: bt.clahe(keys[:40000].reshape(200, 200).short()),
     "many weighted bins": lambda k, w: bt.bincount(k, w, length=70_000),

@@ -133,7 +133,8 @@ static void weights_of_many_scales_at_once(fixture *f) {
         s.weights = new_vector(f, BTY_F64, length);
         scatter(f, &s.weights, DIST_UNIFORM, -1, 1);
         for (int64_t i = round == 3 ? length / 2 : 0; i < length; i++)
-            ((double *)s.weights.data)[i] *= ldexp(1, (int)random_below(f, 900) - 450);
+            set_value(&s.weights, i,
+                      ldexpl(value_at(&s.weights, i), (int)random_below(f, 900) - 450));
         s.squares = round == 2;
         check_scenario(f, &s);
         release_held(f);

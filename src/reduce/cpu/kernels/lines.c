@@ -168,12 +168,12 @@ BTY_INLINE double divide_pair(bty_pair sum, double divisor) {
     const double low = bty_add_with_error(&sum.high, sum.low), quotient = sum.high / divisor;
     double rest = fma(-quotient, divisor, sum.high);
     const double lost = bty_add_with_error(&rest, low), correction = rest / divisor;
-    const double doubt = (lost == 0) & (fma(correction, divisor, -rest) == 0) ? 0 : 0x1p-50;
-    const double result = quotient + correction * (1 - doubt);
+    const bool is_exact = (lost == 0) & (fma(correction, divisor, -rest) == 0);
+    const double doubt = is_exact ? 0 : 0x1p-50, result = quotient + correction * (1 - doubt);
     const bool is_normal = (fabs(sum.high) > 0x1p-800) | (sum.high == 0);
-    return (sum.lost == 0) & is_normal & (result == quotient + correction * (1 + doubt))
-               ? result
-               : (double)NAN;
+    const bool is_sure =
+        (sum.lost == 0) & is_normal & (result == quotient + correction * (1 + doubt));
+    return is_sure ? result : (double)NAN;
 }
 
 /* Rounds the lanes' sums or means on vectors. The lines are padded to this length. */
@@ -184,7 +184,8 @@ static void round_to_doubles(const bty_reduce_job *job, const bty_lane_partials 
         const double count = length - (double)(int32_t)all->masked[i] - all->nans[i];
         const double result =
             divide_pair((bty_pair){all->high[i], all->low[i], all->lost[i]}, is_mean ? count : 1);
-        results[i] = keeps_nan & (all->nans[i] > 0) ? (double)NAN : result;
+        const bool is_nan = keeps_nan & (all->nans[i] > 0);
+        results[i] = is_nan ? (double)NAN : result;
     }
 }
 
