@@ -36,6 +36,11 @@ class Case(NamedTuple):
     def name(self) -> str:
         return "-".join(filter(None, [self.function, self.type, str(self.number or "")]))
 
+    @property
+    def volume(self) -> int:
+        """The elements of a window."""
+        return int(self.number ** (2 if self.function == "colour" else len(self.shape)))
+
 
 class Peer(NamedTuple):
     name: str
@@ -78,8 +83,7 @@ def make_image(case: Case, dist: str, seed: int = 1) -> Image:
 
 def _strip_peer(name: str, function: Callable[[Image], Any], image: Image, case: Case) -> Peer:
     """The strip's results are compared where its windows do not pass its last row."""
-    volume = case.number ** (2 if case.function == "colour" else image.ndim)
-    rows = min(max(MAX_SORTED_ELEMENTS // (volume * image[0].size), case.number), len(image))
+    rows = min(max(MAX_SORTED_ELEMENTS // (case.volume * image[0].size), case.number), len(image))
     whole = rows if rows == len(image) else rows - case.number // 2
     # scikit-image's histograms have no mode, so only the inside is compared.
     edge = case.number // 2 if name == "scikit-image" else 0

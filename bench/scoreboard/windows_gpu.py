@@ -53,10 +53,9 @@ def _our_call(case: Case, array: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 
 def _time_cupy(machine: Machine, case: Case, image: Any, ours: Any, figure: Figure) -> None:
-    volume = case.number ** (2 if case.function == "colour" else image.ndim)
-    if not 0 < volume <= MAX_PEER_VOLUME:
+    if not 0 < case.volume <= MAX_PEER_VOLUME:
         return
-    rows = len(image) if volume <= MAX_WHOLE_VOLUME else STRIP_ELEMENTS // image[0].size
+    rows = len(image) if case.volume <= MAX_WHOLE_VOLUME else STRIP_ELEMENTS // image[0].size
     run = partial(optional("cupyx.scipy.ndimage").median_filter, image[:rows], **_settings(case))
     whole = rows if rows == len(image) else rows - case.number // 2
     same = bool((run()[:whole] == ours[:whole]).all())
